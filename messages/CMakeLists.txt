@@ -1,0 +1,1 @@
+serene_library(messages fmt::fmt spdlog::spdlog CURL::libcurl PkgConfig::xxhash Threads::Threads)
