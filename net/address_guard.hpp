@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace serene {
+
+// A range of addresses. IPv4 is held in its IPv6-mapped form.
+struct Network {
+  std::array<std::uint8_t, 16> address{};
+  unsigned prefix_bits = 0;
+};
+
+// Decides which addresses the bot may connect to (R15): public ones, and the listed networks.
+class AddressGuard {
+ public:
+  // Throws Failure (bad_config) for anything that is not a network.
+  explicit AddressGuard(const std::vector<std::string>& allow_networks = {});
+
+  // Takes an IPv4 or IPv6 address without brackets, and refuses anything else.
+  bool allows(std::string_view address) const;
+
+ private:
+  std::vector<Network> allowed_;
+};
+
+// Such as "10.0.0.0/8" or "fd00::/8". An address alone is a network of one.
+bool is_network(std::string_view cidr);
+bool is_ip_address(std::string_view text);
+
+// Whether a socket can be bound to it here.
+bool machine_has_address(const std::string& address);
+
+}  // namespace serene
