@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "messages/entry.hpp"
+#include "messages/error.hpp"
+#include "messages/url.hpp"
+
+namespace serene {
+
+// What relative links start from. Shared, because most of a feed's items have the same one.
+using BaseUrl = std::shared_ptr<const Url>;
+
+// Text as the publisher wrote it, which is not safe to show.
+struct RawText {
+  enum class Kind : std::uint8_t {
+    plain,
+    html,
+    undeclared,  // RSS does not say whether a title is HTML
+  };
+  std::string text;
+  Kind kind = Kind::plain;
+  BaseUrl base;  // from xml:base, if there is one
+};
+
+// An entry before the costly work of sanitising. URLs are absolute; "" is a missing value.
+struct Item {
+  std::string id;
+  std::string url;
+  RawText title;
+  std::string author;
+  std::optional<Time> published;
+  std::optional<Time> updated;
+  RawText summary;
+  RawText content;
+  std::string image_url;  // only one that the feed declares
+  std::vector<Enclosure> enclosures;
+  BaseUrl feed_url;
+};
+
+struct ParsedFeed {
+  std::string format;  // "rss", "rdf", "atom" or "json"
+  std::string title;
+  std::string site_url;
+  std::string icon_url;
+  PollHints hints;
+  std::vector<Item> items;
+  std::vector<std::string> warnings;
+};
+
+// Reads RSS, Atom or JSON Feed. The bytes decide which; `content_type` only supplies a charset.
+// `url` is where the bytes came from, after redirects. Fails with not_a_feed, for a truncated body
+// too, or with too_large. The error for an HTML page lists the feeds that it announces.
+Result<ParsedFeed> parse_feed(std::string_view bytes, std::string_view url,
+                              std::string_view content_type);
+
+// The costly step: sanitises, makes plain text and finds the image. Leaves key and revision empty.
+Entry to_entry(const Item& item);
+
+// Every distinct entry in document order, with the key and revision that a first poll gives it.
+std::vector<Entry> entries_of(const ParsedFeed& feed);
+
+}  // namespace serene

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "formats/feed.hpp"
+#include "messages/fields.hpp"
+#include "messages/time.hpp"
+
+// Decides which items of a feed are news, however the publisher treats its GUIDs.
+namespace serene {
+
+// Hashes by which an item is recognised again. Zero stands for a missing value.
+struct Fingerprint {
+  std::uint64_t id = 0;
+  std::uint32_t link = 0;
+  std::uint32_t title = 0;
+  std::uint32_t body = 0;
+  std::uint32_t date = 0;  // not a hash: seconds since 1970
+  SERENE_FIELDS(id, link, title, body, date)
+};
+
+struct SeenEntry {
+  std::string key;
+  std::string revision;
+  bool listed = false;  // by the latest document
+  Fingerprint fingerprint;
+  SERENE_FIELDS(key, revision, listed, fingerprint)
+};
+
+// All that is remembered about one feed's entries.
+struct Seen {
+  // The listed ones in document order, then the others, most recently listed first.
+  std::vector<SeenEntry> entries;
+  // The span of dates of the entries that were forgotten to keep the list bounded.
+  std::uint32_t forgotten_from = 0;
+  std::uint32_t forgotten_until = 0;
+  std::uint32_t longest_listing = 0;
+  SERENE_FIELDS(entries, forgotten_from, forgotten_until, longest_listing)
+};
+
+enum class Novelty : std::uint8_t { none, added, updated };
+
+struct Sighting {
+  std::size_t item = 0;  // an index into ParsedFeed::items
+  std::string key;
+  std::string revision;
+  Novelty novelty = Novelty::none;
+  // The previous document did not list it, so its body must be stored even if it is no news.
+  bool newly_listed = false;
+};
+
+struct Reconciliation {
+  Seen seen;
+  std::vector<Sighting> sightings;  // one for each distinct item, in document order
+  std::vector<std::string>
+      delisted;  // the keys that the previous document listed and this does not
+};
+
+// Pure, and linear in the size of its input.
+Reconciliation reconcile(const Seen& before, const ParsedFeed& feed, Time now);
+
+}  // namespace serene

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "messages/fields.hpp"
+#include "messages/promises.hpp"
+#include "messages/time.hpp"
+
+namespace serene {
+
+struct RobotsRule {
+  std::string pattern;  // with percent-encoding in one spelling
+  bool allow = false;
+  SERENE_FIELDS(pattern, allow)
+};
+
+// The part of a robots.txt that applies to one agent. By default it allows everything.
+struct RobotsRules {
+  bool own_group = false;         // a group names the agent; otherwise the rest is from "*"
+  std::vector<RobotsRule> rules;  // in order of precedence
+  std::optional<Duration> crawl_delay;
+  SERENE_FIELDS(own_group, rules, crawl_delay)
+};
+
+// RFC 9309, with Crawl-delay. Reads the first 500 KiB (R6). `agent` is a name such as "FooBot".
+RobotsRules parse_robots(std::string_view bytes, std::string_view agent);
+
+// `target` is a path with its query, as Url::target gives it.
+bool allows(const RobotsRules& robots, std::string_view target, Disallow disallow);
+
+}  // namespace serene
