@@ -1,19 +1,16 @@
 #pragma once
 
-#include <memory>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "formats/links.hpp"
 #include "messages/entry.hpp"
 #include "messages/error.hpp"
-#include "messages/url.hpp"
 
 namespace serene {
-
-// What relative links start from. Shared, because most of a feed's items have the same one.
-using BaseUrl = std::shared_ptr<const Url>;
 
 // Text as the publisher wrote it, which is not safe to show.
 struct RawText {

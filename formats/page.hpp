@@ -10,7 +10,7 @@ namespace serene {
 // Looks for the first og:image of an HTML page while the page arrives.
 class OgImageFinder {
  public:
-  OgImageFinder(std::string page_url, std::string_view content_type);
+  OgImageFinder(std::string_view page_url, std::string_view content_type);
   OgImageFinder(OgImageFinder&&) noexcept;
   OgImageFinder& operator=(OgImageFinder&&) noexcept;
   OgImageFinder(const OgImageFinder&) = delete;
@@ -28,7 +28,7 @@ class OgImageFinder {
   std::unique_ptr<Search> search_;
 };
 
-std::string find_og_image(std::string_view bytes, std::string page_url,
+std::string find_og_image(std::string_view bytes, std::string_view page_url,
                           std::string_view content_type);
 
 // The absolute URLs of the feeds that an HTML page announces with <link rel="alternate">.

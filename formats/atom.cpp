@@ -1,0 +1,66 @@
+#include "formats/readers.hpp"
+#include "formats/sanitiser.hpp"
+#include "formats/scan.hpp"
+#include "messages/text.hpp"
+
+// Atom 0.3 and 1.0 (RFC 4287).
+namespace serene {
+namespace {
+
+using Kind = RawText::Kind;
+
+std::string_view author_of(const XmlElement& parent) {
+  const auto& author = parent.child("author");
+  const auto& detail = first_filled(author, {"name", "email"});
+  return trimmed(detail.name.empty() ? author.text : detail.text);
+}
+
+Item read_entry(const XmlElement& element, const BaseUrl& feed_url) {
+  Item item;
+  item.feed_url = feed_url;
+  item.id = element.text_of("id");
+  item.url = alternate_link(element, "link", feed_url);
+  if (item.url.empty()) {
+    const auto& content = element.child("content");
+    item.url = link_in(content, content.attribute("src"), feed_url);
+  }
+  if (item.url.empty()) item.url = absolute_url(item.id, nullptr);
+  // With no type these are plain text by the RFC, but in practice often HTML.
+  item.title = text_in(element.child("title"), Kind::undeclared);
+  item.summary = text_in(element.child("summary"), Kind::undeclared);
+  item.content = text_in(first_filled(element, {"content"}), Kind::undeclared);
+  item.author = author_of(element);
+  item.published = first_date(element, {"published", "issued", "created"});
+  item.updated = first_date(element, {"updated", "modified"});
+  for (const auto& link : element.children) {
+    if (link.name != "link" || link.attribute("rel") != "enclosure") continue;
+    add_enclosure(
+        item, {link_in(link, link.attribute("href"), feed_url), std::string{link.attribute("type")},
+               whole_number(link.attribute("length"))});
+  }
+  read_item_extensions(element, item);
+  if (item.author.empty()) item.author = author_of(element.child("source"));
+  return item;
+}
+
+}  // namespace
+
+Result<ParsedFeed> read_atom(const XmlElement& root, const BaseUrl& feed_url) {
+  ParsedFeed feed;
+  feed.format = "atom";
+  feed.title = plain_text(text_in(first_filled(root, {"title", "dc:title"}), Kind::undeclared));
+  feed.site_url = alternate_link(root, "link", feed_url);
+  const auto& icon = first_filled(root, {"icon", "webfeeds:icon", "logo"});
+  feed.icon_url = link_in(icon, icon.text, feed_url);
+  read_feed_extensions(root, feed_url, feed);
+  const auto author = inheritable_author(author_of(root));
+  for (const auto& element : root.children) {
+    if (element.name != "entry") continue;
+    auto item = read_entry(element, feed_url);
+    if (item.author.empty()) item.author = author;
+    if (auto added = add_item(feed, std::move(item)); !added) return fail(added.error());
+  }
+  return feed;
+}
+
+}  // namespace serene

@@ -1,0 +1,120 @@
+#include "formats/charset.hpp"
+
+#include <simdjson.h>
+#include <unicode/unistr.h>
+
+#include <array>
+#include <map>
+
+#include "formats/scan.hpp"
+#include "messages/error.hpp"
+#include "messages/text.hpp"
+
+namespace serene {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+// The first value of `name=value` or `name="value"`.
+std::string parameter(std::string_view text, std::string_view name) {
+  const auto lower = lower_case(text);
+  std::string_view rest = lower;
+  take_through(rest, name);
+  take_while(rest, is_space);
+  if (!take(rest, "=")) return {};
+  take_while(rest, [](char letter) { return is_space(letter) || is_quote(letter); });
+  return std::string{rest.substr(0, rest.find_first_of("\"';, ?"))};
+}
+
+// Browsers read several labels as a larger charset, and so publishers mean that one.
+std::string charset_labelled(const std::string& label) {
+  static const std::map<std::string_view, std::string_view> supersets{
+      {"ISO-8859-1", "windows-1252"}, {"US-ASCII", "windows-1252"},
+      {"ISO-8859-9", "windows-1254"}, {"TIS-620", "windows-874"},
+      {"GB2312", "gb18030"},          {"GBK", "gb18030"},
+      {"EUC-KR", "windows-949"},      {"KS_C_5601-1987", "windows-949"},
+      {"UTF-16", "UTF-16LE"}};
+  UErrorCode status = U_ZERO_ERROR;
+  const char* name = ucnv_getAlias(label.c_str(), 0, &status);
+  if (name == nullptr) return {};
+  for (const char* standard : {"MIME", "IANA"}) {
+    const char* standard_name = ucnv_getStandardName(label.c_str(), standard, &status);
+    if (standard_name == nullptr) continue;
+    const auto superset = supersets.find(standard_name);
+    if (superset != supersets.end()) return std::string{superset->second};
+  }
+  const icu::LocalUConverterPointer installed{ucnv_open(name, &status)};
+  return installed.isValid() ? name : "";
+}
+
+std::string declared_charset(std::string_view start) {
+  using namespace std::string_view_literals;
+  if (start.starts_with("<\0?\0"sv)) return "UTF-16LE";
+  if (start.starts_with("\0<\0?"sv)) return "UTF-16BE";
+  auto rest = start.substr(0, 1024);
+  take_through(rest, "<?xml");
+  const auto charset = charset_labelled(parameter(take_through(rest, ">"), "encoding"));
+  // We have just read the declaration as ASCII, so the document is not in a wider charset.
+  return charset.starts_with("UTF-") ? "UTF-8" : charset;
+}
+
+}  // namespace
+
+std::string charset_of(std::string_view start, std::string_view content_type) {
+  UErrorCode status = U_ZERO_ERROR;
+  const auto head = std::string{start.substr(0, 4)};
+  const char* marked =
+      ucnv_detectUnicodeSignature(head.data(), static_cast<int>(head.size()), nullptr, &status);
+  if (marked != nullptr) return marked;
+  auto charset = charset_labelled(parameter(content_type, "charset"));
+  if (charset.empty()) charset = declared_charset(start);
+  return charset.empty() ? "UTF-8" : charset;
+}
+
+Decoder::Decoder(const std::string& charset) {
+  UErrorCode status = U_ZERO_ERROR;
+  converter_.adoptInstead(ucnv_open(charset.c_str(), &status));
+  if (converter_.isNull()) throw Failure{ErrorCode::unavailable, "ICU cannot read " + charset};
+}
+
+std::string Decoder::decode(std::string_view piece, bool last) {
+  icu::UnicodeString wide;
+  const char* next = piece.data();
+  const char* const end = next + piece.size();
+  UErrorCode status = U_BUFFER_OVERFLOW_ERROR;
+  while (status == U_BUFFER_OVERFLOW_ERROR) {
+    status = U_ZERO_ERROR;
+    std::array<UChar, 4096> buffer{};
+    UChar* filled = buffer.data();
+    ucnv_toUnicode(converter_.getAlias(), &filled, buffer.data() + buffer.size(), &next, end,
+                   nullptr, static_cast<UBool>(last), &status);
+    wide.append(buffer.data(), static_cast<int>(filled - buffer.data()));
+  }
+  std::string text;
+  wide.toUTF8String(text);
+  if (at_start_ && !text.empty()) {
+    at_start_ = false;
+    if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  }
+  return text;
+}
+
+std::string to_utf8(std::string_view bytes, std::string_view content_type) {
+  const auto charset = charset_of(bytes, content_type);
+  if (charset != "UTF-8" || !simdjson::validate_utf8(bytes.data(), bytes.size())) {
+    return Decoder{charset}.decode(bytes, true);
+  }
+  take(bytes, byte_order_mark);
+  return std::string{bytes};
+}
+
+std::string referenced_character(char32_t code) {
+  const auto byte = static_cast<char>(code);
+  const auto character = code >= 0x80 && code < 0xA0
+                             ? icu::UnicodeString{&byte, 1, "windows-1252"}
+                             : icu::UnicodeString{static_cast<UChar32>(code)};
+  std::string text;
+  return character.toUTF8String(text);
+}
+
+}  // namespace serene

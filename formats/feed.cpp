@@ -1,0 +1,74 @@
+#include "formats/feed.hpp"
+
+#include <fmt/core.h>
+
+#include "formats/charset.hpp"
+#include "formats/page.hpp"
+#include "formats/readers.hpp"
+#include "formats/scan.hpp"
+#include "messages/promises.hpp"
+#include "messages/text.hpp"
+
+namespace serene {
+namespace {
+
+Result<ParsedFeed> read_xml_feed(std::string_view text, const BaseUrl& feed_url) {
+  auto document = parse_xml(text, feed_url);
+  if (!document) return fail(document.error());
+  const auto& root = document->root;
+  if (root.name == "opml") {
+    return fail(ErrorCode::not_a_feed, "it is an OPML list of feeds, which `import` reads");
+  }
+  if (!is_one_of(root.name, {"rss", "rdf", "feed"})) {
+    return fail(ErrorCode::not_a_feed,
+                fmt::format("it is XML whose root is <{}>", printable(root.name.substr(0, 40))));
+  }
+  auto feed = root.name == "feed" ? read_atom(root, feed_url) : read_rss(root, feed_url);
+  if (feed) feed->warnings = std::move(document->warnings);
+  return feed;
+}
+
+Result<ParsedFeed> read_any_format(std::string_view bytes, std::string_view url,
+                                   std::string_view content_type) {
+  if (bytes.size() > promised::feed_bytes) {
+    return fail(ErrorCode::too_large,
+                fmt::format("it is over {} MB", promised::feed_bytes / 1'000'000));
+  }
+  auto text = to_utf8(bytes, content_type);
+  const auto content = trimmed(text);
+  if (content.empty()) return fail(ErrorCode::not_a_feed, "it is empty");
+  const bool damaged = text.size() != bytes.size() && contains(text, replacement_character);
+  auto feed = content.starts_with('{') ? read_json_feed(std::move(text), base_url(url))
+                                       : read_xml_feed(text, base_url(url));
+  if (feed && damaged) {
+    feed->warnings.push_back("some bytes are not valid " + charset_of(bytes, content_type));
+  }
+  return feed;
+}
+
+bool is_html_page(std::string_view bytes) {
+  const auto start = lower_case(bytes.substr(0, 4096));
+  for (const auto* feed_root : {"<rss", "<feed ", "<feed>", "<rdf:rdf", "<opml"}) {
+    if (start.find(feed_root) < start.find("<html")) return false;
+  }
+  return contains(start, "<html") || contains(start, "<!doctype html") ||
+         contains(start, "<head") || contains(start, "<body") || contains(start, "<link ");
+}
+
+}  // namespace
+
+Result<ParsedFeed> parse_feed(std::string_view bytes, std::string_view url,
+                              std::string_view content_type) {
+  auto feed = read_any_format(bytes, url, content_type);
+  if (feed) return feed;
+  auto error = std::move(feed.error());
+  if (is_html_page(bytes)) {
+    error = {ErrorCode::not_a_feed, "it is an HTML page"};
+    error.candidates = announced_feeds(bytes.substr(0, promised::page_bytes), url, content_type);
+  }
+  const bool too_large = error.code == ErrorCode::too_large;
+  error.message.insert(0, too_large ? "the feed is too large: " : "not a feed: ");
+  return fail(std::move(error));
+}
+
+}  // namespace serene

@@ -1,0 +1,88 @@
+#include "formats/html_parser.hpp"
+
+#include <libxml/HTMLparser.h>
+
+#include <algorithm>
+#include <mutex>
+#include <new>
+#include <string>
+
+namespace serene {
+namespace {
+
+// libxml2 compares each attribute with all before it. Limiting the room for distinct names, to
+// some thousands, keeps that from taking quadratic time.
+constexpr std::size_t room_for_names = 8192;
+
+// Inside an open body, libxml2 invents no paragraphs, and a document's own </html> does not end it.
+constexpr std::string_view opening = "<html><body>";
+
+std::string_view view(const xmlChar* text) {
+  return text == nullptr ? std::string_view{} : reinterpret_cast<const char*>(text);
+}
+
+const xmlChar* const* find_attribute(const xmlChar* const* attributes, std::string_view name) {
+  for (; attributes != nullptr && *attributes != nullptr; attributes += 2) {
+    if (view(*attributes) == name) return attributes;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool HtmlTag::has(std::string_view attribute_name) const {
+  return find_attribute(attributes, attribute_name) != nullptr;
+}
+
+std::string_view HtmlTag::attribute(std::string_view attribute_name) const {
+  const auto* found = find_attribute(attributes, attribute_name);
+  return found == nullptr ? std::string_view{} : view(found[1]);
+}
+
+HtmlParser::HtmlParser() : context_{nullptr, htmlFreeParserCtxt} {
+  static std::once_flag initialised;
+  std::call_once(initialised, xmlInitParser);
+
+  htmlSAXHandler events{};
+  events.startElement = [](void* data, const xmlChar* name, const xmlChar** attributes) {
+    auto& self = *static_cast<HtmlParser*>(data);
+    if (static_cast<std::size_t>(self.context_->nameNr) > depth_limit) self.stop();
+    if (!self.stopped_) self.on_start({view(name), attributes});
+  };
+  events.endElement = [](void* data, const xmlChar* name) {
+    auto& self = *static_cast<HtmlParser*>(data);
+    if (!self.stopped_) self.on_end(view(name));
+  };
+  events.characters = [](void* data, const xmlChar* text, int length) {
+    auto& self = *static_cast<HtmlParser*>(data);
+    if (self.stopped_) return;
+    self.on_text({reinterpret_cast<const char*>(text), static_cast<std::size_t>(length)});
+  };
+  events.ignorableWhitespace = events.characters;
+
+  context_.reset(
+      htmlCreatePushParserCtxt(&events, this, nullptr, 0, nullptr, XML_CHAR_ENCODING_UTF8));
+  if (!context_) throw std::bad_alloc{};
+  htmlCtxtUseOptions(context_.get(), HTML_PARSE_RECOVER | HTML_PARSE_NOERROR |
+                                         HTML_PARSE_NOWARNING | HTML_PARSE_NONET |
+                                         HTML_PARSE_IGNORE_ENC);
+  xmlDictSetLimit(context_->dict, room_for_names);
+}
+
+HtmlParser::~HtmlParser() = default;
+
+void HtmlParser::read(std::string_view piece, bool last) {
+  if (stopped_) return;
+  std::string text{started_ ? "" : opening};
+  started_ = true;
+  text += piece;
+  std::erase(text, '\0');  // libxml2 would take it for the end
+  htmlParseChunk(context_.get(), text.data(), static_cast<int>(text.size()), last ? 1 : 0);
+}
+
+void HtmlParser::stop() {
+  stopped_ = true;
+  xmlStopParser(context_.get());
+}
+
+}  // namespace serene

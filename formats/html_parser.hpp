@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+struct _xmlParserCtxt;
+
+namespace serene {
+
+// A start tag, valid during the call that receives it. Names are in lower case.
+struct HtmlTag {
+  std::string_view name;
+  const unsigned char* const* attributes = nullptr;
+
+  bool has(std::string_view attribute_name) const;
+  std::string_view attribute(std::string_view attribute_name) const;
+};
+
+// libxml2's HTML push parser, with bounds on the work that a document can cause. It builds no
+// tree: derive from it and take the events. Input is valid UTF-8.
+class HtmlParser {
+ public:
+  // Reading stops at an element nested deeper than this.
+  static constexpr std::size_t depth_limit = 512;
+
+  HtmlParser();
+  HtmlParser(const HtmlParser&) = delete;
+  HtmlParser& operator=(const HtmlParser&) = delete;
+  virtual ~HtmlParser();
+
+  void read(std::string_view piece, bool last);
+
+ protected:
+  virtual void on_start(const HtmlTag& tag) = 0;
+  virtual void on_end(std::string_view /*name*/) {}
+  virtual void on_text(std::string_view /*text*/) {}
+
+  // No event follows.
+  void stop();
+
+ private:
+  std::unique_ptr<_xmlParserCtxt, void (*)(_xmlParserCtxt*)> context_;
+  bool started_ = false;
+  bool stopped_ = false;
+};
+
+}  // namespace serene

@@ -1,0 +1,263 @@
+#include "formats/identity.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "formats/scan.hpp"
+#include "messages/text.hpp"
+
+namespace serene {
+namespace {
+
+constexpr std::size_t fewest_remembered = 500;  // of the entries that are no longer listed
+
+// The result depends on the order. Keys are made of these, so it must never change.
+std::uint64_t combined(std::initializer_list<std::uint64_t> values) {
+  std::uint64_t hash = 0;
+  for (const auto value : values) {
+    hash = (std::rotl(hash, 27) ^ value) * 0x9E3779B97F4A7C15 + 1;
+    hash ^= hash >> 32;
+  }
+  return hash;
+}
+
+std::uint64_t hash_of(std::string_view text) {
+  return text.empty() ? 0 : stable_hash(text);
+}
+
+// Publishers flip between http and https without meaning anything by it.
+std::uint64_t hash_of_link(std::string_view link) {
+  if (!take(link, "https://")) take(link, "http://");
+  return hash_of(link);
+}
+
+// The query of a media URL is often a signature that changes with every request.
+std::uint64_t hash_of_file(std::string_view url) {
+  return hash_of_link(url.substr(0, url.find('?')));
+}
+
+std::uint32_t seconds_of(Time time) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  return static_cast<std::uint32_t>(
+      std::clamp<std::int64_t>(seconds, 0, std::numeric_limits<std::uint32_t>::max()));
+}
+
+std::string in_hex(std::uint64_t hash) {
+  return fmt::format("{:016x}", hash);
+}
+
+// A distinct item of the document.
+struct Candidate {
+  std::size_t item = 0;
+  Fingerprint fingerprint;
+  std::uint64_t revision = 0;
+  const SeenEntry* match = nullptr;
+};
+
+Candidate candidate_for(const Item& item, std::size_t index) {
+  const auto link = hash_of_link(item.url);
+  const auto title = hash_of(item.title.text);
+  std::uint64_t body = 0;
+  if (!item.summary.text.empty() || !item.content.text.empty()) {
+    body = combined({hash_of(item.summary.text), hash_of(item.content.text)});
+  }
+  for (const auto& file : item.enclosures) body = combined({body, hash_of_file(file.url)});
+  const Fingerprint fingerprint{hash_of_link(item.id), static_cast<std::uint32_t>(link),
+                                static_cast<std::uint32_t>(title), static_cast<std::uint32_t>(body),
+                                seconds_of(item.published.value_or(item.updated.value_or(Time{})))};
+  return {index, fingerprint,
+          combined({link, title, body, hash_of(item.author), hash_of_file(item.image_url)})};
+}
+
+std::vector<Candidate> distinct_items(const ParsedFeed& feed) {
+  std::vector<Candidate> candidates;
+  std::unordered_set<std::uint64_t> met;
+  for (std::size_t index = 0; index < feed.items.size(); ++index) {
+    const auto& item = feed.items[index];
+    const auto candidate = candidate_for(item, index);
+    const auto& print = candidate.fingerprint;
+    auto whole = combined({print.id, print.date, candidate.revision, hash_of(item.image_url)});
+    for (const auto& file : item.enclosures) whole = combined({whole, hash_of(file.url)});
+    if (met.insert(whole).second) candidates.push_back(candidate);
+  }
+  return candidates;
+}
+
+enum Field : std::uint8_t { id = 1, link = 2, title = 4, body = 8, date = 16 };
+
+// A way to tell that an item is an entry seen before.
+struct Likeness {
+  unsigned equal;    // the fields that must agree
+  unsigned present;  // those of them that must not be missing
+  bool unique;       // it proves nothing if several items, or several entries, have these values
+};
+
+// Strongest first. An entry that one item has matched is out of the running, so those without
+// `id` meet only entries whose GUID has left the document, or never told them apart.
+constexpr std::array<Likeness, 10> likenesses{{
+    {id | link | title | body | date, 0, false},  // unchanged
+    {id, id, true},                               // a GUID that works
+    {link | title | body | date, 0, false},       // a new GUID
+    {link | title | date, date, true},            // a new GUID, and an edit
+    {link | title | body, body, true},            // a new GUID, and a new date
+    // The rest are for items that share a GUID or have none.
+    {id | link | title | body, link, true},          // a new date
+    {id | link | title | date, title, true},         // an edit
+    {id | link | date, link | date, true},           // a new title
+    {id | link | body, link | body, true},           // a new title, in a feed without dates
+    {id | title | body | date, title | body, true},  // a new link
+}};
+
+// Zero if the fingerprint lacks a field that the likeness needs.
+std::uint64_t signature(const Fingerprint& print, const Likeness& likeness) {
+  bool complete = true;
+  const auto part = [&](Field field, std::uint64_t value) -> std::uint64_t {
+    if (value == 0 && (likeness.present & field) != 0) complete = false;
+    return (likeness.equal & field) != 0 ? value : 0;
+  };
+  const auto hash = combined({part(id, print.id), part(link, print.link), part(title, print.title),
+                              part(body, print.body), part(date, print.date)});
+  return complete ? hash : 0;
+}
+
+void match_by(const Likeness& likeness, const std::vector<SeenEntry>& entries,
+              std::vector<Candidate>& candidates, std::vector<bool>& matched) {
+  struct Alike {
+    std::size_t items = 0;
+    std::size_t entries = 0;
+    std::vector<std::size_t> unmatched_entries;
+    std::size_t used = 0;
+  };
+  std::unordered_map<std::uint64_t, Alike> groups;
+  for (const auto& candidate : candidates) {
+    if (candidate.match == nullptr) groups.try_emplace(signature(candidate.fingerprint, likeness));
+  }
+  groups.erase(0);
+  if (groups.empty()) return;
+  const auto group_of = [&](const Fingerprint& print) {
+    const auto found = groups.find(signature(print, likeness));
+    return found == groups.end() ? nullptr : &found->second;
+  };
+
+  for (const auto& candidate : candidates) {
+    if (auto* group = group_of(candidate.fingerprint)) ++group->items;
+  }
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    auto* group = group_of(entries[index].fingerprint);
+    if (group == nullptr) continue;
+    ++group->entries;
+    if (!matched[index]) group->unmatched_entries.push_back(index);
+  }
+  for (auto& candidate : candidates) {
+    auto* group = candidate.match == nullptr ? group_of(candidate.fingerprint) : nullptr;
+    if (group == nullptr || group->used == group->unmatched_entries.size()) continue;
+    if (likeness.unique && (group->items > 1 || group->entries > 1)) continue;
+    const auto index = group->unmatched_entries[group->used++];
+    matched[index] = true;
+    candidate.match = &entries[index];
+  }
+}
+
+// A key comes from the item alone where it can, so that a node that has lost its memory gives the
+// same one.
+class KeyMaker {
+ public:
+  KeyMaker(const Seen& before, const std::vector<Candidate>& candidates) {
+    for (const auto& entry : before.entries) taken_.insert(whole_number(entry.key, 16).value_or(0));
+    for (const auto& candidate : candidates) ++items_with_id_[candidate.fingerprint.id];
+  }
+
+  std::string key_for(const Fingerprint& print) {
+    if (print.id != 0 && items_with_id_[print.id] == 1 && claim(print.id)) return in_hex(print.id);
+    // Link and title are enough to tell most items apart, and then an edit leaves the key alone.
+    const auto heading = combined({print.id, print.link, print.title, print.date});
+    if (print.title != 0 && claim(heading)) return in_hex(heading);
+    const auto whole = combined({heading, print.body});
+    auto& attempts = attempts_[whole];
+    while (!claim(combined({whole, attempts}))) ++attempts;
+    return in_hex(combined({whole, attempts}));
+  }
+
+ private:
+  bool claim(std::uint64_t key) { return taken_.insert(key).second; }
+
+  std::unordered_set<std::uint64_t> taken_;
+  std::unordered_map<std::uint64_t, std::size_t> items_with_id_;
+  std::unordered_map<std::uint64_t, std::uint64_t> attempts_;
+};
+
+Novelty novelty_of(const Candidate& candidate, const std::string& revision, const Seen& before) {
+  if (candidate.match != nullptr) {
+    return candidate.match->revision == revision ? Novelty::none : Novelty::updated;
+  }
+  const auto dated = candidate.fingerprint.date;
+  const bool forgotten =
+      dated != 0 && dated >= before.forgotten_from && dated <= before.forgotten_until;
+  return forgotten ? Novelty::none : Novelty::added;
+}
+
+// Drops the entries that have been unlisted longest, and notes the span of their dates. A date
+// counts only if it is older than nine in ten of those kept: in a feed whose dates are wrong or
+// all the same, the span would otherwise hide real news.
+void forget_excess(Seen& seen, std::size_t listed, Time now) {
+  const auto kept = listed + std::max<std::size_t>(fewest_remembered, seen.longest_listing);
+  if (seen.entries.size() <= kept) return;
+  std::vector<std::uint32_t> dates;
+  dates.reserve(kept);
+  for (std::size_t index = 0; index < kept; ++index) {
+    dates.push_back(seen.entries[index].fingerprint.date);
+  }
+  const auto tenth = dates.begin() + std::ssize(dates) / 10;
+  std::ranges::nth_element(dates, tenth);
+  const auto horizon = std::min(*tenth, seconds_of(now - one_day));
+  for (auto index = kept; index < seen.entries.size(); ++index) {
+    const auto dated = seen.entries[index].fingerprint.date;
+    if (dated == 0 || dated >= horizon) continue;
+    seen.forgotten_from = seen.forgotten_from == 0 ? dated : std::min(seen.forgotten_from, dated);
+    seen.forgotten_until = std::max(seen.forgotten_until, dated);
+  }
+  seen.entries.resize(kept);
+}
+
+}  // namespace
+
+Reconciliation reconcile(const Seen& before, const ParsedFeed& feed, Time now) {
+  auto candidates = distinct_items(feed);
+  std::vector<bool> matched(before.entries.size());
+  for (const auto& likeness : likenesses) {
+    if (!before.entries.empty()) match_by(likeness, before.entries, candidates, matched);
+  }
+
+  Reconciliation result;
+  auto& seen = result.seen;
+  seen = {{},
+          before.forgotten_from,
+          before.forgotten_until,
+          std::max(before.longest_listing, static_cast<std::uint32_t>(candidates.size()))};
+  KeyMaker keys{before, candidates};
+  for (const auto& candidate : candidates) {
+    const auto* match = candidate.match;
+    const auto key = match != nullptr ? match->key : keys.key_for(candidate.fingerprint);
+    const auto revision = in_hex(candidate.revision);
+    seen.entries.push_back({key, revision, true, candidate.fingerprint});
+    result.sightings.push_back({candidate.item, key, revision,
+                                novelty_of(candidate, revision, before),
+                                match == nullptr || !match->listed});
+  }
+  for (std::size_t index = 0; index < before.entries.size(); ++index) {
+    if (matched[index]) continue;
+    auto& entry = seen.entries.emplace_back(before.entries[index]);
+    if (entry.listed) result.delisted.push_back(entry.key);
+    entry.listed = false;
+  }
+  forget_excess(seen, candidates.size(), now);
+  return result;
+}
+
+}  // namespace serene

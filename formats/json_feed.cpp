@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include "formats/date.hpp"
+#include "formats/readers.hpp"
+#include "formats/sanitiser.hpp"
+#include "formats/scan.hpp"
+#include "messages/promises.hpp"
+#include "messages/text.hpp"
+
+// JSON Feed 1.0 and 1.1. A member of the wrong type counts as missing.
+namespace serene {
+namespace {
+
+using Json = simdjson::simdjson_result<simdjson::dom::element>;
+using Kind = RawText::Kind;
+
+// Publishers also write IDs and sizes as numbers.
+std::string text_of(const Json& value) {
+  std::string_view text;
+  if (value.get(text) == simdjson::SUCCESS) return std::string{trimmed(text)};
+  return value.is_number() ? simdjson::minify(value.value_unsafe()) : std::string{};
+}
+
+std::vector<Json> objects_in(const Json& value) {
+  std::vector<Json> objects;
+  simdjson::dom::array array;
+  if (value.get(array) != simdjson::SUCCESS) return objects;
+  for (auto element : array) {
+    if (element.is_object()) objects.emplace_back(simdjson::dom::element{element});
+  }
+  return objects;
+}
+
+std::string first_link(const Json& object, Names names, const BaseUrl& feed_url) {
+  for (const auto name : names) {
+    auto url = absolute_url(text_of(object[name]), feed_url);
+    if (!url.empty()) return url;
+  }
+  return {};
+}
+
+std::string author_of(const Json& object) {
+  for (const auto& name :
+       {object["authors"].at(0)["name"], object["author"]["name"], object["author"]}) {
+    if (auto text = text_of(name); !text.empty()) return text;
+  }
+  return {};
+}
+
+Item read_item(const Json& object, const BaseUrl& feed_url) {
+  Item item;
+  item.feed_url = feed_url;
+  item.id = text_of(object["id"]);
+  item.url = first_link(object, {"url", "external_url"}, feed_url);
+  if (item.url.empty()) item.url = absolute_url(item.id, nullptr);
+  item.title = {text_of(object["title"]), Kind::plain};
+  item.author = author_of(object);
+  item.published = parse_date(text_of(object["date_published"]));
+  item.updated = parse_date(text_of(object["date_modified"]));
+  item.summary = {text_of(object["summary"]), Kind::undeclared};
+  item.content = {text_of(object["content_html"]), Kind::html};
+  if (item.content.text.empty()) item.content = {text_of(object["content_text"]), Kind::plain};
+  for (const auto& file : objects_in(object["attachments"])) {
+    add_enclosure(item, {first_link(file, {"url"}, feed_url), text_of(file["mime_type"]),
+                         whole_number(text_of(file["size_in_bytes"]))});
+  }
+  item.image_url = first_link(object, {"image", "banner_image"}, feed_url);
+  if (item.image_url.empty()) item.image_url = image_enclosure(item);
+  return item;
+}
+
+}  // namespace
+
+Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
+  // JSON forbids raw control characters in strings, and a space means the same outside them.
+  for (char& letter : text) {
+    if (is_space(letter) || is_forbidden_control(letter)) letter = ' ';
+  }
+  simdjson::dom::parser parser;
+  const auto room = parser.allocate(text.size(), promised::xml_depth);
+  const Json root = room == simdjson::SUCCESS ? parser.parse(text) : Json{room};
+  if (root.error() == simdjson::DEPTH_ERROR) {
+    return fail(ErrorCode::too_large,
+                fmt::format("its JSON has more than {} levels of nesting", promised::xml_depth));
+  }
+  if (root.error() != simdjson::SUCCESS) {
+    return fail(ErrorCode::not_a_feed, fmt::format("its JSON is broken or cut short: {}",
+                                                   simdjson::error_message(root.error())));
+  }
+  const auto version = text_of(root["version"]);
+  const bool has_shape =
+      root["items"].is_array() && (!version.empty() || root["title"].is_string());
+  if (!contains(version, "jsonfeed.org") && !has_shape) {
+    return fail(ErrorCode::not_a_feed, "it is JSON, but not JSON Feed");
+  }
+
+  ParsedFeed feed;
+  feed.format = "json";
+  feed.title = plain_text({text_of(root["title"]), Kind::plain});
+  feed.site_url = first_link(root, {"home_page_url"}, feed_url);
+  feed.icon_url = first_link(root, {"favicon", "icon"}, feed_url);
+  const auto author = author_of(root);
+  for (const auto& object : objects_in(root["items"])) {
+    auto item = read_item(object, feed_url);
+    if (item.author.empty()) item.author = inheritable_author(author);
+    if (auto added = add_item(feed, std::move(item)); !added) return fail(added.error());
+  }
+  return feed;
+}
+
+}  // namespace serene

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// What XML and HTML have in common.
+namespace serene {
+
+// Appends text so that it stays text, between tags or in a double-quoted attribute. Control
+// characters, which no document may hold, are left out.
+void append_escaped(std::string& markup, std::string_view text);
+
+// Appends ` name="value"`.
+void append_attribute(std::string& markup, std::string_view name, std::string_view value);
+
+// The character that HTML 4 calls by a name such as "nbsp", or "".
+std::string html_entity(std::string_view name);
+
+// Whether HTML gives the element no content and no end tag.
+bool is_void_element(std::string_view name);
+
+}  // namespace serene

@@ -1,0 +1,118 @@
+#include "formats/readers.hpp"
+
+#include <fmt/core.h>
+#include <sodium/utils.h>
+
+#include <algorithm>
+
+#include "formats/charset.hpp"
+#include "formats/date.hpp"
+#include "formats/scan.hpp"
+#include "messages/text.hpp"
+
+namespace serene {
+namespace {
+
+constexpr std::size_t item_limit = 200'000;
+constexpr std::size_t enclosure_limit = 100;
+constexpr std::size_t longest_inherited_author = 256;
+
+std::string from_base64(const std::string& text) {
+  std::string bytes(text.size(), '\0');
+  std::size_t length = 0;
+  if (sodium_base642bin(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), text.data(),
+                        text.size(), " \t\r\n", &length, nullptr,
+                        sodium_base64_VARIANT_ORIGINAL) != 0) {
+    return {};
+  }
+  return to_utf8(bytes.substr(0, length), "charset=utf-8");
+}
+
+}  // namespace
+
+Result<void> add_item(ParsedFeed& feed, Item item) {
+  if (feed.items.size() == item_limit) {
+    return fail(ErrorCode::too_large, fmt::format("it has more than {} items", item_limit));
+  }
+  feed.items.push_back(std::move(item));
+  return {};
+}
+
+std::string_view inheritable_author(std::string_view author) {
+  return author.size() <= longest_inherited_author ? author : std::string_view{};
+}
+
+void add_enclosure(Item& item, Enclosure enclosure) {
+  auto& all = item.enclosures;
+  if (enclosure.url.empty() || all.size() == enclosure_limit) return;
+  if (std::ranges::find(all, enclosure.url, &Enclosure::url) != all.end()) return;
+  enclosure.type = lower_case(enclosure.type);
+  if (enclosure.length == 0U) enclosure.length.reset();  // how publishers say "unknown"
+  all.push_back(std::move(enclosure));
+}
+
+bool is_picture(const Enclosure& enclosure) {
+  if (!enclosure.type.empty()) return enclosure.type.starts_with("image");
+  const std::string_view url = enclosure.url;
+  const auto path = url.substr(0, url.find_first_of("?#"));
+  return is_one_of(lower_case(path.substr(path.rfind('.') + 1)),
+                   {"jpg", "jpeg", "png", "gif", "webp", "avif"});
+}
+
+std::string image_enclosure(const Item& item) {
+  const auto found = std::ranges::find_if(item.enclosures, is_picture);
+  return found == item.enclosures.end() ? std::string{} : found->url;
+}
+
+const XmlElement& first_filled(const XmlElement& parent, Names names) {
+  static const XmlElement missing;
+  for (const auto name : names) {
+    for (const auto& child : parent.children) {
+      if (child.name == name && !trimmed(child.text).empty()) return child;
+    }
+  }
+  return missing;
+}
+
+std::optional<Time> first_date(const XmlElement& parent, Names names) {
+  for (const auto name : names) {
+    if (const auto date = parse_date(parent.text_of(name))) return date;
+  }
+  return std::nullopt;
+}
+
+std::string link_in(const XmlElement& element, std::string_view link, const BaseUrl& feed_url) {
+  return absolute_url(link, element.base ? element.base : feed_url);
+}
+
+RawText text_in(const XmlElement& element, RawText::Kind usual) {
+  RawText raw{std::string{trimmed(element.text)}, usual, element.base};
+  if (element.attribute("mode") == "base64") raw.text = from_base64(raw.text);
+  const auto type = lower_case(element.attribute("type"));
+  if (element.has_markup || contains(type, "html")) {
+    raw.kind = RawText::Kind::html;
+  } else if (type.starts_with("text") || type == "plain") {
+    raw.kind = RawText::Kind::plain;
+  } else if (contains(type, "/")) {
+    raw.text.clear();  // Atom lets content be a picture or any other file
+  }
+  return raw;
+}
+
+std::string alternate_link(const XmlElement& parent, std::string_view name,
+                           const BaseUrl& feed_url) {
+  std::string other_type;
+  for (const auto& link : parent.children) {
+    if (link.name != name) continue;
+    const auto relation = link.attribute("rel");
+    if (!relation.empty() && !equals_ignoring_case(relation, "alternate")) continue;
+    const auto href = link.attribute("href");
+    auto url = link_in(link, href.empty() ? link.text : href, feed_url);
+    const auto type = link.attribute("type");
+    if (!url.empty() && (type.empty() || contains(type, "html"))) return url;
+    if (other_type.empty()) other_type = std::move(url);
+  }
+  return other_type;
+}
+
+}  // namespace serene

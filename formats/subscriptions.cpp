@@ -1,0 +1,106 @@
+#include "formats/subscriptions.hpp"
+
+#include "formats/charset.hpp"
+#include "formats/markup.hpp"
+#include "formats/scan.hpp"
+#include "formats/xml.hpp"
+#include "messages/text.hpp"
+
+namespace serene {
+namespace {
+
+void collect_outlines(const XmlElement& parent, std::vector<ListedUrl>& urls) {
+  for (const auto& element : parent.children) {
+    if (element.name == "outline") {
+      const bool is_feed = is_one_of(lower_case(element.attribute("type")), {"rss", "atom"});
+      auto url = element.attribute("xmlurl");
+      if (url.empty() && is_feed) url = element.attribute("url");
+      // A feed that lacks its URL is listed all the same, so that its line is reported.
+      if (!url.empty() || (is_feed && element.children.empty())) {
+        urls.push_back({element.line, std::string{url}});
+      }
+    }
+    collect_outlines(element, urls);
+  }
+}
+
+Result<std::vector<ListedUrl>> read_opml(std::string_view text) {
+  const auto document = parse_xml(text, nullptr);
+  if (!document) return fail(ErrorCode::bad_file, "not an OPML file: " + document.error().message);
+  if (document->root.name != "opml") {
+    return fail(ErrorCode::bad_file, "not an OPML file: its root is <" +
+                                         printable(document->root.name.substr(0, 40)) + ">");
+  }
+  std::vector<ListedUrl> urls;
+  collect_outlines(document->root, urls);
+  return urls;
+}
+
+// Lists copied from pages and documents have spaces that cannot be seen, and joined files have
+// byte order marks.
+std::string_view without_padding(std::string_view line) {
+  for (std::size_t before = 0; before != line.size();) {
+    before = line.size();
+    line = trimmed(line);
+    for (const std::string_view padding : {"\u00A0", "\u200B", "\u3000", "\uFEFF", "\x1A"}) {
+      take(line, padding);
+      if (line.ends_with(padding)) line.remove_suffix(padding.size());
+    }
+  }
+  return line;
+}
+
+// A URL may be followed by a comment, or by more columns from a spreadsheet.
+std::string_view without_remark(std::string_view line) {
+  return trimmed(line.substr(0, std::min(line.find(" #"), line.find('\t'))));
+}
+
+Result<std::vector<ListedUrl>> read_url_list(std::string_view text) {
+  if (contains(text, std::string_view{"\0", 1})) {
+    return fail(ErrorCode::bad_file,
+                "neither OPML nor a list of URLs: it has NUL bytes; save it as UTF-8 text");
+  }
+  std::vector<ListedUrl> urls;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const auto line = without_padding(take_line(text));
+    if (line.empty() || line.starts_with('#')) continue;
+    urls.push_back({number, std::string{without_remark(line)}});
+  }
+  return urls;
+}
+
+}  // namespace
+
+Result<std::vector<ListedUrl>> parse_subscriptions(std::string_view bytes) {
+  const auto text = to_utf8(bytes, {});
+  const auto start = lower_case(trimmed(text).substr(0, 4096));
+  const bool is_markup =
+      (start.starts_with('<') && !start.starts_with("<http")) || contains(start, "<opml");
+  return is_markup ? read_opml(text) : read_url_list(text);
+}
+
+Result<std::vector<ListedUrl>> parse_opml(std::string_view bytes) {
+  return read_opml(to_utf8(bytes, {}));
+}
+
+std::string opml_start() {
+  return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+         "<opml version=\"2.0\">\n"
+         "  <head><title>Subscriptions</title></head>\n"
+         "  <body>\n";
+}
+
+std::string opml_outline(std::string_view url, std::string_view title, std::string_view site_url) {
+  std::string outline = "    <outline type=\"rss\"";
+  append_attribute(outline, "text", title.empty() ? url : title);
+  if (!title.empty()) append_attribute(outline, "title", title);
+  append_attribute(outline, "xmlUrl", url);
+  if (!site_url.empty()) append_attribute(outline, "htmlUrl", site_url);
+  return outline + "/>\n";
+}
+
+std::string opml_end() {
+  return "  </body>\n</opml>\n";
+}
+
+}  // namespace serene
