@@ -1,17 +1,18 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "net/ip_address.hpp"
+
 namespace serene {
 
-// A range of addresses. IPv4 is held in its IPv6-mapped form.
 struct Network {
-  std::array<std::uint8_t, 16> address{};
-  unsigned prefix_bits = 0;
+  IpAddress address;
+  unsigned prefix_bits = 0;  // of all 128, for IPv4 too
+
+  bool contains(const IpAddress& other) const;
 };
 
 // Decides which addresses the bot may connect to (R15): public ones, and the listed networks.
@@ -22,6 +23,7 @@ class AddressGuard {
 
   // Takes an IPv4 or IPv6 address without brackets, and refuses anything else.
   bool allows(std::string_view address) const;
+  bool allows(const IpAddress& address) const;
 
  private:
   std::vector<Network> allowed_;

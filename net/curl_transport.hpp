@@ -8,8 +8,8 @@
 namespace serene {
 
 // The real network: libcurl and c-ares on one thread of their own, which also runs every callback.
-// Destroying it ends the outstanding transfers with `unavailable`. Throws Failure (bad_config) if
-// `allow_networks`, `name_servers` or `ca_file` cannot be used.
+// Destroying it, which a callback must not do, ends the outstanding transfers with `unavailable`.
+// Throws Failure (bad_config) if `allow_networks`, `name_servers` or `ca_file` cannot be used.
 std::unique_ptr<Transport> make_curl_transport(const FetchSettings& settings);
 
 }  // namespace serene

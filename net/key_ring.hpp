@@ -23,6 +23,8 @@ struct SigningKey {
   Time signs_from;
   std::optional<Time> retires_at;  // when it leaves the directory
   SERENE_FIELDS(seed, signs_from, retires_at)
+
+  bool retired(Time now) const { return retires_at && *retires_at <= now; }
 };
 
 // The cluster's keys, oldest first and never none. A rotation is written down in advance as times,
@@ -56,5 +58,8 @@ std::optional<KeyRing> load_key_ring(const std::filesystem::path& secrets_dir);
 
 // Atomic and synced. Processes may share the folder: a ring never replaces one that supersedes it.
 void save_key_ring(const std::filesystem::path& secrets_dir, const KeyRing& ring);
+
+// Saves a new ring unless the folder has one, and says whether it did.
+bool create_key_ring(const std::filesystem::path& secrets_dir, Time now);
 
 }  // namespace serene

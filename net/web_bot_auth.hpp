@@ -41,7 +41,7 @@ class RequestSigner {
   std::string authority_;
 };
 
-// The body of /bot/ips.json (P17).
+// The body of /bot/ips.json (P17). Repeats, and whatever is not an address, are left out.
 std::string ip_list(const std::vector<std::string>& addresses, Time now);
 
 }  // namespace serene

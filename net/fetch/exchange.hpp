@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "net/curl_handles.hpp"
+#include "net/fetch/response_reader.hpp"
+#include "net/ip_address.hpp"
+#include "net/transport.hpp"
+
+namespace serene {
+
+// Where a request may connect to, all of it approved by the guard, and where from.
+struct Route {
+  std::vector<IpAddress> destinations;
+  std::optional<IpAddress> source;
+};
+
+// One request and its response on a libcurl handle (R8, R15). The caller drives the handle and
+// keeps the time.
+class Exchange {
+ public:
+  // Asked before body bytes are kept; false means that the node has no room for them.
+  using Reserve = std::function<bool(std::size_t bytes)>;
+
+  // The request and the session must outlive the exchange.
+  Exchange(const HttpRequest& request, Route route, CURLSH* session,
+           const std::filesystem::path& ca_file, Duration time_left, Reserve reserve);
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+
+  CURL* handle() const { return easy_.get(); }
+  bool has_enough() const { return reader_.has_enough(); }
+
+  // What came of it, given how libcurl ended the transfer.
+  Result<HttpResponse> outcome(CURLcode code);
+
+ private:
+  void set_request();
+  void set_route(Duration time_left);
+  void set_callbacks();
+
+  curl_socket_t open_socket(const curl_sockaddr& destination);
+  bool may_send();
+  bool receive(std::string_view piece);
+  bool stop(std::string our_fault);
+  Error error_for(CURLcode code) const;
+
+  const HttpRequest& request_;
+  Route route_;
+  Reserve reserve_;
+  ResponseReader reader_;
+  std::optional<Error> our_fault_;
+  bool opened_socket_ = false;
+  bool sent_on_kept_connection_ = false;
+  unsigned times_sent_ = 0;
+  std::array<char, CURL_ERROR_SIZE> detail_{};
+  CurlList headers_;
+  CurlList addresses_;
+  CurlEasy easy_;  // last, since it points into the rest
+};
+
+Error permission_ended();
+Error out_of_budget();
+
+}  // namespace serene

@@ -1,0 +1,251 @@
+#include "net/fetch/transfer_loop.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "messages/text.hpp"
+
+namespace serene {
+namespace {
+
+// Permission and deadlines are reviewed this often, and room in the budget while some wait for it.
+constexpr Duration review_period = 125ms;
+constexpr Duration budget_review_period = 20ms;
+// With the longest timeout added, this is still within the life of the request's signature.
+constexpr Duration longest_budget_wait = 30s;
+// How long an unwanted body may take before keeping its connection is not worth it.
+constexpr Duration longest_discard = 1s;
+constexpr std::size_t starts_per_turn = 32;
+constexpr std::size_t most_destinations = 16;
+
+Result<Route> choose_route(const HttpRequest& request, const std::vector<IpAddress>& addresses,
+                           const AddressGuard& guard) {
+  Route route{.destinations = addresses, .source = IpAddress::parse(request.bind)};
+  if (!request.bind.empty() && !route.source) {
+    return fail(ErrorCode::unavailable, printable(request.bind) + " is no address to send from");
+  }
+  auto& usable = route.destinations;
+  std::erase_if(usable, [&](const IpAddress& address) { return !guard.allows(address); });
+  if (usable.empty()) {
+    return fail(ErrorCode::blocked_address,
+                fmt::format("{} is at {}, which is not a public address and not in allow_networks",
+                            request.url.host(), addresses.front().text()));
+  }
+  if (route.source) {
+    std::erase_if(usable, [&](const auto& one) { return one.is_v4() != route.source->is_v4(); });
+    if (usable.empty()) {
+      return fail(ErrorCode::connect,
+                  fmt::format("{} has no public IPv{} address to reach from {}", request.url.host(),
+                              route.source->is_v4() ? 4 : 6, request.bind));
+    }
+  }
+  usable.resize(std::min(usable.size(), most_destinations));
+  return route;
+}
+
+int on_socket(CURL* /*easy*/, curl_socket_t socket, int wanted, void* poller, void* /*assigned*/) {
+  static_cast<Poller*>(poller)->watch(socket, Poller::Owner::curl,
+                                      wanted == CURL_POLL_IN || wanted == CURL_POLL_INOUT,
+                                      wanted == CURL_POLL_OUT || wanted == CURL_POLL_INOUT);
+  return 0;
+}
+
+int on_timer(CURLM* /*multi*/, long milliseconds, void* timer) {
+  *static_cast<Instant*>(timer) =
+      milliseconds < 0 ? Instant::max() : steady_now() + Duration{milliseconds};
+  return 0;
+}
+
+}  // namespace
+
+TransferLoop::TransferLoop(const FetchSettings& settings)
+    : ca_file_{settings.ca_file},
+      guard_{settings.allow_networks},
+      budget_{std::max<std::uint64_t>(settings.memory_budget, 1)},
+      resolver_{poller_, settings.name_servers},
+      multi_{curl_multi_init()} {
+  if (!multi_) throw Failure{ErrorCode::unavailable, "cannot start libcurl"};
+  curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, on_socket);
+  curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, &poller_);
+  curl_multi_setopt(multi_.get(), CURLMOPT_TIMERFUNCTION, on_timer);
+  curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, &curl_timer_);
+}
+
+void TransferLoop::add(HttpRequest request, Transport::Done done) {
+  const auto now = steady_now();
+  const auto id = next_id_++;
+  const auto deadline = now + request.timeout;
+  transfers_.emplace(id, Transfer{.id = id,
+                                  .request = std::move(request),
+                                  .done = std::move(done),
+                                  .waiting_since = now,
+                                  .deadline = deadline});
+  queued_.push_back(id);
+}
+
+void TransferLoop::turn() {
+  start_queued();
+  if (curl_timer_ <= steady_now()) {
+    curl_timer_ = Instant::max();
+    drive_curl(CURL_SOCKET_TIMEOUT, 0);
+  }
+  for (const auto& event : poller_.wait(time_to_sleep())) {
+    if (event.owner == Poller::Owner::resolver) {
+      resolver_.handle(event);
+    } else {
+      drive_curl(event.socket,
+                 (event.readable ? CURL_CSELECT_IN : 0) | (event.writable ? CURL_CSELECT_OUT : 0));
+    }
+  }
+  const auto now = steady_now();
+  sessions_.close_idle_connections(now);
+  if (now < next_review_) return;
+  next_review_ = now + review_period;
+  resolver_.check_timeouts();
+  // A review may erase its own transfer, but no other.
+  for (auto next = transfers_.begin(); next != transfers_.end();) review((next++)->second, now);
+}
+
+std::optional<Duration> TransferLoop::time_to_sleep() const {
+  if (!queued_.empty() && budget_.has_room()) return 0ms;
+  auto until = std::min(curl_timer_, sessions_.next_closing());
+  if (!transfers_.empty() || resolver_.busy()) until = std::min(until, next_review_);
+  if (until == Instant::max()) return std::nullopt;
+  return std::max(0ms, std::chrono::ceil<Duration>(until - steady_now()));
+}
+
+void TransferLoop::start_queued() {
+  for (std::size_t count = 0; count < starts_per_turn && !queued_.empty(); ++count) {
+    auto* transfer = find(queued_.front());
+    if (transfer != nullptr && !budget_.has_room()) return;
+    queued_.pop_front();
+    if (transfer == nullptr) continue;
+    stop_waiting(*transfer, steady_now());
+    if (transfer->request.permitted && !transfer->request.permitted()) {
+      finish(*transfer, fail(permission_ended()));
+      continue;
+    }
+    const auto host = transfer->request.url.host();  // a copy: the answer may end the transfer
+    resolver_.resolve(host, [this, id = transfer->id](const auto& found) { connect(id, found); });
+  }
+}
+
+void TransferLoop::connect(Id id, const Result<std::vector<IpAddress>>& addresses) {
+  auto* transfer = find(id);
+  if (transfer == nullptr) return;
+  auto route = addresses.and_then(
+      [&](const auto& found) { return choose_route(transfer->request, found, guard_); });
+  if (!route) return finish(*transfer, fail(route.error()));
+
+  const auto now = steady_now();
+  transfer->session = sessions_.take(transfer->request, now);
+  transfer->exchange = std::make_unique<Exchange>(
+      transfer->request, std::move(*route), transfer->session.get(), ca_file_,
+      std::chrono::ceil<Duration>(transfer->deadline - now),
+      [this, transfer](std::size_t bytes) { return reserve(*transfer, bytes); });
+  curl_easy_setopt(transfer->exchange->handle(), CURLOPT_PRIVATE, transfer);
+  if (const auto code = curl_multi_add_handle(multi_.get(), transfer->exchange->handle())) {
+    finish(*transfer, fail(ErrorCode::unavailable, curl_multi_strerror(code)));
+  }
+}
+
+void TransferLoop::drive_curl(curl_socket_t socket, int events) {
+  int count = 0;
+  curl_multi_socket_action(multi_.get(), socket, events, &count);
+  while (const auto* message = curl_multi_info_read(multi_.get(), &count)) {
+    void* transfer = nullptr;
+    curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+    conclude(*static_cast<Transfer*>(transfer), message->data.result);
+  }
+  pause_those_over_budget();
+}
+
+bool TransferLoop::reserve(Transfer& transfer, std::size_t bytes) {
+  if (!budget_.take(transfer.id, bytes)) return false;
+  transfer.held_bytes += bytes;
+  // Paused from within its callback, libcurl would go on decompressing into a buffer of its own.
+  if (!budget_.may_read(transfer.id, transfer.held_bytes)) over_budget_.push_back(transfer.id);
+  return true;
+}
+
+void TransferLoop::pause_those_over_budget() {
+  for (const auto id : std::exchange(over_budget_, {})) {
+    auto* transfer = find(id);
+    if (transfer == nullptr || transfer->waiting_since) continue;
+    transfer->waiting_since = steady_now();
+    transfer->was_paused = true;
+    next_review_ = std::min(next_review_, *transfer->waiting_since + budget_review_period);
+    curl_easy_pause(transfer->exchange->handle(), CURLPAUSE_RECV);
+  }
+}
+
+void TransferLoop::review(Transfer& transfer, Instant now) {
+  auto& exchange = transfer.exchange;
+  if (transfer.request.permitted && !transfer.request.permitted()) {
+    finish(transfer, fail(permission_ended()));
+  } else if (transfer.waiting_since) {
+    next_review_ = now + budget_review_period;
+    if (exchange && budget_.may_read(transfer.id, transfer.held_bytes)) {
+      stop_waiting(transfer, now);
+      curl_easy_pause(exchange->handle(), CURLPAUSE_CONT);
+    } else if (transfer.waited + (now - *transfer.waiting_since) > longest_budget_wait) {
+      finish(transfer, fail(out_of_budget()));
+    }
+  } else if (now < transfer.deadline) {
+    if (exchange && exchange->has_enough()) {
+      transfer.deadline = std::min(transfer.deadline, now + longest_discard);
+    }
+  } else if (exchange) {
+    conclude(transfer, CURLE_OPERATION_TIMEDOUT);
+  } else {
+    finish(transfer,
+           fail(ErrorCode::dns,
+                fmt::format("cannot resolve {}: no answer within the limit of {}",
+                            transfer.request.url.host(), describe(transfer.request.timeout))));
+  }
+}
+
+void TransferLoop::stop_waiting(Transfer& transfer, Instant now) {
+  const auto wait = std::chrono::ceil<Duration>(now - *transfer.waiting_since);
+  transfer.waiting_since.reset();
+  transfer.waited += wait;
+  transfer.deadline += wait;
+}
+
+void TransferLoop::conclude(Transfer& transfer, CURLcode code) {
+  auto result = transfer.exchange->outcome(code);
+  // A server may well hang up on a client that has stopped reading.
+  if (!result && transfer.was_paused && result.error().code == ErrorCode::connect) {
+    result = fail(out_of_budget());
+  }
+  finish(transfer, std::move(result));
+}
+
+void TransferLoop::finish(Transfer& transfer, Result<HttpResponse> result) {
+  if (transfer.exchange) {
+    curl_multi_remove_handle(multi_.get(), transfer.exchange->handle());
+    transfer.exchange.reset();
+  }
+  if (result) {
+    sessions_.give_back(transfer.request, std::move(transfer.session), steady_now());
+    if (!result->body.empty()) result->budget_share = budget_.share_for(result->body.size());
+  }
+  budget_.end_transfer(transfer.id, transfer.held_bytes);
+  // The connection is closed or idle before anyone hears that the exchange is over (R1).
+  const auto done = std::move(transfer.done);
+  transfers_.erase(Id{transfer.id});
+  done(std::move(result));
+}
+
+void TransferLoop::fail_all(const Error& error) {
+  while (!transfers_.empty()) finish(transfers_.begin()->second, fail(error));
+}
+
+TransferLoop::Transfer* TransferLoop::find(Id id) {
+  const auto found = transfers_.find(id);
+  return found == transfers_.end() ? nullptr : &found->second;
+}
+
+}  // namespace serene

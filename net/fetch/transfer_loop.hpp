@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "messages/settings.hpp"
+#include "net/address_guard.hpp"
+#include "net/fetch/byte_budget.hpp"
+#include "net/fetch/exchange.hpp"
+#include "net/fetch/poller.hpp"
+#include "net/fetch/resolver.hpp"
+#include "net/fetch/session_pool.hpp"
+
+namespace serene {
+
+// Takes each request through its stages: queued for room in the budget, resolving, exchanging.
+// Only `wake` may be called from another thread.
+class TransferLoop {
+ public:
+  explicit TransferLoop(const FetchSettings& settings);
+
+  void add(HttpRequest request, Transport::Done done);
+  // Sleeps until there is something to do or `wake` is called, and does it.
+  void turn();
+  void wake() { poller_.wake(); }
+  void fail_all(const Error& error);
+
+ private:
+  using Id = ByteBudget::TransferId;
+
+  struct Transfer {
+    Id id = 0;
+    HttpRequest request;
+    Transport::Done done;
+    Duration waited{};                     // for room in the budget, in waits that have ended
+    std::optional<Instant> waiting_since;  // the publisher's time stands still meanwhile
+    Instant deadline;
+    std::size_t held_bytes = 0;
+    bool was_paused = false;
+    CurlShare session;
+    std::unique_ptr<Exchange> exchange;
+  };
+
+  std::optional<Duration> time_to_sleep() const;
+  void start_queued();
+  void connect(Id id, const Result<std::vector<IpAddress>>& addresses);
+  void drive_curl(curl_socket_t socket, int events);
+  bool reserve(Transfer& transfer, std::size_t bytes);
+  void pause_those_over_budget();
+  void review(Transfer& transfer, Instant now);
+  void conclude(Transfer& transfer, CURLcode code);
+  void finish(Transfer& transfer, Result<HttpResponse> result);
+  Transfer* find(Id id);
+  static void stop_waiting(Transfer& transfer, Instant now);
+
+  std::filesystem::path ca_file_;
+  AddressGuard guard_;
+  ByteBudget budget_;
+  Poller poller_;
+  Resolver resolver_;
+  Instant curl_timer_ = Instant::max();
+  Instant next_review_;
+  CurlMulti multi_;
+  SessionPool sessions_;
+  Id next_id_ = 0;
+  std::map<Id, Transfer> transfers_;
+  std::deque<Id> queued_;
+  std::vector<Id> over_budget_;
+};
+
+}  // namespace serene

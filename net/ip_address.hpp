@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct sockaddr;
+
+namespace serene {
+
+// An IPv4 address is held in its IPv6-mapped form, so the two spellings are one address.
+struct IpAddress {
+  std::array<std::uint8_t, 16> bytes{};
+
+  // Takes no brackets, zone or shorthand such as "127.1".
+  static std::optional<IpAddress> parse(std::string_view text);
+  static IpAddress of(const sockaddr& address);
+  static IpAddress from_v4_bytes(const void* four_bytes);
+
+  bool is_v4() const;
+  int family() const;
+  std::string text() const;
+
+  // Makes it the source of a socket of its family. On failure, errno says why.
+  bool bind_as_source(int socket) const;
+
+  bool operator==(const IpAddress&) const = default;
+};
+
+// "[::1]" gives "::1"; anything else is unchanged.
+std::string_view without_brackets(std::string_view host);
+
+}  // namespace serene
