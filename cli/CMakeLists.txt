@@ -1,0 +1,13 @@
+pkg_check_modules(tomlplusplus REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET GLOBAL libedit)
+find_package(ICU REQUIRED COMPONENTS uc)
+
+serene_library(cli actors formats net messages nlohmann_json::nlohmann_json
+               PkgConfig::tomlplusplus PkgConfig::libedit ICU::uc)
+set_source_files_properties(program.cpp PROPERTIES
+                            COMPILE_DEFINITIONS SERENE_VERSION="${PROJECT_VERSION}")
+
+add_executable(serenebot main.cpp)
+target_link_libraries(serenebot PRIVATE cli)
+# CAF's shared library must find the SSL_ functions that the actors wrap.
+set_target_properties(serenebot PROPERTIES ENABLE_EXPORTS ON)

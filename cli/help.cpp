@@ -1,0 +1,78 @@
+#include "cli/help.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <optional>
+
+namespace serene {
+namespace {
+
+std::string help_line(std::string_view term, std::string_view meaning) {
+  return fmt::format("  {:<26}{}\n", term, meaning);
+}
+
+std::string parameter_lines(const std::vector<Parameter>& parameters) {
+  std::string lines;
+  for (const auto& parameter : parameters) {
+    auto meaning = std::string{parameter.help};
+    if (!parameter.choices.empty())
+      meaning += fmt::format(" ({})", fmt::join(parameter.choices, ", "));
+    lines += help_line(synopsis(parameter), meaning);
+  }
+  return lines;
+}
+
+std::string command_lines(Place place) {
+  constexpr std::array headings{"On this machine", "Feeds", "Hosts", "Events", "Cluster"};
+  std::string lines;
+  std::optional<Topic> topic;
+  for (const auto* spec : commands_at(place)) {
+    if (topic != spec->topic) {
+      lines += fmt::format("\n{}\n", headings.at(static_cast<std::size_t>(spec->topic)));
+    }
+    topic = spec->topic;
+    std::string term{spec->name};
+    for (const auto& parameter : spec->parameters) {
+      if (parameter.is_positional()) term += " " + synopsis(parameter);
+    }
+    lines += help_line(term, spec->help);
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string synopsis(const Parameter& parameter) {
+  if (parameter.form == Form::positional) return std::string{parameter.placeholder};
+  if (parameter.is_positional()) return fmt::format("{}...", parameter.placeholder);
+  if (parameter.form == Form::flag) return fmt::format("--{}", parameter.option_name());
+  return fmt::format("--{} {}", parameter.option_name(), parameter.placeholder);
+}
+
+std::string synopsis(const CommandSpec& spec) {
+  std::string text{spec.name};
+  for (const auto& parameter : spec.parameters) {
+    text += parameter.is_required() ? " " + synopsis(parameter) : " [" + synopsis(parameter) + "]";
+  }
+  return text;
+}
+
+std::string help_text(const CommandSpec* spec, Place place) {
+  const auto options = "\nWith any command\n" + parameter_lines(common_options(place));
+  if (spec != nullptr) {
+    return fmt::format("{}.\n\nUsage: {}{}\n{}{}", spec->help,
+                       place == Place::shell ? "" : "serenebot ", synopsis(*spec),
+                       parameter_lines(spec->parameters), options);
+  }
+  if (place == Place::shell) {
+    return "Tab completes, \"help COMMAND\" explains, and \"exit\" or Ctrl-D leaves.\n" +
+           command_lines(place) + options;
+  }
+  return "A polite feed fetcher.\n\nUsage: serenebot [OPTIONS] COMMAND ...\n" +
+         command_lines(place) + options +
+         "\nExit status: 0 done, 1 refused or failed, 2 wrong usage or configuration, "
+         "3 no node reachable.\n";
+}
+
+}  // namespace serene

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "cli/command_table.hpp"
+
+namespace serene {
+
+// Such as "--for DURATION", and "pause HOST [--for DURATION]".
+std::string synopsis(const Parameter& parameter);
+std::string synopsis(const CommandSpec& spec);
+
+// About one command, or about them all if `spec` is null.
+std::string help_text(const CommandSpec* spec, Place place);
+
+}  // namespace serene

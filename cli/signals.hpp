@@ -1,0 +1,18 @@
+#pragma once
+
+#include "messages/time.hpp"
+
+namespace serene {
+
+// From now on SIGINT and SIGTERM only ask for a stop. A later second Ctrl-C ends the process.
+void catch_stop_signals();
+
+bool stop_requested();
+
+// False if a stop was requested before the time was over.
+bool sleep_unless_stopped(Duration duration);
+
+// For the shell, where Ctrl-C stops one command. A SIGTERM is never forgotten.
+void forget_interrupt();
+
+}  // namespace serene

@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+
+#include <deque>
+#include <future>
+#include <list>
+
+#include "cli/config/config.hpp"
+#include "cli/control/ask.hpp"
+#include "cli/control/events.hpp"
+#include "cli/control/subscription_lists.hpp"
+#include "cli/signals.hpp"
+#include "cli/standalone/serving_node.hpp"
+#include "cli/standalone/standalone.hpp"
+#include "messages/url.hpp"
+#include "net/secrets.hpp"
+
+namespace serene {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Sources {
+  std::deque<std::string> to_subscribe;
+  std::vector<std::string> to_import;
+};
+
+// A mistyped "feeds.opml" must not become a request to a host of that name.
+bool names_file(const std::string& word) {
+  std::error_code ignored;
+  return fs::exists(word, ignored) || word.starts_with('/') || word.starts_with('.') ||
+         (word.find(':') == std::string::npos &&
+          (word.find('/') == std::string::npos || !Url::from_pasted(word)));
+}
+
+Sources read_sources(const std::vector<std::string>& words, const Console& console) {
+  Sources sources;
+  for (const auto& word : words) {
+    if (!names_file(word)) {
+      sources.to_subscribe.push_back(value_or_throw(Url::from_pasted(word)).text());
+      continue;
+    }
+    auto list = read_subscription_list(word, console);
+    if (list.urls.empty()) throw Failure{ErrorCode::bad_file, word + " lists no feed URL"};
+    std::ranges::move(list.urls, std::back_inserter(sources.to_import));
+  }
+  return sources;
+}
+
+Settings settings_for_run(const Invocation& call) {
+  auto settings = optional_settings(call);
+  if (!call.has("config")) {
+    const auto folder = fs::absolute(call.value_or("data", "serenebot-data")).lexically_normal();
+    settings.secrets = folder / "secrets";
+    settings.nodes.push_back({.name = "local", .data = folder / "store"});
+  } else if (call.has("data")) {
+    throw Failure{ErrorCode::usage,
+                  "with --config, the node's \"data\" key takes the place of --data"};
+  } else if (settings.nodes.size() > 1) {
+    throw Failure{ErrorCode::bad_config,
+                  fmt::format(R"({} has {} nodes and "run" is for one; use "node NAME" or "up")",
+                              call.config_file(), settings.nodes.size())};
+  }
+  return settings;
+}
+
+// Subscribes to a few feeds at a time, so that a slow host delays neither the rest nor the output.
+class Subscriber {
+ public:
+  Subscriber(Execute execute, std::deque<std::string> urls, const Console& console)
+      : execute_{std::move(execute)}, waiting_{std::move(urls)}, console_{console} {}
+
+  void advance() {
+    constexpr std::size_t at_once = 16;
+    running_.remove_if([this](Attempt& attempt) { return finish(attempt); });
+    for (; running_.size() < at_once && !waiting_.empty(); waiting_.pop_front()) {
+      const Command command{"subscribe", {{"url", waiting_.front()}}};
+      running_.push_back({waiting_.front(), std::async(std::launch::async, execute_, command)});
+    }
+  }
+
+  bool done() const { return waiting_.empty() && running_.empty(); }
+  bool failed() const { return failed_; }
+
+ private:
+  struct Attempt {
+    std::string url;
+    std::future<Reply> reply;
+  };
+
+  bool finish(Attempt& attempt) {
+    if (attempt.reply.wait_for(0s) != std::future_status::ready) return false;
+    if (auto error = attempt.reply.get().error) {
+      if (error->message.find(attempt.url) == std::string::npos) {
+        error->message = attempt.url + ": " + error->message;
+      }
+      console_.report(*error);
+      failed_ = true;
+    }
+    return true;
+  }
+
+  Execute execute_;
+  std::deque<std::string> waiting_;
+  const Console& console_;
+  std::list<Attempt> running_;
+  bool failed_ = false;
+};
+
+bool is_idle(const Execute& execute, const Console& console) {
+  return Json::parse(ask(execute, {"stats"}, console).rows.at(0)).at("idle").get<bool>();
+}
+
+}  // namespace
+
+int run_alone(const Invocation& call, const Console& console) {
+  const auto settings = settings_for_run(call);
+  auto sources = read_sources(call.values("sources"), console);
+  create_secrets(settings.secrets, node_names(settings));
+
+  catch_stop_signals();
+  ServingNode node{settings, settings.nodes.front()};
+  const auto execute = node.executor();
+  if (!call.has("config")) {
+    console.note(fmt::format("note: fetching as {}, with a signing key that is not published.",
+                             settings.bot.user_agent()));
+    console.note(fmt::format("note: unless you are {}, set [bot] in a file and pass --config.",
+                             settings.bot.name));
+  }
+  if (!sources.to_import.empty()) {
+    const auto totals = import_urls(execute, std::exchange(sources.to_import, {}), console);
+    console.note(
+        fmt::format("Imported: {} added, {} already there.", totals.added, totals.already));
+  }
+
+  const bool once = call.has("once");
+  Subscriber subscriber{execute, std::move(sources.to_subscribe), console};
+  EventPrinter events{execute, {"events", {{"consumer", "run"}}}, console};
+  while (!stop_requested()) {
+    node.throw_if_failed();
+    subscriber.advance();
+    // Asked before reading, so that the last work's events cannot slip in between.
+    const bool finished = once && subscriber.done() && is_idle(execute, console);
+    if (events.print_page()) continue;
+    if (finished) break;
+    sleep_unless_stopped(once || !subscriber.done() ? 50ms : event_poll_interval);
+  }
+  return once && subscriber.failed() ? 1 : 0;
+}
+
+}  // namespace serene

@@ -1,0 +1,27 @@
+#include "cli/standalone/serving_node.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "cli/config/values.hpp"
+#include "cli/public/public_site.hpp"
+
+namespace serene {
+
+ServingNode::ServingNode(const Settings& settings, const NodeSettings& own)
+    : node_{settings, own.name} {
+  if (own.public_pages) {
+    public_listener_.emplace(*own.public_pages,
+                             public_site(settings, [this] { return node_.key_directory(); }));
+    spdlog::info("listening listener=public address={}", to_text(*own.public_pages));
+  }
+}
+
+Execute ServingNode::executor() {
+  return [this](const Command& command) { return node_.execute(command); };
+}
+
+void ServingNode::throw_if_failed() const {
+  if (const auto error = node_.fatal_error()) throw Failure{*error};
+}
+
+}  // namespace serene

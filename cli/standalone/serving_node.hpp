@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "actors/node.hpp"
+#include "net/http_server.hpp"
+
+namespace serene {
+
+// A node with the HTTP listeners that its settings ask for.
+class ServingNode {
+ public:
+  // Throws Failure if any part cannot start.
+  ServingNode(const Settings& settings, const NodeSettings& own);
+
+  // Valid while this lives.
+  Execute executor();
+
+  void throw_if_failed() const;
+
+ private:
+  // The listeners call the node, so they come after it and stop before it.
+  Node node_;
+  std::optional<HttpServer> public_listener_;
+};
+
+}  // namespace serene

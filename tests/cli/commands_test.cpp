@@ -1,0 +1,246 @@
+#include <gmock/gmock.h>
+
+#include <deque>
+#include <set>
+#include <sstream>
+
+#include "cli/control/subscription_lists.hpp"
+#include "cli/control/top.hpp"
+#include "cli/files.hpp"
+#include "cli/help.hpp"
+#include "cli/invocation.hpp"
+#include "cli/output/table.hpp"
+#include "cli/shell/shell.hpp"
+#include "cli/shell/words.hpp"
+
+namespace serene {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::Pair;
+
+Invocation parse(const std::string& line) {
+  return parse_words(split_words(line), Place::command_line);
+}
+
+TEST(CommandLine, OptionsMayComeAnywhere) {
+  for (const auto* line :
+       {"--json --node b pause a.example --for 2h", "pause --for=2h a.example --node=b --json"}) {
+    const auto call = parse(line);
+    EXPECT_TRUE(call.has("json"));
+    EXPECT_EQ(call.value("node"), "b");
+    EXPECT_THAT(call.command().arguments,
+                ElementsAre(Pair("for", "2h"), Pair("host", "a.example")));
+  }
+}
+
+TEST(CommandLine, NodePicksWhomToAskAndOwnerFilters) {
+  EXPECT_THAT(parse("feeds --node a").command().arguments, IsEmpty());
+  EXPECT_THAT(parse("feeds --owner b --status GONE").command().arguments,
+              ElementsAre(Pair("node", "b"), Pair("status", "gone")));
+}
+
+TEST(CommandLine, TimesAreSentAsRfc3339) {
+  const auto command = parse("consumers seek app 2026-01-31T09:00:00+01:00").command();
+  EXPECT_EQ(command.name, "consumers seek");
+  EXPECT_EQ(command.argument("time"), "2026-01-31T08:00:00Z");
+}
+
+TEST(CommandLine, AMistakeIsNamed) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"subscibe x", R"(did you mean "subscribe"?)"},
+      {"inspect", "choose from inspect feed, inspect page"},
+      {"keys rotat", R"(did you mean "keys rotate"?)"},
+      {"feed", "URL is missing"},
+      {"inspect feed a.xml", "--url URL is missing"},
+      {"stats now", R"("now" is one word too many)"},
+      {"events --folow", R"(did you mean "--follow"?)"},
+      {"stats --once", "stats has no option --once"},
+      {"events --consumer", "--consumer needs a value"},
+      {"events --consumer ''", "it is empty"},
+      {"events --follow=no", "--follow takes no value"},
+      {"feeds --limit 0", "a whole number above 0"},
+      {"feeds --host a --host b", "given twice"},
+      {"pause a.example --for soon", "write a duration"},
+      {"consumers seek app yesterday", "write a time"},
+      {"run --allow-network lan", "write a network"},
+      {"--json", "a command is missing"},
+  };
+  for (const auto& mistake : cases) {
+    EXPECT_THAT([&] { parse(mistake.first); },
+                testing::ThrowsMessage<Failure>(HasSubstr(mistake.second)));
+  }
+}
+
+TEST(CommandTable, RoutesAreDistinctAndTheManualHasEveryCommand) {
+  const auto manual = read_file(SERENE_SOURCE_DIR "/docs/commands.md", 1'000'000).value();
+  std::set<std::pair<std::string_view, std::string_view>> routes;
+  for (const auto& spec : command_table()) {
+    EXPECT_NE(manual.find(synopsis(spec)), std::string::npos) << synopsis(spec);
+    if (spec.route.method.empty()) continue;
+    EXPECT_TRUE(routes.emplace(spec.route.method, spec.route.path).second) << spec.name;
+  }
+}
+
+// Runs shell scripts against a node that gives prepared replies.
+class Commands : public testing::Test {
+ protected:
+  int run(const std::string& lines) {
+    std::istringstream script{lines};
+    return run_script(script, execute, console);
+  }
+
+  std::deque<Reply> replies;
+  std::vector<Command> sent;
+  std::ostringstream out;
+  std::ostringstream err;
+  Console console{out, err};
+  Execute execute = [this](const Command& command) {
+    sent.push_back(command);
+    auto reply = replies.at(0);
+    replies.pop_front();
+    return reply;
+  };
+};
+
+TEST_F(Commands, PagesAreFollowedPastAnEmptyOneAndWarnOnce) {
+  replies = {{.rows = {R"({"n":1})"}, .warnings = {"b is down"}, .cursor = "one"},
+             {.warnings = {"b is down"}, .cursor = "two"},
+             {.rows = {R"({"n":2})"}}};
+  EXPECT_EQ(run("feeds --json"), 0);
+  EXPECT_EQ(out.str(), "{\"n\":1}\n{\"n\":2}\n");
+  EXPECT_EQ(err.str(), "warning: b is down\n");
+  EXPECT_EQ(sent.at(2).argument("after"), "two");
+}
+
+TEST_F(Commands, ALimitCountsAcrossPages) {
+  replies = {{.rows = {"{}", "{}"}, .cursor = "one"}, {.rows = {"{}"}, .cursor = "two"}};
+  EXPECT_EQ(run("hosts --limit 3 --json"), 0);
+  EXPECT_EQ(sent.size(), 2);
+  EXPECT_EQ(sent.at(1).argument("limit"), "1");
+}
+
+TEST_F(Commands, TablesAlignWideTextAndDefuseEscapes) {
+  replies = {
+      {.rows = {R"({"title":"潮だまり","url":"u1"})", R"({"title":"\u001b[2J","url":"u2"})"}}};
+  EXPECT_EQ(run("entries x"), 0);
+  EXPECT_EQ(out.str(),
+            "PUBLISHED  TITLE     URL\n"
+            "-          潮だまり  u1\n"
+            "-          \\x1b[2J   u2\n");
+}
+
+TEST_F(Commands, ARecordShowsUnitsAndItsListsAsTables) {
+  replies = {{.rows = {R"({"interval_seconds":5400,"entries":1234567,"etag":null,
+      "last_error":{"code":"dns","message":"no such host"},
+      "recent_polls":[{"at":"2020-01-31T08:00:00Z","status":304}]})"}}};
+  EXPECT_EQ(run("feed x"), 0);
+  EXPECT_EQ(out.str(),
+            "interval      1h 30m\n"
+            "entries       1,234,567\n"
+            "etag          -\n"
+            "last error    dns: no such host\n"
+            "\nrecent polls\n"
+            "  AT          STATUS\n"
+            "  2020-01-31  304\n");
+}
+
+TEST(Width, CuttingNeverSplitsAWideCharacter) {
+  EXPECT_EQ(display_width("e\u0301潮"), 3);
+  EXPECT_EQ(cut_to_width("潮だまり", 8), "潮だまり");
+  EXPECT_EQ(cut_to_width("潮だまり", 6), "潮だ…");
+  EXPECT_EQ(cut_to_width("潮だまり", 5), "潮だ…");
+}
+
+TEST_F(Commands, EventsAreAcknowledgedOnceWritten) {
+  replies = {{.rows = {"{}"}, .cursor = "r1"}, {}, {.cursor = "r1"}};
+  EXPECT_EQ(run("events --consumer app --json"), 0);
+  ASSERT_EQ(sent.size(), 3);
+  EXPECT_EQ(sent[1].name, "ack");
+  EXPECT_THAT(sent[1].arguments, ElementsAre(Pair("consumer", "app"), Pair("receipt", "r1")));
+  EXPECT_EQ(sent[2].argument("after"), "r1");
+}
+
+TEST_F(Commands, EventsThatCannotBeWrittenAreNotAcknowledged) {
+  replies = {{.rows = {"{}"}, .cursor = "r1"}, {}};
+  out.setstate(std::ios::badbit);
+  EXPECT_EQ(run("events --consumer app --json"), 1);
+  EXPECT_EQ(sent.size(), 1);
+}
+
+TEST_F(Commands, AFollowerOutlastsAnOutage) {
+  replies = {{.cursor = "r0"},
+             {.error = Error{ErrorCode::no_node, "no node answers"}},
+             {.rows = {"{}"}, .cursor = "r1"}};
+  EXPECT_EQ(run("events --follow --limit 1 --json"), 0);
+  EXPECT_EQ(out.str(), "{}\n");
+  EXPECT_EQ(sent.at(2).argument("after"), "r0");
+}
+
+TEST_F(Commands, ImportsGoInBatches) {
+  replies = {{.rows = {R"({"added":1990,"already":10})"}},
+             {.rows = {R"({"added":1,"already":0})"}}};
+  const auto totals = import_urls(execute, {2001, "http://a.example/"}, console);
+  EXPECT_EQ(totals.added, 1991);
+  EXPECT_EQ(totals.already, 10);
+  EXPECT_EQ(sent.at(0).items.size(), 2000);
+  EXPECT_EQ(sent.at(1).items.size(), 1);
+}
+
+TEST_F(Commands, ExportIsWholeOrFails) {
+  const Reply page{.rows = {R"({"url":"http://a.example/?a&b","title":null})"}, .cursor = "one"};
+  replies = {page, {}};
+  EXPECT_EQ(run("export"), 0);
+  EXPECT_THAT(out.str(), AllOf(HasSubstr("http://a.example/?a&amp;b"), EndsWith("</opml>\n")));
+
+  out.str("");
+  replies = {page, {.warnings = {"b is down"}}};
+  EXPECT_EQ(run("export"), 1);
+  EXPECT_THAT(out.str(), Not(HasSubstr("</opml>")));
+}
+
+TEST_F(Commands, AScriptStopsAtItsFirstFailureWithThatStatus) {
+  replies = {{.rows = {"{}"}}, {.error = Error{ErrorCode::no_node, "nobody answers"}}};
+  EXPECT_EQ(run("\xEF\xBB\xBF# it's a comment\r\n\r\nfeed http://a.example/?a&b#c\r\n"
+                "stats --json\r\nnodes\r\n"),
+            3);
+  EXPECT_EQ(sent.size(), 2);
+  EXPECT_EQ(sent.at(0).argument("url"), "http://a.example/?a&b#c");
+  EXPECT_THAT(out.str(), HasSubstr(R"({"error":{"code":"no_node","message":"nobody answers")"));
+  EXPECT_THAT(err.str(), HasSubstr("line 4"));
+  EXPECT_EQ(run("node a"), 2);
+}
+
+TEST(Completion, OffersWhatFitsThePlace) {
+  EXPECT_THAT(complete("fee").words, ElementsAre("feed", "feeds"));
+  EXPECT_THAT(complete("consumers ").words, ElementsAre("remove", "seek"));
+  EXPECT_THAT(complete("help dr").words, ElementsAre("drain"));
+  EXPECT_THAT(complete("events --f").words, ElementsAre("--follow"));
+  EXPECT_THAT(complete("feeds --status b").words, ElementsAre("backoff"));
+  EXPECT_THAT(complete("pause ", {"subscribe http://a.example/f"}).words, ElementsAre("a.example"));
+  EXPECT_TRUE(complete("import fe").file);
+}
+
+TEST(Top, ARestartedNodeDoesNotDistortTheRates) {
+  const Sample before{
+      {},
+      Json::parse(R"({"nodes":[{"name":"a","polls":100},{"name":"b","polls":900}]})"),
+      Json::parse(R"([{"node":"a","kind":"host","messages":10}])")};
+  const Sample after{before.taken_at + 2s, Json::parse(R"({"polls":125,"not_modified":100,
+                                     "nodes":[{"name":"a","polls":120},{"name":"b","polls":5}]})"),
+                     Json::parse(R"([{"node":"a","kind":"host","messages":18,"count":2},
+                                     {"node":"b","kind":"host","messages":50,"count":3}])")};
+  const auto now = activity(before, after);
+  EXPECT_EQ(now["polls/s"], 10);
+  EXPECT_EQ(now["304_%"], 80);
+  EXPECT_EQ(now["actors"][0]["count"], 5);
+  EXPECT_EQ(now["actors"][0]["messages/s"], 4);
+}
+
+}  // namespace
+}  // namespace serene

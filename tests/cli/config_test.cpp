@@ -1,0 +1,187 @@
+#include "cli/config/config.hpp"
+
+#include <gmock/gmock.h>
+
+#include "cli/standalone/trial_config.hpp"
+#include "messages/error.hpp"
+
+namespace serene {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const std::string one_node = R"([[node]]
+name = "a"
+address = "127.0.0.1:4201"
+egress = "192.0.2.1"
+data = "data/a"
+)";
+
+Settings parse(const std::string& text) {
+  return parse_settings(text, "/etc/bot/cluster.conf");
+}
+
+std::string refusal(const std::string& text) {
+  try {
+    parse(text);
+  } catch (const Failure& failure) {
+    EXPECT_EQ(failure.error().code, ErrorCode::bad_config);
+    return failure.what();
+  }
+  return "accepted";
+}
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  return text.replace(text.find(from), from.size(), to);
+}
+
+TEST(Config, OneNodeIsEnough) {
+  const auto settings = parse(one_node);
+  EXPECT_EQ(settings.bot.user_agent(), "SereneReader/1.0 (+https://serenereader.com/bot)");
+  EXPECT_EQ(settings.secrets, "/etc/bot/secrets");
+  EXPECT_EQ(settings.nodes.at(0).data, "/etc/bot/data/a");
+  EXPECT_EQ(settings.nodes.at(0).address->port, 4201);
+  EXPECT_FALSE(settings.nodes.at(0).api);
+}
+
+TEST(Config, EveryKeyReachesItsSetting) {
+  const auto settings = parse(one_node + R"(api = "[::1]:81"
+public = "Node-A.example:82"
+[bot]
+name = "Other-Bot"
+version = "2.1b"
+url = "https://bot.example/about"
+contact = "bot@bot.example"
+signature_form = "Dictionary"
+signature_agent = "https://keys.example"
+[cluster]
+secrets = "../keys/"
+etcd = ["HTTPS://etcd.example:2379/"]
+etcd_prefix = "/staging/"
+etcd_ca = "ca.pem"
+etcd_certificate = "/tls/client.pem"
+etcd_key = "/tls/client.key"
+give_up_after = "1h30m"
+[fetch]
+host_gap = "0s"
+min_interval = "5m"
+max_interval = "2d"
+allow_networks = ["10.0.0.0/8"]
+ca_file = "roots.pem"
+name_servers = ["10.0.0.2", "[fd00::2]:5353"]
+memory_budget = "64 MiB"
+[events]
+retention = "2d"
+disk_budget = "1.5gb"
+[[host_group]]
+suffix = "Bücher.Example"
+gap = "2s"
+)");
+  EXPECT_EQ(settings.nodes.at(0).api->host, "::1");
+  EXPECT_EQ(settings.nodes.at(0).public_pages->host, "node-a.example");
+  EXPECT_EQ(settings.bot.user_agent(), "Other-Bot/2.1b (+https://bot.example/about)");
+  EXPECT_EQ(settings.bot.contact, "bot@bot.example");
+  EXPECT_EQ(settings.bot.signature_form, AgentForm::dictionary);
+  EXPECT_EQ(settings.bot.signature_agent, "https://keys.example");
+  EXPECT_EQ(settings.secrets, "/etc/keys");
+  EXPECT_THAT(settings.etcd.endpoints, ElementsAre("https://etcd.example:2379"));
+  EXPECT_EQ(settings.etcd.prefix, "/staging/");
+  EXPECT_EQ(settings.etcd.ca, "/etc/bot/ca.pem");
+  EXPECT_EQ(settings.etcd.certificate, "/tls/client.pem");
+  EXPECT_EQ(settings.etcd.key, "/tls/client.key");
+  EXPECT_EQ(settings.give_up_after, 90min);
+  EXPECT_EQ(settings.fetch.host_gap, 0s);
+  EXPECT_EQ(settings.fetch.min_interval, 5min);
+  EXPECT_EQ(settings.fetch.max_interval, 48h);
+  EXPECT_THAT(settings.fetch.allow_networks, ElementsAre("10.0.0.0/8"));
+  EXPECT_EQ(settings.fetch.ca_file, "/etc/bot/roots.pem");
+  EXPECT_THAT(settings.fetch.name_servers, ElementsAre("10.0.0.2", "[fd00::2]:5353"));
+  EXPECT_EQ(settings.fetch.memory_budget, 67'108'864);
+  EXPECT_EQ(settings.events.retention, 48h);
+  EXPECT_EQ(settings.events.disk_budget, 1'500'000'000);
+  EXPECT_EQ(settings.host_groups.at(0).suffix, "xn--bcher-kva.example");
+  EXPECT_EQ(settings.host_groups.at(0).gap, 2s);
+}
+
+TEST(Config, P17SocketsBindToTheEgressAddressUnlessToldOtherwise) {
+  const auto binds = [](const std::string& keys) {
+    const auto node = parse(one_node + keys).nodes.at(0);
+    return std::vector{node.bind, node.on_demand_bind};
+  };
+  EXPECT_THAT(binds(""), ElementsAre("192.0.2.1", "192.0.2.1"));
+  EXPECT_THAT(binds("bind = 'any'"), ElementsAre("", ""));
+  EXPECT_THAT(binds("bind = '10.0.0.5'"), ElementsAre("10.0.0.5", "10.0.0.5"));
+  EXPECT_THAT(binds("on_demand_bind = 'any'"), ElementsAre("192.0.2.1", ""));
+}
+
+TEST(Config, P17TheShippedFileHasTheProductionAddresses) {
+  std::vector<std::string> addresses;
+  for (const auto& node : read_settings(SERENE_SOURCE_DIR "/cluster.conf").nodes) {
+    addresses.push_back(node.bind);
+  }
+  EXPECT_THAT(addresses, ElementsAre("162.220.234.241", "152.55.180.242", "152.55.180.243"));
+}
+
+TEST(Config, TheTrialClusterHasThreeNodes) {
+  EXPECT_THAT(node_names(parse(trial_config())), ElementsAre("a", "b", "c"));
+}
+
+TEST(Config, ReadsAFileSavedOnWindows) {
+  std::string text = "\xEF\xBB\xBF";
+  for (const char letter : one_node) text += letter == '\n' ? "\r\n" : std::string{letter};
+  EXPECT_EQ(parse(text).nodes.at(0).egress, "192.0.2.1");
+}
+
+TEST(Config, AMistakeGivesItsLineAndTheCure) {
+  EXPECT_EQ(refusal(one_node + "[fetch]\nhostgap = '1s'"),
+            R"(/etc/bot/cluster.conf, line 7: [fetch] has no key "hostgap"; )"
+            R"(did you mean "host_gap"?)");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"[fecth]", R"(line 6: the top level has no key "fecth"; did you mean "fetch"?)"},
+      {"[fetch]\nhost_gap = 1", "line 7: host_gap must be a duration"},
+      {"[fetch]\nhost_gap = 1s", "line 7: "},
+      {"[fetch]\nhost_gap = '2m'", "line 7: host_gap must be between 0s and 1m"},
+      {"[fetch]\nmin_interval = '0s'", "line 7: min_interval must be between"},
+      {"[fetch]\nmin_interval = '1d'", "line 7: min_interval (1d) must not be longer"},
+      {"[fetch]\nallow_networks = '10.0.0.0/8'", "line 7: allow_networks must be a list"},
+      {"[fetch]\nallow_networks = [\n'10.0.0.0/33']", "line 8: each item of allow_networks"},
+      {"[fetch]\nmemory_budget = '1MB'", "line 7: memory_budget must be at least 50MB"},
+      {"[events]\ndisk_budget = '1,5GB'", "line 7: disk_budget must be a size"},
+      {"[cluster]\netcd_key = 'k'", R"(line 6: [cluster] needs "etcd_certificate")"},
+      {"[host_group]\nsuffix = 'a.example'", "line 6: start each one with [[host_group]]"},
+      {"[[host_group]]\nsuffix = '*.a.example'", "line 7: suffix must be a host name"},
+      {"api = '127.0.0.1:70000'", "line 6: api must be a host and a port"},
+      {"api = '127.0.0.1:4201'", R"(line 6: 127.0.0.1:4201 is already the address of node "a")"},
+  };
+  for (const auto& [mistake, message] : cases) {
+    EXPECT_THAT(refusal(one_node + mistake), HasSubstr(message));
+  }
+  EXPECT_THAT(refusal(""), HasSubstr("add a [[node]]"));
+  EXPECT_THAT(refusal(replaced(one_node, "egress", "#")), HasSubstr(R"(needs "egress")"));
+  EXPECT_THAT(refusal(replaced(one_node, "192.0.2.1", "0.0.0.0")), HasSubstr("line 4: egress"));
+  EXPECT_THAT(refusal(replaced(one_node, R"("a")", "'../a'")), HasSubstr("line 2: name"));
+}
+
+TEST(Config, P1NothingCanBreakOutOfTheUserAgent) {
+  for (const auto* line :
+       {R"(name = "Bot\r\nX: 1")", "name = 'Two Words'", "name = ''", "version = '1 (x)'",
+        "url = 'https://bot.example/) Mozilla'", "signature_agent = 'https://bot.example/\"'",
+        "contact = 'javascript:alert(1)'"}) {
+    EXPECT_THAT(refusal(one_node + "[bot]\n" + line), HasSubstr("line 7: ")) << line;
+  }
+}
+
+TEST(Config, SeveralNodesNeedEtcdAndMustNotClash) {
+  const std::string etcd = "[cluster]\netcd = ['http://127.0.0.1:2379']\n";
+  const auto same_folder = replaced(replaced(one_node, R"("a")", "'b'"), "4201", "4202");
+  const auto second = replaced(same_folder, "data/a", "data/b");
+  EXPECT_THAT(refusal(one_node + second), HasSubstr("several nodes need etcd"));
+  EXPECT_EQ(refusal(etcd + one_node + second), "accepted");
+  EXPECT_THAT(refusal(etcd + one_node + one_node), HasSubstr(R"(already a node "a")"));
+  EXPECT_THAT(refusal(etcd + one_node + same_folder), HasSubstr("already uses this folder"));
+  EXPECT_EQ(refusal(etcd + one_node + replaced(same_folder, "127.0.0.1", "10.0.0.2")), "accepted");
+}
+
+}  // namespace
+}  // namespace serene
