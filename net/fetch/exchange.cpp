@@ -1,6 +1,7 @@
 #include "net/fetch/exchange.hpp"
 
 #include <fmt/core.h>
+#include <openssl/ssl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -20,6 +21,20 @@ bool is_safe_to_send(const Header& header) {
 
 bool is_shortage(int error) {
   return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM;
+}
+
+// When libcurl 7.88 closes an HTTP/2 connection, OpenSSL marks the TLS session in use as unfit to
+// resume. So libcurl's cache is handed a copy, which the mark does not reach.
+CURLcode keep_sessions_resumable(CURL* /*easy*/, void* context, void* /*unused*/) {
+  auto* tls = static_cast<SSL_CTX*>(context);
+  static const auto store_in_curl = SSL_CTX_sess_get_new_cb(tls);
+  if (store_in_curl == nullptr) return CURLE_OK;
+  SSL_CTX_sess_set_new_cb(tls, [](SSL* connection, SSL_SESSION* session) {
+    auto* copy = SSL_SESSION_dup(session);
+    if (copy != nullptr && store_in_curl(connection, copy) == 0) SSL_SESSION_free(copy);
+    return 0;
+  });
+  return CURLE_OK;
 }
 
 Exchange& exchange_at(void* pointer) {
@@ -46,6 +61,7 @@ Exchange::Exchange(const HttpRequest& request, Route route, CURLSH* session,
   curl_easy_setopt(handle(), CURLOPT_SHARE, session);
   curl_easy_setopt(handle(), CURLOPT_ERRORBUFFER, detail_.data());
   if (!ca_file.empty()) curl_easy_setopt(handle(), CURLOPT_CAINFO, ca_file.c_str());
+  curl_easy_setopt(handle(), CURLOPT_SSL_CTX_FUNCTION, keep_sessions_resumable);
   set_request();
   set_route(time_left);
   set_callbacks();
