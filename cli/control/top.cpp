@@ -65,6 +65,20 @@ Json activity_by_kind(const Json& before, const Json& after, double seconds) {
   return rows;
 }
 
+// Two lists in one table, because a screen is short of lines.
+Json hosts_side_by_side(const Json& now) {
+  auto rows = Json::array();
+  for (const std::string kind : {"busiest", "paused"}) {
+    std::size_t index = 0;
+    for (const auto& host : member(now, kind + "_hosts")) {
+      auto& row = rows[index++];
+      row[kind + "_host"] = member(host, "host");
+      row.update(host);
+    }
+  }
+  return rows;
+}
+
 std::string frame(const Console& console, const Json& now) {
   auto text = console.styled("serenebot top", Style::bold) +
               console.styled("  " + to_rfc3339(time_now()), Style::dim) + "\n";
@@ -81,8 +95,8 @@ std::string frame(const Console& console, const Json& now) {
             now.at("nodes"));
   add_table({"kind", "count", "messages/s", "busy_%", "mailbox", "restarts", "deepest"},
             now.at("actors"));
-  add_table({"host", "queued", "requests"}, member(now, "busiest_hosts"));
-  add_table({"host", "paused_until"}, member(now, "paused_hosts"));
+  add_table({"busiest_host", "queued", "requests", "paused_host", "paused_until"},
+            hosts_side_by_side(now));
   return text;
 }
 

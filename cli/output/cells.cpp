@@ -37,9 +37,8 @@ std::string size_text(double bytes) {
 
 Cell number_cell(std::string_view key, const Json& value) {
   const auto number = value.get<double>();
-  if (key == "status") {
-    return {value.dump(), number >= 400 ? Style::bad : Style::plain};
-  }
+  if (key == "pid") return {value.dump()};
+  if (key == "status") return {value.dump(), number >= 400 ? Style::bad : Style::plain};
   Cell cell{.numeric = true};
   if (key.ends_with("_seconds") || key == "crawl_delay" || key == "spacing") {
     cell.text = describe(std::chrono::round<Duration>(std::chrono::duration<double>{number}));

@@ -13,6 +13,7 @@ constexpr std::size_t gap = 2;
 // The width of the character at `at`, which moves past it.
 std::size_t next_width(std::string_view text, std::size_t& at) {
   UChar32 character = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
   U8_NEXT_OR_FFFD(text, at, text.size(), character);
   if ((U_GET_GC_MASK(character) & (U_GC_MN_MASK | U_GC_ME_MASK | U_GC_CF_MASK)) != 0) return 0;
   const auto kind = u_getIntPropertyValue(character, UCHAR_EAST_ASIAN_WIDTH);

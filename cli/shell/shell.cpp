@@ -47,6 +47,7 @@ int run_prompt(const Execute& execute, const std::function<std::string()>& node,
     const auto line = editor.read(node().empty() ? "serenebot> " : "serenebot " + node() + "> ");
     if (!line || is_exit(*line)) break;
     run_line(*line, execute, console);
+    if (stop_requested() && !line->empty()) console.note("");  // to leave the line of the ^C
     forget_interrupt();
   }
   return 0;

@@ -97,7 +97,7 @@ void announce(const Settings& settings, const fs::path& config, const std::list<
   auto child = children.begin();
   for (const auto& node : settings.nodes) {
     nodes.push_back({{"name", node.name},
-                     {"pid", std::to_string((child++)->pid())},
+                     {"pid", (child++)->pid()},
                      {"egress", node.egress},
                      {"api_url", link(node.api, "/")},
                      {"public_url", link(node.public_pages, "/bot")}});
