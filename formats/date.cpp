@@ -88,6 +88,7 @@ std::optional<chrono::minutes> take_offset(std::string_view& rest) {
 // Takes a zone's name, its offset, or both. No zone is UTC; an unknown one is nothing.
 std::optional<chrono::minutes> take_zone(std::string_view& rest) {
   take_while(rest, is_space);
+  take(rest, "(");
   take(rest, "Etc/");
   auto after = rest;
   const auto name = take_while(after, is_letter);
@@ -96,6 +97,8 @@ std::optional<chrono::minutes> take_zone(std::string_view& rest) {
   take_while(rest, is_space);
   const bool has_offset =
       rest.size() > 1 && (rest[0] == '+' || rest[0] == '-') && is_digit(rest[1]);
+  // JavaScript adds a remark such as "(Central European Time)".
+  if (has_offset) rest = rest.substr(0, rest.find('('));
   if (has_offset) return take_offset(rest);
   return name.empty() ? 0min : zone_named(name);
 }
@@ -154,8 +157,6 @@ std::optional<Time> parse_date(std::string_view text) {
   if (const auto unix_time = whole_number(text); unix_time && text.size() == 10) {
     return Time{chrono::seconds{*unix_time}};
   }
-  // JavaScript ends its dates with a remark such as "(Central European Time)".
-  if (text.ends_with(')')) text = text.substr(0, text.rfind('('));
 
   const auto before = text.substr(0, start_of_time(text));
   auto rest = text.substr(before.size());

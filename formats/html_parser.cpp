@@ -3,6 +3,7 @@
 #include <libxml/HTMLparser.h>
 
 #include <algorithm>
+#include <limits>
 #include <mutex>
 #include <new>
 #include <string>
@@ -14,7 +15,7 @@ namespace {
 // some thousands, keeps that from taking quadratic time.
 constexpr std::size_t room_for_names = 8192;
 
-// Inside an open body, libxml2 invents no paragraphs, and a document's own </html> does not end it.
+// Inside an open body, libxml2 invents no paragraphs around text.
 constexpr std::string_view opening = "<html><body>";
 
 std::string_view view(const xmlChar* text) {
@@ -39,7 +40,7 @@ std::string_view HtmlTag::attribute(std::string_view attribute_name) const {
   return found == nullptr ? std::string_view{} : view(found[1]);
 }
 
-HtmlParser::HtmlParser() : context_{nullptr, htmlFreeParserCtxt} {
+HtmlParser::HtmlParser() : context_{nullptr, htmlFreeParserCtxt}, waiting_{opening} {
   static std::once_flag initialised;
   std::call_once(initialised, xmlInitParser);
 
@@ -67,17 +68,25 @@ HtmlParser::HtmlParser() : context_{nullptr, htmlFreeParserCtxt} {
                                          HTML_PARSE_NOWARNING | HTML_PARSE_NONET |
                                          HTML_PARSE_IGNORE_ENC);
   xmlDictSetLimit(context_->dict, room_for_names);
+  // The number of </body> and </html> tags to ignore. Browsers read on after them too.
+  context_->depth = std::numeric_limits<int>::max() / 2;
 }
 
 HtmlParser::~HtmlParser() = default;
 
 void HtmlParser::read(std::string_view piece, bool last) {
   if (stopped_) return;
-  std::string text{started_ ? "" : opening};
-  started_ = true;
-  text += piece;
-  std::erase(text, '\0');  // libxml2 would take it for the end
-  htmlParseChunk(context_.get(), text.data(), static_cast<int>(text.size()), last ? 1 : 0);
+  // libxml2 misses a </script> that is split between two pieces, so it gets whole tags only.
+  const auto ready = last ? piece.size() : piece.rfind('>') + 1;
+  if (ready > 0 || last) {
+    waiting_ += piece.substr(0, ready);
+    std::erase(waiting_, '\0');  // it would take one for the end
+    if (waiting_.ends_with('&') || waiting_.ends_with('<')) waiting_ += ' ';  // or drop these
+    htmlParseChunk(context_.get(), waiting_.data(), static_cast<int>(waiting_.size()),
+                   last ? 1 : 0);
+    waiting_.clear();
+  }
+  waiting_ += piece.substr(ready);
 }
 
 void HtmlParser::stop() {

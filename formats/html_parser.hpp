@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
 
 struct _xmlParserCtxt;
@@ -41,7 +42,7 @@ class HtmlParser {
 
  private:
   std::unique_ptr<_xmlParserCtxt, void (*)(_xmlParserCtxt*)> context_;
-  bool started_ = false;
+  std::string waiting_;
   bool stopped_ = false;
 };
 

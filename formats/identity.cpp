@@ -126,6 +126,12 @@ std::uint64_t signature(const Fingerprint& print, const Likeness& likeness) {
   return complete ? hash : 0;
 }
 
+// A GUID that comes back with nothing else the same is being reused for another entry.
+bool have_something_in_common(const Fingerprint& left, const Fingerprint& right) {
+  return left.link == right.link || left.title == right.title || left.date == right.date ||
+         (left.body != 0 && left.body == right.body);
+}
+
 void match_by(const Likeness& likeness, const std::vector<SeenEntry>& entries,
               std::vector<Candidate>& candidates, std::vector<bool>& matched) {
   struct Alike {
@@ -159,6 +165,7 @@ void match_by(const Likeness& likeness, const std::vector<SeenEntry>& entries,
     if (group == nullptr || group->used == group->unmatched_entries.size()) continue;
     if (likeness.unique && (group->items > 1 || group->entries > 1)) continue;
     const auto index = group->unmatched_entries[group->used++];
+    if (!have_something_in_common(candidate.fingerprint, entries[index].fingerprint)) continue;
     matched[index] = true;
     candidate.match = &entries[index];
   }

@@ -54,7 +54,7 @@ Item read_item(const Json& object, const BaseUrl& feed_url) {
   item.id = text_of(object["id"]);
   item.url = first_link(object, {"url", "external_url"}, feed_url);
   if (item.url.empty()) item.url = absolute_url(item.id, nullptr);
-  item.title = {text_of(object["title"]), Kind::plain};
+  item.title = {text_of(object["title"]), Kind::undeclared};
   item.author = author_of(object);
   item.published = parse_date(text_of(object["date_published"]));
   item.updated = parse_date(text_of(object["date_modified"]));
@@ -97,7 +97,7 @@ Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
 
   ParsedFeed feed;
   feed.format = "json";
-  feed.title = plain_text({text_of(root["title"]), Kind::plain});
+  feed.title = plain_text({text_of(root["title"]), Kind::undeclared});
   feed.site_url = first_link(root, {"home_page_url"}, feed_url);
   feed.icon_url = first_link(root, {"favicon", "icon"}, feed_url);
   const auto author = author_of(root);

@@ -93,7 +93,7 @@ RawText text_in(const XmlElement& element, RawText::Kind usual) {
     raw.kind = RawText::Kind::html;
   } else if (type.starts_with("text") || type == "plain") {
     raw.kind = RawText::Kind::plain;
-  } else if (contains(type, "/")) {
+  } else if (contains(type, "/") && element.name.ends_with("content")) {
     raw.text.clear();  // Atom lets content be a picture or any other file
   }
   return raw;

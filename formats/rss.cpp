@@ -81,7 +81,9 @@ std::string icon_of(const XmlElement& root, const XmlElement& channel, const Bas
     auto url = link_in(*element, element->text, feed_url);
     if (!url.empty()) return url;
   }
-  return {};
+  const auto& image = channel.child("image");
+  const auto resource = image.attribute("rdf:resource");
+  return link_in(image, resource.empty() ? image.attribute("href") : resource, feed_url);
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "formats/charset.hpp"
 #include "formats/html_parser.hpp"
 #include "formats/markup.hpp"
+#include "formats/prose.hpp"
 #include "formats/scan.hpp"
 #include "messages/text.hpp"
 
@@ -56,38 +56,6 @@ const Rule* rule_for(std::string_view name) {
   }();
   const auto found = rules.find(name);
   return found == rules.end() ? nullptr : &found->second;
-}
-
-// Characters 128 to 159 are controls that nobody means: "&#146;" is Windows-1252's apostrophe.
-std::string with_intended_punctuation(std::string_view text) {
-  std::string result;
-  while (contains(text, "\xC2")) {
-    result += take_through(text, "\xC2");
-    if (text.empty()) break;
-    result += referenced_character(static_cast<unsigned char>(text.front()));
-    text.remove_prefix(1);
-  }
-  return result.append(text);
-}
-
-std::string on_one_line(std::string_view text) {
-  std::string line(text.size(), ' ');
-  std::size_t length = 0;
-  bool after_space = true;
-  for (const char letter : text) {
-    const bool space = is_space(letter);
-    if (space ? after_space : is_forbidden_control(letter)) continue;
-    line[length++] = space ? ' ' : letter;
-    after_space = space;
-  }
-  line.resize(after_space && length > 0 ? length - 1 : length);
-  return line;
-}
-
-// A title such as "Vec<T> explained" has angle brackets too, so it takes more than those.
-bool looks_like_html(std::string_view text) {
-  return contains(text, "</") || contains(text, "/>") || contains(text, "<br>") ||
-         contains(text, "<p>") || contains(text, "<img src");
 }
 
 bool is_decoration(const HtmlTag& image, std::string_view url) {
@@ -245,24 +213,6 @@ class Sanitiser : public HtmlParser {
   std::size_t output_limit_ = 0;
 };
 
-// Keeps the line breaks. If `has_references`, "&amp;" and the like are left for the parser.
-std::string text_as_html(std::string_view text, bool has_references) {
-  std::string html;
-  while (!text.empty()) {
-    for (const char letter : take_line(text)) {
-      if (letter == '<') {
-        html += "&lt;";
-      } else if (letter == '&' && !has_references) {
-        html += "&amp;";
-      } else {
-        html += letter;
-      }
-    }
-    if (!text.empty()) html += "<br>";
-  }
-  return html;
-}
-
 }  // namespace
 
 Sanitised sanitise(const RawText& raw, std::string_view link, const BaseUrl& feed_url) {
@@ -270,7 +220,7 @@ Sanitised sanitise(const RawText& raw, std::string_view link, const BaseUrl& fee
   Sanitiser sanitiser{raw.base ? raw.base : feed_url, raw.base ? std::string_view{} : link};
   const bool undeclared = raw.kind == RawText::Kind::undeclared;
   if (raw.kind == RawText::Kind::html || (undeclared && looks_like_html(raw.text))) {
-    return sanitiser.run(raw.text);
+    return sanitiser.run(without_marked_sections(raw.text));
   }
   return sanitiser.run(text_as_html(raw.text, undeclared));
 }

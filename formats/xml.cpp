@@ -196,6 +196,7 @@ std::string_view XmlElement::text_of(std::string_view child_name) const {
 
 Result<XmlDocument> parse_xml(std::string_view text, const BaseUrl& document_url) {
   auto root = TreeBuilder{document_url}.build(text);
+  if (root && root->name == "html") root = fail(ErrorCode::not_a_feed, "the enclosing <html>");
   if (root) return XmlDocument{std::move(*root), {}};
   if (root.error().code == ErrorCode::too_large) return fail(root.error());
 

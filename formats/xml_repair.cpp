@@ -41,13 +41,16 @@ std::string without_forbidden_characters(std::string_view text) {
 // Where the document starts, after any junk such as a script's error messages.
 std::size_t find_root(std::string_view text) {
   auto rest = text;
+  bool in_html = false;
   while (!rest.empty()) {
     take_through(rest, "<");
     const auto start = text.size() - rest.size() - 1;
     if (take(rest, "!--")) take_through(rest, "-->");
     const auto name = lower_case(local_name(take_name(rest)));
     if (is_one_of(name, {"rss", "feed", "rdf", "opml"})) return start;
-    if (name == "html" || name == "head") break;
+    // A feed may come wrapped in a bare <html><body>, but one quoted in a real page is no feed.
+    if (name == "head" || (in_html && !name.empty() && name != "body")) break;
+    if (name == "html") in_html = true;
   }
   return nowhere;
 }

@@ -1,0 +1,69 @@
+#include "formats/prose.hpp"
+
+#include "formats/charset.hpp"
+#include "formats/scan.hpp"
+
+namespace serene {
+
+std::string with_intended_punctuation(std::string_view text) {
+  std::string result;
+  while (contains(text, "\xC2")) {
+    result += take_through(text, "\xC2");
+    if (text.empty()) break;
+    result += referenced_character(static_cast<unsigned char>(text.front()));
+    text.remove_prefix(1);
+  }
+  return result.append(text);
+}
+
+std::string on_one_line(std::string_view text) {
+  std::string line(text.size(), ' ');
+  std::size_t length = 0;
+  bool after_space = true;
+  for (const char letter : text) {
+    const bool space = is_space(letter);
+    if (space ? after_space : is_forbidden_control(letter)) continue;
+    line[length++] = space ? ' ' : letter;
+    after_space = space;
+  }
+  line.resize(after_space && length > 0 ? length - 1 : length);
+  return line;
+}
+
+bool looks_like_html(std::string_view text) {
+  return contains(text, "</") || contains(text, "/>") || contains(text, "<br>") ||
+         contains(text, "<p>") || contains(text, "<img src");
+}
+
+std::string without_marked_sections(std::string_view html) {
+  std::string result;
+  while (!html.empty()) {
+    result += take_through(html, "<![");
+    if (take(html, "CDATA[")) {
+      result += take_through(html, "]]>");
+    } else {
+      take_through(html, "]");
+      take(html, ">");
+    }
+  }
+  return result;
+}
+
+std::string text_as_html(std::string_view text, bool has_references) {
+  std::string html;
+  while (!text.empty()) {
+    for (const char letter : take_line(text)) {
+      if (letter == '<') {
+        html += "&lt;";
+      } else if (letter == '&' && !has_references) {
+        html += "&amp;";
+      } else {
+        html += letter;
+      }
+    }
+    if (!text.empty()) html += "<br>";
+  }
+  return html;
+}
+
+}  // namespace serene

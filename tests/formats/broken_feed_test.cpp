@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+
+#include "messages/promises.hpp"
+#include "tests/formats/samples.hpp"
+
+namespace serene {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string refusal(std::string_view bytes) {
+  const auto feed = parse_feed(bytes, sample_url, "application/rss+xml");
+  if (feed) return "accepted";
+  return fmt::format("{}: {}", name_of(feed.error().code), feed.error().message);
+}
+
+TEST(Repair, ReadsEverydayFaultsWithAWarning) {
+  const auto titled = [](const std::string& title) { return rss("<title>" + title + "</title>"); };
+  for (const auto& [bytes, title] :
+       Cases{{titled("a\x08z&#11;"), "az"},
+             {titled("caf&eacute;&nbsp;&unknown;"), "café\u00A0&unknown;"},
+             {titled("Q&A ?a=1&copy=2"), "Q&A ?a=1&copy=2"},
+             {titled("1 < 2 <3 ]]> <me@a.test>"), "1 < 2 <3 ]]> <me@a.test>"},
+             {titled("&#55357;&#56832;"), "😀"},
+             {titled("a<br>b <b>c</i>"), "a b c"},
+             {titled("<![CDATA[a&b]]> &"), "a&b &"},
+             {"\n<?xml version='1.0'?>" + titled("a"), "a"},
+             {"<br /><b>Warning</b>: on line 3\n" + titled("a"), "a"},
+             {"<html><body>" + titled("a") + "</body></html>", "a"},
+             {titled("a") + "<script>track()</script>", "a"},
+             {"<!DOCTYPE rss [<!ENTITY me 'a'>]>" + titled("&me; &"), "a &"},
+             {"<rss a=1 a='2' b><channel><TITLE>a</title></channel></rss>", "a"}}) {
+    const auto feed = feed_in(bytes);
+    EXPECT_EQ(feed.title, title);
+    EXPECT_THAT(feed.warnings, ElementsAre(HasSubstr("repaired"))) << bytes;
+  }
+}
+
+TEST(Repair, KeepsItemsThatWereLeftOpen) {
+  EXPECT_EQ(feed_in(rss("<item><title>a</title><item><title>b</title>")).items.size(), 2);
+}
+
+TEST(Repair, KnowsTheEntitiesOfNetscapesDtd) {
+  EXPECT_EQ(feed_in("<!DOCTYPE rss SYSTEM 'rss-0.91.dtd'>" + rss("<title>&eacute;</title>")).title,
+            "é");
+}
+
+TEST(Refusal, R7_EveryTruncationFails) {
+  for (const auto& whole :
+       {rss("<item a='1'><!-- </rss> --><title>a &amp; <![CDATA[</rss>]]></title></item>"),
+        rss("<item><title>already & broken</title></item>"), atom("<entry><id>1</id></entry>"),
+        std::string{R"({"version": "https://jsonfeed.org/version/1", "items": [{"id": "1"}]})"}}) {
+    EXPECT_EQ(refusal(whole), "accepted");
+    for (std::size_t length = 0; length < whole.size(); ++length) {
+      EXPECT_THAT(refusal(whole.substr(0, length)), HasSubstr("not_a_feed")) << length;
+    }
+  }
+}
+
+TEST(Refusal, NamesWhatTheBodyIs) {
+  for (const auto& [bytes, cause] : Cases{{" \n", "empty"},
+                                          {"Forbidden", "no format"},
+                                          {"<error/>", "<error>"},
+                                          {"<opml><head/><body/></opml>", "OPML"},
+                                          {R"({"error": 1})", "not JSON Feed"},
+                                          {"<rss><channel><link>a", "cut short"},
+                                          {"<html><p>" + rss("") + "</html>", "HTML page"}}) {
+    EXPECT_THAT(refusal(bytes), HasSubstr(cause));
+  }
+}
+
+TEST(Refusal, ListsTheFeedsThatAPageAnnounces) {
+  const auto feed = parse_feed(R"(<!doctype html><base href="/site/"><title>Home</title>
+    <link rel="stylesheet" href="a.css"><link rel="alternate" hreflang="es" href="es">
+    <LINK REL="Alternate" TYPE="application/rss+xml" HREF="rss?a=1&amp;b=2">
+    <link rel="alternate" type="application/json" href="api">
+    <link rel="alternate home" type="application/feed+json" href="//other.test/feed.json">)",
+                               sample_url, "text/html");
+  ASSERT_FALSE(feed);
+  EXPECT_EQ(feed.error().code, ErrorCode::not_a_feed);
+  EXPECT_THAT(feed.error().candidates,
+              ElementsAre("https://feeds.test/site/rss?a=1&b=2", "https://other.test/feed.json"));
+}
+
+TEST(Limits, R16_NestingIsBounded) {
+  const auto nested = [](std::size_t depth) {
+    return rss(repeated("<a>", depth - 2) + repeated("</a>", depth - 2));
+  };
+  EXPECT_EQ(refusal(nested(256)), "accepted");
+  for (const auto& bytes : {nested(257), "junk" + nested(257),
+                            "{\"items\":" + repeated("[", 300) + repeated("]", 300) + "}"}) {
+    EXPECT_THAT(refusal(bytes), testing::ContainsRegex("too_large.*256 levels"));
+  }
+}
+
+TEST(Limits, R16_EntitiesNeitherExplodeNorLoadFiles) {
+  std::string doctype = "<!DOCTYPE rss [<!ENTITY e0 'text'>";
+  for (int level = 1; level < 10; ++level) {
+    doctype +=
+        fmt::format("<!ENTITY e{} '{}'>", level, repeated(fmt::format("&e{};", level - 1), 10));
+  }
+  EXPECT_THAT(refusal(doctype + "]>" + rss("<title>&e9;</title>")),
+              testing::ContainsRegex("too_large.*entities"));
+  const std::string external = "<!DOCTYPE rss [<!ENTITY file SYSTEM '" __FILE__ "'>]>";
+  EXPECT_EQ(feed_in(external + rss("<title>a&file;z</title>")).title, "az");
+}
+
+TEST(Limits, R16_AHugePodcastIsReadWholeAndALargerBodyIsNot) {
+  const auto episode = "<item><description>" + std::string(5200, 'x') + "</description></item>";
+  EXPECT_EQ(feed_in(rss(repeated(episode, 5000))).items.size(), 5000);
+  EXPECT_THAT(refusal(std::string(promised::feed_bytes + 1, ' ')), HasSubstr("50 MB"));
+}
+
+}  // namespace
+}  // namespace serene

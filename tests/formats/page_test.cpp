@@ -1,0 +1,70 @@
+#include "formats/page.hpp"
+
+#include "formats/image.hpp"
+#include "tests/formats/samples.hpp"
+
+namespace serene {
+namespace {
+
+using namespace std::string_literals;
+
+constexpr std::string_view page_url = "https://site.test/posts/1";
+
+TEST(OgImage, IsFoundInEveryFormHoweverThePageIsCut) {
+  for (const std::string page : {
+           R"(<meta property="og:image" content="https://site.test/é.png">)",
+           "<META NAME=OG:IMAGE CONTENT=/é.png >",
+           "<meta content=' ../&eacute;.png ' property='og:image:url'/>",
+           "<base href='/'><meta property='twitter:image og:image:secure_url' content='é.png'>",
+           "<meta property=og:image:width content=9><meta property=og:image content=''>"
+           "<meta property=og:image content='data:,'><meta property=og:image content='/é.png'>"
+           "<meta property=og:image content=/second.png>",
+           "<!-- <meta property=og:image content=/no> --><script>'<meta property=og:image "
+           "content=/no>'</script></head><body></html><meta property=og:image content='/é.png'>",
+       }) {
+    for (std::size_t step = 1; step <= page.size(); ++step) {
+      OgImageFinder finder{page_url, "text/html"};
+      for (std::size_t at = 0; at < page.size(); at += step) finder.feed(page.substr(at, step));
+      EXPECT_EQ(finder.finish(), "https://site.test/%C3%A9.png") << page << " in steps of " << step;
+    }
+  }
+}
+
+TEST(OgImage, R12_SaysWhenToStopReading) {
+  OgImageFinder finder{page_url, "text/html"};
+  EXPECT_FALSE(finder.feed("<!doctype html><html><head><title>A page</title>"));
+  EXPECT_TRUE(finder.feed("<meta property='og:image' content='a.png'><link"));
+  EXPECT_EQ(finder.finish(), "https://site.test/posts/a.png");
+}
+
+TEST(OgImage, MindsTheCharsetAndSurvivesAWrongOne) {
+  const std::string page = "<title>\xE9</title><meta property=og:image content='/";
+  EXPECT_EQ(find_og_image(page + "\xE9'>", page_url, "text/html; charset=iso-8859-1"),
+            "https://site.test/%C3%A9");
+  EXPECT_EQ(find_og_image(page + "a'>", page_url, "text/html"), "https://site.test/a");
+  EXPECT_EQ(find_og_image("<img src=a.png>", page_url, "text/html"), "");
+  EXPECT_EQ(find_og_image("", page_url, ""), "");
+}
+
+TEST(ImageType, R14_TheBytesDecide) {
+  for (const auto& [start, type] :
+       Cases{{"\x89PNG\r\n\x1A\n", "image/png"},
+             {"GIF89a", "image/gif"},
+             {"\xFF\xD8\xFF\xE0", "image/jpeg"},
+             {"RIFF....WEBPVP8 ", "image/webp"},
+             {"....ftypavif", "image/avif"},
+             {"\0\0\1\0\1\0"s, "image/x-icon"},
+             {"BM....\0\0\0\0\x36\0\0\0\x28\0"s, "image/bmp"},
+             {"<?xml version='1.0'?>\n<!-- a --><!DOCTYPE svg [<!ENTITY a 'b'>]><svg>",
+              "image/svg+xml"},
+             {"<!doctype html><svg></svg>", ""},
+             {"BMW is not an image", ""},
+             {"RIFF....WAVE", ""},
+             {"", ""}}) {
+    EXPECT_EQ(image_media_type(start + std::string(32, '\0')), type) << start;
+  }
+  EXPECT_EQ(image_media_type(""), "");
+}
+
+}  // namespace
+}  // namespace serene
