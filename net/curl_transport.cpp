@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
+#include <csignal>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -49,6 +50,10 @@ class CurlTransport final : public Transport {
  private:
   void run() {
     pthread_setname_np(pthread_self(), "transport");
+    // c-ares writes to TCP sockets in a way that can raise it.
+    sigset_t broken_pipe{};
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
     while (collect_inbox()) loop_.turn();
     loop_.fail_all(shutting_down());
   }

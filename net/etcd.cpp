@@ -123,7 +123,7 @@ void keep_in_place(EtcdGateway& gateway, Lease& lease, const std::string& key,
 
 // Turns what a call throws into its result.
 template <class T>
-void submit(EtcdLane& lane, Coordinator::Done<T> done,
+void submit(EtcdLane& lane, const Coordinator::Done<T>& done,
             std::function<Result<T>(EtcdGateway&)> call) {
   lane.enqueue<T>(
       [call = std::move(call)](EtcdGateway& gateway) -> Result<T> {
@@ -136,7 +136,7 @@ void submit(EtcdLane& lane, Coordinator::Done<T> done,
                       "cannot understand etcd's answer: " + printable(error.what()));
         }
       },
-      std::move(done));
+      done);
 }
 
 class EtcdCoordinator final : public Coordinator {
@@ -151,20 +151,20 @@ class EtcdCoordinator final : public Coordinator {
 
   void read(Range range, Done<std::vector<Row>> done) override {
     auto& lane = range.limit == 0 ? checks_ : bulk_;
-    submit<std::vector<Row>>(lane, std::move(done), [range = std::move(range)](auto& gateway) {
+    submit<std::vector<Row>>(lane, done, [range = std::move(range)](auto& gateway) {
       return read_range(gateway, range);
     });
   }
 
   void write(Transaction transaction, Done<bool> done) override {
     auto& lane = transaction.guard ? claims_ : bulk_;
-    submit<bool>(lane, std::move(done), [transaction = std::move(transaction)](auto& gateway) {
+    submit<bool>(lane, done, [transaction = std::move(transaction)](auto& gateway) {
       return commit(gateway, transaction);
     });
   }
 
   void announce(std::string key, std::string value, Duration lifetime, Done<void> done) override {
-    submit<void>(presence_, std::move(done),
+    submit<void>(presence_, done,
                  [this, key = std::move(key), value = std::move(value), lifetime](auto& gateway) {
                    keep_in_place(gateway, leases_[key], key, value,
                                  std::chrono::ceil<std::chrono::seconds>(lifetime));
@@ -173,7 +173,7 @@ class EtcdCoordinator final : public Coordinator {
   }
 
   void compact(std::int64_t revision, Done<void> done) override {
-    submit<void>(bulk_, std::move(done), [revision](auto& gateway) {
+    submit<void>(bulk_, done, [revision](auto& gateway) {
       compact_before(gateway, revision);
       return Result<void>{};
     });

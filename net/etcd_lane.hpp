@@ -23,7 +23,7 @@ class EtcdLane {
   // A call that finds etcd out of reach also fails those queued behind it, which would otherwise
   // each wait their turn to find the same.
   template <class T>
-  void enqueue(std::function<Result<T>(EtcdGateway&)> call, Coordinator::Done<T> done) {
+  void enqueue(std::function<Result<T>(EtcdGateway&)> call, const Coordinator::Done<T>& done) {
     enqueue(
         Job{.run = [call = std::move(call), done](EtcdGateway& gateway) { done(call(gateway)); },
             .refuse = [done](const Error& error) { done(fail(error)); }});

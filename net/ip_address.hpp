@@ -1,12 +1,12 @@
 #pragma once
 
+#include <sys/socket.h>
+
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-
-struct sockaddr;
 
 namespace serene {
 

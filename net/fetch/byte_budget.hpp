@@ -9,13 +9,16 @@ namespace serene {
 
 // The node's one budget of response bytes (R16), from their arrival until their reader lets go.
 // Half-read bodies could fill it and wait on each other for ever, so one of them at a time, the
-// leader, may pass the limit. Memory is thus bounded by the limit, the overdraft and one body.
+// leader, may pass the limit. Memory is thus bounded by the limit, the overdraft, one body, and an
+// allowance for each transfer.
 class ByteBudget {
  public:
   using TransferId = std::uint64_t;
 
   // A transfer can stop only between reads, and one read may decompress to any size.
   static constexpr std::uint64_t overdraft = 32'000'000;
+  // Never refused, so that others' overdraft pauses a small body and does not fail it.
+  static constexpr std::uint64_t allowance = 128'000;
   // Larger bodies get half the budget, so that a few giants cannot hold up ordinary feeds.
   static constexpr std::uint64_t ordinary_body = 1'000'000;
 
@@ -30,9 +33,9 @@ class ByteBudget {
     return leader_ == id && (has_room() || *delivered_ == 0);
   }
 
-  // Refuses when the overdraft is spent too.
-  bool take(TransferId id, std::uint64_t bytes) {
-    if (leader_ != id && used() + bytes > limit_ + overdraft) {
+  // Adds to what a transfer holds, unless the overdraft is spent too.
+  bool take(TransferId id, std::uint64_t held, std::uint64_t bytes) {
+    if (leader_ != id && held + bytes > allowance && used() + bytes > limit_ + overdraft) {
       if (leader_) return false;
       leader_ = id;
     }

@@ -163,7 +163,7 @@ void TransferLoop::drive_curl(curl_socket_t socket, int events) {
 }
 
 bool TransferLoop::reserve(Transfer& transfer, std::size_t bytes) {
-  if (!budget_.take(transfer.id, bytes)) return false;
+  if (!budget_.take(transfer.id, transfer.held_bytes, bytes)) return false;
   transfer.held_bytes += bytes;
   // Paused from within its callback, libcurl would go on decompressing into a buffer of its own.
   if (!budget_.may_read(transfer.id, transfer.held_bytes)) over_budget_.push_back(transfer.id);

@@ -226,12 +226,14 @@ TEST_F(TransportTest, R16_BodiesThatTogetherPassTheBudgetAllArrive) {
 
 TEST(ByteBudget, R16_OneTransferAtATimeMayPassTheLimit) {
   ByteBudget budget{100};
-  EXPECT_TRUE(budget.take(1, 60) && budget.take(2, 60));
+  EXPECT_TRUE(budget.take(1, 0, 60) && budget.take(2, 0, 60));
   EXPECT_FALSE(budget.has_room());
   EXPECT_TRUE(budget.may_read(1, 60));
   EXPECT_FALSE(budget.may_read(2, 60));
-  EXPECT_FALSE(budget.take(2, ByteBudget::overdraft));
-  EXPECT_TRUE(budget.take(1, ByteBudget::overdraft));
+  EXPECT_FALSE(budget.take(2, 60, ByteBudget::overdraft));
+  EXPECT_TRUE(budget.take(1, 60, ByteBudget::overdraft));
+  EXPECT_TRUE(budget.take(3, 0, 27'000)) << "a small body pauses, and does not fail";
+  budget.end_transfer(3, 27'000);
 
   auto share = budget.share_for(60 + ByteBudget::overdraft);
   budget.end_transfer(1, 60 + ByteBudget::overdraft);
@@ -242,7 +244,7 @@ TEST(ByteBudget, R16_OneTransferAtATimeMayPassTheLimit) {
 
 TEST(ByteBudget, R3_GiantBodiesLeaveRoomForOrdinaryOnes) {
   ByteBudget budget{100'000'000};
-  EXPECT_TRUE(budget.take(1, 30'000'000) && budget.take(2, 30'000'000));
+  EXPECT_TRUE(budget.take(1, 0, 30'000'000) && budget.take(2, 0, 30'000'000));
   EXPECT_TRUE(budget.may_read(1, 30'000'000));
   EXPECT_FALSE(budget.may_read(2, 30'000'000));
   EXPECT_TRUE(budget.may_read(3, 27'000));
