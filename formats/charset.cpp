@@ -17,7 +17,7 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 // The first value of `name=value` or `name="value"`.
 std::string parameter(std::string_view text, std::string_view name) {
-  const auto lower = lower_case(text);
+  const auto lower = lower_case(text.substr(0, 1024));
   std::string_view rest = lower;
   take_through(rest, name);
   take_while(rest, is_space);
@@ -29,14 +29,19 @@ std::string parameter(std::string_view text, std::string_view name) {
 // Browsers read several labels as a larger charset, and so publishers mean that one.
 std::string charset_labelled(const std::string& label) {
   static const std::map<std::string_view, std::string_view> supersets{
-      {"ISO-8859-1", "windows-1252"}, {"US-ASCII", "windows-1252"},
-      {"ISO-8859-9", "windows-1254"}, {"TIS-620", "windows-874"},
-      {"GB2312", "gb18030"},          {"GBK", "gb18030"},
-      {"EUC-KR", "windows-949"},      {"KS_C_5601-1987", "windows-949"},
+      {"ISO-8859-1", "windows-1252"},
+      {"US-ASCII", "windows-1252"},
+      {"ISO-8859-9", "windows-1254"},
+      {"TIS-620", "windows-874"},
+      {"GB2312", "gb18030"},
+      {"GBK", "gb18030"},
+      {"GB_2312-80", "gb18030"},
+      {"EUC-KR", "windows-949"},
+      {"KS_C_5601-1987", "windows-949"},
       {"UTF-16", "UTF-16LE"}};
   UErrorCode status = U_ZERO_ERROR;
   const char* name = ucnv_getAlias(label.c_str(), 0, &status);
-  if (name == nullptr) return {};
+  if (name == nullptr) return label.starts_with("x-") ? charset_labelled(label.substr(2)) : "";
   for (const char* standard : {"MIME", "IANA"}) {
     const char* standard_name = ucnv_getStandardName(label.c_str(), standard, &status);
     if (standard_name == nullptr) continue;

@@ -1,7 +1,5 @@
 #include "formats/html_parser.hpp"
 
-#include <libxml/HTMLparser.h>
-
 #include <algorithm>
 #include <limits>
 #include <mutex>

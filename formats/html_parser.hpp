@@ -1,18 +1,18 @@
 #pragma once
 
+#include <libxml/HTMLparser.h>
+
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
-
-struct _xmlParserCtxt;
 
 namespace serene {
 
 // A start tag, valid during the call that receives it. Names are in lower case.
 struct HtmlTag {
   std::string_view name;
-  const unsigned char* const* attributes = nullptr;
+  const xmlChar* const* attributes = nullptr;
 
   bool has(std::string_view attribute_name) const;
   std::string_view attribute(std::string_view attribute_name) const;
@@ -41,7 +41,7 @@ class HtmlParser {
   void stop();
 
  private:
-  std::unique_ptr<_xmlParserCtxt, void (*)(_xmlParserCtxt*)> context_;
+  std::unique_ptr<htmlParserCtxt, decltype(&htmlFreeParserCtxt)> context_;
   std::string waiting_;
   bool stopped_ = false;
 };

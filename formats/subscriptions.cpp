@@ -74,6 +74,7 @@ Result<std::vector<ListedUrl>> read_url_list(std::string_view text) {
 Result<std::vector<ListedUrl>> parse_subscriptions(std::string_view bytes) {
   const auto text = to_utf8(bytes, {});
   const auto start = lower_case(trimmed(text).substr(0, 4096));
+  if (start.empty()) return fail(ErrorCode::bad_file, "the file is empty");
   const bool is_markup =
       (start.starts_with('<') && !start.starts_with("<http")) || contains(start, "<opml");
   return is_markup ? read_opml(text) : read_url_list(text);

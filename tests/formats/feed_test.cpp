@@ -165,7 +165,9 @@ TEST(Charsets, LabelIsTheMarkThenHttpThenTheDeclarationThenUtf8) {
   EXPECT_EQ(feed_in(titled("windows-1251", "\xE0"), "text/xml; charset=unheard-of").title, "а");
   EXPECT_EQ(feed_in(rss("<title>é</title>"), "text/xml").title, "é");
   EXPECT_EQ(feed_in(titled("ISO-8859-1", "\x93\x80\x94")).title, "“€”");
-  EXPECT_EQ(feed_in(titled("gb2312", "\x81\x40")).title, "丂");
+  for (const auto* label : {"gb2312", "x-gbk", "chinese"}) {
+    EXPECT_EQ(feed_in(titled(label, "\x81\x40")).title, "丂") << label;
+  }
   EXPECT_EQ(feed_in(titled("Shift_JIS", "\x93\xFA")).title, "日");
   EXPECT_EQ(feed_in(titled("UTF-16", "é")).title, "é");
 

@@ -24,6 +24,7 @@ TEST(UrlList, IsReadAsPeopleSaveIt) {
   std::string wide;
   for (const char letter : list) wide += {letter, '\0'};
   EXPECT_THAT(listed("\xFF\xFE" + wide), expected);
+  EXPECT_THAT(listed("\r\n"), ElementsAre("the file is empty"));
   EXPECT_THAT(listed(wide), ElementsAre(HasSubstr("save it as UTF-8")));
 }
 
