@@ -5,6 +5,7 @@ namespace serene {
 std::string_view name_of(ErrorCode code) {
   switch (code) {
     case ErrorCode::unavailable:
+    case ErrorCode::out_of_reach:
       return "unavailable";
     case ErrorCode::bad_url:
       return "bad_url";

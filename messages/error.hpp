@@ -36,6 +36,8 @@ enum class ErrorCode : std::uint8_t {
   bad_file,
   no_node,
   unauthorized,
+  // Between nodes only: the shard is moving or its owner is silent, so asking again may work.
+  out_of_reach,
 };
 
 // The code as programs see it, such as "bad_url".
@@ -72,10 +74,24 @@ class Failure : public std::runtime_error {
   Error error_;
 };
 
+// The value of a Result that only says whether something worked.
+struct Nothing {
+  SERENE_FIELDS()
+};
+
 template <class T>
 T value_or_throw(Result<T> result) {
   if (!result) throw Failure{std::move(result.error())};
   return std::move(*result);
+}
+
+// What `step` returns, or the error of the Failure that it throws.
+auto attempt(const auto& step) -> Result<decltype(step())> {
+  try {
+    return step();
+  } catch (const Failure& failure) {
+    return fail(failure.error());
+  }
 }
 
 }  // namespace serene

@@ -1,0 +1,2 @@
+find_library(ROCKSDB rocksdb REQUIRED)
+serene_library(storage messages ${ROCKSDB})

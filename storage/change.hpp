@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/appointment.hpp"
+#include "messages/codec.hpp"
+#include "messages/event.hpp"
+#include "storage/keys.hpp"
+
+namespace serene {
+
+// What one atomic write does to one shard.
+struct Change {
+  // The write is skipped unless this key still has this value, or is still absent.
+  struct Guard {
+    std::string key;
+    std::optional<std::string> value;
+  };
+
+  // The oldest events, whose keys the batch erases.
+  struct Trim {
+    Position up_to;
+    std::uint64_t bytes = 0;
+  };
+
+  explicit Change(Shard changed) : shard{changed} {}
+
+  template <class T>
+  void put(Table table, std::string_view name, const T& record) {
+    batch.push_back({Operation::Kind::put, key_of(shard, table, name), encode(record)});
+  }
+
+  void erase(Table table, std::string_view name) { erase_key(key_of(shard, table, name)); }
+  void erase_key(std::string_view key) {
+    batch.push_back({Operation::Kind::erase, std::string{key}});
+  }
+
+  void book(Appointment appointment) {
+    batch.push_back({Operation::Kind::put, key_of(appointment)});
+    booked.push_back(std::move(appointment));
+  }
+
+  void cancel(const Appointment& appointment) { erase_key(key_of(appointment)); }
+  void log(const Event& event) { events.push_back(encode(event)); }
+
+  Shard shard;
+  Batch batch;
+  std::vector<std::string> events;
+  std::vector<Appointment> booked;
+  int feeds_added = 0;
+  std::optional<Guard> guard;
+  std::optional<Trim> trim;
+};
+
+}  // namespace serene

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "messages/appointment.hpp"
+#include "messages/shard.hpp"
+
+// The key layout: a shard's byte, a table's letter, then the name within the table. Numbers are
+// big-endian so that keys sort by them, and a NUL ends each part that another follows.
+namespace serene {
+
+enum class Table : char {
+  // The store's own facts. They sort before the letters, outside the range that nodes copy.
+  identity = '!',
+
+  head = 'h',          // ShardHead
+  feed = 'f',          // feed URL: FeedRecord
+  seen = 's',          // feed URL: the entries it has shown
+  entry = 'e',         // feed URL, entry key: Entry
+  found_image = 'm',   // feed URL, entry key: the image URL that its page gave
+  icon_search = 'j',   // feed URL: IconSearch
+  wish = 'w',          // page URL, feed URL, entry key: Wish
+  appointment = 'q',   // job, host, time, subject: no value
+  event = 'l',         // position: Event
+  consumer = 'c',      // name: the position of the last event acknowledged
+  pause = 'x',         // host: when an operator's pause ends
+  throttled = 't',     // host: Expiring, an index of the pauses in HostRecords
+  host = 'o',          // host: HostRecord
+  robots = 'r',        // origin: RobotsRecord
+  page = 'p',          // page URL: PageRecord
+  icon = 'i',          // icon URL: IconRecord
+  preview = 'v',       // feed URL: PreviewRecord
+  unsubscribed = 'u',  // feed URL: OutstandingWait
+};
+
+// Their records start with the time at which they are swept away.
+inline constexpr std::array expiring_tables{Table::host,        Table::throttled, Table::robots,
+                                            Table::page,        Table::icon,      Table::preview,
+                                            Table::unsubscribed};
+
+std::string key_of(Shard shard, Table table, std::string_view name = {});
+std::string key_of(Shard shard, Position event);
+std::string key_of(const Appointment& appointment);
+
+// Joins the parts of a name.
+std::string joined(std::string_view first, std::string_view second);
+
+// What all the appointments of one shard, job and host start with.
+std::string lane_of(const Appointment& appointment);
+// The first key of a lane that is due at or after a time.
+std::string lane_from(std::string_view lane, Time due);
+
+std::string_view name_in(std::string_view key);
+Position position_in(std::string_view event_key);
+Appointment appointment_in(std::string_view key);
+
+// The first key that sorts after every key with this prefix.
+std::string end_of(std::string_view prefix);
+
+struct KeyRange {
+  std::string from;
+  std::string to;
+};
+
+// All of a shard's tables.
+KeyRange range_of(Shard shard);
+
+}  // namespace serene

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/error.hpp"
+#include "messages/event.hpp"
+#include "messages/promises.hpp"
+#include "messages/shard.hpp"
+#include "messages/trail.hpp"
+
+// What is stored. keys.hpp says where, and codec.hpp how.
+namespace serene {
+
+// Rewritten by every write to its shard.
+struct ShardHead {
+  Position version;
+  std::uint64_t feeds = 0;
+  std::uint64_t last_event = 0;  // a sequence number
+  Position trimmed_to;           // no event up to here is retained
+  std::uint64_t event_bytes = 0;
+  SERENE_FIELDS(version, feeds, last_event, trimmed_to, event_bytes)
+};
+
+// The start of every record in an expiring table.
+struct Expiring {
+  Time expires_at;
+  SERENE_FIELDS(expires_at)
+};
+
+// Opaque bytes, echoed as they came (R7).
+struct Validators {
+  std::string etag;
+  std::string last_modified;
+  SERENE_FIELDS(etag, last_modified)
+};
+
+// Why the next poll is when it is. Stored by number: append only.
+enum class Reason : std::uint8_t {
+  imported,
+  refreshed,
+  rhythm,
+  cache_headers,
+  feed_hint,
+  skipped_hours,
+  backoff,
+  retry_after,
+  disallowed,
+  redirected,
+  gone,
+};
+
+struct PollNote {
+  Time at;
+  int status = 0;  // zero if no answer came
+  std::optional<ErrorCode> error;
+  std::uint32_t entries = 0;  // new or updated
+  SERENE_FIELDS(at, status, error, entries)
+};
+
+struct FeedRecord {
+  std::string moved_to;  // where it is fetched, once that differs from its name (R11)
+  std::string title;
+  std::string site_url;
+  std::string declared_icon;
+  FeedStatus status = FeedStatus::active;
+  Validators validators;
+  std::optional<std::uint64_t> body_hash;  // of the last body that parsed
+  std::uint32_t failures = 0;
+  std::optional<Error> last_error;
+  std::optional<Time> next_poll_at;
+  Reason reason = Reason::imported;
+  Duration rhythm = promised::first_interval;
+  Duration freshness{};  // from max-age or Expires
+  PollHints hints;
+  std::string moving_to;
+  std::uint32_t moves_in_a_row = 0;
+  std::optional<Trail> trail;    // of a poll that waits for a later hop's host
+  std::vector<PollNote> recent;  // oldest first
+  SERENE_FIELDS(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
+                last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
+                moves_in_a_row, trail, recent)
+};
+
+// The backoff of a feed that was unsubscribed, kept in case it is subscribed again (R10).
+struct OutstandingWait {
+  Time expires_at;
+  std::uint32_t failures = 0;
+  std::optional<Error> last_error;
+  Reason reason = Reason::backoff;
+  SERENE_FIELDS(expires_at, failures, last_error, reason)
+};
+
+struct PreviewRecord {
+  Time expires_at;
+  Result<std::vector<Entry>> entries;
+  SERENE_FIELDS(expires_at, entries)
+};
+
+struct RequestNote {
+  Time at;
+  Purpose purpose = Purpose::poll;
+  bool for_robots = false;
+  std::string url;
+  int status = 0;
+  std::optional<ErrorCode> error;
+  SERENE_FIELDS(at, purpose, for_robots, url, status, error)
+};
+
+struct OriginDelay {
+  std::string origin;
+  Duration delay{};
+  Time confirmed_at;
+  SERENE_FIELDS(origin, delay, confirmed_at)
+};
+
+struct HostRecord {
+  Time expires_at;
+  Time last_end;                    // of any response
+  Time last_background_end;         // of a page or an icon
+  std::vector<OriginDelay> delays;  // longest first
+  Time paused_until;
+  std::string pause_reason;
+  std::uint32_t pauses_in_a_row = 0;
+  std::vector<std::uint64_t> failing_feeds;  // hashes of their URLs
+  Time background_held_until;
+  std::string held_for_page;  // the one page that may retry meanwhile
+  std::uint32_t background_passed_over = 0;
+  std::uint64_t requests = 0;
+  std::vector<RequestNote> recent;  // oldest first
+  SERENE_FIELDS(expires_at, last_end, last_background_end, delays, paused_until, pause_reason,
+                pauses_in_a_row, failing_feeds, background_held_until, held_for_page,
+                background_passed_over, requests, recent)
+};
+
+// An entry's wish for the image of its page. It lives in the feed's shard.
+struct Wish {
+  std::string page_url;
+  std::string feed_url;
+  std::string entry_key;
+  Time give_up_at;
+  SERENE_FIELDS(page_url, feed_url, entry_key, give_up_at)
+};
+
+// Stored by number: append only.
+enum class PageStatus : std::uint8_t { pending, found, none, disallowed, retrying, resting, gone };
+
+struct PageRecord {
+  Time expires_at;
+  PageStatus status = PageStatus::pending;
+  std::string image_url;
+  std::uint32_t attempts = 0;
+  Time next_attempt_at;
+  std::optional<Duration> throttled_rest;  // set by a 429 or 503 in this round (P8)
+  std::optional<Trail> trail;
+  SERENE_FIELDS(expires_at, status, image_url, attempts, next_attempt_at, throttled_rest, trail)
+};
+
+// What is known of one icon URL, whichever feeds use it.
+struct IconRecord {
+  Time expires_at;
+  Time checked_at;
+  Time next_check_at;
+  bool usable = false;
+  std::string media_type;  // these three are of the last good answer
+  Validators validators;
+  std::string bytes;
+  std::optional<Trail> trail;
+  SERENE_FIELDS(expires_at, checked_at, next_check_at, usable, media_type, validators, bytes, trail)
+};
+
+// One feed's search among the icon URLs of P5.
+struct IconSearch {
+  std::vector<std::string> candidates;
+  bool first = false;  // the first icon of a first add, which skips robots.txt
+  Time next_at;
+  std::optional<Time> searched_at;
+  std::string icon_url;
+  std::string media_type;
+  std::uint64_t digest = 0;
+  SERENE_FIELDS(candidates, first, next_at, searched_at, icon_url, media_type, digest)
+};
+
+}  // namespace serene

@@ -1,0 +1,227 @@
+#include "storage/rocks_disk.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+#include <rocksdb/utilities/checkpoint.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+namespace serene {
+namespace {
+
+namespace fs = std::filesystem;
+
+// How long a write that nobody waits for may stay unsynced, so that many share one sync.
+constexpr auto sync_delay = 50ms;
+// Work pauses below this much free space, which leaves room for what is under way and to compact.
+constexpr std::uintmax_t space_reserve = 128'000'000;
+
+rocksdb::Options options() {
+  rocksdb::BlockBasedTableOptions table;
+  table.block_cache = rocksdb::NewLRUCache(64 << 20);
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  // Indexes and filters live in the cache, in parts, so memory does not grow with the store.
+  table.cache_index_and_filter_blocks = true;
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.partition_filters = true;
+
+  rocksdb::Options options;
+  options.create_if_missing = true;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.write_buffer_size = 32 << 20;
+  options.compression = rocksdb::kLZ4Compression;
+  options.level_compaction_dynamic_level_bytes = true;
+  options.max_open_files = 512;
+  options.allow_fallocate = false;
+  options.keep_log_file_num = 2;
+  options.max_log_file_size = 4 << 20;
+  options.stats_dump_period_sec = 0;
+  return options;
+}
+
+Result<Nothing> outcome(const rocksdb::Status& status) {
+  if (status.ok()) return Nothing{};
+  return fail(ErrorCode::unavailable, "the store failed: " + status.ToString());
+}
+
+// Taken before RocksDB's own lock, since a refused open would rotate the holder's log file.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& folder)
+      : descriptor_{::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)} {
+    if (descriptor_ < 0 || ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
+    ::close(descriptor_);
+    throw Failure{ErrorCode::unavailable,
+                  fmt::format("the store in {} is locked by another process", folder.string())};
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() { ::close(descriptor_); }
+
+ private:
+  int descriptor_;
+};
+
+class RocksDisk : public Disk {
+ public:
+  RocksDisk(rocksdb::DB* db, std::unique_ptr<FolderLock> lock)
+      : lock_{std::move(lock)}, db_{db}, syncer_{[this](const auto& stop) { keep_synced(stop); }} {}
+
+  std::optional<std::string> get(std::string_view key) const override {
+    std::string value;
+    const auto status = db_->Get({}, key, &value);
+    if (status.IsNotFound()) return std::nullopt;
+    value_or_throw(outcome(status));
+    return value;
+  }
+
+  void scan(std::string_view from, std::string_view to, const Visit& visit) const override {
+    const rocksdb::Slice bound{to};
+    rocksdb::ReadOptions reading;
+    reading.iterate_upper_bound = &bound;
+    const std::unique_ptr<rocksdb::Iterator> row{db_->NewIterator(reading)};
+    row->Seek(from);
+    while (row->Valid() && visit(row->key().ToStringView(), row->value().ToStringView())) {
+      row->Next();
+    }
+    value_or_throw(outcome(row->status()));
+  }
+
+  Result<Nothing> write(const Batch& batch) override {
+    rocksdb::WriteBatch writes;
+    for (const auto& [kind, key, value] : batch) {
+      if (kind == Operation::Kind::put) writes.Put(key, value);
+      if (kind == Operation::Kind::erase) writes.Delete(key);
+      if (kind == Operation::Kind::erase_range) writes.DeleteRange(key, value);
+    }
+    // Counted first, so that whoever reads this write and then asks for a sync gets a real one.
+    ++writes_begun_;
+    auto result = outcome(db_->Write({}, &writes));
+    const std::scoped_lock lock{mutex_};
+    if (!result) failure_ = result.error().message;
+    if (writes_ended_++ == writes_synced_ || !waiting_.empty()) wake_.notify_one();
+    return result;
+  }
+
+  void sync(Synced done) override {
+    std::unique_lock lock{mutex_};
+    if (writes_begun_ == writes_synced_ && !failure_) {
+      lock.unlock();
+      done(Nothing{});
+      return;
+    }
+    waiting_.push_back(std::move(done));
+    wake_.notify_one();
+  }
+
+  std::optional<std::string> trouble() const override {
+    const std::scoped_lock lock{mutex_};
+    if (!short_of_space_) return failure_;
+    return fmt::format("less than {} MB is free on the disk of {}", space_reserve / 1'000'000,
+                       db_->GetName());
+  }
+
+  void back_up(const fs::path& folder, Synced done) override {
+    const std::scoped_lock lock{backup_mutex_};
+    backup_ = std::jthread{[this, folder, done = std::move(done)] { done(checkpoint(folder)); }};
+  }
+
+ private:
+  Result<Nothing> checkpoint(const fs::path& folder) {
+    std::error_code error;
+    fs::create_directories(folder.parent_path(), error);
+    if (error || fs::exists(folder, error)) {
+      return fail(ErrorCode::unavailable, fmt::format("cannot back up to {}: {}", folder.string(),
+                                                      error ? error.message() : "it exists"));
+    }
+    rocksdb::Checkpoint* created = nullptr;
+    auto result = outcome(rocksdb::Checkpoint::Create(db_.get(), &created));
+    const std::unique_ptr<rocksdb::Checkpoint> checkpoint{created};
+    return result ? outcome(checkpoint->CreateCheckpoint(folder)) : result;
+  }
+
+  void keep_synced(const std::stop_token& stop) {
+    const auto asked = [this] { return !waiting_.empty(); };
+    const auto written = [&] { return asked() || writes_ended_ != writes_synced_; };
+    while (!stop.stop_requested()) {
+      std::error_code error;
+      const auto space = fs::space(db_->GetName(), error);
+      std::unique_lock lock{mutex_};
+      short_of_space_ = !error && space.available < space_reserve;
+      if (!wake_.wait_for(lock, stop, 2s, written) && !failure_) continue;
+      wake_.wait_for(lock, stop, sync_delay, asked);
+      const auto covered = writes_ended_;
+      const auto served = std::exchange(waiting_, {});
+      const bool recovering = failure_.has_value();
+      lock.unlock();
+
+      auto result = recovering ? outcome(db_->Resume()) : Nothing{};
+      if (result) result = outcome(db_->SyncWAL());
+
+      lock.lock();
+      writes_synced_ = covered;
+      if (!result) failure_ = result.error().message;
+      if (result && recovering) failure_.reset();
+      lock.unlock();
+      for (const auto& done : served) done(result);
+    }
+  }
+
+  std::unique_ptr<FolderLock> lock_;
+  std::unique_ptr<rocksdb::DB> db_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::vector<Synced> waiting_;
+  std::atomic<std::uint64_t> writes_begun_ = 0;
+  std::uint64_t writes_ended_ = 0;
+  std::uint64_t writes_synced_ = 0;
+  std::optional<std::string> failure_;
+  bool short_of_space_ = false;
+
+  std::mutex backup_mutex_;
+  std::jthread backup_;
+  std::jthread syncer_;
+};
+
+void require_opened(const std::string& problem, const fs::path& folder) {
+  if (problem.empty()) return;
+  throw Failure{ErrorCode::unavailable,
+                fmt::format("cannot open the store in {}: {}", folder.string(), problem)};
+}
+
+}  // namespace
+
+std::unique_ptr<Disk> open_rocks_disk(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  require_opened(error ? error.message() : "", folder);
+  auto lock = std::make_unique<FolderLock>(folder);
+  rocksdb::DB* db = nullptr;
+  const auto status = rocksdb::DB::Open(options(), folder, &db);
+  require_opened(status.ok() ? "" : status.ToString(), folder);
+  return std::make_unique<RocksDisk>(db, std::move(lock));
+}
+
+std::unique_ptr<Disk> peek_at_rocks_disk(const fs::path& folder) {
+  std::error_code error;
+  if (!fs::exists(folder / "CURRENT", error)) {
+    require_opened(error ? error.message() : "", folder);
+    return nullptr;
+  }
+  rocksdb::DB* db = nullptr;
+  const auto status = rocksdb::DB::OpenForReadOnly(options(), folder, &db);
+  require_opened(status.ok() ? "" : status.ToString(), folder);
+  return std::make_unique<RocksDisk>(db, nullptr);
+}
+
+}  // namespace serene

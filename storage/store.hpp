@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+#include <mutex>
+
+#include "storage/change.hpp"
+#include "storage/disk.hpp"
+#include "storage/records.hpp"
+
+namespace serene {
+
+// The shards on one disk: those this node owns, which are open, and copies of other nodes'. Safe
+// to use from any thread. What it shows may not be synced yet, so sync before telling anyone.
+class Store {
+ public:
+  // Raise it, and migrate in the constructor, when an older release would misread the store.
+  static constexpr std::uint32_t format_version = 1;
+
+  struct Identity {
+    std::uint32_t format = format_version;
+    std::uint64_t id = 0;       // new when the disk is wiped
+    std::uint64_t lineage = 0;  // the id of the store that its history began in, if it has one
+    bool clustered = false;
+    SERENE_FIELDS(format, id, lineage, clustered)
+  };
+
+  // Hears each write to an open shard, in order and before the next.
+  using Observer = std::function<void(ShardWrite, std::vector<Appointment> booked)>;
+
+  // An empty disk gets the id. Throws Failure if a newer release wrote the disk.
+  Store(Disk& disk, std::uint64_t id_if_new, Observer observer = {});
+
+  Disk& disk() const { return disk_; }
+  Identity identity() const;
+  void set_lineage(std::uint64_t lineage, bool clustered);
+
+  template <class T>
+  std::optional<T> read(Shard shard, Table table, std::string_view name) const {
+    const auto bytes = disk_.get(key_of(shard, table, name));
+    return bytes ? std::optional{decode<T>(*bytes)} : std::nullopt;
+  }
+
+  // Visits the keys that start with `prefix`, leaving out those up to `after`.
+  void scan(std::string_view prefix, const Disk::Visit& visit, std::string_view after = {}) const;
+
+  ShardHead head(Shard shard) const;
+  // Over the open shards.
+  std::uint64_t event_bytes() const { return event_bytes_; }
+
+  // Starts a term of ownership. The epoch must exceed every earlier one.
+  Result<Nothing> open(Shard shard, std::uint64_t epoch);
+  void close(Shard shard);
+
+  // Gives false if the guard did not hold. Fails if the shard is closed or the disk refuses.
+  Result<bool> write(Change change);
+
+  // The whole shard at one moment, as a batch that replaces another copy of it.
+  ShardWrite snapshot(Shard shard) const;
+
+  // These keep a copy of another node's shard, and give the version that it then stands at. A copy
+  // is always some owner's state at some moment: what does not fit is left out.
+  Result<Position> follow(const ShardWrite& write);
+  Result<Position> replace(const ShardWrite& snapshot);
+  Result<Position> discard(Shard shard);
+
+ private:
+  struct Slot {
+    mutable std::mutex mutex;
+    ShardHead head;
+    bool open = false;
+  };
+
+  Result<bool> commit(Slot& slot, Change change, std::uint64_t epoch);
+  Result<Position> apply_to_copy(Slot& slot, Shard shard, const Batch& batch);
+
+  Disk& disk_;
+  Observer observer_;
+  std::array<Slot, shard_count> slots_;
+  std::atomic<std::uint64_t> event_bytes_ = 0;
+};
+
+}  // namespace serene
