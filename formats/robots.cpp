@@ -93,7 +93,8 @@ class GroupCollector {
       read_agent(value);
     } else if (key == "allow" || key == "disallow") {
       after_rule_ = true;
-      if (in_group_ && !value.empty()) robots.rules.push_back({pattern_of(value), key == "allow"});
+      if (in_group_ && !value.empty())
+        robots.rules.push_back({pattern_of(value), key == "allow", !delay_applies_});
     } else if (key == "crawl-delay") {
       after_delay_ = true;
       if (delay_applies_) robots.crawl_delay = std::max(robots.crawl_delay, delay_of(value));
@@ -153,8 +154,9 @@ bool allows(const RobotsRules& robots, std::string_view target, Disallow disallo
   if (disallow == Disallow::unchecked || target == "/robots.txt") return true;
   if (disallow == Disallow::own_group && !robots.own_group) return true;  // P12
   const auto path = normalised(target, "*$");
-  const auto rule = std::ranges::find_if(
-      robots.rules, [&path](const RobotsRule& each) { return matches(each.pattern, path); });
+  const auto rule = std::ranges::find_if(robots.rules, [&](const RobotsRule& each) {
+    return !(each.inherited && disallow == Disallow::own_group) && matches(each.pattern, path);
+  });
   return rule == robots.rules.end() || rule->allow;
 }
 

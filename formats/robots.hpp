@@ -14,7 +14,10 @@ namespace serene {
 struct RobotsRule {
   std::string pattern;  // with percent-encoding in one spelling
   bool allow = false;
-  SERENE_FIELDS(pattern, allow)
+  // Written for the agents below ours, whose group ours joins only because Crawl-delay ends none.
+  // Such a rule stops no feed (P12).
+  bool inherited = false;
+  SERENE_FIELDS(pattern, allow, inherited)
 };
 
 // The part of a robots.txt that applies to one agent. By default it allows everything.

@@ -85,6 +85,13 @@ TEST(Robots, R2_CrawlDelay) {
   for (const auto* nonsense : {"", "-1", "nan", "soon"}) EXPECT_EQ(delay(nonsense), std::nullopt);
 }
 
+TEST(Robots, P12_AGroupWithOnlyADelayInheritsNoDisallowForFeeds) {
+  const auto rules =
+      rules_in("User-agent: SereneReader\nCrawl-delay: 5\n\nUser-agent: *\nDisallow: /\n");
+  EXPECT_TRUE(allows(rules, "/feed", Disallow::own_group));
+  EXPECT_FALSE(allows(rules, "/page", Disallow::own_group_or_wildcard));
+}
+
 TEST(Robots, R6_ReadsWholeLinesOfTheFirst500KiB) {
   auto text = std::string{"User-agent: *\nDisallow: /a\n#"};
   text.resize(promised::robots_bytes - std::string_view{"\nDisallow: /"}.size(), '#');
