@@ -1,0 +1,11 @@
+# CAF 0.17 ships no CMake package.
+foreach(module core io openssl)
+  find_library(CAF_${module} caf_${module} REQUIRED)
+  list(APPEND caf_libraries ${CAF_${module}})
+endforeach()
+
+serene_library(actors net storage formats nlohmann_json::nlohmann_json ${caf_libraries}
+               OpenSSL::SSL PkgConfig::sodium ${CMAKE_DL_LIBS})
+target_precompile_headers(actors PRIVATE <caf/actor_system.hpp> <caf/send.hpp>
+                          <caf/typed_event_based_actor.hpp> <filesystem> <fmt/format.h>
+                          <spdlog/spdlog.h> <tl/expected.hpp>)

@@ -24,7 +24,8 @@ class Node {
   // The signed key directory, with its headers.
   Result<HttpResponse> key_directory();
 
-  // Set once the node has found that it must not go on, as when its settings differ from its peers'.
+  // Set once the node has found that it must not go on, as when its settings differ from its
+  // peers'.
   std::optional<Error> fatal_error() const;
 
  private:

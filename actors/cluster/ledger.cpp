@@ -1,0 +1,90 @@
+#include "actors/cluster/ledger.hpp"
+
+#include <fmt/core.h>
+
+namespace serene::ledger {
+namespace {
+
+struct Value {
+  std::uint32_t format = 1;
+  Time until;  // of a pause
+  SERENE_FIELDS(format, until)
+};
+
+std::string key_of(const Context& node, const Url& feed) {
+  return feeds_prefix(node.settings.etcd, shard_of(feed.host())) + feed.text();
+}
+
+// Moves as much as fits in one transaction out of `entries`.
+Entries next_transaction(Entries& entries) {
+  Entries part;
+  auto room = Entries::most_operations;
+  const auto take = [&](auto& from, auto& to) {
+    for (; room > 0 && !from.empty(); --room, from.pop_back()) to.push_back(std::move(from.back()));
+  };
+  take(entries.puts, part.puts);
+  take(entries.erasures, part.erasures);
+  return part;
+}
+
+void write_in_parts(Actor& self, const std::shared_ptr<Entries>& entries,
+                    const Then<Nothing>& then) {
+  const auto& node = self.node();
+  if (!node.ownership.confirmed(self.now())) {
+    return then(fail(ErrorCode::unavailable, node.trouble().value_or("ownership has lapsed")));
+  }
+  if (entries->puts.empty() && entries->erasures.empty()) return then(Nothing{});
+  node.world.coordinator->write(next_transaction(*entries),
+                                self.resuming<bool>([&self, entries, then](const auto& written) {
+                                  if (!written) return then(fail(written.error()));
+                                  write_in_parts(self, entries, then);
+                                }));
+}
+
+}  // namespace
+
+Entries subscriptions(const Context& node, const std::vector<Url>& feeds) {
+  Entries entries;
+  if (!node.clustered()) return entries;
+  for (const auto& feed : feeds) entries.puts.emplace_back(key_of(node, feed), encode(Value{}));
+  return entries;
+}
+
+Entries unsubscription(const Context& node, const Url& feed) {
+  return {.erasures = {key_of(node, feed)}};
+}
+
+Entries pause(const Context& node, const std::string& host, std::optional<Time> until) {
+  const auto key = pauses_prefix(node.settings.etcd) + host;
+  if (!until) return {.erasures = {key}};
+  return {.puts = {{key, encode(Value{.until = *until})}}};
+}
+
+void append(Entries& entries, const Entries& more) {
+  entries.puts.insert(entries.puts.end(), more.puts.begin(), more.puts.end());
+  entries.erasures.insert(entries.erasures.end(), more.erasures.begin(), more.erasures.end());
+}
+
+void write(Actor& self, Entries entries, Then<Nothing> then) {
+  if (!self.node().clustered()) return then(Nothing{});
+  write_in_parts(self, std::make_shared<Entries>(std::move(entries)), then);
+}
+
+std::string feeds_prefix(const EtcdSettings& etcd, Shard shard) {
+  return fmt::format("{}feeds/{:02x}/", etcd.prefix, shard);
+}
+
+std::string pauses_prefix(const EtcdSettings& etcd) {
+  return etcd.prefix + "pauses/";
+}
+
+std::map<std::string, Time> pauses_in(const EtcdSettings& etcd,
+                                      const std::vector<Coordinator::Row>& rows) {
+  std::map<std::string, Time> pauses;
+  for (const auto& row : rows) {
+    pauses[row.key.substr(pauses_prefix(etcd).size())] = decode<Value>(row.value).until;
+  }
+  return pauses;
+}
+
+}  // namespace serene::ledger

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "actors/runtime/actor.hpp"
+
+// What etcd holds for good, so that it outlives any disk: subscriptions and operators' pauses.
+namespace serene::ledger {
+
+using Entries = Coordinator::Transaction;
+
+Entries subscriptions(const Context& node, const std::vector<Url>& feeds);
+Entries unsubscription(const Context& node, const Url& feed);
+// Without a time it lifts the pause.
+Entries pause(const Context& node, const std::string& host, std::optional<Time> until);
+
+void append(Entries& entries, const Entries& more);
+
+// Succeeds at once on a single node. Fails if ownership has lapsed by the time it is written, since
+// a successor may by then have read the ledger without it.
+void write(Actor& self, Entries entries, Then<Nothing> then);
+
+std::string feeds_prefix(const EtcdSettings& etcd, Shard shard);
+std::string pauses_prefix(const EtcdSettings& etcd);
+
+// Each host with the time that its pause ends, from the rows under `pauses_prefix`.
+std::map<std::string, Time> pauses_in(const EtcdSettings& etcd,
+                                      const std::vector<Coordinator::Row>& rows);
+
+}  // namespace serene::ledger

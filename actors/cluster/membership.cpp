@@ -1,0 +1,56 @@
+#include "actors/cluster/membership.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace serene {
+namespace {
+
+std::string exactly(Duration duration) {
+  return fmt::format("{}s", std::chrono::duration<double>{duration}.count());
+}
+
+std::string describe_groups(const Settings& settings) {
+  std::set<std::string> groups;
+  for (const auto& [suffix, gap] : settings.host_groups) {
+    groups.insert(gap ? suffix + " " + exactly(*gap) : suffix);
+  }
+  return fmt::format("{}", fmt::join(groups, ", "));
+}
+
+std::optional<std::string> unlisted(const Member& member, const Member& by) {
+  if (std::ranges::count(by.listed_egresses, member.egress) > 0) return std::nullopt;
+  return fmt::format("node {} leaves from {}, which the configuration of node {} does not list",
+                     member.holder.node, member.egress, by.holder.node);
+}
+
+}  // namespace
+
+Member describe_member(const Settings& settings, const NodeSettings& node, Duration lease) {
+  const auto& bot = settings.bot;
+  Member member{.egress = node.egress,
+                .terms = {{"protocol version", std::to_string(protocol_version)},
+                          {"lease", exactly(lease)},
+                          {"[bot] name", bot.name},
+                          {"[bot] version", bot.version},
+                          {"[bot] url", bot.url},
+                          {"[fetch] host_gap", exactly(settings.fetch.host_gap)},
+                          {"[[host_group]]", describe_groups(settings)}}};
+  for (const auto& each : settings.nodes) member.listed_egresses.push_back(each.egress);
+  return member;
+}
+
+std::optional<std::string> disagreement(const Member& ours, const Member& theirs) {
+  for (const auto& [name, value] : ours.terms) {
+    const auto other = theirs.terms.find(name);
+    if (other == theirs.terms.end() || other->second == value) continue;
+    return fmt::format("{} is {:?} on node {} but {:?} on node {}", name, value, ours.holder.node,
+                       other->second, theirs.holder.node);
+  }
+  const auto missing = unlisted(ours, theirs);
+  return missing ? missing : unlisted(theirs, ours);
+}
+
+}  // namespace serene

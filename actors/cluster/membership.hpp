@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/cluster_requests.hpp"
+#include "messages/settings.hpp"
+
+namespace serene {
+
+// What a running node says of itself in etcd.
+struct Member {
+  Holder holder;
+  std::uint64_t incarnation = 0;
+  bool draining = false;
+  std::uint64_t lineage = 0;  // as in Store::Identity
+  bool clustered = false;
+  std::string egress;
+  std::vector<std::string> listed_egresses;
+  std::map<std::string, std::string> terms;  // the settings that all nodes must share
+  std::vector<Position> versions;            // of its shards, only while there is no table
+  SERENE_FIELDS(holder, incarnation, draining, lineage, clustered, egress, listed_egresses, terms,
+                versions)
+};
+
+// All but the holder, the incarnation and what the store knows.
+Member describe_member(const Settings& settings, const NodeSettings& node, Duration lease);
+
+// Why two nodes would not look like one bot to a publisher, if they would not.
+std::optional<std::string> disagreement(const Member& ours, const Member& theirs);
+
+}  // namespace serene

@@ -1,0 +1,90 @@
+#include "actors/cluster/reconcile.hpp"
+
+#include <set>
+
+#include "actors/cluster/ledger.hpp"
+#include "actors/feed/subscriptions.hpp"
+#include "actors/host/host_name.hpp"
+#include "actors/host/pauses.hpp"
+
+namespace serene {
+namespace {
+
+using Rows = std::vector<Coordinator::Row>;
+
+constexpr std::size_t rows_per_read = 5'000;
+
+void read_all(Actor& self, const std::string& prefix, const std::shared_ptr<Rows>& rows,
+              const Then<Rows>& then) {
+  self.node().world.coordinator->read(
+      {prefix, rows->empty() ? "" : rows->back().key, rows_per_read},
+      self.resuming<Rows>([&self, prefix, rows, then](Result<Rows> page) {
+        if (!page) return then(std::move(page));
+        std::ranges::move(*page, std::back_inserter(*rows));
+        if (page->size() < rows_per_read) return then(std::move(*rows));
+        read_all(self, prefix, rows, then);
+      }));
+}
+
+// Both give what the ledger still lacks.
+ledger::Entries reconcile_feeds(Context& node, Shard shard, bool in_ledger, const Rows& rows) {
+  const auto prefix = ledger::feeds_prefix(node.settings.etcd, shard);
+  std::set<std::string, std::less<>> missing;
+  for (const auto& row : rows) missing.insert(row.key.substr(prefix.size()));
+  std::vector<Url> unlisted;
+  node.store.scan(key_of(shard, Table::feed), [&](std::string_view key, auto /*record*/) {
+    if (missing.erase(std::string{name_in(key)}) == 0) unlisted.push_back(url_of(name_in(key)));
+    return true;
+  });
+  for (const auto& url : missing) value_or_throw(enrol_feed(node.store, url_of(url), node.now()));
+  if (!in_ledger) return ledger::subscriptions(node, unlisted);
+  for (const auto& url : unlisted) value_or_throw(forget_feed(node.store, url));
+  return {};
+}
+
+ledger::Entries reconcile_pauses(Context& node, Shard shard, bool in_ledger, const Rows& rows) {
+  auto listed = ledger::pauses_in(node.settings.etcd, rows);
+  std::erase_if(listed, [&](const auto& pause) {
+    return shard_of(host_of(node.settings, pause.first)) != shard;
+  });
+  auto named = listed;
+  if (!in_ledger) named.merge(pauses_of(node.store, shard));
+  const auto wanted = by_host(named, node.settings, node.now());
+  value_or_throw(replace_pauses(node.store, shard, wanted));
+
+  ledger::Entries entries;
+  for (const auto& [name, until] : listed) {
+    if (!wanted.contains(name)) ledger::append(entries, ledger::pause(node, name, std::nullopt));
+  }
+  for (const auto& [host, until] : wanted) {
+    if (listed[host] != until) ledger::append(entries, ledger::pause(node, host, until));
+  }
+  return entries;
+}
+
+void reconcile_part(Actor& self, const std::string& prefix,
+                    std::function<ledger::Entries(const Rows&)> reconcile, Then<Nothing> then) {
+  read_all(self, prefix, std::make_shared<Rows>(),
+           [&self, reconcile = std::move(reconcile), then = std::move(then)](const auto& rows) {
+             auto lacking = rows.and_then(
+                 [&](const Rows& all) { return attempt([&] { return reconcile(all); }); });
+             if (!lacking) return then(fail(lacking.error()));
+             ledger::write(self, std::move(*lacking), then);
+           });
+}
+
+}  // namespace
+
+void reconcile_with_ledger(Actor& self, Shard shard, bool in_ledger, const Then<Nothing>& then) {
+  auto& node = self.node();
+  reconcile_part(self, ledger::feeds_prefix(node.settings.etcd, shard),
+                 std::bind_front(reconcile_feeds, std::ref(node), shard, in_ledger),
+                 [&self, &node, shard, in_ledger, then](const Result<Nothing>& feeds) {
+                   if (!feeds) return then(feeds);
+                   reconcile_part(
+                       self, ledger::pauses_prefix(node.settings.etcd),
+                       std::bind_front(reconcile_pauses, std::ref(node), shard, in_ledger), then);
+                 });
+}
+
+}  // namespace serene

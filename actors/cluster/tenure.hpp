@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "actors/cluster/shard_table.hpp"
+#include "actors/runtime/actor.hpp"
+
+namespace serene {
+
+// This node's terms of ownership, each from a claim in the table to its release:
+// waiting -> reconciling -> serving -> winding down -> sealed.
+class Tenure {
+ public:
+  explicit Tenure(Actor& cluster) : self_{cluster}, node_{cluster.node()} {}
+
+  // Begins the terms that the table gives this process, and ends at once those it does not.
+  void follow(const ShardTable& table, const Member& me);
+  void end_all();
+
+  // Moves a term on, and gives its row as the table should now have it.
+  ShardRow advance(Shard shard, ShardRow row, const CopyState& copy, const View& view);
+
+  // From here on every shard is let go, by the deadline even if no peer has taken it.
+  void leave(Time deadline) { leaving_by_ = deadline; }
+  bool leaving() const { return leaving_by_.has_value(); }
+
+  bool holds(Shard shard) const { return terms_[shard].has_value(); }
+  bool serves(Shard shard) const { return holds(shard) && terms_[shard]->stage == Stage::serving; }
+  // A handover is under way, which is worth checking on often.
+  bool in_transit() const;
+
+ private:
+  enum class Stage : std::uint8_t { waiting, reconciling, serving, winding_down, sealed };
+
+  struct Term {
+    std::uint64_t epoch = 0;
+    Stage stage = Stage::waiting;
+    Time stage_ends;  // at the earliest while waiting, and otherwise at the latest
+    bool in_ledger = false;
+    Time copy_last_good;
+    Time quiet_from;  // by when the transfers that were cut off have ended
+  };
+
+  void begin(Shard shard, const ShardRow& row);
+  void end(Shard shard);
+  void reconcile_next();
+  void wind_down(Shard shard, Term& term);
+  void seal(Shard shard, Term& term);
+  void stop_work(Shard shard);
+
+  Actor& self_;
+  Context& node_;
+  std::array<std::optional<Term>, shard_count> terms_;
+  bool reconciling_ = false;
+  std::optional<Time> leaving_by_;
+};
+
+}  // namespace serene

@@ -1,0 +1,74 @@
+#include "actors/control/call.hpp"
+
+#include <fmt/format.h>
+#include <sodium.h>
+
+#include <charconv>
+
+namespace serene {
+namespace {
+
+constexpr std::size_t usual_page = 500;
+constexpr std::size_t largest_page = 5'000;
+constexpr int cursor_alphabet = sodium_base64_VARIANT_URLSAFE_NO_PADDING;
+
+}  // namespace
+
+Url Call::url() const {
+  return value_or_throw(Url::from_pasted(command.argument("url")));
+}
+
+std::string Call::host(const std::string& argument) const {
+  return value_or_throw(Url::from_pasted(command.argument(argument))).host();
+}
+
+std::size_t Call::limit() const {
+  const auto text = command.argument("limit");
+  if (text.empty()) return usual_page;
+  std::size_t limit = 0;
+  const auto* const last = text.data() + text.size();
+  if (std::from_chars(text.data(), last, limit).ptr != last || limit == 0) {
+    throw Failure{ErrorCode::usage, fmt::format("the limit {:?} is not a positive number", text)};
+  }
+  return std::min(limit, largest_page);
+}
+
+void Call::run(const std::function<void(const Call&)>& step) const {
+  try {
+    step(*this);
+  } catch (const Failure& failure) {
+    respond(fail(failure.error()));
+  }
+}
+
+const Handler& handler_for(std::string_view name, Handler CommandHandler::* half) {
+  static const std::array topics{feed_commands(),  image_commands(), host_commands(),
+                                 event_commands(), stats_commands(), node_commands()};
+  for (const auto& topic : topics) {
+    const auto found = std::ranges::find(topic, name, &CommandHandler::name);
+    if (found != topic.end() && (*found).*half) return (*found).*half;
+  }
+  throw Failure{ErrorCode::usage, fmt::format("the node knows no command {:?}", name)};
+}
+
+std::string to_cursor(std::string_view bytes) {
+  std::string cursor(sodium_base64_encoded_len(bytes.size(), cursor_alphabet), '\0');
+  sodium_bin2base64(cursor.data(), cursor.size(),
+                    reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+                    cursor_alphabet);
+  cursor.pop_back();
+  return cursor;
+}
+
+std::string from_cursor(const std::string& cursor) {
+  std::string bytes(cursor.size(), '\0');
+  std::size_t size = 0;
+  if (sodium_base642bin(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), cursor.data(),
+                        cursor.size(), nullptr, &size, nullptr, cursor_alphabet) != 0) {
+    throw Failure{ErrorCode::usage, "the cursor or receipt is not one that serenebot gave out"};
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+}  // namespace serene

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "actors/control/call.hpp"
+
+namespace serene {
+
+struct HostLoad {
+  std::size_t queued = 0;  // at the host's actor, or due and yet to reach it
+  std::size_t in_flight = 0;
+};
+
+using HostLoads = std::map<std::string, HostLoad>;
+
+inline HostLoads host_loads(Context& node, const AgendaReport& agenda) {
+  HostLoads loads;
+  for (const auto& [host, due] : agenda.backlog) loads[host].queued = due;
+  node.census.for_each(Kind::host, [&](const Census::Vitals& host) {
+    auto& load = loads[host.name];
+    load.queued += host.queued;
+    load.in_flight += host.in_flight ? 1 : 0;
+  });
+  return loads;
+}
+
+inline void with_host_loads(const Call& call,
+                            const std::function<void(const Call&, const HostLoads&)>& then) {
+  call.self.ask(DescribeAgenda{},
+                call.then<AgendaReport>([then](const Call& asked, const AgendaReport& agenda) {
+                  then(asked, host_loads(asked.node(), agenda));
+                }));
+}
+
+}  // namespace serene

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "actors/host/outcome.hpp"
+#include "actors/runtime/actor.hpp"
+
+namespace serene {
+
+// How long a request to another node's host may take: its time queued, and every redirect.
+constexpr Duration fetch_patience = 10min;
+
+// Fetches `fetch.url`, or resumes a trail. Each hop is a request of its own to its host's actor, on
+// whichever node owns it (R5). Our own faults come back as deferrals, never as failures.
+void follow(Actor& self, Fetch fetch, std::optional<Trail> trail,
+            std::function<void(Outcome)> then);
+
+// When to try again after a fault of ours, such as a node being out of reach.
+Deferral deferral_for(Error fault, Time now);
+
+// When to ask again. Another node's clock may be behind ours, and an operator may lift a pause.
+Time time_to_come_back(const Deferral& deferral, Time now);
+
+}  // namespace serene

@@ -1,0 +1,254 @@
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <list>
+
+#include "actors/host/host_name.hpp"
+#include "actors/host/http_request.hpp"
+#include "actors/host/pacer.hpp"
+#include "actors/runtime/spawn.hpp"
+
+namespace serene {
+namespace {
+
+// Whatever would wait longer goes back to its appointment on disk, and frees its actor.
+constexpr Duration longest_foreseen_wait = 2 * promised::longest_poll_crawl_delay;
+constexpr Duration longest_time_queued = 5min;
+constexpr std::size_t most_queued_per_urgency = 256;
+constexpr Duration retry_soon = 5s;
+// A publisher should not have to keep a connection open through a long Crawl-delay.
+constexpr Duration longest_idle_connection = 5s;
+
+// The only way to the network for one host. Its mailbox orders everything, so it needs no lock.
+// It saves its record before each answer, and so can end as soon as nothing is queued.
+class Host : public TypedActor<Host, HostActor> {
+ public:
+  Host(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& host,
+       Time quiet_until)
+      : TypedActor{config, context, Kind::host, host},
+        shard_{shard_of(host)},
+        quiet_until_{quiet_until} {}
+
+  void on(Fetch fetch, Respond<Fetched> respond) {
+    const auto urgency = treatment_of(fetch.purpose).urgency;
+    const auto rivals = std::ranges::count(queue_, urgency, &Waiting::urgency);
+    // robots.txt is never turned away, since the queue may be waiting for it.
+    if (std::cmp_greater_equal(rivals, most_queued_per_urgency) && !fetch.for_robots) {
+      return respond(Fetched{busy()});
+    }
+    const bool exempt =
+        fetch.for_robots || treatment_of(fetch.purpose).disallow == Disallow::unchecked;
+    auto url = url_of(fetch.url);
+    queue_.push_back({++last_id_, std::move(fetch), std::move(url), std::move(respond), urgency,
+                      now() + longest_time_queued, exempt ? Robots::allowed : Robots::unasked});
+    advance();
+  }
+
+  void on(const ReviewPause& /*review*/, const Respond<Nothing>& respond) {
+    load_pause();
+    advance();
+    respond(Nothing{});
+  }
+
+ private:
+  enum class Robots : std::uint8_t { unasked, asked, allowed };
+
+  struct Waiting {
+    std::uint64_t id = 0;
+    Fetch fetch;
+    Url url;
+    Respond<Fetched> respond;
+    Urgency urgency;
+    Time give_up_at;
+    Robots robots;
+  };
+
+  using Place = std::list<Waiting>::iterator;
+
+  void stop() override { *stopped_until_ = end_of_time; }
+
+  Pacer& pacer() {
+    if (pacer_) return *pacer_;
+    load_pause();
+    return pacer_.emplace(
+        node().store.read<HostRecord>(shard_, Table::host, subject()).value_or(HostRecord{}),
+        gap_of(node().settings, subject()),
+        std::max(quiet_until_, node().ownership.serving_since(shard_)));
+  }
+
+  void load_pause() {
+    *stopped_until_ = node().store.read<Time>(shard_, Table::pause, subject()).value_or(Time{});
+  }
+
+  void save() {
+    Change change{shard_};
+    const auto& record = pacer().record();
+    change.put(Table::host, subject(), record);
+    if (record.paused_until > now())
+      change.put(Table::throttled, subject(), Expiring{record.paused_until});
+    value_or_throw(node().store.write(std::move(change)));
+  }
+
+  Deferral busy() const {
+    return {now() + retry_soon,
+            {ErrorCode::rate_limited, "the host has too many requests waiting", now() + 1min}};
+  }
+
+  std::optional<Deferral> reason_to_defer(const Waiting& waiting) {
+    const auto start = pacer().earliest_start(waiting.fetch.purpose);
+    if (const Time until = *stopped_until_; now() < until) {
+      return Deferral{until,
+                      {ErrorCode::host_paused, "an operator has paused " + subject(),
+                       until < end_of_time ? std::optional{until} : std::nullopt}};
+    }
+    if (!node().ownership.may_start(shard_, now())) {
+      const auto why = node().trouble().value_or("the shard is moving between nodes");
+      return Deferral{now() + retry_soon, {ErrorCode::out_of_reach, why}};
+    }
+    if (auto obstacle = pacer().obstacle(waiting.fetch, now())) return obstacle;
+    if (start > now() + longest_foreseen_wait) {
+      return Deferral{start, {ErrorCode::rate_limited, "the host asks for a long delay", start}};
+    }
+    const bool withdrawn = waiting.fetch.withdrawn && *waiting.fetch.withdrawn;
+    return withdrawn || now() >= waiting.give_up_at ? std::optional{busy()} : std::nullopt;
+  }
+
+  // Sends back what cannot be served soon, and starts the request whose turn it is.
+  void advance() {
+    queue_.remove_if([&](const Waiting& waiting) {
+      const auto deferral = reason_to_defer(waiting);
+      if (deferral) waiting.respond(Fetched{deferral});
+      return deferral.has_value();
+    });
+    if (!current_) serve_next();
+    vitals().queued = queue_.size();
+    vitals().in_flight = current_.has_value();
+  }
+
+  void serve_next() {
+    const auto rank = [&](const Waiting& waiting) {
+      const bool starving =
+          waiting.urgency == Urgency::background && pacer().background_is_starving();
+      return std::tuple{!waiting.fetch.for_robots, starving ? Urgency::scheduled : waiting.urgency,
+                        !starving};
+    };
+    auto next = queue_.end();
+    bool background_is_ready = false;
+    for (auto place = queue_.begin(); place != queue_.end(); ++place) {
+      if (const auto start = pacer().earliest_start(place->fetch.purpose); start > now()) {
+        alarm_.set(start);
+        continue;
+      }
+      background_is_ready |= place->urgency == Urgency::background;
+      if (next == queue_.end() || rank(*place) < rank(*next)) next = place;
+    }
+    if (next == queue_.end() || next->robots == Robots::asked) return;
+    if (next->robots == Robots::unasked) return consult_robots(*next);
+    pacer().note_turn(next->fetch.purpose, background_is_ready);
+    sign_and_send(next);
+  }
+
+  // Only the request whose turn has come asks, so its verdict is fresh, and a robots.txt that is
+  // missing can be fetched at once, through this same queue.
+  void consult_robots(Waiting& waiting) {
+    waiting.robots = Robots::asked;
+    ask(CheckRobots{waiting.fetch.url, waiting.fetch.purpose},
+        [this, id = waiting.id](const Result<RobotsVerdict>& verdict) {
+          const auto place = std::ranges::find(queue_, id, &Waiting::id);
+          if (place == queue_.end()) return;
+          obey(place, verdict);
+          advance();
+        });
+  }
+
+  void obey(Place place, const Result<RobotsVerdict>& verdict) {
+    const bool decided = verdict && !verdict->deferral;
+    if (decided && pacer().learn_crawl_delay(place->url.origin(), verdict->crawl_delay, now())) {
+      save();
+    }
+    if (decided && verdict->allowed) {
+      place->robots = Robots::allowed;
+      return;
+    }
+    if (decided) {
+      place->respond(fail(ErrorCode::robots_disallowed,
+                          fmt::format("{}/robots.txt disallows {} for {}", place->url.origin(),
+                                      place->url.path(), node().settings.bot.name)));
+    } else {
+      place->respond(verdict.map([](const auto& open) { return Fetched{open.deferral}; }));
+    }
+    queue_.erase(place);
+  }
+
+  void sign_and_send(Place place) {
+    current_ = std::move(*place);
+    queue_.erase(place);
+    ask(Sign{current_->fetch.url}, [this](const Result<Headers>& signature) {
+      auto deferral = reason_to_defer(*current_);
+      if (!deferral && signature) return send(*current_, *signature);
+      if (!deferral) deferral = Deferral{now() + retry_soon, signature.error()};
+      answer_current(Fetched{deferral});
+    });
+  }
+
+  void send(const Waiting& waiting, const Headers& signature) {
+    const auto& fetch = waiting.fetch;
+    auto request =
+        http_request_for(fetch, waiting.url, signature, node().settings.bot, node().self);
+    request.keep_connection = std::ranges::any_of(queue_, [&](const Waiting& other) {
+      return other.url.authority() == waiting.url.authority() &&
+             pacer().spacing(other.fetch.purpose) <= longest_idle_connection;
+    });
+    request.permitted = [node = shared_node(), shard = shard_, stopped_until = stopped_until_] {
+      const auto time = node->now();
+      return !node->halted && time >= stopped_until->load() &&
+             node->ownership.may_continue(shard, time);
+    };
+    ++node().counters.requests;
+    ++node().ownership.transfers(shard_);
+    const auto resume = resuming<HttpResponse>(std::bind_front(&Host::finish, this));
+    node().world.transport.send(std::move(request),
+                                [node = shared_node(), shard = shard_, resume](auto outcome) {
+                                  resume(std::move(outcome));
+                                  --node->ownership.transfers(shard);
+                                });
+  }
+
+  void finish(Result<HttpResponse> outcome) {
+    const auto& fetch = current_->fetch;
+    spdlog::debug("request purpose={} url={:?} status={}",
+                  fetch.for_robots ? "robots" : treatment_of(fetch.purpose).name, fetch.url,
+                  outcome ? outcome->status : 0);
+    pacer().note_end(fetch, outcome, now(), node().world.clock.wall());
+    if (const auto& record = pacer().record(); record.paused_until > now()) {
+      spdlog::warn("host_paused host={:?} until={} reason={:?}", subject(),
+                   to_rfc3339(record.paused_until), record.pause_reason);
+    }
+    save();
+    answer_current(std::move(outcome).map(
+        [](HttpResponse&& response) { return Fetched{.response = std::move(response)}; }));
+  }
+
+  void answer_current(Result<Fetched> answer) {
+    std::exchange(current_, {})->respond(std::move(answer));
+    advance();
+  }
+
+  Shard shard_;
+  Time quiet_until_;
+  std::optional<Pacer> pacer_;  // loaded in the actor's own turn, where a failure is contained
+  // An operator's pause. The transport reads it too, to stop a transfer that is under way.
+  std::shared_ptr<std::atomic<Time>> stopped_until_ = std::make_shared<std::atomic<Time>>();
+  std::list<Waiting> queue_;
+  std::optional<Waiting> current_;
+  std::uint64_t last_id_ = 0;
+  Alarm alarm_{*this, [this] { advance(); }};
+};
+
+}  // namespace
+
+HostActor spawn_host(const Nursery& nursery, const std::string& host, Time quiet_until) {
+  return nursery.spawn<Host>(host, quiet_until);
+}
+
+}  // namespace serene

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "messages/settings.hpp"
+#include "messages/shard.hpp"
+#include "messages/url.hpp"
+
+namespace serene {
+
+// The host that a name counts as (R1): the longest [[host_group]] it falls in, or itself.
+std::string host_of(const Settings& settings, std::string_view name);
+
+// The configured gap between requests to a host, before Crawl-delay.
+Duration gap_of(const Settings& settings, std::string_view host);
+
+// A URL that has been parsed before, as all those in messages and records have.
+inline Url url_of(std::string_view text) {
+  return value_or_throw(Url::parse(text));
+}
+
+// The shard that keeps a feed, page or icon for life, whatever the host groups are.
+inline Shard home_of(std::string_view url) {
+  return shard_of(url_of(url).host());
+}
+
+}  // namespace serene

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "messages/requests.hpp"
+#include "messages/settings.hpp"
+#include "net/transport.hpp"
+
+namespace serene {
+
+// The headers, limits and source address that a fetch's purpose calls for.
+HttpRequest http_request_for(const Fetch& fetch, const Url& url, const Headers& signature,
+                             const BotSettings& bot, const NodeSettings& node);
+
+}  // namespace serene

@@ -1,0 +1,162 @@
+#include "actors/host/pacer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "actors/host/responses.hpp"
+#include "actors/page/ladder.hpp"
+
+namespace serene {
+namespace {
+
+constexpr std::size_t requests_remembered = 12;
+constexpr std::size_t origins_remembered = 8;
+constexpr Duration memory = 30 * one_day;
+constexpr std::uint32_t turns_before_background = 4;
+// A hold outlasts the longest retry by far, yet ends if nobody wants its page any more.
+constexpr Duration hold_without_retry = 10min;
+constexpr Duration hold_recheck = 1min;
+
+bool fetches_feed(const Fetch& fetch) {
+  return !fetch.for_robots && treatment_of(fetch.purpose).disallow == Disallow::own_group;
+}
+
+bool fetches_page(const Fetch& fetch) {
+  return !fetch.for_robots && fetch.purpose == Purpose::page;
+}
+
+bool fetches_page_or_icon(const Fetch& fetch) {
+  return !fetch.for_robots && !fetches_feed(fetch);
+}
+
+}  // namespace
+
+Pacer::Pacer(HostRecord record, Duration gap, Time contacted_at)
+    : record_{std::move(record)}, gap_{gap}, contacted_at_{contacted_at} {}
+
+Duration Pacer::crawl_delay() const {
+  return record_.delays.empty() ? 0ms : record_.delays.front().delay;
+}
+
+Duration Pacer::spacing(Purpose purpose) const {
+  if (treatment_of(purpose).crawl_delay == CrawlDelay::not_waited_for) return gap_;
+  return std::max(gap_, std::min(crawl_delay(), promised::longest_poll_crawl_delay));
+}
+
+Time Pacer::earliest_start(Purpose purpose) const {
+  // Times are whole milliseconds, rounded down, so one more keeps a wait from falling short.
+  const auto after = [&](Time end, Duration wait) {
+    return std::max(end, contacted_at_) + wait + (wait > 0ms ? 1ms : 0ms);
+  };
+  const auto spaced = after(record_.last_end, spacing(purpose));
+  if (treatment_of(purpose).crawl_delay != CrawlDelay::in_full) return spaced;
+  return std::max(spaced, after(record_.last_background_end, crawl_delay()));
+}
+
+std::optional<Deferral> Pacer::obstacle(const Fetch& fetch, Time now) const {
+  if (const auto until = record_.paused_until; now < until) {
+    const auto message = fmt::format("the host is paused until {} because {}", to_rfc3339(until),
+                                     record_.pause_reason);
+    return Deferral{until, {ErrorCode::rate_limited, message, until}};
+  }
+  const bool is_retry = fetches_page(fetch) && fetch.subject == record_.held_for_page;
+  if (now >= record_.background_held_until || !fetches_page_or_icon(fetch) || is_retry) {
+    return std::nullopt;
+  }
+  // While the retries last, they queue among the very requests that are held.
+  const bool retrying = !record_.held_for_page.empty();
+  return Deferral{retrying ? now + hold_recheck : record_.background_held_until,
+                  {ErrorCode::rate_limited, "the host throttled another page"},
+                  !retrying};
+}
+
+bool Pacer::background_is_starving() const {
+  return record_.background_passed_over >= turns_before_background;
+}
+
+void Pacer::note_turn(Purpose served, bool background_was_ready) {
+  if (treatment_of(served).urgency == Urgency::background) {
+    record_.background_passed_over = 0;
+  } else if (background_was_ready) {
+    ++record_.background_passed_over;
+  }
+}
+
+bool Pacer::learn_crawl_delay(const std::string& origin, Duration delay, Time now) {
+  const auto before = crawl_delay();
+  auto& delays = record_.delays;
+  std::erase_if(delays, [&](const OriginDelay& known) {
+    return known.origin == origin || known.confirmed_at + memory < now;
+  });
+  if (delay > 0ms) {
+    const auto shorter = [&](const OriginDelay& known) { return known.delay <= delay; };
+    delays.insert(std::ranges::find_if(delays, shorter), {origin, delay, now});
+    if (delays.size() > origins_remembered) delays.pop_back();
+  }
+  record_.expires_at = now + memory + crawl_delay();
+  return crawl_delay() != before;
+}
+
+void Pacer::note_end(const Fetch& fetch, const Result<HttpResponse>& outcome, Time now,
+                     Time wall_clock) {
+  record_.last_end = now;
+  record_.expires_at = now + memory + crawl_delay();
+  if (fetches_page_or_icon(fetch) || treatment_of(fetch.purpose).urgency == Urgency::background) {
+    record_.last_background_end = now;
+  }
+  ++record_.requests;
+  if (record_.recent.size() >= requests_remembered) record_.recent.erase(record_.recent.begin());
+  record_.recent.push_back({now, fetch.purpose, fetch.for_robots, fetch.url,
+                            outcome ? outcome->status : 0,
+                            outcome ? std::nullopt : std::optional{outcome.error().code}});
+  if (!outcome && outcome.error().code == ErrorCode::unavailable) return;
+
+  const auto asked_wait = outcome ? retry_after(*outcome, wall_clock) : std::nullopt;
+  if (fetches_page(fetch)) return note_page_health(fetch, outcome, now);
+  if (outcome && outcome->status == 429) return pause("it answered 429", asked_wait, now);
+  if (fetches_feed(fetch)) note_feed_health(fetch, outcome, now, asked_wait);
+}
+
+void Pacer::note_feed_health(const Fetch& fetch, const Result<HttpResponse>& outcome, Time now,
+                             std::optional<Duration> asked_wait) {
+  auto& failing = record_.failing_feeds;
+  // A redirect says nothing yet: the next hop may be the one that fails.
+  if (outcome && is_redirect(outcome->status)) return;
+  if (outcome ? outcome->status < 500 : outcome.error().code != ErrorCode::timeout) {
+    failing.clear();
+    if (outcome) record_.pauses_in_a_row = 0;
+    return;
+  }
+  const auto feed = stable_hash(fetch.subject);
+  if (std::ranges::find(failing, feed) == failing.end()) failing.push_back(feed);
+  if (failing.size() < promised::feeds_failing_for_pause) return;
+  pause(fmt::format("{} of its feeds failed in a row", failing.size()), asked_wait, now);
+}
+
+void Pacer::note_page_health(const Fetch& fetch, const Result<HttpResponse>& outcome, Time now) {
+  const bool holding = fetch.subject == record_.held_for_page;
+  if (!holding && !(outcome && is_throttling(outcome->status))) return;
+  if (outcome && is_redirect(outcome->status)) return;
+  record_.held_for_page.clear();
+  if (!is_temporary(outcome)) {
+    record_.background_held_until = {};
+  } else if (fetch.last_try) {
+    record_.background_held_until = now + promised::page_rest;
+  } else {
+    record_.held_for_page = fetch.subject;
+    record_.background_held_until = now + hold_without_retry + crawl_delay();
+  }
+}
+
+void Pacer::pause(std::string reason, std::optional<Duration> asked_wait, Time now) {
+  const auto doubled = promised::first_host_pause * (1 << std::min(record_.pauses_in_a_row, 16U));
+  // A Retry-After of zero, or in the past, would have the next feed knock at once.
+  const auto wait = asked_wait > 0ms ? *asked_wait : doubled;
+  record_.paused_until = now + std::min(wait, promised::longest_host_pause) + 1ms;
+  record_.pause_reason = std::move(reason);
+  ++record_.pauses_in_a_row;
+  record_.failing_feeds.clear();
+}
+
+}  // namespace serene

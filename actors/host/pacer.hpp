@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "messages/requests.hpp"
+#include "storage/records.hpp"
+
+namespace serene {
+
+// When one host may be asked next (R2, R4): a function of its record, what happened and the time.
+class Pacer {
+ public:
+  // The host counts as contacted at `contacted_at`, whatever the record says.
+  Pacer(HostRecord record, Duration gap, Time contacted_at);
+
+  const HostRecord& record() const { return record_; }
+
+  // The largest among the host's origins.
+  Duration crawl_delay() const;
+  Duration spacing(Purpose purpose) const;
+
+  // By spacing alone.
+  Time earliest_start(Purpose purpose) const;
+
+  // The pause or the hold that keeps this request back, if one does.
+  std::optional<Deferral> obstacle(const Fetch& fetch, Time now) const;
+
+  // Pages and icons have been passed over for long enough to go before a poll (R3).
+  bool background_is_starving() const;
+  void note_turn(Purpose served, bool background_was_ready);
+
+  // Gives true if this changes the host's Crawl-delay.
+  bool learn_crawl_delay(const std::string& origin, Duration delay, Time now);
+
+  void note_end(const Fetch& fetch, const Result<HttpResponse>& outcome, Time now, Time wall_clock);
+
+ private:
+  void note_feed_health(const Fetch& fetch, const Result<HttpResponse>& outcome, Time now,
+                        std::optional<Duration> asked_wait);
+  void note_page_health(const Fetch& fetch, const Result<HttpResponse>& outcome, Time now);
+  void pause(std::string reason, std::optional<Duration> asked_wait, Time now);
+
+  HostRecord record_;
+  Duration gap_;
+  Time contacted_at_;
+};
+
+}  // namespace serene

@@ -1,0 +1,78 @@
+#include "actors/host/follow.hpp"
+#include "actors/host/host_name.hpp"
+#include "actors/host/responses.hpp"
+#include "actors/icon/icon_rules.hpp"
+#include "actors/runtime/spawn.hpp"
+
+namespace serene {
+namespace {
+
+// One icon URL, checked once a week for all the feeds that use it.
+class Icon : public TypedActor<Icon, IconActor> {
+ public:
+  Icon(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& url)
+      : TypedActor{config, context, Kind::icon, url}, shard_{home_of(url)} {}
+
+  void on(const WantIcon& want, Respond<IconVerdict> respond) {
+    const auto record = load();
+    if (now() < record.next_check_at) return respond(verdict_of(record));
+    askers_.emplace_back(want, std::move(respond));
+    if (askers_.size() > 1) return;
+    follow(*this,
+           {.url = subject(),
+            .purpose = want.purpose,
+            .subject = subject(),
+            .conditions = conditions_of(record.validators)},
+           record.trail, [this, purpose = want.purpose](const Outcome& outcome) {
+             const auto verdict = conclude(outcome);
+             for (auto& [asked, asker] : std::exchange(askers_, {})) {
+               // What stops a scheduled request need not stop a first icon.
+               asked.purpose == purpose ? asker(verdict) : on(asked, std::move(asker));
+             }
+           });
+  }
+
+ private:
+  IconRecord load() const {
+    return node()
+        .store.read<IconRecord>(shard_, Table::icon, subject())
+        .value_or(IconRecord{.expires_at = now() + icon_memory});
+  }
+
+  void save(const IconRecord& record) const {
+    Change change{shard_};
+    change.put(Table::icon, subject(), record);
+    value_or_throw(node().store.write(std::move(change)));
+  }
+
+  IconVerdict conclude(const Outcome& outcome) const {
+    auto record = load();
+    if (outcome.deferral) {
+      record.trail = outcome.trail;
+      if (outcome.redirected()) save(record);
+      return {outcome.deferral};
+    }
+    if (outcome.failed_with(ErrorCode::robots_disallowed)) {
+      // Not remembered as a miss, since a first icon may still have it.
+      record.expires_at = now() + icon_memory;
+      record.trail.reset();
+      save(record);
+      record.next_check_at = now() + promised::icon_lifetime;
+      return verdict_of(record);
+    }
+    record = after_check(std::move(record), outcome.response, now(), node().world.clock.wall());
+    save(record);
+    return verdict_of(record);
+  }
+
+  Shard shard_;
+  std::vector<std::pair<WantIcon, Respond<IconVerdict>>> askers_;
+};
+
+}  // namespace
+
+IconActor spawn_icon(const Nursery& nursery, const std::string& url) {
+  return nursery.spawn<Icon>(url);
+}
+
+}  // namespace serene

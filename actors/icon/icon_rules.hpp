@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "actors/host/outcome.hpp"
+#include "messages/url.hpp"
+#include "storage/store.hpp"
+
+// Where a feed's icon is looked for, and how long an answer holds (P5, R14).
+namespace serene {
+
+std::vector<std::string> icon_candidates(const FeedRecord& feed, const Url& fetch_url);
+
+// Starts a search for the feed's icon, unless one with these candidates is under way or done.
+void search_for_icon(Change& change, const Store& store, const std::string& feed_url,
+                     std::vector<std::string> candidates, bool first, Time now);
+
+Appointment appointment_for(const IconSearch& search, Shard shard, const std::string& feed_url);
+
+IconRecord after_check(IconRecord record, const Result<HttpResponse>& response, Time now,
+                       Time wall_clock);
+
+IconVerdict verdict_of(const IconRecord& record);
+
+// How long an icon is kept after its last check.
+constexpr Duration icon_memory = 60 * one_day;
+
+}  // namespace serene

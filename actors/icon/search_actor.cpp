@@ -1,0 +1,94 @@
+#include "actors/host/follow.hpp"
+#include "actors/host/host_name.hpp"
+#include "actors/icon/icon_rules.hpp"
+#include "actors/runtime/spawn.hpp"
+
+namespace serene {
+namespace {
+
+// Asks for one feed's icon candidates in the promised order, until one is an image. Their verdicts
+// are remembered, so a search that has to wait simply starts again.
+class Search : public TypedActor<Search, ErrandActor> {
+ public:
+  Search(caf::actor_config& config, const std::shared_ptr<Context>& context,
+         const std::string& feed_url)
+      : TypedActor{config, context, Kind::icon_search, feed_url}, shard_{home_of(feed_url)} {}
+
+  void on(const Wake& wake, const Respond<Woken>& respond) {
+    const auto stored = node().store.disk().get(key());
+    auto search = stored ? decode<IconSearch>(*stored) : IconSearch{};
+    if (!stored || key_of(appointment_for(search, shard_, subject())) != key_of(wake.appointment)) {
+      Change change{shard_};
+      change.cancel(wake.appointment);
+      return respond(node().store.write(std::move(change)).map([](bool) { return Woken{}; }));
+    }
+    search.next_at = end_of_time;
+    try_candidate({wake.appointment, *stored, std::move(search), respond}, 0);
+  }
+
+ private:
+  struct Round {
+    Appointment appointment;
+    std::string stored;  // the search as it was at the start
+    IconSearch search;
+    Respond<Woken> respond;
+  };
+
+  std::string key() const { return key_of(shard_, Table::icon_search, subject()); }
+
+  void try_candidate(const Round& round, std::size_t index) {
+    const auto& url = round.search.candidates[index];
+    ask_node(node().ownership.owner(home_of(url)),
+             WantIcon{url, round.search.first ? Purpose::first_icon : Purpose::icon},
+             fetch_patience, [this, round, index](const Result<IconVerdict>& verdict) {
+               consider(round, index,
+                        verdict ? *verdict : IconVerdict{deferral_for(verdict.error(), now())});
+             });
+  }
+
+  void consider(Round round, std::size_t index, const IconVerdict& verdict) {
+    auto& search = round.search;
+    Change change{shard_};
+    if (verdict.come_back) {
+      search.next_at = time_to_come_back(*verdict.come_back, now());
+      return conclude(round, std::move(change));
+    }
+    search.next_at = std::max(std::min(verdict.next_check_at, search.next_at), now() + 1s);
+    if (!verdict.usable && index + 1 < search.candidates.size()) {
+      return try_candidate(round, index + 1);
+    }
+    search.first = false;
+    search.searched_at = now();
+    const auto& url = search.candidates[index];
+    if (verdict.usable && (url != search.icon_url || verdict.digest != search.digest)) {
+      search.icon_url = url;
+      search.media_type = verdict.media_type;
+      search.digest = verdict.digest;
+      change.log({.at = now(),
+                  .type = Event::Type::icon,
+                  .feed_url = subject(),
+                  .url = url,
+                  .media_type = verdict.media_type});
+    }
+    conclude(round, std::move(change));
+  }
+
+  void conclude(const Round& round, Change change) {
+    // If the feed has changed its candidates or was unsubscribed meanwhile, this round is void.
+    change.guard = {key(), round.stored};
+    change.cancel(round.appointment);
+    change.put(Table::icon_search, subject(), round.search);
+    change.book(appointment_for(round.search, shard_, subject()));
+    round.respond(node().store.write(std::move(change)).map([](bool) { return Woken{}; }));
+  }
+
+  Shard shard_;
+};
+
+}  // namespace
+
+ErrandActor spawn_icon_search(const Nursery& nursery, const std::string& feed_url) {
+  return nursery.spawn<Search>(feed_url);
+}
+
+}  // namespace serene

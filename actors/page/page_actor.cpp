@@ -1,0 +1,77 @@
+#include "actors/host/follow.hpp"
+#include "actors/host/host_name.hpp"
+#include "actors/page/ladder.hpp"
+#include "actors/runtime/spawn.hpp"
+
+namespace serene {
+namespace {
+
+// One article page. It keeps no appointments of its own: the wishes for it come back when it tells
+// them to, so a page that nobody wants any more is not tried again.
+class Page : public TypedActor<Page, PageActor> {
+ public:
+  Page(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& url)
+      : TypedActor{config, context, Kind::page, url}, shard_{home_of(url)} {}
+
+  void on(const WantPage& /*want*/, Respond<PageVerdict> respond) {
+    const auto record = load();
+    if (now() < record.next_attempt_at) return respond(verdict_of(record));
+    askers_.push_back(std::move(respond));
+    if (askers_.size() > 1) return;
+    follow(*this,
+           {.url = subject(),
+            .purpose = Purpose::page,
+            .subject = subject(),
+            .last_try = next_try_ends_round(record)},
+           record.trail, [this, record](const Outcome& outcome) {
+             const auto verdict =
+                 outcome.deferral ? postpone(record, outcome) : conclude(record, outcome);
+             for (const auto& asker : std::exchange(askers_, {})) asker(verdict);
+           });
+  }
+
+ private:
+  static PageVerdict verdict_of(const PageRecord& record) {
+    if (has_verdict(record)) return {.image_url = record.image_url};
+    return {Deferral{.until = record.next_attempt_at, .whole_host = false}};
+  }
+
+  PageRecord load() const {
+    const auto record = node().store.read<PageRecord>(shard_, Table::page, subject());
+    if (record && now() < record->expires_at) return *record;
+    return {.expires_at = now() + promised::page_verdict_lifetime};
+  }
+
+  void save(const PageRecord& record) const {
+    Change change{shard_};
+    change.put(Table::page, subject(), record);
+    value_or_throw(node().store.write(std::move(change)));
+  }
+
+  PageVerdict postpone(PageRecord record, const Outcome& outcome) const {
+    PageVerdict verdict{outcome.deferral};
+    if (outcome.redirected() && verdict.come_back) {
+      verdict.come_back->whole_host = false;
+      record.trail = outcome.trail;
+      save(record);
+    }
+    return verdict;
+  }
+
+  PageVerdict conclude(const PageRecord& before, const Outcome& outcome) const {
+    const auto record = after_attempt(before, outcome, now(), node().world.clock.wall());
+    save(record);
+    return verdict_of(record);
+  }
+
+  Shard shard_;
+  std::vector<Respond<PageVerdict>> askers_;
+};
+
+}  // namespace
+
+PageActor spawn_page(const Nursery& nursery, const std::string& url) {
+  return nursery.spawn<Page>(url);
+}
+
+}  // namespace serene

@@ -1,0 +1,99 @@
+#include <unordered_map>
+
+#include "actors/host/follow.hpp"
+#include "actors/host/host_name.hpp"
+#include "actors/robots/robots_record.hpp"
+#include "actors/runtime/spawn.hpp"
+
+namespace serene {
+namespace {
+
+// Every request to a host is made on the node that owns the host, and asks here. So the cluster
+// fetches each robots.txt once, however many ask and from wherever.
+class Robots : public TypedActor<Robots, RobotsActor> {
+ public:
+  Robots(caf::actor_config& config, const std::shared_ptr<Context>& context)
+      : TypedActor{config, context, Kind::robots} {}
+
+  void on(const CheckRobots& check, Respond<RobotsVerdict> respond) {
+    auto url = url_of(check.url);
+    const auto record = load(url);
+    if (now() < record.fresh_until) return respond(verdict_of(record, url.target(), check.purpose));
+    auto& askers = askers_[url.origin()];
+    askers.push_back({url, check.purpose, std::move(respond)});
+    if (askers.size() == 1) fetch(url, check.purpose, record.trail);
+  }
+
+ private:
+  struct Asker {
+    Url url;
+    Purpose purpose;
+    Respond<RobotsVerdict> respond;
+  };
+
+  Shard shard_for(const Url& url) const { return shard_of(host_of(node().settings, url.host())); }
+
+  RobotsRecord load(const Url& url) const {
+    return node()
+        .store.read<RobotsRecord>(shard_for(url), Table::robots, url.origin())
+        .value_or(RobotsRecord{.expires_at = now() + robots_memory});
+  }
+
+  Result<bool> save(const Url& url, const RobotsRecord& record) const {
+    Change change{shard_for(url)};
+    change.put(Table::robots, url.origin(), record);
+    return node().store.write(std::move(change));
+  }
+
+  void fetch(const Url& url, Purpose purpose, std::optional<Trail> trail) {
+    const auto location = url.origin() + "/robots.txt";
+    follow(*this, {.url = location, .purpose = purpose, .for_robots = true, .subject = location},
+           std::move(trail),
+           [this, url, purpose](const Outcome& outcome) { conclude(url, purpose, outcome); });
+  }
+
+  void conclude(const Url& url, Purpose purpose, const Outcome& outcome) {
+    // A redirect to a host that an operator has paused must not stop this host for good.
+    const bool dead_end = outcome.redirected() && outcome.failed_with(ErrorCode::host_paused);
+    if (outcome.deferral && !dead_end) return defer(url, purpose, outcome);
+
+    const auto record = after_fetch(load(url), outcome.response, node().settings.bot.name, now());
+    // The guard's refusal says nothing of the rules, which must be read once it is lifted.
+    const bool refused = !outcome.redirected() && outcome.failed_with(ErrorCode::blocked_address);
+    const auto saved = refused ? fail(outcome.response.error()) : save(url, record);
+    const auto askers = askers_.extract(url.origin());
+    for (const auto& asker : askers.mapped()) {
+      asker.respond(
+          saved.map([&](bool) { return verdict_of(record, asker.url.target(), asker.purpose); }));
+    }
+  }
+
+  // The wait holds for the purpose that asked. Another purpose may be let through sooner.
+  void defer(const Url& url, Purpose purpose, const Outcome& outcome) {
+    if (outcome.redirected()) {
+      auto record = load(url);
+      record.trail = outcome.trail;
+      std::ignore = save(url, record);
+    }
+    auto& askers = askers_[url.origin()];
+    std::erase_if(askers, [&](const Asker& asker) {
+      if (asker.purpose == purpose) asker.respond(RobotsVerdict{outcome.deferral});
+      return asker.purpose == purpose;
+    });
+    if (askers.empty()) {
+      askers_.erase(url.origin());
+    } else {
+      fetch(url, askers.front().purpose, outcome.trail);
+    }
+  }
+
+  std::unordered_map<std::string, std::vector<Asker>> askers_;  // by origin being fetched
+};
+
+}  // namespace
+
+RobotsActor spawn_robots(const Nursery& nursery) {
+  return nursery.spawn<Robots>();
+}
+
+}  // namespace serene

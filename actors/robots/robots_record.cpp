@@ -1,0 +1,39 @@
+#include "actors/robots/robots_record.hpp"
+
+namespace serene {
+namespace {
+
+// A line that the size limit cut could allow or disallow something else than was meant.
+std::string_view whole_lines(const HttpResponse& response) {
+  const std::string_view body = response.body;
+  return response.cut_short ? body.substr(0, body.find_last_of("\r\n") + 1) : body;
+}
+
+}  // namespace
+
+RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& response,
+                         std::string_view agent, Time now) {
+  record.expires_at = now + robots_memory;
+  record.fetched_at = now;
+  record.status = response ? response->status : 0;
+  record.suspended = record.status >= 500;
+  record.trail.reset();
+  // RFC 9309 2.3.1.2: redirects that lead nowhere count as there being no robots.txt.
+  const bool conclusive = response ? record.status < 500 && record.status != 429
+                                   : response.error().code == ErrorCode::redirect_loop;
+  record.fresh_until =
+      now + (conclusive ? promised::robots_lifetime : promised::robots_failure_lifetime);
+  if (conclusive) {
+    const bool exists = response && response->successful();
+    record.rules = exists ? parse_robots(whole_lines(*response), agent) : RobotsRules{};
+  }
+  return record;
+}
+
+RobotsVerdict verdict_of(const RobotsRecord& record, std::string_view target, Purpose purpose) {
+  return {
+      .allowed = record.suspended || allows(record.rules, target, treatment_of(purpose).disallow),
+      .crawl_delay = record.rules.crawl_delay.value_or(0ms)};
+}
+
+}  // namespace serene

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "actors/host/outcome.hpp"
+#include "formats/robots.hpp"
+
+namespace serene {
+
+// What is known of one origin's robots.txt. It outlives its freshness, as the last known rules.
+struct RobotsRecord {
+  Time expires_at;
+  Time fetched_at;
+  Time fresh_until;
+  int status = 0;  // zero if no answer came
+  RobotsRules rules;
+  bool suspended = false;      // by a server error, which allows everything (P14)
+  std::optional<Trail> trail;  // of a fetch that waits for a later hop's host
+  SERENE_FIELDS(expires_at, fetched_at, fresh_until, status, rules, suspended, trail)
+};
+
+// The record once a fetch has ended (R6).
+RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& response,
+                         std::string_view agent, Time now);
+
+RobotsVerdict verdict_of(const RobotsRecord& record, std::string_view target, Purpose purpose);
+
+// How long the last known rules are kept.
+constexpr Duration robots_memory = 60 * one_day;
+
+}  // namespace serene

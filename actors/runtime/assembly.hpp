@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "actors/runtime/actor.hpp"
+
+namespace serene {
+
+// All the actors of one node, in an actor system and an environment that the caller provides.
+class Assembly {
+ public:
+  // Throws Failure if the store cannot be used.
+  Assembly(caf::actor_system& system, Settings settings, const std::string& name,
+           Environment world);
+  Assembly(const Assembly&) = delete;
+  Assembly& operator=(const Assembly&) = delete;
+  ~Assembly() { halt(); }
+
+  Context& node() const { return *node_; }
+  const DoorActor& door() const { return door_; }
+
+  // From any thread. If the node halts first, `then` is dropped uncalled.
+  template <Message T>
+  void ask(T request, Then<typename T::Answer> then) const {
+    post([request = std::move(request), then = std::move(then)](Actor& self) {
+      self.ask(request, then);
+    });
+  }
+
+  // Stops as a crash does. The environment must last until the census is empty.
+  void halt();
+
+ private:
+  void post(std::function<void(Actor&)> task) const;
+
+  std::shared_ptr<Context> node_;
+  QuietActor supervisor_;
+  DoorActor door_;
+};
+
+}  // namespace serene

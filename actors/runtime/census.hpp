@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+namespace serene {
+
+enum class Kind : std::uint8_t {
+  feed,
+  host,
+  page,
+  icon,
+  wish,
+  icon_search,
+  registry,
+  scheduler,
+  robots,
+  signer,
+  control,
+  clerk,
+  janitor,
+  links,
+  cluster,
+  replicator,
+  standby,
+  supervisor,
+  door,
+};
+
+inline constexpr auto kind_names = std::to_array<std::string_view>(
+    {"feed", "host", "page", "icon", "wish", "icon_search", "registry", "scheduler", "robots",
+     "signer", "control", "clerk", "janitor", "links", "cluster", "replicator", "standby",
+     "supervisor", "door"});
+
+inline std::string_view name_of(Kind kind) {
+  return kind_names.at(static_cast<std::size_t>(kind));
+}
+
+// A node's live actors and what they have done. It is read without asking them, so it also shows
+// an actor that is too busy to answer.
+class Census {
+ public:
+  struct Vitals {
+    std::string name;
+    std::function<void()> kill;
+    std::atomic<std::int64_t> mailbox = 0;
+    std::atomic<std::size_t> queued = 0;  // requests that wait at a host
+    std::atomic<bool> in_flight = false;
+    std::list<Vitals*>::iterator place;
+  };
+
+  struct Totals {
+    std::atomic<std::uint64_t> messages = 0;
+    std::atomic<std::int64_t> handling_nanoseconds = 0;
+    std::atomic<std::uint64_t> restarts = 0;
+  };
+
+  void enter(Kind kind, Vitals& vitals);
+  void leave(Kind kind, Vitals& vitals);
+
+  Totals& totals(Kind kind) { return roll(kind).totals; }
+  // `visit` runs under a lock, and must not start an actor of the kind or end one at once.
+  void for_each(Kind kind, const std::function<void(const Vitals&)>& visit);
+  bool empty();
+
+  // Makes the actors of a kind fail, or only the one with this name.
+  void kill(Kind kind, std::string_view name = {});
+
+ private:
+  struct Roll {
+    std::mutex mutex;
+    std::list<Vitals*> alive;
+    Totals totals;
+  };
+
+  Roll& roll(Kind kind) { return rolls_.at(static_cast<std::size_t>(kind)); }
+
+  std::array<Roll, kind_names.size()> rolls_;
+};
+
+}  // namespace serene

@@ -1,0 +1,40 @@
+#include "actors/runtime/context.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace serene {
+
+Context::Context(Settings all, const std::string& name, Environment environment)
+    : settings{std::move(all)},
+      self{node_named(settings, name)},
+      world{std::move(environment)},
+      store{world.disk, world.incarnation, [this](ShardWrite write, auto booked) {
+              if (!booked.empty()) tell<SchedulerActor>(Booked{std::move(booked)});
+              if (clustered()) tell<ReplicatorActor>(Written{std::move(write)});
+            }} {}
+
+std::optional<std::string> Context::trouble() const {
+  if (!ownership.confirmed(now())) {
+    const auto problem = coordinator_problem.get();
+    return "cannot confirm ownership with etcd" + (problem.empty() ? "" : ": " + problem);
+  }
+  if (store.event_bytes() >= settings.events.disk_budget) {
+    return fmt::format(
+        "the event log has reached its disk budget of {} bytes; let the consumers catch up, remove "
+        "one that is gone, shorten the retention or raise the budget",
+        settings.events.disk_budget);
+  }
+  return world.disk.trouble();
+}
+
+const NodeSettings& node_named(const Settings& settings, const std::string& name) {
+  const auto found = std::ranges::find(settings.nodes, name, &NodeSettings::name);
+  if (found == settings.nodes.end()) {
+    throw Failure{ErrorCode::bad_config, fmt::format("no node is named {:?}", name)};
+  }
+  return *found;
+}
+
+}  // namespace serene

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "messages/interfaces.hpp"
+#include "messages/settings.hpp"
+#include "net/coordinator.hpp"
+#include "net/key_ring.hpp"
+#include "net/transport.hpp"
+#include "storage/disk.hpp"
+
+namespace serene {
+
+// Connects to the door of another node.
+class Dialer {
+ public:
+  virtual ~Dialer() = default;
+
+  // Returns at once, and calls back on any thread. The door ends when the connection does.
+  virtual void dial(const NodeSettings& peer, std::function<void(Result<DoorActor>)> done) = 0;
+};
+
+// The pace of the ownership protocol. A dead node's shards are served again after at most
+// presence + lease + margin and two checks.
+struct Timing {
+  Duration check_every = 1s;
+  Duration presence = 5s;  // how long etcd lists a node that has fallen silent
+  Duration lease = 10s;    // how long a confirmed check allows fetching
+  Duration margin = 2s;    // what a successor waits beyond the lease
+};
+
+// All that a node's actors know of the world. Tests substitute it to run them in virtual time.
+struct Environment {
+  Clock& clock;
+  Transport& transport;
+  Disk& disk;
+  std::function<std::optional<KeyRing>()> load_keys;
+  std::function<void(const KeyRing&)> save_keys;
+  std::uint64_t incarnation = 0;       // random, and new at each start
+  Coordinator* coordinator = nullptr;  // these two only in a cluster
+  Dialer* dialer = nullptr;
+  Timing timing;
+};
+
+}  // namespace serene

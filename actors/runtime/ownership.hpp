@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <string>
+
+#include "messages/shard.hpp"
+#include "messages/time.hpp"
+
+namespace serene {
+
+// Who owns each shard, and whether this node may fetch for it. The cluster actor writes it, and
+// any thread reads it, so that the check can be made at the very moment of sending.
+class Ownership {
+ public:
+  enum class Phase : std::uint8_t {
+    absent,
+    serving,
+    winding_down,  // transfers may finish, but none starts
+  };
+
+  // "" while nobody is known to own it.
+  std::string owner(Shard shard) const {
+    const std::scoped_lock lock{mutex_};
+    return owners_[shard];
+  }
+
+  void set_owner(Shard shard, const std::string& node) {
+    const std::scoped_lock lock{mutex_};
+    owners_[shard] = node;
+  }
+
+  Phase phase(Shard shard) const { return shards_[shard].phase; }
+  void set_phase(Shard shard, Phase phase) { shards_[shard].phase = phase; }
+
+  std::vector<Shard> serving() const {
+    auto shards = all_shards();
+    std::erase_if(shards, [&](Shard shard) { return phase(shard) != Phase::serving; });
+    return shards;
+  }
+
+  // Every host of the shard counts as contacted at this time (R2).
+  Time serving_since(Shard shard) const { return shards_[shard].since; }
+
+  void serve(Shard shard, Time now) {
+    shards_[shard].since = now;
+    set_phase(shard, Phase::serving);
+  }
+
+  void confirm_until(Time deadline) { confirmed_until_ = deadline; }
+  bool confirmed(Time now) const { return now < confirmed_until_.load(); }
+
+  bool may_start(Shard shard, Time now) const {
+    return phase(shard) == Phase::serving && confirmed(now);
+  }
+
+  bool may_continue(Shard shard, Time now) const {
+    return phase(shard) != Phase::absent && confirmed(now);
+  }
+
+  std::atomic<int>& transfers(Shard shard) { return shards_[shard].transfers; }
+
+ private:
+  struct State {
+    std::atomic<Phase> phase = Phase::absent;
+    std::atomic<Time> since{};
+    std::atomic<int> transfers = 0;
+  };
+
+  mutable std::mutex mutex_;
+  std::array<std::string, shard_count> owners_;
+  std::array<State, shard_count> shards_;
+  std::atomic<Time> confirmed_until_{};
+};
+
+}  // namespace serene

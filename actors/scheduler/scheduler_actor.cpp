@@ -1,0 +1,102 @@
+#include <spdlog/spdlog.h>
+
+#include "actors/runtime/spawn.hpp"
+#include "actors/scheduler/agenda.hpp"
+
+namespace serene {
+namespace {
+
+// Another node's clock may be behind ours, and word that a pause was lifted may be lost.
+constexpr Duration shortest_closure = 1s;
+constexpr Duration longest_closure = 10min;
+
+class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
+ public:
+  Scheduler(caf::actor_config& config, const std::shared_ptr<Context>& context)
+      : TypedActor{config, context, Kind::scheduler} {}
+
+  void start() override {
+    for (const Shard shard : all_shards()) on(StartShard{shard});
+  }
+
+  void on(const Booked& booked) {
+    for (const auto& appointment : booked.appointments) agenda_.book(appointment);
+    wake_what_is_due();
+  }
+
+  void on(StartShard started) {
+    if (node().ownership.phase(started.shard) != Ownership::Phase::serving) return;
+    agenda_.load(started.shard);
+    alarm_.set(agenda_.next_due());
+  }
+
+  void on(StopShard stopped) { agenda_.drop(stopped.shard); }
+
+  void on(const HostResumed& resumed, const Respond<Nothing>& respond) {
+    agenda_.reopen(resumed.host);
+    wake_what_is_due();
+    respond(Nothing{});
+  }
+
+  void on(DescribeAgenda /*describe*/, const Respond<AgendaReport>& respond) {
+    respond(agenda_.report(now()));
+  }
+
+ private:
+  void wake_what_is_due() {
+    if (agenda_.next_due() > now()) return alarm_.set(agenda_.next_due());
+    if (held_up()) return alarm_.set(now() + node().world.timing.check_every);
+    for (auto& appointment : agenda_.take_due(now())) wake(std::move(appointment));
+    alarm_.set(agenda_.next_due());
+  }
+
+  bool held_up() {
+    const auto trouble = node().trouble();
+    if (trouble && !held_up_) spdlog::error("polling_paused reason={:?}", *trouble);
+    if (!trouble && held_up_) spdlog::info("polling_resumed");
+    held_up_ = trouble.has_value();
+    return held_up_;
+  }
+
+  void wake(Appointment appointment) {
+    const auto term = node().ownership.serving_since(appointment.shard);
+    Wake wake{appointment};
+    ask(std::move(wake), [this, appointment = std::move(appointment), term](const auto& woken) {
+      const auto bounded = [&](Time until) {
+        return std::clamp(until, now() + shortest_closure, now() + longest_closure);
+      };
+      const auto closed_until = woken ? woken->host_closed_until : std::nullopt;
+      agenda_.finish(appointment,
+                     closed_until ? std::optional{bounded(*closed_until)} : std::nullopt);
+      const auto& ownership = node().ownership;
+      const bool moved = ownership.phase(appointment.shard) != Ownership::Phase::serving ||
+                         ownership.serving_since(appointment.shard) != term;
+      if (woken || moved) {
+        agenda_.forget(appointment);
+      } else {
+        retry_later(appointment);
+      }
+      wake_what_is_due();
+    });
+  }
+
+  // The request may have gone out, and may fail the actor again, so it waits as a failed poll does.
+  void retry_later(const Appointment& appointment) {
+    after(promised::first_backoff, [this, appointment] {
+      agenda_.forget(appointment);
+      wake_what_is_due();
+    });
+  }
+
+  Agenda agenda_{node().store, node().settings};
+  Alarm alarm_{*this, [this] { wake_what_is_due(); }};
+  bool held_up_ = false;
+};
+
+}  // namespace
+
+SchedulerActor spawn_scheduler(const Nursery& nursery) {
+  return nursery.spawn<Scheduler>();
+}
+
+}  // namespace serene

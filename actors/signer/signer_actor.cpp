@@ -1,0 +1,152 @@
+#include <spdlog/spdlog.h>
+
+#include "actors/host/host_name.hpp"
+#include "actors/runtime/spawn.hpp"
+#include "net/web_bot_auth.hpp"
+
+namespace serene {
+namespace {
+
+constexpr Duration peer_patience = 3s;
+
+// Signs with the cluster's key ring, or has a peer sign if this node does not hold it.
+class Signer : public TypedActor<Signer, SignerActor> {
+ public:
+  Signer(caf::actor_config& config, const std::shared_ptr<Context>& context)
+      : TypedActor{config, context, Kind::signer} {}
+
+  void start() override {
+    if (auto ring = node().world.load_keys())
+      signer_.emplace(node().settings.bot, std::move(*ring));
+    if (signer_ && node().clustered()) keep_in_step();
+  }
+
+  void on(Sign sign, Respond<Headers> respond) {
+    if (!signer_) return forward(std::move(sign), std::move(respond));
+    respond(signer_->sign(url_of(sign.url), wall()));
+  }
+
+  void on(GetKeyDirectory get, Respond<HttpResponse> respond) {
+    if (!signer_) return forward(get, std::move(respond));
+    respond(signer_->directory(wall()));
+  }
+
+  void on(ListKeys list, Respond<std::vector<KeyReport>> respond) {
+    if (!signer_) return forward(list, std::move(respond));
+    if (!list.rotate) return respond(report(signer_->ring()));
+    const auto adopted =
+        rotated(signer_->ring(), wall()).and_then(std::bind_front(&Signer::adopt, this));
+    if (!adopted) return respond(fail(adopted.error()));
+    exchange_with_peers([this, respond] { respond(report(signer_->ring())); });
+  }
+
+  void on(const ExchangeKeys& offer, const Respond<std::string>& respond) {
+    if (!signer_) return respond(no_keys());
+    consider(offer.ring);
+    respond(encode(signer_->ring()));
+  }
+
+ private:
+  static tl::unexpected<Error> no_keys() {
+    return fail(ErrorCode::out_of_reach, "no node that holds the signing keys is in reach");
+  }
+
+  Time wall() const { return node().world.clock.wall(); }
+
+  std::vector<std::string> peers() const {
+    const auto reachable = node().reachable_peers.get();
+    std::vector<std::string> peers{reachable.begin(), reachable.end()};
+    std::ranges::partition(peers, [&](const auto& peer) { return peer == last_helpful_peer_; });
+    return peers;
+  }
+
+  template <Message T>
+  void forward(T request, Respond<typename T::Answer> respond) {
+    if (std::exchange(request.forwarded, true)) return respond(no_keys());
+    try_in_turn(peers(), std::move(request), std::move(respond));
+  }
+
+  template <Message T>
+  void try_in_turn(std::vector<std::string> untried, T request,
+                   Respond<typename T::Answer> respond) {
+    if (untried.empty()) return respond(no_keys());
+    const auto peer = untried.front();
+    untried.erase(untried.begin());
+    ask_node(peer, request, peer_patience, [=, this](auto answer) {
+      if (!answer && answer.error().code == ErrorCode::out_of_reach) {
+        return try_in_turn(untried, request, respond);
+      }
+      last_helpful_peer_ = peer;
+      respond(std::move(answer));
+    });
+  }
+
+  // A node that was away during a rotation hears of it long before its shards are served again.
+  void keep_in_step() {
+    exchange_with_peers([] {});
+    after(node().world.timing.presence, [this] { keep_in_step(); });
+  }
+
+  void exchange_with_peers(const std::function<void()>& done) {
+    const auto others = peers();
+    if (others.empty()) return done();
+    const auto unanswered = std::make_shared<std::size_t>(others.size());
+    for (const auto& peer : others) {
+      // Secrets go only to a node that already holds some: first ask, and only then offer.
+      ask_node(peer, ExchangeKeys{}, peer_patience, [=, this](const Result<std::string>& theirs) {
+        const auto finish = [=](const auto&) {
+          if (--*unanswered == 0) done();
+        };
+        if (theirs) consider(*theirs);
+        const auto ours = encode(signer_->ring());
+        if (!theirs || *theirs == ours) return finish(theirs);
+        ask_node(peer, ExchangeKeys{ours}, peer_patience, finish);
+      });
+    }
+  }
+
+  void consider(const std::string& encoded) {
+    if (encoded.empty()) return;
+    auto ring = decode<KeyRing>(encoded);
+    if (ring.keys.empty() || !supersedes(ring, signer_->ring())) return;
+    if (const auto adopted = adopt(ring); !adopted) {
+      // The peers will switch to the new key whether or not this node could store it.
+      spdlog::error("keys_not_saved error={:?}", adopted.error().message);
+      signer_.emplace(node().settings.bot, std::move(ring));
+    }
+  }
+
+  Result<Nothing> adopt(const KeyRing& ring) {
+    try {
+      node().world.save_keys(ring);
+    } catch (const Failure& failure) {
+      return fail(failure.error());
+    }
+    signer_.emplace(node().settings.bot, ring);
+    spdlog::info("keys_changed newest={} signs_from={}", key_id(ring.keys.back()),
+                 to_rfc3339(ring.keys.back().signs_from));
+    return Nothing{};
+  }
+
+  std::vector<KeyReport> report(const KeyRing& ring) const {
+    const auto signing = key_id(signing_key(ring, wall()));
+    std::vector<KeyReport> keys;
+    for (const auto& key : published_keys(ring, wall())) {
+      const auto* waiting = key.signs_from > wall() ? "published" : "retiring";
+      keys.push_back({key_id(key), key_id(key) == signing ? "signing" : waiting, key.signs_from,
+                      key.retires_at});
+    }
+    return keys;
+  }
+
+  std::optional<RequestSigner> signer_;
+  std::string last_helpful_peer_;
+};
+
+}  // namespace
+
+SignerActor spawn_signer(const Nursery& nursery) {
+  return nursery.spawn<Signer>();
+}
+
+}  // namespace serene

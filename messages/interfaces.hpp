@@ -1,0 +1,94 @@
+#pragma once
+
+#include <caf/allowed_unsafe_message_type.hpp>
+#include <caf/typed_actor.hpp>
+#include <functional>
+#include <string>
+#include <tuple>
+#include <type_traits>
+
+#include "messages/cluster_requests.hpp"
+#include "messages/requests.hpp"
+
+// Every actor's typed interface. The compiler refuses a message that its receiver does not list.
+namespace serene {
+
+class Actor;
+
+// Runs in the receiver's turn: how timers and other threads get back into an actor.
+struct Task {
+  using Answer = void;
+  std::function<void(Actor&)> run;
+};
+
+template <class T>
+concept Message = requires { typename T::Answer; };
+
+template <Message T>
+using Signature =
+    std::conditional_t<std::is_void_v<typename T::Answer>, caf::reacts_to<T>,
+                       typename caf::replies_to<T>::template with<Result<typename T::Answer>>>;
+
+template <Message... Messages>
+using ActorFor = caf::typed_actor<Signature<Task>, Signature<Messages>...>;
+
+// ---- One for each name, alive only while it has work. The registry starts and addresses them.
+
+// The only way to the network for one host: spacing, robots.txt, pauses and signatures.
+using HostActor = ActorFor<Fetch, ReviewPause>;
+// One feed's validators, schedule and entries.
+using FeedActor = ActorFor<Wake, Subscribe, Unsubscribe, Refresh, Preview, Check>;
+// One article page's verdict and retry ladder.
+using PageActor = ActorFor<WantPage>;
+// One icon URL's bytes, shared by the feeds that use it.
+using IconActor = ActorFor<WantIcon>;
+// An entry's wish for an image, or a feed's search for its icon.
+using ErrandActor = ActorFor<Wake>;
+
+// ---- One on each node, restarted by the supervisor if it fails.
+
+using RegistryActor = ActorFor<Fetch, ReviewPause, Wake, Subscribe, Unsubscribe, Refresh, Preview,
+                               Check, WantPage, WantIcon, StopShard>;
+// Wakes what is due, a few jobs a host at a time.
+using SchedulerActor = ActorFor<Booked, StartShard, StopShard, HostResumed, DescribeAgenda>;
+// Keeps the robots.txt of this node's hosts, which are asked on no other node.
+using RobotsActor = ActorFor<CheckRobots>;
+using SignerActor = ActorFor<Sign, GetKeyDirectory, ListKeys, ExchangeKeys>;
+// Splits a command among the nodes concerned and merges their parts.
+using ControlActor = ActorFor<RunCommand, Hello>;
+// Does this node's part of a command.
+using ClerkActor = ActorFor<Serve>;
+// The connections to the other nodes.
+using LinksActor = ActorFor<Relay>;
+// Claims, confirms and hands over shards.
+using ClusterActor = ActorFor<DescribeCluster, Drain>;
+// Sends this node's writes to their standbys.
+using ReplicatorActor = ActorFor<Written, CopyTo, StopShard, DescribeCopies>;
+// Keeps copies of other nodes' shards.
+using StandbyActor = ActorFor<FollowWrites, ReceiveSnapshot>;
+// The supervisor and the janitor, which only keep their own time.
+using QuietActor = ActorFor<>;
+
+// ---- Between processes
+
+// The one actor that a node publishes. It takes an encoded Parcel and gives an encoded Result, so
+// its CAF signature is the same in every release.
+using DoorActor = caf::typed_actor<caf::replies_to<std::string>::with<std::string>>;
+
+// Sent by number: append only.
+using RemoteRequests =
+    std::tuple<Hello, RunCommand, Serve, Fetch, WantPage, WantIcon, HostResumed, Sign,
+               GetKeyDirectory, ListKeys, ExchangeKeys, FollowWrites, ReceiveSnapshot>;
+
+}  // namespace serene
+
+// CAF never serialises these: what leaves the process goes in a Parcel.
+namespace caf {
+
+template <serene::Message T>
+struct allowed_unsafe_message_type<T> : std::true_type {};
+
+template <class T>
+struct allowed_unsafe_message_type<serene::Result<T>> : std::true_type {};
+
+}  // namespace caf

@@ -1,0 +1,247 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/appointment.hpp"
+#include "messages/command.hpp"
+#include "messages/entry.hpp"
+#include "messages/http.hpp"
+#include "messages/promises.hpp"
+
+// What actors say to each other within a node. Each message names its Answer, which comes as a
+// Result, or void if none comes. Those with SERENE_FIELDS also travel between nodes.
+namespace serene {
+
+// ---- Hosts
+
+// "Not now", which is nobody's failure (R3).
+struct Deferral {
+  Time until;
+  Error reason;
+  bool whole_host = true;  // any other request of this purpose to the host would wait as long
+  SERENE_FIELDS(until, reason, whole_host)
+};
+
+struct Fetched {
+  std::optional<Deferral> deferral;
+  HttpResponse response;  // unless deferred
+  SERENE_FIELDS(deferral, response)
+};
+
+// One request, when the host's pace allows. A redirect comes back as any other answer.
+struct Fetch {
+  using Answer = Fetched;
+  std::string url;
+  Purpose purpose = Purpose::poll;
+  bool for_robots = false;
+  std::string subject;  // the feed, page or icon, as it was named before any redirect
+  Headers conditions;
+  bool last_try = false;                         // of a page's round
+  std::shared_ptr<std::atomic<bool>> withdrawn;  // optional; set when nobody wants it any more
+  SERENE_FIELDS(url, purpose, for_robots, subject, conditions, last_try)
+};
+
+// An operator's pause of the host was set or lifted in the store.
+struct ReviewPause {
+  using Answer = Nothing;
+  std::string host;
+};
+
+// ---- Robots and signer
+
+struct RobotsVerdict {
+  std::optional<Deferral> deferral;  // robots.txt itself has to wait
+  bool allowed = true;
+  Duration crawl_delay{};
+};
+
+// Fetches the origin's robots.txt first if no fresh one is stored.
+struct CheckRobots {
+  using Answer = RobotsVerdict;
+  std::string url;
+  Purpose purpose = Purpose::poll;
+};
+
+// The Web Bot Auth headers for a request that is about to leave.
+struct Sign {
+  using Answer = Headers;
+  std::string url;
+  bool forwarded = false;  // by a node without the keys
+  SERENE_FIELDS(url, forwarded)
+};
+
+struct GetKeyDirectory {
+  using Answer = HttpResponse;
+  bool forwarded = false;
+  SERENE_FIELDS(forwarded)
+};
+
+struct KeyReport {
+  std::string key_id;
+  std::string state;
+  Time signs_from;
+  std::optional<Time> retires_at;
+  SERENE_FIELDS(key_id, state, signs_from, retires_at)
+};
+
+struct ListKeys {
+  using Answer = std::vector<KeyReport>;
+  bool rotate = false;  // first
+  bool forwarded = false;
+  SERENE_FIELDS(rotate, forwarded)
+};
+
+// Asks a peer that holds keys for its ring, encoded, and tells it of a newer one.
+struct ExchangeKeys {
+  using Answer = std::string;
+  std::string ring;  // empty from a node that only asks
+  SERENE_FIELDS(ring)
+};
+
+// ---- Feeds, pages and icons
+
+struct Woken {
+  std::optional<Time> host_closed_until;  // the job is still due, but its host is not ready
+};
+
+// An appointment has fallen due. The job cancels it, or replaces it, in its own write.
+struct Wake {
+  using Answer = Woken;
+  Appointment appointment;
+};
+
+// A first add, unless the feed is subscribed already.
+struct Subscribe {
+  using Answer = Nothing;
+  std::string url;
+};
+
+struct Unsubscribe {
+  using Answer = Nothing;
+  std::string url;
+};
+
+struct Refresh {
+  using Answer = Nothing;
+  std::string url;
+};
+
+struct Previewed {
+  bool from_store = false;
+  std::vector<Entry> entries;
+};
+
+struct Preview {
+  using Answer = Previewed;
+  std::string url;
+};
+
+struct Checked {
+  std::string format;
+  std::string title;
+  std::size_t entries = 0;
+  std::vector<std::string> warnings;
+};
+
+// One fetch for the Discover catalogue, which stores nothing.
+struct Check {
+  using Answer = Checked;
+  std::string url;
+};
+
+struct PageVerdict {
+  std::optional<Deferral> come_back;  // there is no verdict yet
+  std::string image_url;
+  SERENE_FIELDS(come_back, image_url)
+};
+
+// Fetches the page only if its retry ladder says that it is time.
+struct WantPage {
+  using Answer = PageVerdict;
+  std::string url;
+  SERENE_FIELDS(url)
+};
+
+struct IconVerdict {
+  std::optional<Deferral> come_back;  // there is no verdict yet
+  bool usable = false;
+  std::string media_type;
+  std::uint64_t digest = 0;
+  Time next_check_at;
+  SERENE_FIELDS(come_back, usable, media_type, digest, next_check_at)
+};
+
+// Fetches the icon only if what is known of it has aged.
+struct WantIcon {
+  using Answer = IconVerdict;
+  std::string url;
+  Purpose purpose = Purpose::icon;
+  SERENE_FIELDS(url, purpose)
+};
+
+// ---- Scheduler and registry
+
+// New appointments are in the store.
+struct Booked {
+  using Answer = void;
+  std::vector<Appointment> appointments;
+};
+
+struct StartShard {
+  using Answer = void;
+  Shard shard = 0;
+};
+
+struct StopShard {
+  using Answer = void;
+  Shard shard = 0;
+};
+
+// Work that waits for this host need wait no longer.
+struct HostResumed {
+  using Answer = Nothing;
+  std::string host;
+  SERENE_FIELDS(host)
+};
+
+struct AgendaReport {
+  bool idle = true;
+  std::size_t hosts = 0;
+  std::size_t overdue = 0;                     // polls
+  Duration lag{};                              // of the most overdue poll whose host is not paused
+  std::map<std::string, std::size_t> backlog;  // due jobs not yet started, by host
+};
+
+struct DescribeAgenda {
+  using Answer = AgendaReport;
+};
+
+// ---- Control
+
+// A command for the whole cluster.
+struct RunCommand {
+  using Answer = Reply;
+  Command command;
+  SERENE_FIELDS(command)
+};
+
+struct Served {
+  Reply reply;
+  std::vector<Shard> declined;  // not served here, after all
+  SERENE_FIELDS(reply, declined)
+};
+
+// One node's part of a command: for these of its shards, or with none, for the node itself.
+struct Serve {
+  using Answer = Served;
+  Command command;
+  std::vector<Shard> shards;
+  SERENE_FIELDS(command, shards)
+};
+
+}  // namespace serene
