@@ -60,8 +60,9 @@ Json activity_by_kind(const Json& before, const Json& after, double seconds) {
       if (number(actor, "mailbox") > number(kind["deepest"], "mailbox")) kind["deepest"] = actor;
     }
   }
-  auto rows = Json::array();
-  for (const auto& kind : kinds) rows.push_back(kind);
+  Json::array_t rows(kinds.begin(), kinds.end());
+  std::ranges::stable_sort(rows, std::greater{},
+                           [](const Json& kind) { return number(kind, "messages/s"); });
   return rows;
 }
 
@@ -93,10 +94,11 @@ std::string frame(const Console& console, const Json& now) {
             Json::array({now}));
   add_table({"name", "up", "shards", "feeds", "requests/s", "in_flight", "lag_seconds", "trouble"},
             now.at("nodes"));
-  add_table({"kind", "count", "messages/s", "busy_%", "mailbox", "restarts", "deepest"},
-            now.at("actors"));
   add_table({"busiest_host", "queued", "requests", "paused_host", "paused_until"},
             hosts_side_by_side(now));
+  // Last, and the busiest first, because a short screen leaves out the end.
+  add_table({"kind", "count", "messages/s", "busy_%", "mailbox", "restarts", "deepest"},
+            now.at("actors"));
   return text;
 }
 
