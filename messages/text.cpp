@@ -1,6 +1,7 @@
 #include "messages/text.hpp"
 
 #include <fmt/format.h>
+#include <unicode/utf8.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -10,6 +11,12 @@ namespace {
 
 char lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+// Neither a stray byte, which is negative, nor a control, a line break or a change of direction.
+bool is_harmless(UChar32 code) {
+  const auto within = [code](UChar32 first, UChar32 last) { return code >= first && code <= last; };
+  return code >= ' ' && !within(0x7F, 0x9F) && !within(0x2028, 0x202E) && !within(0x2066, 0x2069);
 }
 
 }  // namespace
@@ -32,12 +39,19 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
-  // {fmt} also quotes the text and escapes quotes and backslashes, which people need not see.
-  const auto quoted = fmt::format("{:?}", text);
+  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   std::string result;
-  for (std::size_t at = 1; at + 1 < quoted.size(); ++at) {
-    if (quoted[at] == '\\' && (quoted[at + 1] == '"' || quoted[at + 1] == '\\')) ++at;
-    result += quoted[at];
+  for (std::size_t at = 0; at < text.size();) {
+    const auto start = at;
+    UChar32 code = 0;
+    U8_NEXT(bytes, at, text.size(), code);
+    const auto character = text.substr(start, at - start);
+    if (is_harmless(code)) {
+      result += character;
+    } else {
+      const auto quoted = fmt::format("{:?}", std::string{character});
+      result.append(quoted, 1, quoted.size() - 2);
+    }
   }
   return result;
 }
