@@ -1,0 +1,1 @@
+"""Real processes on loopback addresses, and a publisher that records what they ask of it."""

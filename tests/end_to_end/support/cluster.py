@@ -1,0 +1,160 @@
+"""One or more nodes of the executable that $SERENEBOT names, and its commands."""
+import copy
+import dataclasses
+import json
+import os
+import shutil
+import subprocess
+
+from support.etcd import Etcd, direct
+from support.process import PATIENCE, Process, wait_for
+from support.relay import Relay
+
+SHARDS = 256
+KEY_DIRECTORY = "/.well-known/http-message-signatures-directory"
+
+
+@dataclasses.dataclass
+class Answer:
+    status: int
+    rows: list
+    stderr: str
+
+
+def serenebot(*words):
+    done = subprocess.run([os.environ["SERENEBOT"], "--json", *words], text=True,
+                          stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE)
+    return Answer(done.returncode, list(map(json.loads, done.stdout.splitlines())), done.stderr)
+
+
+def write_config(file, sections, nodes):
+    tables = [(f"[{name}]", keys) for name, keys in sections.items()]
+    tables += [("[[node]]", keys) for keys in nodes]
+    file.write_text("".join(
+        heading + "\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+        for heading, keys in tables))
+
+
+class Node(Process):
+    """Reads a configuration of its own, so that it can differ from the others'."""
+
+    def __init__(self, cluster, name):
+        folder, loopback = cluster.folder, cluster.loopback
+        self.cluster = cluster
+        self.name = name
+        self.config = folder / f"{name}.conf"
+        self.data = folder / name
+        self.egress = loopback.address(11 + len(cluster.nodes))
+        self.address, self.api, self.public = (loopback.endpoint() for _ in range(3))
+        self.overrides = {}  # by section and key
+        self.relays = {}  # by the endpoint that each leads to
+        super().__init__([os.environ["SERENEBOT"], "--config", self.config, "node", name],
+                         folder / f"{name}.log")
+
+    def start(self):
+        self.cluster.configure(self.config, self)
+        super().start()
+
+    def wipe(self):
+        shutil.rmtree(self.data)
+
+    def link_to(self, endpoint):
+        """A relay that this node uses from its next start."""
+        self.relays[endpoint] = Relay(self.cluster.loopback.endpoint(), endpoint)
+        return self.relays[endpoint]
+
+    def get_public(self, path):
+        """The headers and the text."""
+        with direct.open(f"http://{self.public}{path}", timeout=PATIENCE) as response:
+            return response.headers, response.read().decode()
+
+
+class Cluster:
+    """With one name and no call of `add_etcd`, a single node."""
+
+    def __init__(self, folder, loopback, names, **fetch):
+        self.folder = folder
+        self.loopback = loopback
+        self.config = folder / "cluster.conf"
+        self.secrets = folder / "secrets"
+        self.sections = {"bot": {}, "cluster": {},
+                         "fetch": {"allow_networks": [loopback.address(0) + "/24"], **fetch}}
+        self.etcd = None
+        self.nodes = []
+        for name in names:
+            self.add_node(name)
+
+    def close(self):
+        for node in self.nodes:
+            node.kill()
+            for relay in node.relays.values():
+                relay.close()
+        if self.etcd:
+            self.etcd.close()
+
+    def add_node(self, name):
+        self.nodes.append(Node(self, name))
+        return self.nodes[-1]
+
+    def add_etcd(self, size=1):
+        self.etcd = Etcd(self.folder, self.loopback, size)
+
+    def node(self, name):
+        return next(node for node in self.nodes if node.name == name)
+
+    def configure(self, file, reader=None):
+        def route(endpoint):
+            relayed = reader and endpoint in reader.relays
+            return reader.relays[endpoint].endpoint if relayed else endpoint
+
+        sections = copy.deepcopy(self.sections)
+        if self.etcd:
+            sections["cluster"]["etcd"] = [f"http://{route(each)}" for each in self.etcd.endpoints]
+        for name, keys in (reader.overrides if reader else {}).items():
+            sections.setdefault(name, {}).update(keys)
+        write_config(file, sections, [
+            {"name": node.name, "address": route(node.address), "api": node.api,
+             "public": node.public, "egress": node.egress, "data": str(node.data)}
+            for node in self.nodes])
+
+    def init(self):
+        self.configure(self.config)
+        self.run("init")
+
+    def start(self, nodes=None):
+        """Returns when these nodes, by default all, share every shard."""
+        self.init()
+        if self.etcd:
+            self.etcd.start()
+        for node in nodes or self.nodes:
+            if not node.running():
+                node.start()
+        return self.wait_until_settled(nodes)
+
+    def attempt(self, *words):
+        return serenebot("--config", self.config, *words)
+
+    def run(self, *words):
+        """The rows of a command that must succeed."""
+        answer = self.attempt(*words)
+        if answer.status != 0:
+            raise AssertionError(f"{words} gave {answer}")
+        return answer.rows
+
+    def wait_until_settled(self, nodes=None):
+        """Until each has its share, and every shard a copy. Gives the shares by name."""
+        nodes = nodes or self.nodes
+
+        def shares():
+            for node in nodes:
+                if not node.running():
+                    raise AssertionError(f"node {node.name} has ended")
+            rows = [row for row in self.attempt("nodes", "--node", nodes[0].name).rows
+                    if row.get("name") in (node.name for node in nodes)]
+            served = {row["name"]: row["shards"] for row in rows}
+            copied = sum(row["standby_shards"] for row in rows)
+            settled = (sum(served.values()) == SHARDS and (copied == SHARDS or len(nodes) == 1)
+                       and min(served.values()) >= 0.7 * SHARDS / len(nodes))
+            return settled and served
+
+        return wait_for("the shards to settle", shares, every=1 if self.etcd else 0.1)

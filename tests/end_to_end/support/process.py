@@ -1,0 +1,61 @@
+"""Child processes that never outlive their test, and patient waiting."""
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+PATIENCE = 120  # seconds; only a failing test waits this long
+DIES_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"]
+
+
+def wait_for(what, condition, patience=PATIENCE, every=0.1):
+    """Gives the first true value of `condition()`."""
+    deadline = time.monotonic() + patience
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited {patience} s for {what}")
+        time.sleep(every)
+    return value
+
+
+class Process:
+    """Start it from the main thread, since it dies with the thread that started it."""
+
+    def __init__(self, command, log_file):
+        self.command = command
+        self.log_file = log_file
+        self.environment = {}
+        self.child = None
+
+    def start(self, stdout=None):
+        with open(self.log_file, "a") as log:
+            self.child = subprocess.Popen(
+                [*DIES_WITH_PARENT, *self.command], stdin=subprocess.DEVNULL, text=True,
+                stdout=stdout or log, stderr=log, env={**os.environ, **self.environment})
+
+    def running(self):
+        return self.child is not None and self.child.poll() is None
+
+    def signal(self, number):
+        self.child.send_signal(number)
+
+    def wait(self):
+        return self.child.wait(PATIENCE)
+
+    def stop(self):
+        """Gives the exit status."""
+        self.signal(signal.SIGTERM)
+        return self.wait()
+
+    def kill(self):
+        if self.running():
+            self.child.kill()
+            self.wait()
+
+    def log(self):
+        return self.log_file.read_text(errors="replace")
+
+    def cpu_seconds(self):
+        fields = Path(f"/proc/{self.child.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

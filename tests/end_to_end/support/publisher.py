@@ -1,0 +1,127 @@
+"""Many websites on loopback addresses, which note every request in a journal."""
+import dataclasses
+import http.client
+import select
+import time
+
+from support.listener import Listener
+
+ICON = b'<svg xmlns="http://www.w3.org/2000/svg" width="16" height="16"/>'
+
+
+@dataclasses.dataclass
+class Response:
+    status: int = 200
+    body: bytes = b""
+    headers: dict = dataclasses.field(default_factory=dict)
+    facts: dict = dataclasses.field(default_factory=dict)  # about the body, for the auditor
+
+    def answer(self, _headers):
+        return self
+
+
+def robots(text):
+    return Response(200, text.encode(), {"Content-Type": "text/plain"}, {"text": text})
+
+
+def page(image_url):
+    html = f'<html><head><meta property="og:image" content="{image_url}"></head></html>'
+    return Response(200, html.encode(), {"Content-Type": "text/html"})
+
+
+def icon():
+    return Response(200, ICON, {"Content-Type": "image/svg+xml"}, {"is_image": True})
+
+
+def redirect(url):
+    return Response(302, headers={"Location": url})
+
+
+class Feed:
+    """An RSS feed that keeps every entry, and answers its current ETag with 304."""
+
+    def __init__(self, url):
+        self.url = url
+        self.entries = []
+
+    def post(self, article=None):
+        """An entry has an image of its own, unless it links to an article that may have one."""
+        number = len(self.entries) + 1
+        self.entries.append({"id": f"entry-{number}", "title": f"Entry {number}",
+                             "link": article or f"{self.url}/{number}", "has_image": not article})
+
+    def answer(self, headers):
+        entries = self.entries[::-1]
+        etag = {"ETag": f'"{len(entries)}"'}
+        if headers.get("if-none-match") == etag["ETag"]:
+            return Response(304, headers=etag)
+        items = "".join(map(rss_item, entries))
+        body = f'<rss version="2.0"><channel><title>A feed</title>{items}</channel></rss>'
+        return Response(200, body.encode(), {"Content-Type": "application/rss+xml", **etag},
+                        {"feed": {"entries": entries}})
+
+
+def rss_item(entry):
+    image = f'<enclosure url="{entry["link"]}.png" type="image/png" length="1"/>'
+    return (f'<item><guid isPermaLink="false">{entry["id"]}</guid><title>{entry["title"]}</title>'
+            f'<link>{entry["link"]}</link>{image if entry["has_image"] else ""}</item>')
+
+
+class Publisher:
+    """Serves `resources`, from URL to Response or Feed, and 404 for anything else."""
+
+    def __init__(self, loopback, journal, hosts, delay=0.0):
+        port = int(loopback.endpoint().split(":")[1])
+        self.hosts = [loopback.address(100 + number) for number in range(hosts)]
+        self.origins = [f"http://{host}:{port}" for host in self.hosts]
+        self.journal = journal
+        self.resources = {}
+        self.delay = delay  # seconds before each answer
+        self.delays = {}  # the same for single URLs
+        self.unanswered = set()  # URLs
+        self.listener = Listener([(host, port) for host in self.hosts], self.converse)
+
+    def close(self):
+        self.listener.close()
+
+    def add_feed(self, url):
+        self.resources[url] = feed = Feed(url)
+        feed.post()
+        return feed
+
+    def requests(self, url=None, since=0):
+        """Those that have ended: {at, end, from, url, headers, status}, in order of arrival."""
+        rows = [row for row in self.journal.of_type("request")
+                if url in (None, row["url"]) and row["at"] >= since]
+        return sorted(rows, key=lambda row: row["at"])
+
+    def converse(self, connection, peer):
+        with connection.makefile("rb") as stream:
+            while line := stream.readline():
+                arrival = time.time()
+                method, target, _ = line.decode().split()
+                headers = {name.lower(): value
+                           for name, value in http.client.parse_headers(stream).items()}
+                self.respond(connection, {"type": "request", "at": arrival, "from": peer[0],
+                                          "method": method, "headers": headers,
+                                          "url": f"http://{headers['host']}{target}"})
+
+    # The end is noted before the answer is sent, so a busy machine cannot make a pause look short.
+    def respond(self, connection, request):
+        url = request["url"]
+        self.unanswered.add(url)
+        client = select.poll()
+        client.register(connection, select.POLLRDHUP)
+        hung_up = client.poll(1000 * self.delays.get(url, self.delay))
+        self.unanswered.discard(url)
+        if hung_up:
+            self.journal.add({**request, "end": time.time(), "status": 0, "hung_up": True})
+            return
+        response = self.resources.get(url, Response(404)).answer(request["headers"])
+        self.journal.add({**request, "end": time.time(), "status": response.status,
+                          "response_headers": response.headers, "bytes": len(response.body),
+                          **response.facts})
+        headers = {**response.headers, "Content-Length": len(response.body)}
+        lines = [f"HTTP/1.1 {response.status} {http.client.responses[response.status]}",
+                 *(f"{name}: {value}" for name, value in headers.items()), "", ""]
+        connection.sendall("\r\n".join(lines).encode() + response.body)
