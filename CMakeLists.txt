@@ -11,6 +11,14 @@ add_subdirectory(net)
 add_subdirectory(storage)
 add_subdirectory(actors)
 add_subdirectory(cli)
+add_subdirectory(packaging)
+
+# A poll is mostly small allocations, freed on another thread. Sanitizers bring their own allocator.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
+  target_link_libraries(serenebot PRIVATE -Wl,--push-state,--no-as-needed PkgConfig::jemalloc
+                                          -Wl,--pop-state)
+endif()
 
 include(CTest)
 if(BUILD_TESTING)

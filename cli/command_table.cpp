@@ -69,7 +69,8 @@ std::vector<CommandSpec> control_commands() {
      {local({"file", positional, "FILE", "OPML or one URL a line; - for standard input"})},
      {"POST", "/v1/import"}},
     {"export", Topic::feeds, "Write out every subscription",
-     {local({"format", option, "FORMAT", "opml is the default", {"opml", "urls"}})}},
+     {local({"format", option, "FORMAT", "opml is the default", {"opml", "urls"}})},
+     {"GET", "/v1/export"}},
     {"refresh", Topic::feeds, "Make a feed due now; backoff and spacing still hold", {feed},
      {"POST", "/v1/refresh"}},
     {"preview", Topic::feeds, "Show a feed's entries without subscribing", {feed},
@@ -112,7 +113,7 @@ std::vector<CommandSpec> control_commands() {
     {"consumers remove", Topic::events, "Forget a consumer", {consumer},
      {"DELETE", "/v1/consumers"}},
     {"consumers seek", Topic::events, "Replay a consumer's events from a time",
-     {consumer, {"time", positional, "TIME", "such as 2026-01-31T08:00:00Z"}},
+     {consumer, {"time", positional, "TIME", "such as 2026-01-31T08:00:00Z, an age such as 2h, or now"}},
      {"POST", "/v1/consumers/seek"}},
 
     {"stats", Topic::cluster, "Show the counters of the cluster and of each node", {},
@@ -169,7 +170,8 @@ const std::vector<Parameter>& common_options(Place place) {
   static const Parameter help{"help", flag, "", "explain the command"};
   static const std::vector<Parameter> in_shell{json, help};
   static const std::vector<Parameter> on_command_line{
-      {"config", option, "FILE", "the configuration (default: cluster.conf)"},
+      {"config", option, "FILE",
+       "the configuration (default: cluster.conf, here or in /etc/serenebot)"},
       {"node", option, "NAME", "ask this node instead of any"},
       json,
       {"log-level", option, "LEVEL", "what to log", {"debug", "info", "warn", "error", "off"}},
@@ -190,8 +192,9 @@ Result<std::string> checked_value(const Parameter& parameter, const std::string&
     return refuse(suggestion(value, parameter.choices));
   }
   if (kind == "TIME") {
+    if (value == "now" || parse_duration(value)) return value;
     if (const auto time = parse_date(value)) return to_rfc3339(*time);
-    return refuse("write a time such as 2026-01-31T08:00:00Z");
+    return refuse("write a time such as 2026-01-31T08:00:00Z, or an age such as 2h");
   }
   if (kind == "N" && !is_count(value)) return refuse("write a whole number above 0");
   if (kind == "CIDR" && !is_network(value)) return refuse("write a network such as 10.0.0.0/8");

@@ -15,22 +15,16 @@ std::string help_line(std::string_view term, std::string_view meaning) {
 std::string parameter_lines(const std::vector<Parameter>& parameters) {
   std::string lines;
   for (const auto& parameter : parameters) {
-    auto meaning = std::string{parameter.help};
-    if (!parameter.choices.empty())
-      meaning += fmt::format(" ({})", fmt::join(parameter.choices, ", "));
-    lines += help_line(synopsis(parameter), meaning);
+    lines += help_line(synopsis(parameter), meaning(parameter));
   }
   return lines;
 }
 
 std::string command_lines(Place place) {
-  constexpr std::array headings{"On this machine", "Feeds", "Hosts", "Events", "Cluster"};
   std::string lines;
   std::optional<Topic> topic;
   for (const auto* spec : commands_at(place)) {
-    if (topic != spec->topic) {
-      lines += fmt::format("\n{}\n", headings.at(static_cast<std::size_t>(spec->topic)));
-    }
+    if (topic != spec->topic) lines += fmt::format("\n{}\n", heading(spec->topic));
     topic = spec->topic;
     std::string term{spec->name};
     for (const auto& parameter : spec->parameters) {
@@ -56,6 +50,16 @@ std::string synopsis(const CommandSpec& spec) {
     text += parameter.is_required() ? " " + synopsis(parameter) : " [" + synopsis(parameter) + "]";
   }
   return text;
+}
+
+std::string meaning(const Parameter& parameter) {
+  if (parameter.choices.empty()) return std::string{parameter.help};
+  return fmt::format("{} ({})", parameter.help, fmt::join(parameter.choices, ", "));
+}
+
+std::string_view heading(Topic topic) {
+  constexpr std::array headings{"On this machine", "Feeds", "Hosts", "Events", "Cluster"};
+  return headings.at(static_cast<std::size_t>(topic));
 }
 
 std::string help_text(const CommandSpec* spec, Place place) {

@@ -10,6 +10,11 @@ namespace serene {
 std::string synopsis(const Parameter& parameter);
 std::string synopsis(const CommandSpec& spec);
 
+// Its help, with its choices.
+std::string meaning(const Parameter& parameter);
+
+std::string_view heading(Topic topic);
+
 // About one command, or about them all if `spec` is null.
 std::string help_text(const CommandSpec* spec, Place place);
 

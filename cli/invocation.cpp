@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <filesystem>
 
 #include "cli/help.hpp"
 #include "cli/suggestion.hpp"
@@ -149,6 +150,15 @@ std::vector<std::string> Invocation::values(std::string_view name) const {
 std::string Invocation::value_or(std::string_view name, std::string_view fallback) const {
   const auto found = given.find(name);
   return found == given.end() ? std::string{fallback} : found->second.front();
+}
+
+std::string Invocation::config_file() const {
+  constexpr auto here = "cluster.conf";
+  constexpr auto installed = "/etc/serenebot/cluster.conf";
+  std::error_code ignored;
+  const bool use_installed =
+      !std::filesystem::exists(here, ignored) && std::filesystem::exists(installed, ignored);
+  return value_or("config", use_installed ? installed : here);
 }
 
 Command Invocation::command() const {

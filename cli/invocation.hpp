@@ -19,7 +19,9 @@ struct Invocation {
   std::vector<std::string> values(std::string_view name) const;
   std::string value_or(std::string_view name, std::string_view fallback) const;
   std::string value(std::string_view name) const { return value_or(name, ""); }
-  std::string config_file() const { return value_or("config", "cluster.conf"); }
+
+  // --config, else the current folder's cluster.conf, else the installed one.
+  std::string config_file() const;
 
   // What to send to a node.
   Command command() const;

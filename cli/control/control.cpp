@@ -15,8 +15,8 @@ int import_file(const std::string& file, const Execute& execute, const Console& 
   const auto list = read_subscription_list(file, console);
   const auto totals = import_urls(execute, list.urls, console);
   show(console,
-       {{"added", totals.added}, {"already", totals.already}, {"rejected", list.rejected}});
-  return list.urls.empty() && list.rejected > 0 ? 1 : 0;
+       {{"added", totals.added}, {"already", totals.already}, {"rejected", list.rejected.size()}});
+  return list.urls.empty() && !list.rejected.empty() ? 1 : 0;
 }
 
 void save_icon(const Invocation& call, const Execute& execute, const Console& console) {

@@ -57,33 +57,47 @@ std::string exported(const Json& feed, std::string_view format, bool json) {
 
 }  // namespace
 
-SubscriptionList read_subscription_list(const std::string& file, const Console& console) {
-  const auto lines = parse_subscriptions(value_or_throw(read_file(file, most_list_bytes)));
-  if (!lines) throw Failure{lines.error().code, file + ": " + lines.error().message};
+Result<SubscriptionList> parse_subscription_list(std::string_view bytes) {
+  const auto lines = parse_subscriptions(bytes);
+  if (!lines) return fail(lines.error());
   SubscriptionList list;
   for (const auto& line : *lines) {
     if (const auto url = Url::from_pasted(line.text)) {
       list.urls.push_back(url->text());
     } else {
-      ++list.rejected;
-      console.note(fmt::format("{}, line {}: {}", file, line.line, url.error().message));
+      list.rejected.push_back({line.line, url.error().message});
     }
   }
   return list;
 }
 
+SubscriptionList read_subscription_list(const std::string& file, const Console& console) {
+  auto list = parse_subscription_list(value_or_throw(read_file(file, most_list_bytes)));
+  if (!list) throw Failure{list.error().code, file + ": " + list.error().message};
+  for (const auto& [line, reason] : list->rejected) {
+    console.note(fmt::format("{}, line {}: {}", file, line, reason));
+  }
+  return std::move(*list);
+}
+
 ImportTotals import_urls(const Execute& execute, const std::vector<std::string>& urls,
                          const Console& console) {
-  constexpr std::size_t batch_size = 2000;
   const ProgressBar bar{console, urls.size()};
+  return import_urls(execute, urls, [&](std::size_t done) { bar.draw(done); });
+}
+
+ImportTotals import_urls(const Execute& execute, const std::vector<std::string>& urls,
+                         const std::function<void(std::size_t)>& on_progress) {
+  constexpr std::size_t batch_size = 2000;
   ImportTotals totals;
   std::size_t done = 0;
   try {
     while (done < urls.size()) {
       if (stop_requested()) throw Failure{ErrorCode::unavailable, "interrupted"};
-      bar.draw(done);
+      on_progress(done);
       const auto batch = std::span{urls}.subspan(done, std::min(batch_size, urls.size() - done));
-      const auto reply = ask(execute, {"import", {}, {batch.begin(), batch.end()}}, console);
+      const auto reply = execute({"import", {}, {batch.begin(), batch.end()}});
+      if (reply.error) throw Failure{*reply.error};
       const auto counts = Json::parse(reply.rows.at(0));
       totals.added += counts.at("added").get<std::size_t>();
       totals.already += counts.at("already").get<std::size_t>();

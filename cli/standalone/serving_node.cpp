@@ -4,15 +4,20 @@
 
 #include "cli/config/values.hpp"
 #include "cli/public/public_site.hpp"
+#include "net/secrets.hpp"
 
 namespace serene {
 
 ServingNode::ServingNode(const Settings& settings, const NodeSettings& own)
-    : node_{settings, own.name} {
+    : api_token_{own.api ? read_api_token(settings.secrets) : ""}, node_{settings, own.name} {
   if (own.public_pages) {
     public_listener_.emplace(*own.public_pages,
                              public_site(settings, [this] { return node_.key_directory(); }));
     spdlog::info("listening listener=public address={}", to_text(*own.public_pages));
+  }
+  if (own.api) {
+    api_.emplace(*own.api, api_token_, settings.events, executor());
+    spdlog::info("listening listener=api address={}", to_text(*own.api));
   }
 }
 

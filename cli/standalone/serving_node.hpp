@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "actors/node.hpp"
+#include "cli/api/api.hpp"
 #include "net/http_server.hpp"
 
 namespace serene {
@@ -19,9 +20,11 @@ class ServingNode {
   void throw_if_failed() const;
 
  private:
+  std::string api_token_;  // read first, so that without it no store is created
   // The listeners call the node, so they come after it and stop before it.
   Node node_;
   std::optional<HttpServer> public_listener_;
+  std::optional<Api> api_;
 };
 
 }  // namespace serene

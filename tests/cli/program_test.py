@@ -76,7 +76,7 @@ class Program(unittest.TestCase):
         self.assertEqual(self.refusal("run", "ftp://127.0.0.1/", status=1), "bad_url")
         self.assertEqual(self.refusal("run", "missing.opml", status=1), "bad_file")
         self.assertEqual(self.refusal("run", "--onse", status=2), "usage")
-        self.assertEqual(self.refusal("init", status=2), "bad_config")
+        self.assertEqual(self.refusal("init", "--config", "missing", status=2), "bad_config")
         self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_init_never_overwrites_and_no_node_is_status_3(self):

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace serene {
+
+// serenebot(1), in roff.
+std::string manual_page();
+
+// A script for bash-completion.
+std::string bash_completion();
+
+}  // namespace serene

@@ -1,0 +1,56 @@
+"""Headless Chromium, driven over WebDriver."""
+import contextlib
+import json
+import os
+import subprocess
+from urllib.request import ProxyHandler, Request, build_opener
+
+from harness import eventually, free_ports, running
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"]
+ENTER = "\ue007"
+
+
+class Browser(contextlib.ExitStack):
+    def start(self):
+        [port] = free_ports(1)
+        driver = self.enter_context(running("chromedriver", f"--port={port}",
+                                            stdout=subprocess.PIPE, text=True))
+        next(line for line in driver.stdout if "started successfully" in line)
+        self.url = f"http://127.0.0.1:{port}/session"
+        flags = FLAGS + ["--no-sandbox"] * (os.geteuid() == 0)
+        wanted = {"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "ALL"}}
+        self.url += "/" + self.command("", capabilities={"alwaysMatch": wanted})["sessionId"]
+        self.callback(self.command, "", "DELETE")
+        return self
+
+    def command(self, path, method="POST", **body):
+        request = Request(self.url + path, json.dumps(body).encode(), method=method)
+        with build_opener(ProxyHandler({})).open(request, timeout=120) as response:
+            return json.load(response)["value"]
+
+    def open(self, url):
+        self.command("/url", url=url)
+
+    def devtools(self, name, **parameters):
+        return self.command("/goog/cdp/execute", cmd=name, params=parameters)
+
+    def evaluate(self, expression):
+        return self.command("/execute/sync", script=f"return {expression}", args=[])
+
+    def enter(self, field_id, text):
+        [element] = self.command("/element", using="css selector", value=f"#{field_id}").values()
+        self.command(f"/element/{element}/clear")
+        self.command(f"/element/{element}/value", text=text + ENTER)
+
+    def text(self):
+        return self.evaluate("document.body.innerText")
+
+    def wait_for(self, words):
+        eventually(lambda: words in self.text())
+
+    def complaints(self):
+        """What the console has said since the last time, apart from HTTP statuses."""
+        return [line for line in self.command("/se/log", type="browser")
+                if line["source"] != "network"]
