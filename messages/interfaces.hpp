@@ -48,7 +48,7 @@ using ErrandActor = ActorFor<Wake>;
 // ---- One on each node, restarted by the supervisor if it fails.
 
 using RegistryActor = ActorFor<Fetch, ReviewPause, Wake, Subscribe, Unsubscribe, Refresh, Preview,
-                               Check, WantPage, WantIcon, StopShard>;
+                               Check, WantPage, WantIcon, StopShard, Ping>;
 // Wakes what is due, a few jobs a host at a time.
 using SchedulerActor = ActorFor<Booked, StartShard, StopShard, HostResumed, DescribeAgenda>;
 // Keeps the robots.txt of this node's hosts, which are asked on no other node.

@@ -192,6 +192,11 @@ struct Booked {
   std::vector<Appointment> appointments;
 };
 
+// Answered at once, so the wait for it is the wait for a worker thread.
+struct Ping {
+  using Answer = Nothing;
+};
+
 struct StartShard {
   using Answer = void;
   Shard shard = 0;

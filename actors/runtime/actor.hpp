@@ -1,6 +1,7 @@
 #pragma once
 
 #include <caf/actor_system.hpp>
+#include <caf/scheduler/abstract_coordinator.hpp>
 #include <caf/typed_event_based_actor.hpp>
 #include <functional>
 #include <map>
@@ -210,11 +211,16 @@ Actor& actor_behind(const Handle& handle) {
 struct Nursery {
   caf::actor_system& system;
   std::shared_ptr<Context> node;
+  // For an actor that must not wait its turn behind a thousand feeds being parsed.
+  bool own_thread = false;
 
   template <class T, class... Arguments>
-  typename T::Handle spawn(Arguments&&... arguments) const {
-    return system.spawn<T, caf::lazy_init + caf::hidden>(node,
-                                                         std::forward<Arguments>(arguments)...);
+  typename T::Handle spawn(const Arguments&... arguments) const {
+    // In virtual time there is only one thread.
+    if (own_thread && system.scheduler().detaches_utility_actors()) {
+      return system.spawn<T, caf::detached + caf::hidden>(node, arguments...);
+    }
+    return system.spawn<T, caf::lazy_init + caf::hidden>(node, arguments...);
   }
 };
 

@@ -33,8 +33,8 @@ Assembly::Assembly(caf::actor_system& system, Settings settings, const std::stri
                    Environment world)
     : node_{std::make_shared<Context>(std::move(settings), name, std::move(world))} {
   if (!node_->clustered()) own_everything(*node_);
-  supervisor_ = spawn_supervisor({system, node_});
-  door_ = spawn_door({system, node_});
+  supervisor_ = spawn_supervisor({system, node_, /*own_thread=*/true});
+  door_ = spawn_door({system, node_, /*own_thread=*/true});
   post([](Actor& supervisor) { supervisor.start(); });
 }
 

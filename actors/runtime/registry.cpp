@@ -38,6 +38,8 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     pass(workers_for<T>(), home_of(url), url, std::move(request), std::move(respond));
   }
 
+  void on(Ping /*ping*/, const Respond<Nothing>& respond) { respond(Nothing{}); }
+
   void on(StopShard stopped) {
     end_workers([&](Shard shard) { return shard == stopped.shard; });
   }

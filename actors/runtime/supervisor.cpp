@@ -44,7 +44,10 @@ class Supervisor : public TypedActor<Supervisor, QuietActor> {
 
   template <class Interface>
   caf::strong_actor_ptr keep(Kind kind, Interface (*spawn_child)(const Nursery&)) {
-    const auto handle = spawn_child({system(), shared_node()});
+    // These three take part in every request, and handing over between threads would cost more.
+    const bool among_workers =
+        kind == Kind::registry || kind == Kind::robots || kind == Kind::signer;
+    const auto handle = spawn_child({system(), shared_node(), !among_workers});
     if constexpr (!std::is_same_v<Interface, QuietActor>) node().services.set(handle);
     monitor(handle);
     auto actor = caf::actor_cast<caf::strong_actor_ptr>(handle);

@@ -10,8 +10,7 @@ namespace {
 // Enough that a host's next request is always queued, and its connection worth keeping.
 constexpr std::size_t most_per_host = 3;
 constexpr std::array<std::size_t, job_count> most_running{18'000, 3'000, 1'500};
-// Keeps the scheduler's turns and its reports short.
-constexpr std::size_t most_started_at_once = 256;
+// Keeps a report quick.
 constexpr std::size_t most_counted = 10'000;
 
 // The shard, job and host that a lane's appointments share.
@@ -67,7 +66,7 @@ Agenda::GateName Agenda::gate_of(const Appointment& appointment) const {
   return {appointment.job, host_of(settings_, appointment.host)};
 }
 
-std::vector<Appointment> Agenda::take_due(Time now) {
+std::vector<Appointment> Agenda::take_due(Time now, std::size_t most) {
   while (!reopenings_.empty() && reopenings_.begin()->first <= now) {
     const auto name = std::move(reopenings_.extract(reopenings_.begin()).value().second);
     gates_[name].closed = false;
@@ -76,7 +75,7 @@ std::vector<Appointment> Agenda::take_due(Time now) {
   std::vector<Appointment> started;
   for (std::size_t job = 0; job < job_count; ++job) {
     const auto& [timeline, lanes, running] = tracks_.at(job);
-    const auto enough = started.size() + most_started_at_once;
+    const auto enough = started.size() + most;
     while (!timeline.empty() && timeline.begin()->first <= now && running < most_running.at(job) &&
            started.size() < enough) {
       serve(lanes_.find(timeline.begin()->second), now, started);

@@ -28,8 +28,8 @@ class Agenda {
   // The store has this appointment, or may have.
   void book(const Appointment& appointment);
 
-  // The appointments to start now. Each must be finished later.
-  std::vector<Appointment> take_due(Time now);
+  // The appointments to start now: about `most` of each job at most. Each must be finished later.
+  std::vector<Appointment> take_due(Time now, std::size_t most);
 
   // Frees the job's place at its gate. Until it is also forgotten it does not start again.
   void finish(const Appointment& appointment, std::optional<Time> host_closed_until);

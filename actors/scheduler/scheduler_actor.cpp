@@ -9,6 +9,8 @@ namespace {
 // Another node's clock may be behind ours, and word that a pause was lifted may be lost.
 constexpr Duration shortest_closure = 1s;
 constexpr Duration longest_closure = 10min;
+// How many jobs start before the worker threads must show that they keep up.
+constexpr std::size_t burst = 64;
 
 class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
  public:
@@ -44,10 +46,19 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
  private:
   void wake_what_is_due() {
+    if (started_in_burst_ >= burst) return;
     if (agenda_.next_due() > now()) return alarm_.set(agenda_.next_due());
     if (held_up()) return alarm_.set(now() + node().world.timing.check_every);
-    for (auto& appointment : agenda_.take_due(now())) wake(std::move(appointment));
-    alarm_.set(agenda_.next_due());
+    for (auto& appointment : agenda_.take_due(now(), burst)) {
+      ++started_in_burst_;
+      wake(std::move(appointment));
+    }
+    if (started_in_burst_ < burst) return alarm_.set(agenda_.next_due());
+    // Any number of jobs may wait for publishers, but responses must not pile up for the CPU.
+    ask(Ping{}, [this](const Result<Nothing>& /*answer*/) {
+      started_in_burst_ = 0;
+      wake_what_is_due();
+    });
   }
 
   bool held_up() {
@@ -90,6 +101,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   Agenda agenda_{node().store, node().settings};
   Alarm alarm_{*this, [this] { wake_what_is_due(); }};
+  std::size_t started_in_burst_ = 0;
   bool held_up_ = false;
 };
 
