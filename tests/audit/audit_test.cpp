@@ -1,0 +1,398 @@
+#include "tests/audit/audit.hpp"
+
+#include <gmock/gmock.h>
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "tests/audit/web.hpp"
+
+// Each test starts from a log that passes, makes one thing wrong, and expects that promise alone
+// to be named.
+namespace audit {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+const std::string site = "https://a.test";
+const std::string feed_url = site + "/feed";
+const std::string page_url = site + "/post";
+
+std::string base64(const std::string& bytes) {
+  std::string text(bytes.size() * 2, '\0');
+  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                              reinterpret_cast<const unsigned char*>(bytes.data()),
+                              static_cast<int>(bytes.size())));
+  return text;
+}
+
+std::string base64url(const std::string& bytes) {
+  auto text = base64(bytes);
+  std::ranges::replace(text, '+', '-');
+  std::ranges::replace(text, '/', '_');
+  std::erase(text, '=');
+  return text;
+}
+
+class Key {
+ public:
+  std::string jwk() const {
+    std::string key(32, '\0');
+    auto size = key.size();
+    EVP_PKEY_get_raw_public_key(key_.get(), writable(key), &size);
+    return R"({"crv":"Ed25519","kty":"OKP","x":")" + base64url(key) + "\"}";
+  }
+
+  void sign(Request& request) const {
+    std::string id(32, '\0');
+    EVP_Digest(jwk().data(), jwk().size(), writable(id), nullptr, EVP_sha256(), nullptr);
+    const auto now = static_cast<long>(request.at);
+    const auto parameters = R"(("@authority" "signature-agent");created=)" + std::to_string(now) +
+                            ";expires=" + std::to_string(now + 60) + ";keyid=\"" + base64url(id) +
+                            R"(";tag="web-bot-auth")";
+    auto base = "\"@authority\": " + split_url(request.url).authority +
+                "\n\"signature-agent\": \"https://bot.test\"\n\"@signature-params\": " + parameters;
+    std::string signature(64, '\0');
+    auto size = signature.size();
+    const std::shared_ptr<EVP_MD_CTX> context{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+    EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr, key_.get());
+    EVP_DigestSign(context.get(), writable(signature), &size, writable(base), base.size());
+    request.headers["signature-agent"] = "\"https://bot.test\"";
+    request.headers["signature-input"] = "sig1=" + parameters;
+    request.headers["signature"] = "sig1=:" + base64(signature) + ":";
+  }
+
+ private:
+  static unsigned char* writable(std::string& text) {
+    return reinterpret_cast<unsigned char*>(text.data());
+  }
+
+  std::shared_ptr<EVP_PKEY> key_{EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519"), EVP_PKEY_free};
+};
+
+// A subscription to a feed with one entry that has an image and one that has none.
+class Audit : public testing::Test {
+ protected:
+  Audit() {
+    log.requests.reserve(100);
+    log.directories = {{0, "{\"keys\":[" + key.jwk() + "]}"}};
+    log.calls = {{0, 5, "subscribe", feed_url}};
+    request(1, site + "/robots.txt", 200);
+    auto& first_add = request(3, feed_url, 200);
+    first_add.response_headers = {{"etag", "\"1\""}, {"last-modified", "Monday"}};
+    first_add.feed = {
+        .entries = {{"1", "One", page_url + "#top"}, {"2", "Two", site + "/2", true}}};
+    log.deliveries = {{6, 4, "entry", feed_url, "1", "One", "k1", "r1"},
+                      {6, 4, "entry", feed_url, "2", "Two", "k2", "r2"}};
+  }
+
+  // Takes half a second.
+  Request& request(Seconds at, const std::string& url, int status) {
+    auto& added = log.requests.emplace_back(Request{at, at + 0.5, "162.220.234.241", "GET", url});
+    added.headers["user-agent"] = "SereneReader/1.0 (+https://serenereader.com/bot)";
+    added.status = status;
+    key.sign(added);
+    return added;
+  }
+
+  Request& poll(Seconds at, int status = 304) {
+    auto& added = request(at, feed_url, status);
+    added.headers.insert({{"if-none-match", "\"1\""}, {"if-modified-since", "Monday"}});
+    return added;
+  }
+
+  Request& page(Seconds at, int status) {
+    if (at > day) request(at - 5, site + "/robots.txt", 404);
+    return request(at, page_url, status);
+  }
+
+  Request& failed_round(int status) {
+    for (const Seconds at : {100, 131, 192}) page(at, status);
+    return page(313, status);
+  }
+
+  Request& robots() { return log.requests.front(); }
+
+  std::set<std::string> broken() const {
+    std::set<std::string> promises;
+    for (const auto& violation : judge(log).violations) promises.insert(violation.promise);
+    return promises;
+  }
+
+  // The requests that `add` makes are too early at the first time, and in order at the second.
+  void expect_limit(const char* promise, Seconds early, Seconds in_time, const auto& add) {
+    const auto before = log.requests.size();
+    for (const Seconds at : {early, in_time}) {
+      add(at);
+      EXPECT_EQ(broken(), at == early ? std::set<std::string>{promise} : std::set<std::string>{})
+          << "at " << at;
+      log.requests.resize(before);
+    }
+  }
+
+  Key key;
+  Log log;
+};
+
+TEST_F(Audit, ACleanLogPassesAlsoThroughAFile) {
+  request(5, site + "/favicon.ico", 404);
+  request(7, site + "/apple-touch-icon.png", 200).is_image = true;
+  page(9, 301).response_headers["location"] = "/moved";
+  request(11, site + "/moved", 200);
+  poll(hour);
+  log.end = End{2 * hour};
+  std::stringstream file;
+  write_log(log, file);
+  const auto verdict = judge(read_log(file));
+  EXPECT_THAT(verdict.violations, IsEmpty());
+  EXPECT_EQ(verdict.counts.at("signatures verified"), 7);
+  EXPECT_EQ(verdict.counts.at("requests: page"), 2);
+  EXPECT_EQ(verdict.counts.at("entries delivered"), 2);
+}
+
+TEST_F(Audit, AMisspeltMemberIsRefusedWithItsLine) {
+  std::istringstream file{"\n{\"type\":\"request\",\"stauts\":200}\n"};
+  EXPECT_THAT([&] { read_log(file); },
+              testing::ThrowsMessage<std::runtime_error>("line 2: unknown member stauts"));
+}
+
+TEST_F(Audit, P1AnotherUserAgent) {
+  robots().headers["user-agent"] = "curl";
+  EXPECT_THAT(broken(), ElementsAre("P1"));
+}
+
+TEST_F(Audit, P2AUrlThatNothingNamed) {
+  request(10, site + "/", 200);
+  EXPECT_THAT(broken(), ElementsAre("P2"));
+}
+
+TEST_F(Audit, P2APollAfterUnsubscribing) {
+  log.calls.push_back({10, 11, "unsubscribe", feed_url});
+  poll(hour);
+  EXPECT_THAT(broken(), ElementsAre("P2"));
+}
+
+TEST_F(Audit, P3EitherValidatorMissing) {
+  for (const char* name : {"if-none-match", "if-modified-since"}) {
+    poll(hour).headers.erase(name);
+    EXPECT_THAT(broken(), ElementsAre("P3"));
+    log.requests.pop_back();
+  }
+}
+
+TEST_F(Audit, P4APageOfAnEntryWithAnImage) {
+  request(10, site + "/2", 200);
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+}
+
+TEST_F(Audit, P4APageFetchedTwice) {
+  page(10, 200);
+  page(hour, 200);
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+}
+
+TEST_F(Audit, P4MoreThanAMegabyte) {
+  auto& read = page(10, 200).bytes = 1'000'000;
+  EXPECT_THAT(broken(), IsEmpty());
+  ++read;
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+}
+
+TEST_F(Audit, P5FaviconBeforeTheDeclaredIcon) {
+  log.requests.back().feed->icon = site + "/logo.png";
+  request(10, site + "/favicon.ico", 200);
+  EXPECT_THAT(broken(), ElementsAre("P5"));
+}
+
+TEST_F(Audit, P5SearchingOnAfterAnIconWasFound) {
+  request(10, site + "/favicon.ico", 200).is_image = true;
+  request(12, site + "/apple-touch-icon.png", 200);
+  EXPECT_THAT(broken(), ElementsAre("P5"));
+}
+
+TEST_F(Audit, P6APermanentErrorForgotten) {
+  page(10, 404);
+  expect_limit("P6", 30 * day, 30 * day + 11, [&](Seconds at) { page(at, 404); });
+}
+
+TEST_F(Audit, P7ARetryTooSoon) {
+  page(100, 500);
+  page(131, 500);
+  expect_limit("P7", 170, 192, [&](Seconds at) { page(at, 500); });
+}
+
+TEST_F(Audit, P7NoRestAfterThreeRetries) {
+  failed_round(500);
+  expect_limit("P7", 313 + hour, 314 + hour, [&](Seconds at) { page(at, 500); });
+}
+
+TEST_F(Audit, P8ARestShorterThanRetryAfterOrAWeek) {
+  auto& last = failed_round(429);
+  expect_limit("P8", 313 + 7 * day, 314 + 7 * day, [&](Seconds at) { page(at, 200); });
+  last.response_headers["retry-after"] = "7200";
+  expect_limit("P8", 313 + 7200, 314 + 7200, [&](Seconds at) { page(at, 200); });
+}
+
+TEST_F(Audit, P9BackoffThatDoesNotDouble) {
+  poll(1000, 500);
+  poll(1901, 200);  // a body that is no feed
+  expect_limit("P9", 3701, 3702, [&](Seconds at) { poll(at); });
+}
+
+TEST_F(Audit, P10RetryAfterIgnored) {
+  poll(1000, 429).response_headers["retry-after"] = "Thu, 01 Jan 1970 02:00:00 GMT";
+  expect_limit("P10", 7199, 7200, [&](Seconds at) { poll(at); });
+}
+
+TEST_F(Audit, P11DisallowStopsAllButTheFirstIcon) {
+  robots().text = "User-agent: *\nDisallow: /*.ico$";
+  request(10, site + "/favicon.ico", 404);
+  EXPECT_THAT(broken(), IsEmpty());
+  request(hour, site + "/favicon.ico", 404);
+  EXPECT_THAT(broken(), ElementsAre("P11"));
+}
+
+TEST_F(Audit, P11PagesKeepTheWholeCrawlDelay) {
+  robots().text = "User-agent: *\nCrawl-delay: 300";
+  page(100, 500);
+  expect_limit("P11", 400, 401, [&](Seconds at) { page(at, 200); });
+}
+
+TEST_F(Audit, P12OnlyTheBotsOwnGroupStopsAFeed) {
+  robots().text = "User-agent: *\nDisallow: /";
+  EXPECT_THAT(broken(), IsEmpty());
+  robots().text = "User-agent: serenereader\nDisallow: /";
+  EXPECT_THAT(broken(), ElementsAre("P12"));
+}
+
+TEST_F(Audit, P12AFeedStoppedByTheWildcardGroup) {
+  robots().text = "User-agent: *\nDisallow: /";
+  log.calls.push_back({10, 11, "subscribe", site + "/other", "robots_disallowed"});
+  EXPECT_THAT(broken(), ElementsAre("P12"));
+}
+
+TEST_F(Audit, P13APollKeepsCrawlDelayUpToAMinute) {
+  robots().text = "User-agent: *\nCrawl-delay: 300";
+  page(1000, 200);
+  expect_limit("P13", 1060, 1061, [&](Seconds at) { poll(at); });
+}
+
+TEST_F(Audit, P13AFirstAddKeptWaiting) {
+  robots().text = "User-agent: *\nCrawl-delay: 30";
+  log.calls.push_back({5, 50, "subscribe", site + "/other"});
+  request(36, site + "/other", 404);
+  EXPECT_THAT(broken(), ElementsAre("P13"));
+}
+
+TEST_F(Audit, P14AServerErrorTakenForADisallow) {
+  robots().status = 503;
+  log.deliveries.push_back({.at = 9, .logged = 8, .feed_url = feed_url, .status = "disallowed"});
+  EXPECT_THAT(broken(), ElementsAre("P14"));
+}
+
+TEST_F(Audit, P15AFetchForASecondSubscriber) {
+  log.calls.push_back({10, 12, "subscribe", feed_url});
+  poll(11);
+  EXPECT_THAT(broken(), ElementsAre("P15"));
+}
+
+TEST_F(Audit, P15APreviewThatIgnoresTheStore) {
+  log.calls.push_back(
+      {.at = 10, .end = 12, .name = "preview", .url = feed_url, .from_store = false});
+  EXPECT_THAT(broken(), ElementsAre("P15"));
+}
+
+TEST_F(Audit, P16AMissingForgedExpiredOrUnpublishedSignature) {
+  const std::array<std::function<void(Request&)>, 4> mistakes{
+      [](Request& request) { request.headers.erase("signature"); },
+      [](Request& request) { request.headers["signature-agent"] = "\"https://other.test\""; },
+      [](Request& request) { request.end = request.at += 100; },
+      [](Request& request) { Key{}.sign(request); }};
+  for (const auto& mistake : mistakes) {
+    mistake(poll(hour));
+    EXPECT_THAT(broken(), ElementsAre("P16"));
+    log.requests.pop_back();
+  }
+}
+
+TEST_F(Audit, P16ANewKeyUsedWhileTheOldDirectoryMayBeCached) {
+  const Key next;
+  log.directories.front().max_age = 2 * hour;
+  log.directories.push_back({10, "{\"keys\":[" + key.jwk() + "," + next.jwk() + "]}"});
+  expect_limit("P16", hour, 3 * hour, [&](Seconds at) { next.sign(poll(at)); });
+}
+
+TEST_F(Audit, P17OnlyAFirstAddMayLeaveFromElsewhere) {
+  log.requests.back().from = "192.0.2.1";
+  EXPECT_THAT(broken(), IsEmpty());
+  poll(hour).from = "192.0.2.1";
+  EXPECT_THAT(broken(), ElementsAre("P17"));
+}
+
+TEST_F(Audit, P17AnAddressThatIsNotListed) {
+  log.address_lists = {{0, R"({"prefixes":[{"ipv4Prefix":"162.220.234.241/32"}]})"}};
+  EXPECT_THAT(broken(), ElementsAre("P17"));
+}
+
+TEST_F(Audit, R1TwoRequestsInFlightToOneHostOrGroup) {
+  log.setup.host_groups = {{"a.test", 1}};
+  expect_limit("R1", 3.2, 5,
+               [&](Seconds at) { request(at, "http://b.a.test:81/robots.txt", 404); });
+}
+
+TEST_F(Audit, R2TheGapRunsFromTheEndOfTheAnswer) {
+  expect_limit("R2", 4.4, 4.5, [&](Seconds at) { page(at, 200); });
+}
+
+TEST_F(Audit, AnEntryThatIsLost) {
+  log.end = End{hour};
+  log.deliveries.pop_back();
+  EXPECT_THAT(broken(), ElementsAre("delivery"));
+}
+
+TEST_F(Audit, ARepeatThatCannotBeRecognised) {
+  log.deliveries.push_back(log.deliveries.back());
+  EXPECT_THAT(broken(), IsEmpty());
+  log.deliveries.back().revision = "r3";
+  EXPECT_THAT(broken(), ElementsAre("delivery"));
+}
+
+TEST_F(Audit, AFeedThatIsNoLongerPolled) {
+  log.end = End{13 * hour};
+  EXPECT_THAT(broken(), IsEmpty());
+  log.end = End{14 * hour};
+  EXPECT_THAT(broken(), ElementsAre("delivery"));
+}
+
+TEST_F(Audit, ACrashExcusesOnlyTheAnswersJustBeforeIt) {
+  page(100, 200);
+  page(200, 200);
+  log.faults = {{"crash", 101, 130}};
+  EXPECT_THAT(broken(), IsEmpty());
+  log.faults = {{"crash", 103, 130}, {"stop", 101, 130}};
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+}
+
+TEST_F(Audit, ACrashDoesNotExcuseKeepingTheETagAndLosingTheEntries) {
+  log.faults = {{"crash", 4, 30}};
+  log.deliveries.clear();
+  log.end = End{2 * hour};
+  EXPECT_THAT(broken(), IsEmpty());
+  poll(hour);
+  EXPECT_THAT(broken(), ElementsAre("delivery"));
+}
+
+TEST_F(Audit, AFreezeExcusesOneLateRequest) {
+  log.faults = {{"freeze", 50, 100, "162.220.234.241"}};
+  page(99.9, 200).from = "152.55.180.242";
+  request(100.1, site + "/robots.txt", 404);
+  EXPECT_THAT(broken(), IsEmpty());
+  request(100.2, site + "/robots.txt", 404);
+  EXPECT_THAT(broken(), ElementsAre("R1"));
+}
+
+}  // namespace
+}  // namespace audit

@@ -1,0 +1,69 @@
+#include "tests/audit/checks.hpp"
+
+namespace audit {
+namespace {
+
+// R6's 24 hours, and the time that a request may spend queued after it was allowed.
+constexpr Seconds robots_lifetime = day + 10 * minute;
+
+void check_allowed(const Evidence& evidence, const Hop& hop, Findings& findings) {
+  const bool feed = is_feed(hop.purpose);
+  if (!feed && hop.purpose != Purpose::page && hop.purpose != Purpose::icon) return;
+  const auto& request = *hop.request;
+  const char* promise = feed ? "P12" : "P11";
+  const auto* known = evidence.robots_at(hop.url.origin, request.at + evidence.setup.tolerance);
+  if (known == nullptr || request.at > known->since + robots_lifetime) {
+    findings.broken(promise, request, "robots.txt had not been asked for within a day");
+  } else if (!known->may_allow(hop.url.target, feed)) {
+    findings.broken(promise, request, "robots.txt disallows this " + name_of(hop.purpose));
+  }
+}
+
+// Every URL at which the bot had been sent to look for the feed.
+std::set<std::string> places_of(const Evidence& evidence, const std::string& feed, Seconds until) {
+  std::set<std::string> places{feed};
+  const auto visits = evidence.feed_visits.find(feed);
+  if (visits == evidence.feed_visits.end()) return places;
+  for (const Visit* visit : visits->second) {
+    if (visit->at() > until) break;
+    for (const Request* hop : visit->hops) {
+      if (auto target = redirect_target(*hop); !target.empty()) places.insert(std::move(target));
+    }
+  }
+  return places;
+}
+
+// The bot told its consumer, between the two times, that robots.txt stops the feed.
+void check_refusal(const Evidence& evidence, const std::string& feed, Seconds from, Seconds to,
+                   Findings& findings) {
+  bool server_error = false;
+  for (const auto& place : places_of(evidence, feed, to)) {
+    const auto url = split_url(place);
+    for (const Seconds time : {from, to}) {
+      const auto* known = evidence.robots_at(url.origin, time);
+      if (known == nullptr) continue;
+      if (known->may_forbid(url.target, true)) return;
+      server_error = server_error || known->status >= 500;
+    }
+  }
+  findings.broken(server_error ? "P14" : "P12", to, feed,
+                  "stopped as disallowed, though no rule for this bot says so");
+}
+
+}  // namespace
+
+void check_disallow(const Evidence& evidence, Findings& findings) {
+  for (const auto& hop : evidence.hops) check_allowed(evidence, hop, findings);
+  for (const auto& call : evidence.log.calls) {
+    if (call.error == "robots_disallowed") {
+      check_refusal(evidence, call.url, call.at, call.end, findings);
+    }
+  }
+  for (const auto& event : evidence.log.deliveries) {
+    if (event.status == "disallowed") {
+      check_refusal(evidence, event.feed_url, event.logged, event.logged + 1, findings);
+    }
+  }
+}
+
+}  // namespace audit

@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <cmath>
+
+#include "tests/audit/checks.hpp"
+
+namespace audit {
+namespace {
+
+struct Validators {
+  std::string etag;
+  std::string last_modified;
+  auto operator<=>(const Validators&) const = default;
+};
+
+// Follows one feed through its visits.
+class Polls {
+ public:
+  Polls(const Evidence& evidence, Findings& findings) : evidence_{evidence}, findings_{findings} {}
+
+  void check(const Visit& visit) {
+    if (visit.purpose == Purpose::check) return;
+    if (visit.purpose == Purpose::preview) return check_preview(visit);
+    check_waits(visit);
+    check_validators(visit);
+    if (visit.concluded()) note_outcome(visit);
+  }
+
+ private:
+  bool early(const Visit& visit, Seconds due) const {
+    return visit.at() + evidence_.setup.tolerance < due;
+  }
+
+  bool called_since(const Visit* earlier, const char* name, const Visit& visit) const {
+    return earlier != nullptr && evidence_.called(name, visit.subject, earlier->at(), visit.at());
+  }
+
+  void check_waits(const Visit& visit) {
+    const auto report = [&](const char* promise, Seconds due, const std::string& why) {
+      findings_.broken(promise, *visit.hops.front(),
+                       fmt::format("{:.3f} s too soon after {}", due - visit.at(), why));
+    };
+    if (early(visit, backoff_until_)) {
+      report("P9", backoff_until_, fmt::format("{} failures in a row", failures_));
+    } else if (early(visit, retry_at_)) {
+      report("P10", retry_at_, "a 429 with Retry-After");
+    } else if (last_success_ != nullptr) {
+      const auto due = last_success_->at() + evidence_.setup.min_interval;
+      if (early(visit, due) && !called_since(last_success_, "refresh", visit) &&
+          !called_since(last_success_, "unsubscribe", visit)) {
+        report("P15", due, "a fetch that serves every subscriber");
+      }
+    }
+  }
+
+  void check_validators(const Visit& visit) {
+    const auto& request = visit.last();
+    const Validators sent{header(request.headers, "if-none-match"),
+                          header(request.headers, "if-modified-since")};
+    if (visit.purpose == Purpose::first_add || called_since(previous_, "unsubscribe", visit)) {
+      possible_.insert(Validators{});
+    }
+    previous_ = &visit;
+    if (request.url == validated_url_ && !possible_.contains(sent)) {
+      findings_.broken(
+          "P3", request,
+          fmt::format("sent {:?} and {:?}, not {:?} and {:?}", sent.etag, sent.last_modified,
+                      possible_.rbegin()->etag, possible_.rbegin()->last_modified));
+    }
+    if (!succeeded(visit)) return;
+
+    // R7: a 200 replaces both, and a 304 those that it carries.
+    Validators given{header(request.response_headers, "etag"),
+                     header(request.response_headers, "last-modified")};
+    if (request.status == 304 && given.etag.empty()) given.etag = sent.etag;
+    if (request.status == 304 && given.last_modified.empty()) {
+      given.last_modified = sent.last_modified;
+    }
+    if (is_kept(visit)) possible_.clear();
+    possible_.insert(given);
+    validated_url_ = request.url;
+  }
+
+  // Whether the bot has no excuse for not remembering the answer.
+  bool is_kept(const Visit& visit) const {
+    if (evidence_.may_be_forgotten(visit)) return false;
+    if (visit.purpose == Purpose::poll) {
+      return evidence_.subscribed(visit.subject, visit.last().end) == Subscribed::yes;
+    }
+    return std::ranges::any_of(evidence_.log.calls, [&](const Call& call) {
+      return call.at <= visit.at() && visit.at() <= call.end && call.url == visit.subject &&
+             call.name == "subscribe" && call.error.empty();
+    });
+  }
+
+  void note_outcome(const Visit& visit) {
+    const auto& answer = visit.last();
+    if (succeeded(visit)) {
+      failures_ = 0;
+      if (is_kept(visit)) last_success_ = &visit;
+    } else if (visit.purpose == Purpose::poll && is_kept(visit)) {
+      findings_.count("failed polls");
+      backoff_until_ = answer.end + std::min(15 * minute * std::pow(2, failures_++), day);
+      if (answer.status == 429) {
+        retry_at_ = answer.end + std::min(retry_after(answer).value_or(0), 30 * day);
+      }
+    }
+  }
+
+  void check_preview(const Visit& visit) {
+    if (last_preview_ != nullptr && early(visit, last_preview_->at() + day) &&
+        !called_since(last_preview_, "unsubscribe", visit)) {
+      findings_.broken("P15", *visit.hops.front(), "a preview fetched entries that were stored");
+    }
+    const auto& feed = visit.last().feed;
+    if (feed && !feed->entries.empty() && !evidence_.may_be_forgotten(visit)) {
+      last_preview_ = &visit;
+    }
+  }
+
+  const Evidence& evidence_;
+  Findings& findings_;
+  std::set<Validators> possible_{Validators{}};
+  std::string validated_url_;
+  int failures_ = 0;
+  Seconds backoff_until_ = 0;
+  Seconds retry_at_ = 0;
+  const Visit* previous_ = nullptr;
+  const Visit* last_success_ = nullptr;
+  const Visit* last_preview_ = nullptr;
+};
+
+// A preview of a subscribed feed looks like a poll to its publisher, but not to the consumer.
+void check_preview_call(const Evidence& evidence, const Call& call, Findings& findings) {
+  const auto visits = evidence.feed_visits.find(call.url);
+  if (visits == evidence.feed_visits.end()) return;
+  if (evidence.subscribed(call.url, call.at) != Subscribed::yes) return;
+  const bool stored = std::ranges::any_of(visits->second, [&](const Visit* visit) {
+    const auto& answer = visit->last();
+    return answer.end < call.at && answer.feed && !answer.feed->entries.empty() &&
+           (visit->purpose == Purpose::poll || visit->purpose == Purpose::first_add) &&
+           !evidence.may_be_forgotten(*visit) &&
+           !evidence.called("unsubscribe", call.url, visit->at(), call.end);
+  });
+  if (stored) findings.broken("P15", call.at, call.url, "a preview ignored the stored entries");
+}
+
+}  // namespace
+
+bool succeeded(const Visit& feed_visit) {
+  return feed_visit.last().feed || feed_visit.last().status == 304;
+}
+
+void check_polls(const Evidence& evidence, Findings& findings) {
+  for (const auto& [feed, visits] : evidence.feed_visits) {
+    Polls polls{evidence, findings};
+    for (const Visit* visit : visits) polls.check(*visit);
+  }
+  for (const auto& call : evidence.log.calls) {
+    if (!call.from_store && call.error.empty()) check_preview_call(evidence, call, findings);
+  }
+}
+
+}  // namespace audit

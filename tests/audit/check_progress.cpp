@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <cmath>
+
+#include "tests/audit/checks.hpp"
+
+// A subscribed feed is polled again within the longest wait that the promises give it, so an entry
+// that stays that long is seen.
+namespace audit {
+namespace {
+
+constexpr double jitter = 1.1;
+constexpr Seconds queueing = 15 * minute;
+
+class Progress {
+ public:
+  explicit Progress(const Evidence& evidence) : evidence_{evidence} {
+    for (const auto& hop : evidence.hops) {
+      const auto status = hop.request->status;
+      if (status == 0 || status == 429 || status >= 500) {
+        troubles_[evidence.host_of(hop.url)].push_back(hop.request->end);
+      }
+    }
+  }
+
+  void check(const std::string& feed, Seconds subscribed_at, Findings& findings) const {
+    std::set<std::string> places{feed};
+    Seconds since = subscribed_at;
+    Seconds due = since + longest_wait(0, 0);
+    int failures = 0;
+    const auto judge = [&](Seconds at) {
+      if (at > due + queueing && is_wanted(feed, since, at) &&
+          at > excused(places, due) + queueing) {
+        findings.broken("delivery", at, feed,
+                        fmt::format("not polled for {:.1f} hours", (at - since) / hour));
+      }
+    };
+    for (const Visit* visit : visits_of(feed)) {
+      if (visit->at() < subscribed_at) continue;
+      judge(visit->at());
+      const auto& answer = visit->last();
+      places.insert(answer.url);
+      if (const auto target = redirect_target(answer); !target.empty()) places.insert(target);
+      failures = succeeded(*visit) && !evidence_.may_be_forgotten(*visit) ? 0 : failures + 1;
+      since = answer.end;
+      due = answer.status == 410 ? INFINITY
+                                 : since + longest_wait(failures, retry_after(answer).value_or(0));
+    }
+    judge(evidence_.log.end->at);
+  }
+
+ private:
+  std::vector<const Visit*> visits_of(const std::string& feed) const {
+    const auto found = evidence_.feed_visits.find(feed);
+    return found == evidence_.feed_visits.end() ? std::vector<const Visit*>{} : found->second;
+  }
+
+  Seconds longest_wait(int failures, Seconds asked_for) const {
+    const auto backoff = failures == 0 ? 0 : std::min(15 * minute * std::pow(2, failures - 1), day);
+    return jitter * std::max({evidence_.setup.max_interval, backoff, asked_for});
+  }
+
+  bool is_wanted(const std::string& feed, Seconds from, Seconds to) const {
+    return evidence_.subscribed(feed, to) == Subscribed::yes &&
+           !evidence_.called("unsubscribe", feed, from, to);
+  }
+
+  // Puts a due time off for as long as something gives the bot cause to wait.
+  Seconds excused(const std::set<std::string>& places, Seconds due) const {
+    for (Seconds before = 0; before < due;) {
+      before = due;
+      due = std::max(due, evidence_.recovered(due + queueing));
+      for (const auto& place : places) due = std::max(due, held_until(split_url(place), due));
+    }
+    return due;
+  }
+
+  Seconds held_until(const UrlParts& url, Seconds due) const {
+    Seconds until = 0;
+    if (const auto found = troubles_.find(evidence_.host_of(url)); found != troubles_.end()) {
+      for (const Seconds end : found->second) {
+        if (end <= due + queueing) until = std::max(until, end + hour);  // R4
+      }
+    }
+    if (const auto found = evidence_.robots.find(url.origin); found != evidence_.robots.end()) {
+      for (const auto& known : found->second) {
+        if (known.since <= due + queueing && known.may_forbid(url.target, true)) {
+          until = std::max(until, known.since + day + jitter * day);  // R6, and one more wait
+        }
+      }
+    }
+    return until;
+  }
+
+  const Evidence& evidence_;
+  std::map<std::string, std::vector<Seconds>> troubles_;  // answers that may pause each host
+};
+
+}  // namespace
+
+void check_progress(const Evidence& evidence, Findings& findings) {
+  if (!evidence.log.end) return;
+  const Progress progress{evidence};
+  std::set<std::string> checked;
+  for (const auto& call : evidence.log.calls) {
+    const bool added = (call.name == "subscribe" || call.name == "import") && call.error.empty();
+    if (added && checked.insert(call.url).second) progress.check(call.url, call.at, findings);
+  }
+}
+
+}  // namespace audit

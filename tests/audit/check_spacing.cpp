@@ -1,0 +1,151 @@
+#include <algorithm>
+
+#include "tests/audit/checks.hpp"
+
+namespace audit {
+namespace {
+
+constexpr Seconds longest_poll_delay = 60;
+
+struct Host {
+  Seconds last_end = -1e9;
+  Seconds last_background_end = -1e9;  // of a page or a scheduled icon
+  std::set<std::string> origins;
+};
+
+class Spacing {
+ public:
+  Spacing(const Evidence& evidence, Findings& findings)
+      : evidence_{evidence}, findings_{findings} {}
+
+  void check(const Hop& hop) {
+    const auto& request = *hop.request;
+    if (hop.purpose == Purpose::check || (hop.purpose == Purpose::robots && during("check", hop))) {
+      return;
+    }
+    if (is_late_request(request)) return findings_.count("allowance: late request after a freeze");
+    auto& host = hosts_[evidence_.host_of(hop.url)];
+    host.origins.insert(hop.url.origin);
+    judge(hop, host);
+    const auto end = end_of(request);
+    host.last_end = std::max(host.last_end, end);
+    if (is_background(hop)) host.last_background_end = end;
+  }
+
+ private:
+  static bool is_background(const Hop& hop) {
+    return hop.purpose == Purpose::page || hop.purpose == Purpose::icon;
+  }
+
+  void judge(const Hop& hop, const Host& host) {
+    const auto& request = *hop.request;
+    const auto tolerance = evidence_.setup.tolerance;
+    const auto pause = request.at - host.last_end;
+    const auto delay = crawl_delay(hop, host);
+    const auto too_soon = [&](const char* promise, Seconds waited, Seconds due) {
+      findings_.broken(promise, request,
+                       fmt::format("a {} came {:.3f} s after the last answer, not {} s",
+                                   name_of(hop.purpose), waited, due));
+    };
+    if (pause + tolerance < 0) {
+      findings_.broken("R1", request, "another request to the host was in flight");
+    } else if (pause + tolerance < gap(hop)) {
+      too_soon("R2", pause, gap(hop));
+    } else if (const auto capped = std::min(delay, longest_poll_delay);
+               pause + tolerance < capped && waits_for_crawl_delay(hop)) {
+      const char* other = is_background(hop) ? "P11" : "R2";
+      too_soon(is_feed(hop.purpose) ? "P13" : other, pause, capped);
+    } else if (const auto since = request.at - host.last_background_end;
+               is_background(hop) && since + tolerance < delay) {
+      too_soon("P11", since, delay);
+    } else if (hop.purpose == Purpose::first_add && was_kept_waiting(hop, host, delay)) {
+      findings_.broken("P13", request, "a first add waited for Crawl-delay");
+    }
+  }
+
+  Seconds gap(const Hop& hop) const {
+    const auto& setup = evidence_.setup;
+    const auto group = setup.host_groups.find(evidence_.host_of(hop.url));
+    return group == setup.host_groups.end() ? setup.host_gap : group->second;
+  }
+
+  // The largest among its own origin and those others whose robots.txt is still current.
+  Seconds crawl_delay(const Hop& hop, const Host& host) const {
+    Seconds delay = 0;
+    for (const auto& origin : host.origins) {
+      const auto* known = evidence_.robots_at(origin, hop.request->at);
+      if (known != nullptr && (origin == hop.url.origin || hop.request->at < known->since + day)) {
+        delay = std::max(delay, known->crawl_delay());
+      }
+    }
+    return delay;
+  }
+
+  bool during(const std::string& name, const Hop& hop) const {
+    return std::ranges::any_of(evidence_.log.calls, [&](const Call& call) {
+      return call.at <= hop.request->at && hop.request->at <= at_work_until(call) &&
+             call.name == name;
+    });
+  }
+
+  bool waits_for_crawl_delay(const Hop& hop) const {
+    if (hop.purpose == Purpose::robots) return !during("subscribe", hop);
+    return hop.purpose != Purpose::first_add && hop.purpose != Purpose::first_icon;
+  }
+
+  // Judged only where the delay is too long to be confused with a slow machine.
+  bool was_kept_waiting(const Hop& hop, const Host& host, Seconds delay) const {
+    const auto& request = *hop.request;
+    const auto capped = std::min(delay, longest_poll_delay);
+    if (capped < gap(hop) + 10) return false;
+    return std::ranges::any_of(evidence_.log.calls, [&](const Call& call) {
+      return call.name == "subscribe" && call.url == request.url && request.at <= call.end &&
+             std::max(call.at, host.last_end) + capped <= request.at + evidence_.setup.tolerance &&
+             evidence_.recovered(request.at) < call.at;
+    });
+  }
+
+  // An address that is not a static one may be any node's.
+  bool was_frozen(const Fault& fault, const Request& request) const {
+    return fault.kind == "freeze" &&
+           (fault.address == request.from ||
+            std::ranges::count(evidence_.setup.addresses, request.from) == 0);
+  }
+
+  // A frozen process cannot hang up, so a request that it has open counts only until the freeze.
+  Seconds end_of(const Request& request) {
+    for (const auto& fault : evidence_.log.faults) {
+      if (request.at <= fault.at + evidence_.setup.copy_lag && fault.at < request.end &&
+          was_frozen(fault, request)) {
+        findings_.count("allowance: request left open by a freeze");
+        return std::max(request.at, fault.at);
+      }
+    }
+    return request.end;
+  }
+
+  // A process frozen between its check and its send makes that request when it wakes.
+  bool is_late_request(const Request& request) {
+    for (const auto& fault : evidence_.log.faults) {
+      if (request.at + evidence_.setup.tolerance >= fault.until && request.at <= fault.until + 1 &&
+          was_frozen(fault, request)) {
+        return excused_.insert(&fault).second;
+      }
+    }
+    return false;
+  }
+
+  const Evidence& evidence_;
+  Findings& findings_;
+  std::map<std::string, Host> hosts_;
+  std::set<const Fault*> excused_;
+};
+
+}  // namespace
+
+void check_spacing(const Evidence& evidence, Findings& findings) {
+  Spacing spacing{evidence, findings};
+  for (const auto& hop : evidence.hops) spacing.check(hop);
+}
+
+}  // namespace audit

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include "tests/audit/evidence.hpp"
+
+namespace audit {
+
+class Findings {
+ public:
+  void broken(std::string promise, Seconds at, std::string url, std::string what) {
+    verdict.violations.push_back({std::move(promise), at, std::move(url), std::move(what)});
+  }
+
+  void broken(std::string promise, const Request& request, std::string what) {
+    broken(std::move(promise), request.at, request.url, std::move(what));
+  }
+
+  void count(const std::string& name) { ++verdict.counts[name]; }
+
+  Verdict verdict;
+};
+
+void check_identity(const Evidence& evidence, Findings& findings);    // P1, P2, P17
+void check_signatures(const Evidence& evidence, Findings& findings);  // P16
+void check_spacing(const Evidence& evidence, Findings& findings);     // R1, R2, P11, P13
+void check_disallow(const Evidence& evidence, Findings& findings);    // P11, P12, P14
+void check_polls(const Evidence& evidence, Findings& findings);       // P3, P9, P10, P15
+void check_pages(const Evidence& evidence, Findings& findings);       // P4, P6, P7, P8
+void check_icons(const Evidence& evidence, Findings& findings);       // P5
+void check_delivery(const Evidence& evidence, Findings& findings);
+void check_progress(const Evidence& evidence, Findings& findings);
+
+bool succeeded(const Visit& feed_visit);
+
+}  // namespace audit

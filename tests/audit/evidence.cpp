@@ -1,0 +1,149 @@
+#include "tests/audit/evidence.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace audit {
+namespace {
+
+Log sorted(Log log) {
+  std::ranges::stable_sort(log.requests, {}, &Request::at);
+  std::ranges::stable_sort(log.calls, {}, &Call::at);
+  std::ranges::stable_sort(log.deliveries, {}, &Delivery::at);
+  std::ranges::stable_sort(log.directories, {}, &Directory::at);
+  std::ranges::stable_sort(log.faults, {}, &Fault::at);
+  return log;
+}
+
+bool outcome_unknown(const Call& call) {
+  static const std::set<std::string> codes{"no_answer", "no_node", "unavailable", "out_of_reach"};
+  return codes.contains(call.error);
+}
+
+// R6
+Robots after_answer(const Robots& before, const Request& answer, const Setup& setup) {
+  if (answer.status / 100 == 2) {
+    return read_robots(answer.text, setup.user_agent.substr(0, setup.user_agent.find('/')));
+  }
+  if (answer.status == 0 || answer.status == 429) return before;
+  return {.crawl_delay = answer.status >= 500 ? before.crawl_delay : 0};
+}
+
+}  // namespace
+
+std::string name_of(Purpose purpose) {
+  constexpr std::array names{"poll", "first add", "preview", "check",      "first icon",
+                             "icon", "page",      "robots",  "unexplained"};
+  return names.at(static_cast<std::size_t>(purpose));
+}
+
+bool is_feed(Purpose purpose) {
+  return purpose <= Purpose::check;
+}
+
+Seconds at_work_until(const Call& call) {
+  return call.end + (outcome_unknown(call) ? 10 * minute : 0);
+}
+
+bool Visit::concluded() const {
+  const Seconds time_limit = is_feed(purpose) ? 60 : 15;  // R16
+  const bool timed_out = last().end - last().at > time_limit - 0.5;
+  return last().hung_up ? timed_out : redirect_target(last()).empty();
+}
+
+bool RobotsKnowledge::may_allow(const std::string& target, bool is_feed) const {
+  return std::ranges::any_of(possible,
+                             [&](const Robots& file) { return file.allows(target, is_feed); });
+}
+
+bool RobotsKnowledge::may_forbid(const std::string& target, bool is_feed) const {
+  return std::ranges::any_of(possible,
+                             [&](const Robots& file) { return !file.allows(target, is_feed); });
+}
+
+Seconds RobotsKnowledge::crawl_delay() const {
+  return std::ranges::min_element(possible, {}, &Robots::crawl_delay)->crawl_delay;
+}
+
+Evidence::Evidence(Log seen) : log{sorted(std::move(seen))} {
+  for (const auto& call : log.calls) calls_[call.url].push_back(&call);
+  explain_requests(*this);
+  for (const auto& visit : visits) {
+    if (is_feed(visit.purpose)) feed_visits[visit.subject].push_back(&visit);
+    if (visit.purpose == Purpose::robots) learn_robots(visit);
+  }
+}
+
+void Evidence::learn_robots(const Visit& visit) {
+  auto& history = robots[split_url(visit.subject).origin];
+  const auto before = history.empty() ? std::vector<Robots>(1) : history.back().possible;
+  RobotsKnowledge now{.since = visit.last().end, .status = visit.last().status};
+  if (may_be_forgotten(visit) || !visit.concluded()) now.possible = before;
+  for (const auto& known : before) {
+    auto file = after_answer(known, visit.last(), setup);
+    if (std::ranges::count(now.possible, file) == 0) now.possible.push_back(std::move(file));
+  }
+  history.push_back(std::move(now));
+}
+
+bool Evidence::may_be_forgotten(const Visit& visit) const {
+  const auto meets = [&](Seconds from, Seconds to) {
+    return visit.at() - setup.copy_lag <= to && from <= visit.last().end + setup.copy_lag;
+  };
+  return std::ranges::any_of(log.faults, [&](const Fault& fault) {
+    if (meets(fault.at - fault.uncopied, fault.at)) return fault.kind != "stop";
+    return meets(fault.until, fault.until) && fault.kind == "freeze";
+  });
+}
+
+Seconds Evidence::recovered(Seconds time) const {
+  Seconds latest = 0;
+  for (const auto& fault : log.faults) {
+    if (fault.at > time) break;
+    latest = std::max(latest, std::max(fault.at, fault.until) + setup.recovery);
+  }
+  return latest;
+}
+
+Subscribed Evidence::subscribed(const std::string& feed, Seconds time) const {
+  auto state = Subscribed::no;
+  const auto calls = calls_.find(feed);
+  if (calls == calls_.end()) return state;
+  for (const Call* call : calls->second) {
+    if (call->at > time) break;
+    const bool adds = call->name == "subscribe" || call->name == "import";
+    if (!adds && call->name != "unsubscribe") continue;
+    const auto wanted = adds ? Subscribed::yes : Subscribed::no;
+    if (time <= call->end || outcome_unknown(*call)) {
+      if (state != wanted) state = Subscribed::perhaps;
+    } else if (call->error.empty() || (!adds && call->error == "not_found")) {
+      state = wanted;
+    }
+  }
+  return state;
+}
+
+bool Evidence::called(const std::string& name, const std::string& feed, Seconds from,
+                      Seconds to) const {
+  const auto calls = calls_.find(feed);
+  return calls != calls_.end() && std::ranges::any_of(calls->second, [&](const Call* call) {
+           return call->at <= to && at_work_until(*call) >= from && call->name == name;
+         });
+}
+
+const RobotsKnowledge* Evidence::robots_at(const std::string& origin, Seconds time) const {
+  const auto found = robots.find(origin);
+  if (found == robots.end()) return nullptr;
+  const auto& history = found->second;
+  const auto next = std::ranges::upper_bound(history, time, {}, &RobotsKnowledge::since);
+  return next == history.begin() ? nullptr : &*std::prev(next);
+}
+
+std::string Evidence::host_of(const UrlParts& url) const {
+  for (const auto& [suffix, gap] : setup.host_groups) {
+    if (url.host == suffix || url.host.ends_with("." + suffix)) return suffix;
+  }
+  return url.host;
+}
+
+}  // namespace audit

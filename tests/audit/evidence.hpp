@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tests/audit/audit.hpp"
+#include "tests/audit/robots.hpp"
+#include "tests/audit/web.hpp"
+
+// A log, with what can be deduced from it: why each request was made, and what the bot knew.
+namespace audit {
+
+enum class Purpose : std::uint8_t {
+  poll,
+  first_add,
+  preview,
+  check,
+  first_icon,
+  icon,
+  page,
+  robots,
+  unexplained
+};
+
+std::string name_of(Purpose purpose);
+bool is_feed(Purpose purpose);
+
+// A request and the redirects that were followed from it.
+struct Visit {
+  Purpose purpose = Purpose::unexplained;
+  std::string subject;  // the URL of the feed as subscribed, or of the page, icon or robots.txt
+  std::vector<const Request*> hops;
+
+  Seconds at() const { return hops.front()->at; }
+  const Request& last() const { return *hops.back(); }
+  // False if the bot left off for reasons of its own, so that the publisher decided nothing.
+  bool concluded() const;
+};
+
+struct Hop {
+  const Request* request = nullptr;
+  UrlParts url;
+  Purpose purpose = Purpose::unexplained;
+};
+
+// The bot's knowledge of an origin's robots.txt, from one answer until the next.
+struct RobotsKnowledge {
+  Seconds since = 0;
+  int status = 0;
+  std::vector<Robots> possible;  // more than one if an answer may have been lost
+
+  bool may_allow(const std::string& target, bool is_feed) const;
+  bool may_forbid(const std::string& target, bool is_feed) const;
+  Seconds crawl_delay() const;  // the least
+};
+
+enum class Subscribed : std::uint8_t { no, perhaps, yes };
+
+class Evidence {
+ public:
+  explicit Evidence(Log seen);
+  Evidence(const Evidence&) = delete;
+  Evidence& operator=(const Evidence&) = delete;
+
+  // The allowance for state written just before a fault.
+  bool may_be_forgotten(const Visit& visit) const;
+  // When the bot had recovered from the faults that began before `time`.
+  Seconds recovered(Seconds time) const;
+
+  Subscribed subscribed(const std::string& feed, Seconds time) const;
+  // Whether such a call was under way at some time between the two.
+  bool called(const std::string& name, const std::string& feed, Seconds from, Seconds to) const;
+
+  // Null if the bot had never asked.
+  const RobotsKnowledge* robots_at(const std::string& origin, Seconds time) const;
+  // The name under which requests are spaced (R1).
+  std::string host_of(const UrlParts& url) const;
+
+  const Log log;  // each list in order of time
+  const Setup& setup = log.setup;
+  std::vector<Visit> visits;
+  std::vector<Hop> hops;
+  std::map<std::string, std::vector<const Visit*>> feed_visits;
+  std::map<std::string, std::vector<RobotsKnowledge>> robots;  // by origin
+
+ private:
+  void learn_robots(const Visit& visit);
+
+  std::map<std::string, std::vector<const Call*>> calls_;  // by feed
+};
+
+// Fills in the visits and hops.
+void explain_requests(Evidence& evidence);
+
+// Where a feed's icon may be looked for, in order (P5).
+std::vector<std::string> icon_candidates(const Visit& visit);
+
+// Until when a call may still be at work, which is long after its end if no answer came.
+Seconds at_work_until(const Call& call);
+
+}  // namespace audit

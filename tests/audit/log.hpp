@@ -1,0 +1,152 @@
+#pragma once
+
+#include <cstddef>
+#include <iosfwd>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+// What publishers and a consumer saw of the bot: the auditor's only input.
+//
+// As a file it is one JSON object a line, in any order. "type" names one of the structs below in
+// lower case, and the other members are that struct's, by the same names. A member that is left
+// out keeps its default; an unknown one is an error. Times are Unix seconds, fractions allowed.
+//
+//   {"type":"setup","addresses":["127.0.0.2"],"host_gap":0.2,"tolerance":0.02}
+//   {"type":"directory","at":10,"body":"{\"keys\":[...]}"}
+//   {"type":"call","at":11,"end":13,"name":"subscribe","url":"http://a.test/feed"}
+//   {"type":"request","at":11.1,"end":11.2,"from":"127.0.0.2","url":"http://a.test/robots.txt",
+//    "headers":{"User-Agent":"..."},"status":200,"text":"User-agent: *\nCrawl-delay: 1"}
+//   {"type":"request","at":12.3,"end":12.4,"from":"127.0.0.2","url":"http://a.test/feed",
+//    "headers":{...},"status":200,"response_headers":{"ETag":"\"1\""},
+//    "feed":{"entries":[{"id":"1","title":"One","link":"http://a.test/1"}]}}
+//   {"type":"delivery","at":14,"event":{...as `serenebot events --json` prints it...}}
+//   {"type":"fault","kind":"crash","at":20,"until":45}
+//   {"type":"end","at":90}
+namespace audit {
+
+using Seconds = double;
+using Headers = std::map<std::string, std::string>;  // names in lower case; any case in a file
+
+constexpr Seconds minute = 60;
+constexpr Seconds hour = 60 * minute;
+constexpr Seconds day = 24 * hour;
+
+// What the operator has configured and published, and how exact the log is.
+struct Setup {
+  std::string user_agent = "SereneReader/1.0 (+https://serenereader.com/bot)";
+  std::vector<std::string> addresses{"162.220.234.241", "152.55.180.242", "152.55.180.243"};
+  Seconds host_gap = 1;
+  std::map<std::string, Seconds> host_groups;  // suffix and gap
+  Seconds min_interval = 15 * minute;
+  Seconds max_interval = 12 * hour;
+
+  Seconds tolerance = 0.0005;    // the error of the log's times
+  std::size_t buffered = 0;      // bytes that a publisher can send without the bot reading them
+  Seconds copy_lag = 1;          // how long an answer may take to be synced and copied
+  Seconds recovery = 30;         // how long work may stand still once a fault is over
+  std::size_t verify_every = 1;  // do the Ed25519 arithmetic for one request in this many
+};
+
+struct Entry {
+  std::string id;
+  std::string title;  // an edit must change it
+  std::string link;
+  bool has_image = false;
+};
+
+struct Feed {
+  std::string site;
+  std::string icon;
+  std::vector<Entry> entries;
+};
+
+// One exchange, as its publisher saw it.
+struct Request {
+  Seconds at = 0;   // when it arrived
+  Seconds end = 0;  // just before the last byte was sent, or when either side hung up
+  std::string from;
+  std::string method = "GET";
+  std::string url;
+  Headers headers;
+
+  int status = 0;        // 0 if no whole answer was given
+  bool hung_up = false;  // with status 0: the bot ended it, not the publisher
+  Headers response_headers;
+  std::size_t bytes = 0;     // of the body, as far as the bot took it
+  std::string text;          // the body, if it is a robots.txt
+  std::optional<Feed> feed;  // what the body lists, if it is a valid feed
+  bool is_image = false;
+};
+
+// A command of the consumer's: subscribe, import (one a URL), unsubscribe, refresh, preview, check.
+struct Call {
+  Seconds at = 0;
+  Seconds end = 0;
+  std::string name;
+  std::string url;
+  std::string error;       // the code, or "no_answer"; empty for success
+  bool from_store = true;  // of a preview
+};
+
+// An event that the consumer read. In a file, all but `at` is inside "event", in the bot's format.
+struct Delivery {
+  Seconds at = 0;
+  Seconds logged = 0;  // the event's own "at"
+  std::string type;
+  std::string feed_url;
+  std::string id;  // these four of an entry
+  std::string title;
+  std::string key;
+  std::string revision;
+  std::string icon_url;
+  std::string status;
+};
+
+// The key directory as some node served it.
+struct Directory {
+  Seconds at = 0;
+  std::string body;
+  Seconds max_age = day;
+};
+
+// /bot/ips.json as some node served it.
+struct Addresses {
+  Seconds at = 0;
+  std::string body;
+};
+
+// Something done to the bot. It proves nothing; it only earns the allowances of docs/guarantees.md.
+struct Fault {
+  std::string kind;  // "crash", "freeze", "cut", or "stop" for a clean one, which may lose nothing
+  Seconds at = 0;
+  Seconds until = 0;     // when the node or the link was back
+  std::string address;   // of a frozen node
+  Seconds uncopied = 0;  // for how long before `at` the node had been unable to copy its writes
+};
+
+// The consumer has read every event. Without this line, nothing counts as undelivered or overdue.
+struct End {
+  Seconds at = 0;
+};
+
+struct Log {
+  Setup setup;
+  std::vector<Request> requests;
+  std::vector<Call> calls;
+  std::vector<Delivery> deliveries;
+  std::vector<Directory> directories;
+  std::vector<Addresses> address_lists;
+  std::vector<Fault> faults;
+  std::optional<End> end;
+};
+
+// Throws std::runtime_error, naming the line.
+Log read_log(std::istream& input);
+void write_log(const Log& log, std::ostream& output);
+
+// From one event in the bot's JSON.
+Delivery read_delivery(Seconds at, const std::string& event);
+
+}  // namespace audit

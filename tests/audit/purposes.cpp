@@ -1,0 +1,112 @@
+#include <algorithm>
+
+#include "tests/audit/evidence.hpp"
+
+// A request does not say why it was made. Its URL does, given what the bot had been told before.
+namespace audit {
+namespace {
+
+class Explainer {
+ public:
+  explicit Explainer(Evidence& evidence) : evidence_{evidence} {
+    for (const auto& call : evidence.log.calls) feeds_[call.url] = call.url;
+  }
+
+  void explain(const Request& request) {
+    auto url = split_url(request.url);
+    const auto index = visit_for(request, url);
+    auto& visit = evidence_.visits[index];
+    visit.hops.push_back(&request);
+    evidence_.hops.push_back({&request, std::move(url), visit.purpose});
+    if (const auto target = redirect_target(request); !target.empty()) {
+      redirects_.emplace(target, index);
+    }
+    if (visit.purpose == Purpose::poll || visit.purpose == Purpose::first_add) learn(visit);
+  }
+
+ private:
+  std::size_t visit_for(const Request& request, const UrlParts& url) {
+    auto fresh = new_visit(request, url);
+    // A redirect that the bot never followed must not swallow a later request for its target.
+    const Seconds longest_wait = fresh.purpose == Purpose::unexplained ? day : 10 * minute;
+    const auto [first, last] = redirects_.equal_range(request.url);
+    for (auto redirect = last; redirect != first;) {
+      const auto index = (--redirect)->second;
+      if (request.at - evidence_.visits[index].last().end > longest_wait) break;
+      redirects_.erase(redirect);
+      return index;
+    }
+    if (fresh.purpose == Purpose::icon) note_first_icon(fresh, request);
+    evidence_.visits.push_back(std::move(fresh));
+    return evidence_.visits.size() - 1;
+  }
+
+  Visit new_visit(const Request& request, const UrlParts& url) const {
+    if (url.target == "/robots.txt") return {Purpose::robots, request.url};
+    if (const auto feed = feeds_.find(request.url); feed != feeds_.end()) {
+      return {feed_purpose(feed->second, request.at), feed->second};
+    }
+    if (icons_.contains(request.url)) return {Purpose::icon, request.url};
+    return {pages_.contains(request.url) ? Purpose::page : Purpose::unexplained, request.url};
+  }
+
+  Purpose feed_purpose(const std::string& feed, Seconds at) const {
+    if (evidence_.called("check", feed, at, at)) return Purpose::check;
+    const auto subscribed = evidence_.subscribed(feed, at);
+    if (subscribed == Subscribed::yes) return Purpose::poll;
+    if (evidence_.called("subscribe", feed, at, at)) return Purpose::first_add;
+    if (evidence_.called("preview", feed, at, at)) return Purpose::preview;
+    if (subscribed == Subscribed::perhaps) return Purpose::poll;
+    // A poll may already have been waiting its turn when the feed was unsubscribed.
+    const bool queued = evidence_.called("unsubscribe", feed, at - 10 * minute, at);
+    return queued ? Purpose::poll : Purpose::unexplained;
+  }
+
+  // A first add earns one request for each candidate, and another if that one may have been lost.
+  void note_first_icon(Visit& visit, const Request& request) {
+    const auto earned = first_icons_.find(request.url);
+    if (earned == first_icons_.end() || request.at > earned->second + day) return;
+    visit.purpose = Purpose::first_icon;
+    const Visit so_far{visit.purpose, visit.subject, {&request}};
+    if (so_far.concluded() && !evidence_.may_be_forgotten(so_far)) first_icons_.erase(earned);
+  }
+
+  void learn(const Visit& visit) {
+    const auto& answer = visit.last();
+    const bool moved = std::all_of(visit.hops.begin(), visit.hops.end() - 1, [](const auto* hop) {
+      return hop->status == 301 || hop->status == 308;
+    });
+    if (moved && (answer.feed || answer.status == 304)) feeds_.emplace(answer.url, visit.subject);
+    if (!answer.feed) return;
+    for (const auto& entry : answer.feed->entries) pages_.insert(without_fragment(entry.link));
+    for (const auto& icon : icon_candidates(visit)) {
+      icons_.insert(icon);
+      if (visit.purpose == Purpose::first_add) first_icons_[icon] = answer.end;
+    }
+  }
+
+  Evidence& evidence_;
+  std::map<std::string, std::string> feeds_;  // where each may be fetched, and its name
+  std::set<std::string> pages_;
+  std::set<std::string> icons_;
+  std::map<std::string, Seconds> first_icons_;
+  std::multimap<std::string, std::size_t> redirects_;  // not yet followed, and their visits
+};
+
+}  // namespace
+
+void explain_requests(Evidence& evidence) {
+  Explainer explainer{evidence};
+  for (const auto& request : evidence.log.requests) explainer.explain(request);
+}
+
+std::vector<std::string> icon_candidates(const Visit& visit) {
+  const auto& feed = *visit.last().feed;
+  const auto origin = split_url(feed.site.empty() ? visit.last().url : feed.site).origin;
+  std::vector candidates{origin + "/favicon.ico", origin + "/apple-touch-icon.png",
+                         origin + "/apple-touch-icon-precomposed.png"};
+  if (!feed.icon.empty()) candidates.insert(candidates.begin(), feed.icon);
+  return candidates;
+}
+
+}  // namespace audit
