@@ -86,7 +86,7 @@ std::vector<CommandSpec> control_commands() {
       limit},
      {"GET", "/v1/feeds"}, {"url", "status", "node", "last_poll_at", "next_poll_at", "title"},
      paged},
-    {"entries", Topic::feeds, "List the stored entries that a feed now has", {feed},
+    {"entries", Topic::feeds, "List the stored entries that a feed now has", {feed, limit},
      {"GET", "/v1/entries"}, {"published", "title", "url"}, paged},
     {"page", Topic::feeds, "Show how the search for an article's image went",
      {{"url", positional, "URL", "the article"}}, {"GET", "/v1/page"}},

@@ -48,6 +48,10 @@ Item read_entry(const XmlElement& element, const BaseUrl& feed_url) {
 Result<ParsedFeed> read_atom(const XmlElement& root, const BaseUrl& feed_url) {
   ParsedFeed feed;
   feed.format = "atom";
+  if (root.name == "entry") {  // an entry document: RFC 4287, section 2
+    feed.items.push_back(read_entry(root, feed_url));
+    return feed;
+  }
   feed.title = plain_text(text_in(first_filled(root, {"title", "dc:title"}), Kind::undeclared));
   feed.site_url = alternate_link(root, "link", feed_url);
   const auto& icon = first_filled(root, {"icon", "webfeeds:icon", "logo"});

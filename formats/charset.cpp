@@ -17,13 +17,13 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 // The first value of `name=value` or `name="value"`.
 std::string parameter(std::string_view text, std::string_view name) {
-  const auto lower = lower_case(text.substr(0, 1024));
+  const auto lower = lower_case(text.substr(0, declaration_reach));
   std::string_view rest = lower;
   take_through(rest, name);
   take_while(rest, is_space);
   if (!take(rest, "=")) return {};
   take_while(rest, [](char letter) { return is_space(letter) || is_quote(letter); });
-  return std::string{rest.substr(0, rest.find_first_of("\"';, ?"))};
+  return std::string{rest.substr(0, rest.find_first_of("\"';, ?/"))};
 }
 
 // Browsers read several labels as a larger charset, and so publishers mean that one.
@@ -52,37 +52,59 @@ std::string charset_labelled(const std::string& label) {
   return installed.isValid() ? name : "";
 }
 
-std::string declared_charset(std::string_view start) {
-  using namespace std::string_view_literals;
-  if (start.starts_with("<\0?\0"sv)) return "UTF-16LE";
-  if (start.starts_with("\0<\0?"sv)) return "UTF-16BE";
-  auto rest = start.substr(0, 1024);
-  take_through(rest, "<?xml");
-  const auto charset = charset_labelled(parameter(take_through(rest, ">"), "encoding"));
-  // We have just read the declaration as ASCII, so the document is not in a wider charset.
+// We have just read the label as ASCII, so the document is not in a wider charset.
+std::string charset_declared_as(const std::string& label) {
+  const auto charset = charset_labelled(label);
   return charset.starts_with("UTF-") ? "UTF-8" : charset;
 }
 
-}  // namespace
+std::string xml_charset(std::string_view start) {
+  using namespace std::string_view_literals;
+  if (start.starts_with("<\0?\0"sv)) return "UTF-16LE";
+  if (start.starts_with("\0<\0?"sv)) return "UTF-16BE";
+  take_through(start, "<?xml");
+  return charset_declared_as(parameter(take_through(start, ">"), "encoding"));
+}
 
-std::string charset_of(std::string_view start, std::string_view content_type) {
+std::string html_charset(std::string_view start) {
+  const auto lower = lower_case(start);
+  for (std::string_view rest = lower; !rest.empty();) {
+    take_through(rest, "<meta");
+    auto charset = charset_declared_as(parameter(take_through(rest, ">"), "charset"));
+    if (!charset.empty()) return charset;
+  }
+  return xml_charset(start);
+}
+
+std::string first_charset(std::string_view start, std::string_view content_type,
+                          std::string (*declared_in)(std::string_view)) {
   UErrorCode status = U_ZERO_ERROR;
   const auto head = std::string{start.substr(0, 4)};
   const char* marked =
       ucnv_detectUnicodeSignature(head.data(), static_cast<int>(head.size()), nullptr, &status);
   if (marked != nullptr) return marked;
   auto charset = charset_labelled(parameter(content_type, "charset"));
-  if (charset.empty()) charset = declared_charset(start);
+  if (charset.empty()) charset = declared_in(start.substr(0, declaration_reach));
   return charset.empty() ? "UTF-8" : charset;
 }
 
-Decoder::Decoder(const std::string& charset) {
+}  // namespace
+
+std::string charset_of(std::string_view start, std::string_view content_type) {
+  return first_charset(start, content_type, xml_charset);
+}
+
+std::string page_charset_of(std::string_view start, std::string_view content_type) {
+  return first_charset(start, content_type, html_charset);
+}
+
+CharsetDecoder::CharsetDecoder(const std::string& charset) {
   UErrorCode status = U_ZERO_ERROR;
   converter_.adoptInstead(ucnv_open(charset.c_str(), &status));
   if (converter_.isNull()) throw Failure{ErrorCode::unavailable, "ICU cannot read " + charset};
 }
 
-std::string Decoder::decode(std::string_view piece, bool last) {
+std::string CharsetDecoder::decode(std::string_view piece, bool last) {
   icu::UnicodeString wide;
   const char* next = piece.data();
   const char* const end = next + piece.size();
@@ -107,7 +129,7 @@ std::string Decoder::decode(std::string_view piece, bool last) {
 std::string to_utf8(std::string_view bytes, std::string_view content_type) {
   const auto charset = charset_of(bytes, content_type);
   if (charset != "UTF-8" || !simdjson::validate_utf8(bytes.data(), bytes.size())) {
-    return Decoder{charset}.decode(bytes, true);
+    return CharsetDecoder{charset}.decode(bytes, true);
   }
   take(bytes, byte_order_mark);
   return std::string{bytes};

@@ -2,6 +2,7 @@
 
 #include <unicode/ucnv.h>
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -12,10 +13,16 @@ namespace serene {
 // to browsers, and an unknown one counts as none.
 std::string charset_of(std::string_view start, std::string_view content_type);
 
+// A document declares its charset within this many bytes.
+constexpr std::size_t declaration_reach = 1024;
+
+// As charset_of, for an HTML page, which may also declare its charset in a <meta> tag.
+std::string page_charset_of(std::string_view start, std::string_view content_type);
+
 // Makes valid UTF-8 of bytes that may arrive in pieces. What cannot be read becomes U+FFFD.
-class Decoder {
+class CharsetDecoder {
  public:
-  explicit Decoder(const std::string& charset);
+  explicit CharsetDecoder(const std::string& charset);
 
   std::string decode(std::string_view piece, bool last);
 

@@ -21,8 +21,7 @@ int number_in(std::string_view digits) {
 }
 
 std::optional<chrono::sys_days> day_from(int year, int month, int day) {
-  // Year 1 is what some generators write for a missing date.
-  if (year < 1000 || year > 9998 || month > 12 || day > 31) return std::nullopt;
+  if (year > 9999 || month > 12 || day > 31) return std::nullopt;
   const auto date = chrono::year{year} / month / day;
   return date.ok() ? std::optional{chrono::sys_days{date}} : std::nullopt;
 }
@@ -53,7 +52,8 @@ std::optional<chrono::sys_days> numeric_day(const std::vector<std::string_view>&
 
 std::optional<chrono::sys_days> read_day(std::string_view text) {
   const bool dotted = contains(text, ".") && !contains(text, "/") && !contains(text, "-");
-  take(text, "mar,");  // Tuesday in French, Spanish and Italian
+  const auto weekday = lower_case(text.substr(0, text.find(',')));
+  if (is_one_of(weekday, {"mar", "mar."})) take_through(text, ",");  // Tuesday in Romance languages
   std::vector<std::string_view> numbers;
   std::optional<unsigned> month;
   while (!text.empty()) {
@@ -73,6 +73,7 @@ std::optional<chrono::sys_days> read_day(std::string_view text) {
 std::optional<chrono::minutes> take_offset(std::string_view& rest) {
   const int sign = rest.starts_with('-') ? -1 : 1;
   rest.remove_prefix(1);
+  take(rest, " ");
   auto hours = take_while(rest, is_digit);
   std::string_view minutes = "0";
   if (take(rest, ":")) {
@@ -95,8 +96,9 @@ std::optional<chrono::minutes> take_zone(std::string_view& rest) {
   if (month_named(name)) return 0min;  // the day follows the time
   rest = after;
   take_while(rest, is_space);
+  if (name.empty() && (take(rest, "0000") || take(rest, "00:00"))) return 0min;  // a lost "+"
   const bool has_offset =
-      rest.size() > 1 && (rest[0] == '+' || rest[0] == '-') && is_digit(rest[1]);
+      rest.starts_with('+') || (rest.size() > 1 && rest[0] == '-' && is_digit(rest[1]));
   // JavaScript adds a remark such as "(Central European Time)".
   if (has_offset) rest = rest.substr(0, rest.find('('));
   if (has_offset) return take_offset(rest);
@@ -131,7 +133,7 @@ std::optional<chrono::seconds> take_time(std::string_view before, std::string_vi
     minutes = hours.substr(2, 2);
     hours = hours.substr(0, 2);
   }
-  if (take(rest, ".") || take(rest, ",")) take_while(rest, is_digit);
+  if (take(rest, ".") || take(rest, ",") || take(rest, ":")) take_while(rest, is_digit);
   const auto time = chrono::hours{hour_of_day(number_in(hours), before, rest)} +
                     chrono::minutes{number_in(minutes)} + chrono::seconds{number_in(seconds)};
   const auto zone = take_zone(rest);
@@ -149,22 +151,61 @@ std::size_t start_of_time(std::string_view text) {
   return start;
 }
 
-}  // namespace
-
-std::optional<Time> parse_date(std::string_view text) {
-  text = trimmed(text);
-  if (text.empty() || text.size() > longest_date) return std::nullopt;
-  if (const auto unix_time = whole_number(text); unix_time && text.size() == 10) {
-    return Time{chrono::seconds{*unix_time}};
+// Locales put special spaces into dates, such as a narrow one before "PM", and a real minus sign.
+std::string in_plain_characters(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    if (take(text, "\u00A0") || take(text, "\u2009") || take(text, "\u202F")) {
+      plain += ' ';
+    } else if (take(text, "\u2212")) {
+      plain += '-';
+    } else {
+      plain += text.front();
+      text.remove_prefix(1);
+    }
   }
+  return plain;
+}
 
+std::optional<Time> read_date(std::string_view text) {
   const auto before = text.substr(0, start_of_time(text));
   auto rest = text.substr(before.size());
+  // The digits of "2026-03-03+01:00" are a zone and no time of day.
+  if (before.ends_with('+')) return read_day(before);
   const auto time = rest.empty() ? 0s : take_time(before, rest);
   const auto day =
       rest.empty() ? read_day(before) : read_day(std::string{before}.append(" ").append(rest));
   if (!time || !day) return std::nullopt;
   return *day + *time;
+}
+
+// As in "2026-03-03 15:05 Europe/Paris".
+std::optional<Time> read_date_in_region(std::string_view text) {
+  const auto region = text.substr(text.rfind(' ') + 1);
+  const auto local = read_date(text.substr(0, text.size() - region.size()));
+  return local ? from_local_time(*local, region) : std::nullopt;
+}
+
+// Unix time in seconds or milliseconds, or 20260303140500.
+std::optional<Time> read_digits(std::string_view digits) {
+  if (digits.size() == 10 || digits.size() == 13) {
+    return Time{chrono::seconds{*whole_number(digits.substr(0, 10))}};
+  }
+  return digits.size() == 14 ? read_date(std::string{digits}.insert(8, "T")) : read_date(digits);
+}
+
+}  // namespace
+
+std::optional<Time> parse_date(std::string_view text) {
+  text = trimmed(text);
+  if (text.empty() || text.size() > longest_date) return std::nullopt;
+  if (whole_number(text)) return read_digits(text);
+  const auto plain = in_plain_characters(text);
+  auto date = read_date(plain);
+  if (!date) date = read_date_in_region(plain);
+  // Year 1 is what some generators write for a missing date.
+  constexpr Time earliest = chrono::sys_days{chrono::year{1000} / 1 / 1};
+  return date >= earliest && date < end_of_time ? date : std::nullopt;
 }
 
 }  // namespace serene

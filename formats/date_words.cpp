@@ -2,10 +2,12 @@
 
 #include <unicode/dtfmtsym.h>
 #include <unicode/locid.h>
+#include <unicode/timezone.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -86,6 +88,19 @@ std::optional<std::chrono::minutes> zone_named(std::string_view word) {
       {"akst", -9h},    {"hst", -10h}};
   const auto found = zones.find(lower_case(word));
   return found == zones.end() ? std::nullopt : std::optional{found->second};
+}
+
+std::optional<Time> from_local_time(Time local, std::string_view region) {
+  if (!contains(region, "/")) return std::nullopt;  // ICU also gives "IST" a meaning
+  const std::unique_ptr<icu::TimeZone> zone{
+      icu::TimeZone::createTimeZone(icu::UnicodeString::fromUTF8(region))};
+  if (*zone == icu::TimeZone::getUnknown()) return std::nullopt;
+  UErrorCode status = U_ZERO_ERROR;
+  int standard = 0;
+  int summer = 0;
+  zone->getOffset(static_cast<UDate>(local.time_since_epoch().count()), UBool{1}, standard, summer,
+                  status);
+  return local - Duration{standard + summer};
 }
 
 }  // namespace serene

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "messages/time.hpp"
+
 // The words in dates, in any letter case.
 namespace serene {
 
@@ -12,5 +14,8 @@ std::optional<unsigned> month_named(std::string_view word);
 
 // How far a zone such as "EST" is ahead of UTC. Nothing for one with rival meanings, such as "IST".
 std::optional<std::chrono::minutes> zone_named(std::string_view word);
+
+// The moment at which clocks in a region such as "Europe/Paris" show `local`.
+std::optional<Time> from_local_time(Time local, std::string_view region);
 
 }  // namespace serene

@@ -48,12 +48,11 @@ class Media {
   }
 
   std::string url_of(const XmlElement& element) const {
-    const auto url = element.attribute("url");
-    return link_in(element, url.empty() ? element.text : url, item_.feed_url);
+    return link_at(element, {"url"}, item_.feed_url);
   }
 
   void read_content(const XmlElement& element) {
-    Enclosure file{url_of(element), std::string{element.attribute("type")},
+    Enclosure file{url_of(element), lower_case(element.attribute("type")),
                    whole_number(element.attribute("filesize"))};
     const auto medium = element.attribute("medium");
     const bool playable = medium == "audio" || medium == "video" ||
@@ -76,11 +75,7 @@ class Media {
 };
 
 std::string itunes_image(const XmlElement& parent, const BaseUrl& feed_url) {
-  const auto& image = parent.child("itunes:image");
-  for (const auto link : {image.attribute("href"), image.attribute("url"), trimmed(image.text)}) {
-    if (!link.empty()) return link_in(image, link, feed_url);
-  }
-  return {};
+  return link_at(parent.child("itunes:image"), {"href", "url"}, feed_url);
 }
 
 Duration syndication_interval(const XmlElement& channel) {

@@ -4,6 +4,7 @@
 
 #include "formats/charset.hpp"
 #include "formats/page.hpp"
+#include "formats/prose.hpp"
 #include "formats/readers.hpp"
 #include "formats/scan.hpp"
 #include "messages/promises.hpp"
@@ -19,11 +20,12 @@ Result<ParsedFeed> read_xml_feed(std::string_view text, const BaseUrl& feed_url)
   if (root.name == "opml") {
     return fail(ErrorCode::not_a_feed, "it is an OPML list of feeds, which `import` reads");
   }
-  if (!is_one_of(root.name, {"rss", "rdf", "feed"})) {
+  if (!is_one_of(root.name, {"rss", "rdf", "feed", "entry"})) {
     return fail(ErrorCode::not_a_feed,
                 fmt::format("it is XML whose root is <{}>", printable(root.name.substr(0, 40))));
   }
-  auto feed = root.name == "feed" ? read_atom(root, feed_url) : read_rss(root, feed_url);
+  const bool is_atom = root.name == "feed" || root.name == "entry";
+  auto feed = is_atom ? read_atom(root, feed_url) : read_rss(root, feed_url);
   if (feed) feed->warnings = std::move(document->warnings);
   return feed;
 }
@@ -34,11 +36,14 @@ Result<ParsedFeed> read_any_format(std::string_view bytes, std::string_view url,
     return fail(ErrorCode::too_large,
                 fmt::format("it is over {} MB", promised::feed_bytes / 1'000'000));
   }
-  auto text = to_utf8(bytes, content_type);
-  const auto content = trimmed(text);
+  if (bytes.starts_with("\x1F\x8B")) {
+    return fail(ErrorCode::not_a_feed, "it is gzip data that no Content-Encoding announced");
+  }
+  const auto text = to_utf8(bytes, content_type);
+  const auto content = without_padding(text);
   if (content.empty()) return fail(ErrorCode::not_a_feed, "it is empty");
   const bool damaged = text.size() != bytes.size() && contains(text, replacement_character);
-  auto feed = content.starts_with('{') ? read_json_feed(std::move(text), base_url(url))
+  auto feed = content.starts_with('{') ? read_json_feed(std::string{content}, base_url(url))
                                        : read_xml_feed(text, base_url(url));
   if (feed && damaged) {
     feed->warnings.push_back("some bytes are not valid " + charset_of(bytes, content_type));

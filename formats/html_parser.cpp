@@ -6,6 +6,9 @@
 #include <new>
 #include <string>
 
+#include "formats/references.hpp"
+#include "formats/scan.hpp"
+
 namespace serene {
 namespace {
 
@@ -25,6 +28,40 @@ const xmlChar* const* find_attribute(const xmlChar* const* attributes, std::stri
     if (view(*attributes) == name) return attributes;
   }
   return nullptr;
+}
+
+void append_character(std::string& html, std::string_view character) {
+  for (const char byte : character) {
+    if (!is_ascii(byte)) {
+      html += byte;
+    } else if (!is_forbidden_control(byte)) {
+      html.append("&#").append(std::to_string(byte)).append(";");
+    }
+  }
+}
+
+// libxml2 reads HTML 4. This respells what it would otherwise read differently from a browser.
+std::string as_html4(std::string_view rest) {
+  std::string html;
+  html.reserve(rest.size());
+  while (true) {
+    html += take_while(rest, [](char c) { return c != '&' && c != '<' && c != '\0' && c != '\f'; });
+    if (rest.empty()) return html;
+    if (take(rest, "&")) {
+      append_character(html, take_reference(rest));
+    } else if (take(rest, "<wbr>")) {
+      html += "<wbr/>";
+    } else if (take(rest, "</br>")) {
+      html += "<br>";
+    } else if (take(rest, "<!-->")) {
+      html += "<!---->";
+    } else if (take(rest, "<")) {
+      html += rest.empty() ? "&lt;" : "<";
+    } else {
+      if (rest.front() == '\f') html += ' ';
+      rest.remove_prefix(1);
+    }
+  }
 }
 
 }  // namespace
@@ -78,10 +115,8 @@ void HtmlParser::read(std::string_view piece, bool last) {
   const auto ready = last ? piece.size() : piece.rfind('>') + 1;
   if (ready > 0 || last) {
     waiting_ += piece.substr(0, ready);
-    std::erase(waiting_, '\0');  // it would take one for the end
-    if (waiting_.ends_with('&') || waiting_.ends_with('<')) waiting_ += ' ';  // or drop these
-    htmlParseChunk(context_.get(), waiting_.data(), static_cast<int>(waiting_.size()),
-                   last ? 1 : 0);
+    const auto html = as_html4(waiting_);
+    htmlParseChunk(context_.get(), html.data(), static_cast<int>(html.size()), last ? 1 : 0);
     waiting_.clear();
   }
   waiting_ += piece.substr(ready);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <simdjson.h>
+#include <unicode/utf16.h>
 
 #include "formats/date.hpp"
 #include "formats/readers.hpp"
@@ -70,13 +71,36 @@ Item read_item(const Json& object, const BaseUrl& feed_url) {
   return item;
 }
 
-}  // namespace
+// Scripts that shorten a text cut its last emoji in two, and simdjson refuses the half.
+void replace_lone_surrogates(std::string& text) {
+  constexpr std::size_t escape_size = 6;
+  const auto unit_at = [&text](std::size_t at) -> std::uint64_t {
+    auto rest = std::string_view{text}.substr(at, escape_size);
+    return rest.size() == escape_size && take(rest, "\\u") ? whole_number(rest, 16).value_or(0) : 0;
+  };
+  for (auto at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
+    if (U16_IS_LEAD(unit_at(at)) && U16_IS_TRAIL(unit_at(at + escape_size))) {
+      at += escape_size;
+    } else if (U16_IS_SURROGATE(unit_at(at))) {
+      text.replace(at, escape_size, "\\uFFFD");
+    }
+  }
+}
 
-Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
+void repair(std::string& text) {
   // JSON forbids raw control characters in strings, and a space means the same outside them.
   for (char& letter : text) {
     if (is_space(letter) || is_forbidden_control(letter)) letter = ' ';
   }
+  replace_lone_surrogates(text);
+  // Caches append a comment. A feed that was cut short stays unbalanced.
+  if (contains(text, "}")) text.resize(text.rfind('}') + 1);
+}
+
+}  // namespace
+
+Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
+  repair(text);
   simdjson::dom::parser parser;
   const auto room = parser.allocate(text.size(), promised::xml_depth);
   const Json root = room == simdjson::SUCCESS ? parser.parse(text) : Json{room};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formats/prose.hpp"
 #include "formats/scan.hpp"
 #include "messages/text.hpp"
 
@@ -34,7 +35,8 @@ Result<Url> resolve(std::string_view reference, const BaseUrl& base) {
 }  // namespace
 
 std::string absolute_url(std::string_view reference, const BaseUrl& base) {
-  reference = trimmed(reference);
+  if (is_ready_for_use(reference)) return std::string{reference};
+  reference = without_padding(reference);
   if (reference.empty() || is_ready_for_use(reference)) return std::string{reference};
   const auto url = resolve(reference, base);
   if (!url) return {};

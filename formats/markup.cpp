@@ -1,8 +1,5 @@
 #include "formats/markup.hpp"
 
-#include <libxml/HTMLparser.h>
-
-#include "formats/charset.hpp"
 #include "formats/scan.hpp"
 
 namespace serene {
@@ -31,12 +28,6 @@ void append_attribute(std::string& markup, std::string_view name, std::string_vi
   markup.append(" ").append(name).append("=\"");
   append_escaped(markup, value);
   markup += '"';
-}
-
-std::string html_entity(std::string_view name) {
-  const std::string terminated{name};
-  const auto* entity = htmlEntityLookup(reinterpret_cast<const xmlChar*>(terminated.c_str()));
-  return entity == nullptr ? std::string{} : referenced_character(entity->value);
 }
 
 bool is_void_element(std::string_view name) {

@@ -13,9 +13,6 @@ void append_escaped(std::string& markup, std::string_view text);
 // Appends ` name="value"`.
 void append_attribute(std::string& markup, std::string_view name, std::string_view value);
 
-// The character that HTML 4 calls by a name such as "nbsp", or "".
-std::string html_entity(std::string_view name);
-
 // Whether HTML gives the element no content and no end tag.
 bool is_void_element(std::string_view name);
 

@@ -31,9 +31,8 @@ class PageParser : public HtmlParser {
   void read_bytes(std::string_view piece, bool last) {
     waiting_ += piece;
     if (!decoder_) {
-      constexpr std::size_t longest_byte_order_mark = 4;
-      if (waiting_.size() < longest_byte_order_mark && !last) return;
-      decoder_.emplace(charset_of(waiting_, content_type_));
+      if (waiting_.size() < declaration_reach && !last) return;
+      decoder_.emplace(page_charset_of(waiting_, content_type_));
     }
     read(decoder_->decode(waiting_, last), last);
     waiting_.clear();
@@ -59,7 +58,7 @@ class PageParser : public HtmlParser {
   BaseUrl base_;
   bool has_base_ = false;
   std::string content_type_;
-  std::optional<Decoder> decoder_;
+  std::optional<CharsetDecoder> decoder_;
   std::string waiting_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "formats/charset.hpp"
 #include "formats/scan.hpp"
+#include "messages/text.hpp"
 
 namespace serene {
 
@@ -30,9 +31,27 @@ std::string on_one_line(std::string_view text) {
   return line;
 }
 
+std::string_view without_padding(std::string_view text) {
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    text = trimmed(text);
+    for (const std::string_view padding : {"\u00A0", "\u200B", "\u3000", "\uFEFF", "\x1A"}) {
+      take(text, padding);
+      if (text.ends_with(padding)) text.remove_suffix(padding.size());
+    }
+  }
+  return text;
+}
+
 bool looks_like_html(std::string_view text) {
-  return contains(text, "</") || contains(text, "/>") || contains(text, "<br>") ||
-         contains(text, "<p>") || contains(text, "<img src");
+  for (take_through(text, "<"); !text.empty(); take_through(text, "<")) {
+    const bool is_end_tag = take(text, "/");
+    const auto name = lower_case(take_while(text, is_letter));
+    if (is_end_tag ? !name.empty() : name == "br" || (name == "p" && take(text, ">"))) return true;
+    if (name == "img" && take(text, " ") && contains(text.substr(0, text.find('<')), "src="))
+      return true;
+  }
+  return false;
 }
 
 std::string without_marked_sections(std::string_view html) {

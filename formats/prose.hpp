@@ -12,7 +12,10 @@ std::string with_intended_punctuation(std::string_view text);
 // Trimmed, with each run of white space as one space and no control characters.
 std::string on_one_line(std::string_view text);
 
-// A title such as "Vec<T> explained" has angle brackets too, so it takes more than those.
+// Trimmed, also of the spaces that cannot be seen and of the byte order marks of joined files.
+std::string_view without_padding(std::string_view text);
+
+// A title such as "Vec<T>" or "<Suspense />" has angle brackets too, so it takes more than those.
 bool looks_like_html(std::string_view text);
 
 // libxml2 would show Word's "<![if ...]>", and the CDATA marks of text that was wrapped twice.

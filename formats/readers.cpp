@@ -52,7 +52,9 @@ void add_enclosure(Item& item, Enclosure enclosure) {
 }
 
 bool is_picture(const Enclosure& enclosure) {
-  if (!enclosure.type.empty()) return enclosure.type.starts_with("image");
+  const auto type = lower_case(enclosure.type);
+  if (type.starts_with("image")) return true;
+  if (contains(type, "/") && !type.ends_with("/octet-stream")) return false;
   const std::string_view url = enclosure.url;
   const auto path = url.substr(0, url.find_first_of("?#"));
   return is_one_of(lower_case(path.substr(path.rfind('.') + 1)),
@@ -76,13 +78,31 @@ const XmlElement& first_filled(const XmlElement& parent, Names names) {
 
 std::optional<Time> first_date(const XmlElement& parent, Names names) {
   for (const auto name : names) {
-    if (const auto date = parse_date(parent.text_of(name))) return date;
+    for (const auto& child : parent.children) {
+      if (child.name != name) continue;
+      if (const auto date = parse_date(child.text)) return date;
+    }
   }
   return std::nullopt;
 }
 
+std::string_view first_attribute(const XmlElement& element, Names names) {
+  for (const auto name : names) {
+    if (const auto value = element.attribute(name); !value.empty()) return value;
+  }
+  return {};
+}
+
+std::string link_at(const XmlElement& element, Names attributes, const BaseUrl& feed_url) {
+  const auto link = first_attribute(element, attributes);
+  return link_in(element, link.empty() ? element.text : link, feed_url);
+}
+
 std::string link_in(const XmlElement& element, std::string_view link, const BaseUrl& feed_url) {
-  return absolute_url(link, element.base ? element.base : feed_url);
+  // Publishers escape a link and then wrap it in CDATA, or escape it twice.
+  std::string unescaped;
+  while (contains(link, "&amp;")) unescaped.append(take_through(link, "&amp;")).append("&");
+  return absolute_url(unescaped.append(link), element.base ? element.base : feed_url);
 }
 
 RawText text_in(const XmlElement& element, RawText::Kind usual) {
@@ -106,8 +126,7 @@ std::string alternate_link(const XmlElement& parent, std::string_view name,
     if (link.name != name) continue;
     const auto relation = link.attribute("rel");
     if (!relation.empty() && !equals_ignoring_case(relation, "alternate")) continue;
-    const auto href = link.attribute("href");
-    auto url = link_in(link, href.empty() ? link.text : href, feed_url);
+    auto url = link_at(link, {"href"}, feed_url);
     const auto type = link.attribute("type");
     if (!url.empty() && (type.empty() || contains(type, "html"))) return url;
     if (other_type.empty()) other_type = std::move(url);

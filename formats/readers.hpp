@@ -24,7 +24,7 @@ std::string_view inheritable_author(std::string_view author);
 // Ignores one with no URL, and a repeat.
 void add_enclosure(Item& item, Enclosure enclosure);
 
-// By its type, or its name if it has none.
+// By its type, or its name if the type says nothing.
 bool is_picture(const Enclosure& enclosure);
 
 // The URL of the first enclosure that is a picture, or "".
@@ -36,6 +36,11 @@ using Names = std::initializer_list<std::string_view>;
 // the first that is a date.
 const XmlElement& first_filled(const XmlElement& parent, Names names);
 std::optional<Time> first_date(const XmlElement& parent, Names names);
+
+std::string_view first_attribute(const XmlElement& element, Names names);
+
+// The link in the first of these attributes that the element has, or else in its text.
+std::string link_at(const XmlElement& element, Names attributes, const BaseUrl& feed_url);
 
 // A link found in `element`, made absolute by xml:base or else the feed's URL.
 std::string link_in(const XmlElement& element, std::string_view link, const BaseUrl& feed_url);

@@ -40,17 +40,17 @@ Item read_item(const XmlElement& element, const BaseUrl& feed_url) {
   }
   item.title = text_in(first_filled(element, {"title"}), Kind::undeclared);
   item.author = author_of(element);
-  item.published = first_date(element, {"pubdate", "published"});
+  item.published = first_date(element, {"pubdate", "published", "date"});
   item.updated = first_date(element, {"updated"});
   item.summary = text_in(first_filled(element, {"description", "summary"}), Kind::html);
   item.content =
       text_in(first_filled(element, {"content:encoded", "content", "fullitem"}), Kind::html);
   for (const auto& child : element.children) {
     const bool borrowed = child.name == "atom:link" && child.attribute("rel") == "enclosure";
-    if (child.name != "enclosure" && !borrowed) continue;
-    add_enclosure(item,
-                  {link_in(child, child.attribute(borrowed ? "href" : "url"), feed_url),
-                   std::string{child.attribute("type")}, whole_number(child.attribute("length"))});
+    if (!is_one_of(child.name, {"enclosure", "enc:enclosure"}) && !borrowed) continue;
+    add_enclosure(item, {link_at(child, {"url", "href", "rdf:resource", "enc:url"}, feed_url),
+                         std::string{first_attribute(child, {"type", "enc:type"})},
+                         whole_number(first_attribute(child, {"length", "enc:length"}))});
   }
   read_item_extensions(element, item);
   return item;
@@ -82,8 +82,19 @@ std::string icon_of(const XmlElement& root, const XmlElement& channel, const Bas
     if (!url.empty()) return url;
   }
   const auto& image = channel.child("image");
-  const auto resource = image.attribute("rdf:resource");
-  return link_in(image, resource.empty() ? image.attribute("href") : resource, feed_url);
+  return link_in(image, first_attribute(image, {"rdf:resource", "href"}), feed_url);
+}
+
+// RDF puts the items beside the channel, and publishers also put them in each other.
+Result<void> add_items(const XmlElement& parent, const BaseUrl& feed_url, ParsedFeed& feed) {
+  for (const auto& element : parent.children) {
+    if (!is_one_of(element.name, {"channel", "items", "item"})) continue;
+    auto added =
+        element.name == "item" ? add_item(feed, read_item(element, feed_url)) : Result<void>{};
+    if (added) added = add_items(element, feed_url, feed);
+    if (!added) return added;
+  }
+  return {};
 }
 
 }  // namespace
@@ -100,15 +111,7 @@ Result<ParsedFeed> read_rss(const XmlElement& root, const BaseUrl& feed_url) {
   feed.icon_url = icon_of(root, channel, feed_url);
   feed.hints = hints_of(channel);
   read_feed_extensions(channel, feed_url, feed);
-  // RDF puts the items beside the channel, and some publishers of either kind do as the other.
-  for (const auto* parent : {&channel, &channel.child("items"), &root}) {
-    for (const auto& element : parent->children) {
-      if (element.name != "item") continue;
-      if (auto added = add_item(feed, read_item(element, feed_url)); !added) {
-        return fail(added.error());
-      }
-    }
-  }
+  if (auto added = add_items(root, feed_url, feed); !added) return fail(added.error());
   return feed;
 }
 

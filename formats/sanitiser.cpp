@@ -58,13 +58,26 @@ const Rule* rule_for(std::string_view name) {
   return found == rules.end() ? nullptr : &found->second;
 }
 
-bool is_decoration(const HtmlTag& image, std::string_view url) {
+bool is_tiny(std::string_view length) {
   constexpr std::uint64_t smallest_picture = 33;
-  for (const auto* dimension : {"width", "height"}) {
-    auto value = trimmed(image.attribute(dimension));
-    const auto pixels = whole_number(take_while(value, is_digit));
-    if (pixels && *pixels < smallest_picture && value != "%") return true;
+  length = trimmed(length);
+  const auto pixels = whole_number(take_while(length, is_digit));
+  return pixels && *pixels < smallest_picture && (length.empty() || length.starts_with("px"));
+}
+
+bool is_styled_out_of_sight(std::string_view style) {
+  while (!style.empty()) {
+    auto value = take_through(style, ";");
+    const auto property = trimmed(take_through(value, ":"));
+    if (property == "display" && contains(value, "none")) return true;
+    if (is_one_of(property, {"width", "height"}) && is_tiny(value)) return true;
   }
+  return false;
+}
+
+bool is_decoration(const HtmlTag& image, std::string_view url) {
+  if (is_tiny(image.attribute("width")) || is_tiny(image.attribute("height"))) return true;
+  if (is_styled_out_of_sight(image.attribute("style"))) return true;
   const auto classes = image.attribute("class");
   if (contains(classes, "emoji") || contains(classes, "smiley")) return true;
   const auto signs = {"/emoji/",
@@ -153,6 +166,7 @@ class Sanitiser : public HtmlParser {
     auto& html = result_.html;
     const auto picture = tag.name == "img" ? picture_of(tag) : std::string{};
     if (tag.name == "img" && picture.empty()) return;
+    if (tag.name == "source" && !tag.has("src")) return;  // of a <picture>, whose <img> will do
     html.append("<").append(tag.name);
     if (!picture.empty()) append_attribute(html, "src", picture);
     for (const auto name : rule.attributes) {
@@ -183,10 +197,13 @@ class Sanitiser : public HtmlParser {
   // Pages that load pictures lazily keep the real address out of src.
   std::string picture_of(const HtmlTag& image) {
     for (const std::string_view name :
-         {"data-src", "data-lazy-src", "data-original", "src", "srcset"}) {
+         {"data-src", "data-lazy-src", "data-original", "src", "srcset", "data-srcset"}) {
       auto value = trimmed(image.attribute(name));
-      auto url = url_in(name == "srcset" ? take_through(value, " ") : value);
+      auto url = url_in(name.ends_with("srcset") ? take_through(value, " ") : value);
       if (url.empty()) continue;
+      // They also repeat the picture, for browsers without scripts.
+      const auto previous = std::exchange(lazy_picture_, name.starts_with("data-") ? url : "");
+      if (name == "src" && url == previous) return {};
       if (result_.image_url.empty() && !is_decoration(image, url)) result_.image_url = url;
       return url;
     }
@@ -208,6 +225,7 @@ class Sanitiser : public HtmlParser {
   BaseUrl base_;
   std::string_view link_;  // replaces base_ when first needed
   Sanitised result_;
+  std::string lazy_picture_;  // the latest picture, if it was a lazy one
   std::vector<OpenElement> open_;
   std::size_t hidden_ = 0;
   std::size_t output_limit_ = 0;

@@ -2,6 +2,7 @@
 
 #include "formats/charset.hpp"
 #include "formats/markup.hpp"
+#include "formats/prose.hpp"
 #include "formats/scan.hpp"
 #include "formats/xml.hpp"
 #include "messages/text.hpp"
@@ -34,20 +35,6 @@ Result<std::vector<ListedUrl>> read_opml(std::string_view text) {
   std::vector<ListedUrl> urls;
   collect_outlines(document->root, urls);
   return urls;
-}
-
-// Lists copied from pages and documents have spaces that cannot be seen, and joined files have
-// byte order marks.
-std::string_view without_padding(std::string_view line) {
-  for (std::size_t before = 0; before != line.size();) {
-    before = line.size();
-    line = trimmed(line);
-    for (const std::string_view padding : {"\u00A0", "\u200B", "\u3000", "\uFEFF", "\x1A"}) {
-      take(line, padding);
-      if (line.ends_with(padding)) line.remove_suffix(padding.size());
-    }
-  }
-  return line;
 }
 
 // A URL may be followed by a comment, or by more columns from a spreadsheet.

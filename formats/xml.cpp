@@ -7,8 +7,10 @@
 #include <memory>
 #include <new>
 #include <optional>
+#include <utility>
 
 #include "formats/markup.hpp"
+#include "formats/references.hpp"
 #include "formats/scan.hpp"
 #include "formats/xml_names.hpp"
 #include "formats/xml_repair.hpp"
@@ -118,13 +120,13 @@ class TreeBuilder {
     if (element.name == "item" || element.name == "entry") element.children.reserve(8);
     in_prose_ = is_prose(element.name);
     in_xhtml_ = in_prose_ && declares_xhtml(element);
-    element.has_markup = in_xhtml_;
     open_.push_back(&element);
   }
 
   void write_start_tag(std::string_view name, const char* const* pair, const char* const* end) {
     ++depth_in_prose_;
     auto& prose = *open_.back();
+    if (in_xhtml_ && !prose.has_markup) append_escaped(prose.text, std::exchange(prose.text, {}));
     prose.has_markup = true;
     prose.text.append("<").append(local_name(name));
     for (; pair != end; pair += 2) {
@@ -152,7 +154,8 @@ class TreeBuilder {
   void on_text(std::string_view text) {
     if (excess_ || open_.empty()) return;
     auto& element = *open_.back();
-    if (in_xhtml_ || depth_in_prose_ > 0) {
+    // What claims to be XHTML but has no elements is escaped HTML.
+    if ((in_xhtml_ && element.has_markup) || depth_in_prose_ > 0) {
       append_escaped(element.text, text);
     } else if (element.children.empty()) {
       element.text += text;

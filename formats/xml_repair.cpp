@@ -1,17 +1,16 @@
 #include "formats/xml_repair.hpp"
 
 #include <fmt/core.h>
-#include <unicode/utf16.h>
 
 #include <algorithm>
-#include <optional>
 #include <set>
 #include <vector>
 
-#include "formats/charset.hpp"
 #include "formats/markup.hpp"
+#include "formats/references.hpp"
 #include "formats/scan.hpp"
 #include "formats/xml_names.hpp"
+#include "formats/xml_scan.hpp"
 #include "messages/promises.hpp"
 #include "messages/text.hpp"
 
@@ -19,13 +18,6 @@ namespace serene {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
-
-std::string_view take_name(std::string_view& rest) {
-  if (rest.empty() || (!is_letter(rest.front()) && rest.front() != '_')) return {};
-  return take_while(rest, [](char letter) {
-    return is_letter(letter) || is_digit(letter) || contains("_-.:", {&letter, 1});
-  });
-}
 
 std::string without_forbidden_characters(std::string_view text) {
   std::string result;
@@ -55,74 +47,18 @@ std::size_t find_root(std::string_view text) {
   return nowhere;
 }
 
-// Publishers leave quotes in values unescaped. One ends the value only if the tag can go on there.
-bool tag_can_continue(std::string_view rest) {
-  take_while(rest, is_space);
-  if (rest.starts_with('>') || rest.starts_with("/>")) return true;
-  if (take_name(rest).empty()) return false;
-  take_while(rest, is_space);
-  return rest.starts_with('=') || rest.starts_with('>') || rest.starts_with("/>");
-}
-
-std::string_view take_attribute_value(std::string_view& rest) {
-  if (rest.empty() || !is_quote(rest.front())) {
-    return take_while(rest, [](char letter) { return !is_space(letter) && letter != '>'; });
+std::set<std::string> names_of_end_tags(std::string_view rest) {
+  std::set<std::string> names;
+  for (take_through(rest, "</"); !rest.empty(); take_through(rest, "</")) {
+    names.insert(lower_case(take_name(rest)));
   }
-  const char quote = rest.front();
-  bool in_inner_tag = false;  // as in title="see <a href="x">this</a>"
-  bool in_inner_value = false;
-  std::size_t end = 1;
-  for (; end < rest.size(); ++end) {
-    if (rest[end] == '<' || rest[end] == '>') in_inner_tag = rest[end] == '<';
-    if (rest[end] != quote) continue;
-    if (in_inner_value || (in_inner_tag && rest[end - 1] == '=')) {
-      in_inner_value = !in_inner_value;
-    } else if (tag_can_continue(rest.substr(end + 1))) {
-      break;
-    }
-  }
-  const auto value = rest.substr(1, end - 1);
-  rest.remove_prefix(std::min(end + 1, rest.size()));
-  return value;
-}
-
-std::optional<char32_t> take_character_code(std::string_view& rest) {
-  if (!take(rest, "#")) return std::nullopt;
-  const int base = take(rest, "x") || take(rest, "X") ? 16 : 10;
-  const auto code = whole_number(
-      take_while(rest, [](char letter) { return is_letter(letter) || is_digit(letter); }), base);
-  if (!code || !take(rest, ";")) return std::nullopt;
-  const bool exists = *code <= 0x10FFFF && *code != 0xFFFE && *code != 0xFFFF;
-  return exists ? static_cast<char32_t>(*code) : U'\uFFFD';
-}
-
-// Programs that think in UTF-16 write an emoji as two references, "&#55357;&#56832;".
-char32_t with_low_surrogate(char32_t code, std::string_view& rest) {
-  auto after = rest;
-  if (!U16_IS_LEAD(code) || !take(after, "&")) return code;
-  const auto low = take_character_code(after);
-  if (!low || !U16_IS_TRAIL(*low)) return code;
-  rest = after;
-  return U16_GET_SUPPLEMENTARY(code, *low);
-}
-
-// Takes "#233;", "#xE9;" or "eacute;" and gives the character, or takes nothing and gives "&".
-std::string take_reference(std::string_view& rest) {
-  auto after = rest;
-  if (const auto code = take_character_code(after)) {
-    rest = after;
-    return referenced_character(with_low_surrogate(*code, rest));
-  }
-  after = rest;
-  auto character = html_entity(take_name(after));
-  if (character.empty() || !take(after, ";")) return "&";
-  rest = after;
-  return character;
+  return names;
 }
 
 class Repairer {
  public:
-  Repairer(std::string_view prolog, std::string_view document) : rest_{document} {
+  Repairer(std::string_view prolog, std::string_view document)
+      : rest_{document}, ever_closed_{names_of_end_tags(document)} {
     xml_.reserve(document.size());
     keep_entity_declarations(prolog);
     keep_lines_of(prolog);
@@ -131,6 +67,10 @@ class Repairer {
   Result<std::string> run() {
     while (!rest_.empty()) {
       repair_markup();
+      if (open_.empty() && contains(rest_, "<outline")) {
+        return fail(ErrorCode::not_a_feed,
+                    "it has more outlines after its end; import each list by itself");
+      }
       // Expat reports the depth, and stopping here keeps the search for start tags short.
       if (open_.empty() || open_.size() > promised::xml_depth) return std::move(xml_);
       write_text(take_while(rest_, [](char letter) { return letter != '<'; }));
@@ -178,7 +118,7 @@ class Repairer {
   void repair_markup() {
     const auto start = rest_;
     if (take(rest_, "<![CDATA[")) {
-      append_escaped(xml_, take_through(rest_, "]]>"));
+      append_escaped(xml_, take_cdata(rest_, open_.back()));
     } else if (take(rest_, "<!--")) {
       keep_lines_of(take_through(rest_, "-->"));
     } else if (take(rest_, "<?") || take(rest_, "<!DOCTYPE") || take(rest_, "<!doctype")) {
@@ -204,27 +144,51 @@ class Repairer {
       return equals_ignoring_case(open, name);
     });
     if (found == open_.rend()) return;
-    for (auto count = found - open_.rbegin() + 1; count > 0; --count) {
-      xml_.append("</").append(open_.back()).append(">");
-      open_.pop_back();
+    for (auto count = found - open_.rbegin() + 1; count > 0; --count) close_innermost();
+  }
+
+  void close_innermost() {
+    xml_.append("</").append(open_.back()).append(">");
+    open_.pop_back();
+  }
+
+  // Closes what cannot hold the element that is about to start.
+  void make_room_for(std::string_view name) {
+    if (is_one_of(name, {"item", "entry"})) {
+      while (open_.size() > 1 && !equals_ignoring_case(open_.back(), "channel")) close_innermost();
+    } else if (is_one_of(name, {"title", "link", "guid", "pubDate", "description"}) &&
+               open_.size() > 1 && is_one_of(open_.back(), {"title", "link", "guid", "pubDate"})) {
+      close_innermost();
     }
+  }
+
+  // Whether the start tag just read should have ended with "/>", as "<enclosure url=...>" should.
+  bool has_no_content(const std::string& name) const {
+    if (open_.empty() || is_one_of(name, {"channel", "item", "entry"})) return false;
+    // RSS has a <source> of its own, with content.
+    if (name != "source" && is_void_element(name)) return true;
+    auto after = rest_;
+    take_while(after, is_space);
+    const bool has_attributes = xml_.ends_with('"');
+    return has_attributes && after.starts_with('<') && !after.starts_with("<![") &&
+           !ever_closed_.contains(name);
   }
 
   bool repair_start_tag() {
     take(rest_, "<");
     const auto name = take_name(rest_);
     if (name.empty()) return false;
-    if (name == "item" || name == "entry") close(name);  // these never nest
+    make_room_for(name);
     const auto start = xml_.size();
     xml_.append("<").append(name);
     repair_attributes();
-    const bool empty = take(rest_, "/>");
-    if (!empty && !take(rest_, ">") && !open_.empty()) {
+    const bool empty = take(rest_, "/>") || take(rest_, "/ >");
+    // An outline is kept whatever its state, so that its line can be reported.
+    if (!empty && !take(rest_, ">") && !open_.empty() && name != "outline") {
       xml_.resize(start);
       return false;
     }
-    // RSS has a <source> of its own, with content.
-    const bool closed = empty || (name != "source" && is_void_element(lower_case(name)));
+    const bool closed = empty || has_no_content(lower_case(name));
     xml_ += closed ? "/>" : ">";
     if (!closed) open_.push_back(name);
     return true;
@@ -235,7 +199,14 @@ class Repairer {
     while (true) {
       keep_lines_of(take_while(rest_, is_space));
       const auto name = take_name(rest_);
-      if (name.empty()) return;
+      if (name.empty()) {
+        // After one good attribute this is surely a tag, and a stray comma must not undo it.
+        const auto is_stray = [](char c) {
+          return !is_letter(c) && !is_space(c) && !contains("</>", {&c, 1});
+        };
+        if (written.empty() || take_while(rest_, is_stray).empty()) return;
+        continue;
+      }
       keep_lines_of(take_while(rest_, is_space));
       if (!take(rest_, "=")) continue;
       keep_lines_of(take_while(rest_, is_space));
@@ -248,6 +219,7 @@ class Repairer {
   }
 
   std::string_view rest_;
+  std::set<std::string> ever_closed_;
   std::string xml_;
   std::vector<std::string_view> open_;
   std::set<std::string_view> entities_;  // that the document declares

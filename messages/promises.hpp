@@ -14,15 +14,15 @@ namespace serene {
 namespace promised {
 
 constexpr std::size_t page_bytes = 1'000'000;  // P4
-constexpr std::array<std::string_view, 3> icon_paths{
-    "/favicon.ico", "/apple-touch-icon.png", "/apple-touch-icon-precomposed.png"};  // P5
-constexpr Duration page_verdict_lifetime = 30 * one_day;                            // P6
-constexpr std::array<Duration, 3> page_retries{30s, 1min, 2min};                    // P7
-constexpr Duration page_rest = 1h;                                                  // P7
-constexpr Duration throttled_page_rest = 7 * one_day;                               // P8
-constexpr Duration first_backoff = 15min;                                           // P9
-constexpr Duration longest_backoff = one_day;                                       // P9
-constexpr Duration longest_poll_crawl_delay = 60s;                                  // P13
+constexpr std::array<std::string_view, 3> icon_paths{"/favicon.ico", "/apple-touch-icon.png",
+                                                     "/apple-touch-icon-precomposed.png"};  // P5
+constexpr Duration page_verdict_lifetime = 30 * one_day;                                    // P6
+constexpr std::array<Duration, 3> page_retries{30s, 1min, 2min};                            // P7
+constexpr Duration page_rest = 1h;                                                          // P7
+constexpr Duration throttled_page_rest = 7 * one_day;                                       // P8
+constexpr Duration first_backoff = 15min;                                                   // P9
+constexpr Duration longest_backoff = one_day;                                               // P9
+constexpr Duration longest_poll_crawl_delay = 60s;                                          // P13
 
 constexpr Duration first_host_pause = 1min;             // R4
 constexpr Duration longest_host_pause = 1h;             // R4

@@ -19,6 +19,18 @@ bool is_harmless(UChar32 code) {
   return code >= ' ' && !within(0x7F, 0x9F) && !within(0x2028, 0x202E) && !within(0x2066, 0x2069);
 }
 
+// Not fmt's "{:?}": version 9 passes some stray bytes through, and aborts on others.
+std::string escaped(UChar32 code, std::string_view bytes) {
+  if (code == '\n') return "\\n";
+  if (code == '\r') return "\\r";
+  if (code == '\t') return "\\t";
+  if (code > 0xFF) return fmt::format("\\u{:04x}", code);
+  if (code >= 0) return fmt::format("\\x{:02x}", code);
+  std::string text;
+  for (const char byte : bytes) text += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+  return text;
+}
+
 }  // namespace
 
 std::string lower_case(std::string_view text) {
@@ -46,14 +58,18 @@ std::string printable(std::string_view text) {
     UChar32 code = 0;
     U8_NEXT(bytes, at, text.size(), code);
     const auto character = text.substr(start, at - start);
-    if (is_harmless(code)) {
-      result += character;
-    } else {
-      const auto quoted = fmt::format("{:?}", std::string{character});
-      result.append(quoted, 1, quoted.size() - 2);
-    }
+    result += is_harmless(code) ? std::string{character} : escaped(code, character);
   }
   return result;
+}
+
+std::string in_quotes(std::string_view text) {
+  std::string protected_text;
+  for (const char byte : text) {
+    if (byte == '"' || byte == '\\') protected_text += '\\';
+    protected_text += byte;
+  }
+  return '"' + printable(protected_text) + '"';
 }
 
 std::uint64_t stable_hash(std::string_view bytes) {

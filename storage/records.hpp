@@ -130,9 +130,11 @@ struct HostRecord {
   std::uint32_t background_passed_over = 0;
   std::uint64_t requests = 0;
   std::vector<RequestNote> recent;  // oldest first
+  Duration slowed_to{};             // the pace that repeated 429s have taught
+  Time slowed_until;
   SERENE_FIELDS(expires_at, last_end, last_background_end, delays, paused_until, pause_reason,
                 pauses_in_a_row, failing_feeds, background_held_until, held_for_page,
-                background_passed_over, requests, recent)
+                background_passed_over, requests, recent, slowed_to, slowed_until)
 };
 
 // An entry's wish for the image of its page. It lives in the feed's shard.

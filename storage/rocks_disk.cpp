@@ -9,11 +9,14 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 #include <utility>
+
+#include "storage/keys.hpp"
 
 namespace serene {
 namespace {
@@ -25,21 +28,58 @@ constexpr auto sync_delay = 50ms;
 // Work pauses below this much free space, which leaves room for what is under way and to compact.
 constexpr std::uintmax_t space_reserve = 128'000'000;
 
-rocksdb::Options options() {
+using Families = std::vector<rocksdb::ColumnFamilyHandle*>;
+
+// Entries, events and icons are large and written once. They get a column family of their own, so
+// that the small records which every poll reads and rewrites are not compacted along with them.
+bool is_bulky(std::string_view key) {
+  const auto table = static_cast<Table>(key.size() > 1 ? key[1] : 0);
+  return table == Table::entry || table == Table::event || table == Table::icon ||
+         table == Table::preview;
+}
+
+bool within_one_table(std::string_view from, std::string_view to) {
+  const auto table = from.substr(0, 2);
+  return table.size() == 2 &&
+         (to.starts_with(table) || (table[1] != '\xFF' && to == end_of(table)));
+}
+
+std::vector<rocksdb::ColumnFamilyDescriptor> families() {
   rocksdb::BlockBasedTableOptions table;
-  table.block_cache = rocksdb::NewLRUCache(64 << 20);
+  table.block_cache = rocksdb::NewLRUCache(64 << 20, /*num_shard_bits=*/2);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   // Indexes and filters live in the cache, in parts, so memory does not grow with the store.
   table.cache_index_and_filter_blocks = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
   table.partition_filters = true;
 
-  rocksdb::Options options;
+  rocksdb::ColumnFamilyOptions small;
+  small.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  small.write_buffer_size = 16 << 20;
+  small.compression = rocksdb::kLZ4Compression;
+  small.level_compaction_dynamic_level_bytes = true;
+  small.memtable_whole_key_filtering = true;
+  small.memtable_prefix_bloom_size_ratio = 0.02;
+
+  // Blob files keep the values out of compactions, which then move only keys.
+  auto bulky = small;
+  bulky.write_buffer_size = 32 << 20;
+  bulky.enable_blob_files = true;
+  bulky.min_blob_size = 256;
+  bulky.blob_compression_type = rocksdb::kLZ4Compression;
+  bulky.enable_blob_garbage_collection = true;
+  bulky.blob_garbage_collection_force_threshold = 0.5;
+  return {{rocksdb::kDefaultColumnFamilyName, small}, {"bulky", bulky}};
+}
+
+rocksdb::DBOptions options() {
+  rocksdb::DBOptions options;
   options.create_if_missing = true;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  options.write_buffer_size = 32 << 20;
-  options.compression = rocksdb::kLZ4Compression;
-  options.level_compaction_dynamic_level_bytes = true;
+  options.create_missing_column_families = true;
+  // Writes are short and writers few, so waiting is cheaper than spinning or sharing the work.
+  options.enable_write_thread_adaptive_yield = false;
+  options.allow_concurrent_memtable_write = false;
+  options.max_total_wal_size = 128 << 20;
   options.max_open_files = 512;
   options.allow_fallocate = false;
   options.keep_log_file_num = 2;
@@ -73,12 +113,16 @@ class FolderLock {
 
 class RocksDisk : public Disk {
  public:
-  RocksDisk(rocksdb::DB* db, std::unique_ptr<FolderLock> lock)
-      : lock_{std::move(lock)}, db_{db}, syncer_{[this](const auto& stop) { keep_synced(stop); }} {}
+  RocksDisk(rocksdb::DB* db, const Families& opened, std::unique_ptr<FolderLock> lock)
+      : lock_{std::move(lock)},
+        db_{db},
+        small_{opened.at(0)},
+        bulky_{opened.at(1)},
+        syncer_{[this](const auto& stop) { keep_synced(stop); }} {}
 
   std::optional<std::string> get(std::string_view key) const override {
     std::string value;
-    const auto status = db_->Get({}, key, &value);
+    const auto status = db_->Get({}, family_of(key), key, &value);
     if (status.IsNotFound()) return std::nullopt;
     value_or_throw(outcome(status));
     return value;
@@ -88,20 +132,30 @@ class RocksDisk : public Disk {
     const rocksdb::Slice bound{to};
     rocksdb::ReadOptions reading;
     reading.iterate_upper_bound = &bound;
-    const std::unique_ptr<rocksdb::Iterator> row{db_->NewIterator(reading)};
-    row->Seek(from);
-    while (row->Valid() && visit(row->key().ToStringView(), row->value().ToStringView())) {
-      row->Next();
+    Families wanted{family_of(from)};
+    if (!within_one_table(from, to)) wanted = {small_.get(), bulky_.get()};
+    std::vector<rocksdb::Iterator*> created;
+    value_or_throw(outcome(db_->NewIterators(reading, wanted, &created)));
+    const std::vector<std::unique_ptr<rocksdb::Iterator>> rows{created.begin(), created.end()};
+    for (const auto& row : rows) row->Seek(from);
+    const auto earlier = [](const auto& left, const auto& right) {
+      return left->Valid() && (!right->Valid() || left->key().compare(right->key()) < 0);
+    };
+    for (;;) {
+      auto& row = **std::ranges::min_element(rows, earlier);
+      if (!row.Valid() || !visit(row.key().ToStringView(), row.value().ToStringView())) break;
+      row.Next();
     }
-    value_or_throw(outcome(row->status()));
+    for (const auto& row : rows) value_or_throw(outcome(row->status()));
   }
 
   Result<Nothing> write(const Batch& batch) override {
     rocksdb::WriteBatch writes;
     for (const auto& [kind, key, value] : batch) {
-      if (kind == Operation::Kind::put) writes.Put(key, value);
-      if (kind == Operation::Kind::erase) writes.Delete(key);
-      if (kind == Operation::Kind::erase_range) writes.DeleteRange(key, value);
+      if (kind == Operation::Kind::put) writes.Put(family_of(key), key, value);
+      if (kind == Operation::Kind::erase) writes.Delete(family_of(key), key);
+      if (kind != Operation::Kind::erase_range) continue;
+      for (auto* family : {small_.get(), bulky_.get()}) writes.DeleteRange(family, key, value);
     }
     // Counted first, so that whoever reads this write and then asks for a sync gets a real one.
     ++writes_begun_;
@@ -136,6 +190,10 @@ class RocksDisk : public Disk {
   }
 
  private:
+  rocksdb::ColumnFamilyHandle* family_of(std::string_view key) const {
+    return (is_bulky(key) ? bulky_ : small_).get();
+  }
+
   Result<Nothing> checkpoint(const fs::path& folder) {
     std::error_code error;
     fs::create_directories(folder.parent_path(), error);
@@ -178,6 +236,8 @@ class RocksDisk : public Disk {
 
   std::unique_ptr<FolderLock> lock_;
   std::unique_ptr<rocksdb::DB> db_;
+  std::unique_ptr<rocksdb::ColumnFamilyHandle> small_;
+  std::unique_ptr<rocksdb::ColumnFamilyHandle> bulky_;
 
   mutable std::mutex mutex_;
   std::condition_variable_any wake_;
@@ -207,9 +267,10 @@ std::unique_ptr<Disk> open_rocks_disk(const fs::path& folder) {
   require_opened(error ? error.message() : "", folder);
   auto lock = std::make_unique<FolderLock>(folder);
   rocksdb::DB* db = nullptr;
-  const auto status = rocksdb::DB::Open(options(), folder, &db);
+  Families opened;
+  const auto status = rocksdb::DB::Open(options(), folder, families(), &opened, &db);
   require_opened(status.ok() ? "" : status.ToString(), folder);
-  return std::make_unique<RocksDisk>(db, std::move(lock));
+  return std::make_unique<RocksDisk>(db, opened, std::move(lock));
 }
 
 std::unique_ptr<Disk> peek_at_rocks_disk(const fs::path& folder) {
@@ -219,9 +280,10 @@ std::unique_ptr<Disk> peek_at_rocks_disk(const fs::path& folder) {
     return nullptr;
   }
   rocksdb::DB* db = nullptr;
-  const auto status = rocksdb::DB::OpenForReadOnly(options(), folder, &db);
+  Families opened;
+  const auto status = rocksdb::DB::OpenForReadOnly(options(), folder, families(), &opened, &db);
   require_opened(status.ok() ? "" : status.ToString(), folder);
-  return std::make_unique<RocksDisk>(db, nullptr);
+  return std::make_unique<RocksDisk>(db, opened, nullptr);
 }
 
 }  // namespace serene

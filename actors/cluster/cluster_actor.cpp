@@ -5,6 +5,7 @@
 #include "actors/cluster/roster.hpp"
 #include "actors/cluster/tenure.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -40,14 +41,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   }
 
   void on(Drain drain, Respond<Nothing> respond) {
-    const auto can_take = [&](const Member& peer) {
-      return !peer.draining && view_.reachable.contains(peer.holder.node);
-    };
-    if (!in_touch_since_ || (!drain.leaving && std::ranges::none_of(view_.peers, can_take))) {
-      return respond(fail(ErrorCode::unavailable, in_touch_since_
-                                                      ? "no other node can take the shards"
-                                                      : "etcd is out of reach"));
-    }
+    if (!in_touch_since_) return respond(fail(ErrorCode::unavailable, "etcd is out of reach"));
+    if (!drain.leaving && !has_heir(view_)) return respond(no_heir());
     if (drain.leaving) tenure_.leave(now() + timing().lease);
     view_.me.draining = true;
     drainers_.push_back(std::move(respond));
@@ -56,6 +51,10 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   }
 
  private:
+  static tl::unexpected<Error> no_heir() {
+    return fail(ErrorCode::unavailable, "no other node can take the shards");
+  }
+
   const Timing& timing() const { return node().world.timing; }
   const EtcdSettings& etcd() const { return node().settings.etcd; }
   Coordinator& coordinator() const { return *node().world.coordinator; }
@@ -86,8 +85,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
 
   void lose_touch(const Error& error) {
     if (node().coordinator_problem.get().empty()) {
-      spdlog::error("etcd_out_of_reach error={:?} effect=\"fetching stops within {}\"",
-                    error.message, describe(timing().lease));
+      spdlog::error("etcd_out_of_reach error={} effect=\"fetching stops within {}\"",
+                    in_quotes(error.message), describe(timing().lease));
     }
     node().coordinator_problem.set(error.message);
     in_touch_since_.reset();
@@ -135,7 +134,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
       const auto why = disagreement(view_.me, member);
       if (!why) view_.peers.push_back(member);
       if (why && std::exchange(last_refused_, member.incarnation) != member.incarnation) {
-        spdlog::error("node_refused node={:?} reason={:?}", member.holder.node, *why);
+        spdlog::error("node_refused node={} reason={}", in_quotes(member.holder.node),
+                      in_quotes(*why));
       }
     }
     view_.absence_counts = now() >= in_touch_since_.value_or(now()) + timing().presence;
@@ -168,6 +168,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
         refounding ? node().settings.give_up_after : (me.lineage != 0 ? 0ms : timing().presence);
     const bool all_here = members.size() >= node().settings.nodes.size();
     if (all_told && (all_here || now() >= founding_since_ + patience)) {
+      spdlog::info("founding_cluster nodes={} from_earlier_stores={}", members.size(), refounding);
       return propose(found_table(members));
     }
     if (tenure_.leaving()) return withdraw([this] { answer_drainers(Nothing{}); });
@@ -192,8 +193,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     for (const Shard shard : all_shards()) {
       auto& row = table.rows[shard];
       if (tenure_.holds(shard)) {
-        standbys[shard] = standby_for(shard, view_);
         row = tenure_.advance(shard, row, copies[shard], view_);
+        if (tenure_.leads(shard)) standbys[shard] = standby_for(shard, view_);
         calm &= tenure_.serves(shard) && copies[shard].standby == standbys[shard];
       } else if (!tenure_.leaving() && should_claim(row, shard, view_)) {
         row = claimed(row, view_.me);
@@ -206,6 +207,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
       if (tenure_.leaving()) return withdraw([this] { answer_drainers(Nothing{}); });
       answer_drainers(Nothing{});
     }
+    if (!tenure_.leaving() && !has_heir(view_)) answer_drainers(no_heir());
     if (calm) calm_until_ = now() + timing().lease;
     compact_history();
     check_again(tenure_.in_transit() || !drainers_.empty() ? timing().check_every / 10

@@ -1,6 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/runtime/spawn.hpp"
+#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -74,7 +75,7 @@ class Links : public TypedActor<Links, LinksActor> {
       if (*answer != name) return hang_up(name, "its address is answered by node " + *answer);
       link.greeted = true;
       link.last_problem.clear();
-      spdlog::info("peer_in_reach node={:?}", name);
+      spdlog::info("peer_in_reach node={}", in_quotes(name));
       publish_reachable();
     });
   }
@@ -83,7 +84,7 @@ class Links : public TypedActor<Links, LinksActor> {
     const auto ended = std::exchange(links_[name], {.last_problem = problem});
     if (ended.door) demonitor(ended.door.address());
     if (ended.last_problem != problem)
-      spdlog::warn("peer_out_of_reach node={:?} reason={:?}", name, problem);
+      spdlog::warn("peer_out_of_reach node={} reason={}", in_quotes(name), in_quotes(problem));
     publish_reachable();
     for (const auto& [ticket, respond] : ended.awaited) respond(out_of_reach(name));
     // Two nodes that dial each other at the same moment can both fail.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -46,8 +47,8 @@ std::optional<std::string> disagreement(const Member& ours, const Member& theirs
   for (const auto& [name, value] : ours.terms) {
     const auto other = theirs.terms.find(name);
     if (other == theirs.terms.end() || other->second == value) continue;
-    return fmt::format("{} is {:?} on node {} but {:?} on node {}", name, value, ours.holder.node,
-                       other->second, theirs.holder.node);
+    return fmt::format("{} is {} on node {} but {} on node {}", name, in_quotes(value),
+                       ours.holder.node, in_quotes(other->second), theirs.holder.node);
   }
   const auto missing = unlisted(ours, theirs);
   return missing ? missing : unlisted(theirs, ours);

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "actors/runtime/spawn.hpp"
+#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -167,8 +168,8 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
     ask_node(standby.node, std::move(message), patience, [=, this](const Result<Nothing>& taken) {
       if (taken && !last) return send_part(standby, snapshot, start, index + 1);
       if (!taken) {
-        spdlog::warn("copy_failed shard={} standby={:?} error={:?}", snapshot->shard, standby.node,
-                     taken.error().message);
+        spdlog::warn("copy_failed shard={} standby={} error={}", snapshot->shard,
+                     in_quotes(standby.node), in_quotes(taken.error().message));
       }
       streams_[snapshot->shard].state = State::unknown;
       after(taken ? 0ms : node().world.timing.check_every, [this] {

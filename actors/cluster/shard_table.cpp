@@ -92,4 +92,10 @@ bool should_hand_over(Shard shard, const View& view) {
   return best != nullptr && !best->draining && right_to(shard, *best) > right_to(shard, view.me);
 }
 
+bool has_heir(const View& view) {
+  return std::ranges::any_of(view.peers, [&](const Member& peer) {
+    return !peer.draining && view.reachable.contains(peer.holder.node);
+  });
+}
+
 }  // namespace serene

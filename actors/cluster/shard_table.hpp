@@ -58,4 +58,7 @@ Holder standby_for(Shard shard, const View& view);
 // Whether that standby has a better right to the shard than this node.
 bool should_hand_over(Shard shard, const View& view);
 
+// Whether any peer could take this node's shards.
+bool has_heir(const View& view);
+
 }  // namespace serene

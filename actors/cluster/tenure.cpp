@@ -5,10 +5,15 @@
 #include <algorithm>
 
 #include "actors/cluster/reconcile.hpp"
+#include "messages/text.hpp"
 
 namespace serene {
 
 void Tenure::follow(const ShardTable& table, const Member& me) {
+  const auto held = [&] {
+    return std::ranges::count(terms_, true, &std::optional<Term>::has_value);
+  };
+  const auto held_before = held();
   for (const Shard shard : all_shards()) {
     const auto& row = table.rows[shard];
     const bool mine = row.owner == me.holder && row.incarnation == me.incarnation;
@@ -16,6 +21,7 @@ void Tenure::follow(const ShardTable& table, const Member& me) {
     if (mine && !holds(shard)) begin(shard, row);
     node_.ownership.set_owner(shard, row.owner.node);
   }
+  if (held() != held_before) spdlog::info("shards_moved owned={} before={}", held(), held_before);
 }
 
 void Tenure::end_all() {
@@ -30,16 +36,23 @@ bool Tenure::in_transit() const {
 }
 
 void Tenure::begin(Shard shard, const ShardRow& row) {
-  // Opening raises the epoch of our copy, after which it takes nothing from the last owner.
-  if (const auto opened = node_.store.open(shard, row.epoch); !opened) {
-    return spdlog::error("shard_not_opened shard={} error={:?}", shard, opened.error().message);
-  }
   const auto& timing = node_.world.timing;
   const auto now = self_.now();
   terms_[shard] = Term{.epoch = row.epoch,
+                       .predecessor = node_.ownership.owner(shard),
                        .stage_ends = row.quiet ? now : now + timing.lease + timing.margin,
                        .in_ledger = row.in_ledger,
                        .copy_last_good = now};
+}
+
+// Opening raises the epoch of our copy, after which it takes nothing from the last owner.
+void Tenure::open(Shard shard, Term& term) {
+  if (const auto opened = node_.store.open(shard, term.epoch); !opened) {
+    if (std::exchange(term.open_failed, true)) return;
+    return spdlog::error("shard_not_opened shard={} error={}", shard,
+                         in_quotes(opened.error().message));
+  }
+  term.stage = Stage::waiting;
 }
 
 void Tenure::end(Shard shard) {
@@ -73,8 +86,12 @@ ShardRow Tenure::advance(Shard shard, ShardRow row, const CopyState& copy, const
   const bool must_go = leaving_by_ && (!has_successor || now >= *leaving_by_);
   const bool overdue = now >= term.stage_ends;
   switch (term.stage) {
+    case Stage::following:
+      // An owner that has lost only etcd fetches until its lease ends, and sends us what it learns.
+      if (overdue || !view.reachable.contains(term.predecessor)) open(shard, term);
+      [[fallthrough]];
     case Stage::waiting:
-      if (!overdue) break;
+      if (!overdue || !leads(shard)) break;
       term.stage = Stage::reconciling;
       [[fallthrough]];
     case Stage::reconciling:
@@ -84,7 +101,8 @@ ShardRow Tenure::advance(Shard shard, ShardRow row, const CopyState& copy, const
       if (must_go || (has_successor && copied)) wind_down(shard, term);
       break;
     case Stage::winding_down:
-      if (overdue || node_.ownership.transfers(shard) == 0) seal(shard, term);
+      if (node_.ownership.transfers(shard) > 0) term.quiet_from = now + time_to_store();
+      if (overdue || now >= term.quiet_from) seal(shard, term);
       break;
     case Stage::sealed:
       if (now < term.quiet_from) break;
@@ -106,8 +124,8 @@ void Tenure::reconcile_next() {
       [this, shard, epoch = next->value().epoch](const Result<Nothing>& reconciled) {
         reconciling_ = false;
         if (!reconciled) {
-          return spdlog::warn("shard_not_reconciled shard={} error={:?}", shard,
-                              reconciled.error().message);
+          return spdlog::warn("shard_not_reconciled shard={} error={}", shard,
+                              in_quotes(reconciled.error().message));
         }
         if (auto& term = terms_[shard]; term && term->epoch == epoch) {
           term->stage = Stage::serving;
@@ -122,6 +140,7 @@ void Tenure::reconcile_next() {
 void Tenure::wind_down(Shard shard, Term& term) {
   term.stage = Stage::winding_down;
   term.stage_ends = self_.now() + node_.world.timing.presence;
+  term.quiet_from = self_.now() + time_to_store();
   node_.ownership.set_phase(shard, Ownership::Phase::winding_down);
   node_.tell<SchedulerActor>(StopShard{shard});
 }

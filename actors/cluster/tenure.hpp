@@ -9,7 +9,7 @@
 namespace serene {
 
 // This node's terms of ownership, each from a claim in the table to its release:
-// waiting -> reconciling -> serving -> winding down -> sealed.
+// following -> waiting -> reconciling -> serving -> winding down -> sealed.
 class Tenure {
  public:
   explicit Tenure(Actor& cluster) : self_{cluster}, node_{cluster.node()} {}
@@ -26,24 +26,39 @@ class Tenure {
   bool leaving() const { return leaving_by_.has_value(); }
 
   bool holds(Shard shard) const { return terms_[shard].has_value(); }
+  // Its copy has stopped following the last owner, and may be copied in turn.
+  bool leads(Shard shard) const { return holds(shard) && terms_[shard]->stage > Stage::following; }
   bool serves(Shard shard) const { return holds(shard) && terms_[shard]->stage == Stage::serving; }
   // A handover is under way, which is worth checking on often.
   bool in_transit() const;
 
  private:
-  enum class Stage : std::uint8_t { waiting, reconciling, serving, winding_down, sealed };
+  enum class Stage : std::uint8_t {
+    following,
+    waiting,
+    reconciling,
+    serving,
+    winding_down,
+    sealed
+  };
 
   struct Term {
     std::uint64_t epoch = 0;
-    Stage stage = Stage::waiting;
-    Time stage_ends;  // at the earliest while waiting, and otherwise at the latest
+    std::string predecessor;
+    Stage stage = Stage::following;
+    Time stage_ends;  // at the earliest before serving, and afterwards at the latest
     bool in_ledger = false;
+    bool open_failed = false;
     Time copy_last_good;
-    Time quiet_from;  // by when the transfers that were cut off have ended
+    Time quiet_from;  // by when the last responses are stored, or the transfers have been cut off
   };
+
+  // From the end of a transfer until its response has been parsed and written.
+  Duration time_to_store() const { return node_.world.timing.check_every / 2; }
 
   void begin(Shard shard, const ShardRow& row);
   void end(Shard shard);
+  void open(Shard shard, Term& term);
   void reconcile_next();
   void wind_down(Shard shard, Term& term);
   void seal(Shard shard, Term& term);

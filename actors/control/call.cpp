@@ -4,6 +4,7 @@
 #include <sodium.h>
 
 #include <charconv>
+#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -28,7 +29,8 @@ std::size_t Call::limit() const {
   std::size_t limit = 0;
   const auto* const last = text.data() + text.size();
   if (std::from_chars(text.data(), last, limit).ptr != last || limit == 0) {
-    throw Failure{ErrorCode::usage, fmt::format("the limit {:?} is not a positive number", text)};
+    throw Failure{ErrorCode::usage,
+                  fmt::format("the limit {} is not a positive number", in_quotes(text))};
   }
   return std::min(limit, largest_page);
 }
@@ -48,7 +50,7 @@ const Handler& handler_for(std::string_view name, Handler CommandHandler::* half
     const auto found = std::ranges::find(topic, name, &CommandHandler::name);
     if (found != topic.end() && (*found).*half) return (*found).*half;
   }
-  throw Failure{ErrorCode::usage, fmt::format("the node knows no command {:?}", name)};
+  throw Failure{ErrorCode::usage, fmt::format("the node knows no command {}", in_quotes(name))};
 }
 
 std::string to_cursor(std::string_view bytes) {

@@ -4,6 +4,7 @@
 
 #include "actors/control/routes.hpp"
 #include "formats/date.hpp"
+#include "messages/text.hpp"
 #include "storage/event_log.hpp"
 
 namespace serene {
@@ -32,7 +33,7 @@ Cursor cursor_in(const std::string& text) {
 }
 
 Failure no_such_consumer(const std::string& name) {
-  return Failure{ErrorCode::not_found, fmt::format("there is no consumer {:?}", name)};
+  return Failure{ErrorCode::not_found, fmt::format("there is no consumer {}", in_quotes(name))};
 }
 
 void route_events(const Call& call) {
@@ -169,8 +170,8 @@ Time time_in(const Call& call) {
   if (const auto time = parse_date(text)) return *time;
   throw Failure{
       ErrorCode::usage,
-      fmt::format("{:?} is neither a time such as 2026-01-31T08:00:00Z nor an age such as 2h",
-                  text)};
+      fmt::format("{} is neither a time such as 2026-01-31T08:00:00Z nor an age such as 2h",
+                  in_quotes(text))};
 }
 
 void route_seek(const Call& call) {

@@ -7,6 +7,7 @@
 #include "actors/feed/schedule.hpp"
 #include "actors/feed/subscriptions.hpp"
 #include "actors/host/host_name.hpp"
+#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -47,6 +48,15 @@ void show_feed(const Call& call, Nothing /*done*/) {
   call.answer(feed_json(call.node(), call.url(), subscribed_feed(call)));
 }
 
+void show_refreshed(const Call& call, Nothing /*done*/) {
+  const auto feed = subscribed_feed(call);
+  Reply reply{.rows = {dump(feed_json(call.node(), call.url(), feed))}};
+  if (feed.status == FeedStatus::backoff && feed.next_poll_at > call.self.now()) {
+    reply.warnings.emplace_back("the feed is in backoff, which a refresh does not shorten");
+  }
+  call.respond(std::move(reply));
+}
+
 void serve_feed(const Call& call) {
   const auto feed = subscribed_feed(call);
   auto json = feed_json(call.node(), call.url(), feed);
@@ -81,7 +91,7 @@ void route_feed(const Call& call) {
                  if (host.is_null()) {
                    waiting_for = "the node that owns its host, which is out of reach";
                  } else if (host["paused_until"].is_string()) {
-                   waiting_for = fmt::format("its host, which is paused because {}",
+                   waiting_for = fmt::format("its host, which is paused: {}",
                                              host["pause_reason"].get<std::string>());
                  } else if (due && waiting_for.is_null()) {
                    waiting_for = fmt::format("its turn at its host: {} queued, {} s apart",
@@ -100,7 +110,7 @@ void route_feeds(const Call& call) {
                                               [&](auto each) { return name_of(each) == status; })) {
     throw Failure{
         ErrorCode::usage,
-        fmt::format("the status {:?} is not active, backoff, disallowed or gone", status)};
+        fmt::format("the status {} is not active, backoff, disallowed or gone", in_quotes(status))};
   }
   const auto owner = call.command.argument("node");
   if (!owner.empty()) node_named(settings, owner);
@@ -200,7 +210,7 @@ CommandHandlers feed_commands() {
       {"unsubscribe", to_url_owner, through_feed_actor<Unsubscribe>([](const Call& call, Nothing) {
          call.answer({{"url", call.url().text()}, {"unsubscribed", true}});
        })},
-      {"refresh", to_url_owner, through_feed_actor<Refresh>(show_feed)},
+      {"refresh", to_url_owner, through_feed_actor<Refresh>(show_refreshed)},
       {"preview", to_url_owner, through_feed_actor<Preview>(show_preview)},
       {"import", route_import, serve_import},
       {"entries", to_url_owner, serve_entries},

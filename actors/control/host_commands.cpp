@@ -8,6 +8,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/pacer.hpp"
 #include "actors/robots/robots_record.hpp"
+#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -143,7 +144,8 @@ void serve_pause(const Call& call) {
   if (text.empty()) return set_pause(call, end_of_time);
   const auto duration = parse_duration(text);
   if (!duration || *duration == 0ms) {
-    throw Failure{ErrorCode::usage, fmt::format("{:?} is not a duration such as 90m or 2d", text)};
+    throw Failure{ErrorCode::usage,
+                  fmt::format("{} is not a duration such as 90m or 2d", in_quotes(text))};
   }
   set_pause(call, call.self.now() + *duration);
 }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "actors/control/routes.hpp"
+#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -42,7 +43,7 @@ void serve_nodes(const Call& call) {
 void route_drain(const Call& call) {
   const auto name = call.command.argument("name");
   if (std::ranges::count(call.node().settings.nodes, name, &NodeSettings::name) == 0) {
-    throw Failure{ErrorCode::not_found, fmt::format("no node is named {:?}", name)};
+    throw Failure{ErrorCode::not_found, fmt::format("no node is named {}", in_quotes(name))};
   }
   if (!call.node().clustered())
     throw Failure{ErrorCode::unavailable, "no other node can take the shards"};

@@ -8,6 +8,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/responses.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -38,6 +39,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
             .conditions = conditions_of(feed->validators),
             .withdrawn = poll_withdrawn_},
            feed->trail, [this, respond, withdrawn = poll_withdrawn_](const Outcome& outcome) {
+             if (*withdrawn) heed_retry_after(outcome);
              respond(*withdrawn ? Woken{} : finish_poll(outcome));
            });
   }
@@ -46,7 +48,10 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (load()) return respond(Nothing{});
     subscribers_.push_back(std::move(respond));
     if (subscribers_.size() > 1) return;
-    if (outstanding_wait(node().store, url_, now())) return enrol([] {});
+    if (const auto wait = outstanding_wait(node().store, url_, now())) {
+      // Only a URL that has been subscribed before is taken back without a look at it.
+      return wait->failures > 0 ? enrol([] {}) : answer_subscribers(fail(wait->last_error.value()));
+    }
     fetch_for(Purpose::first_add, [this](Outcome outcome, Reading reading) {
       if (!reading) return answer_subscribers(fail(reading.error()));
       enrol([this, outcome = std::move(outcome), reading = std::move(reading)] {
@@ -139,8 +144,8 @@ class Feed : public TypedActor<Feed, FeedActor> {
     counters.errors += reading ? 0 : 1;
     ++counters.polls;
     if (!reading) {
-      spdlog::info("poll_failed feed={:?} code={} error={:?}", subject(),
-                   name_of(reading.error().code), reading.error().message);
+      spdlog::info("poll_failed feed={} code={} error={}", in_quotes(subject()),
+                   name_of(reading.error().code), in_quotes(reading.error().message));
     }
   }
 
@@ -148,9 +153,17 @@ class Feed : public TypedActor<Feed, FeedActor> {
   void fetch_for(Purpose purpose, const std::function<void(Outcome, Reading)>& then) {
     follow(*this, {.url = subject(), .purpose = purpose, .subject = subject()}, {},
            [this, then](Outcome outcome) {
+             heed_retry_after(outcome);
              auto reading = read_feed(outcome, {}, now(), wall());
              then(std::move(outcome), std::move(reading));
            });
+  }
+
+  // P10 for a 429 that no poll records. The host's pause covers only its first hour.
+  void heed_retry_after(const Outcome& outcome) const {
+    if (outcome.status() != 429) return;
+    const auto refusal = read_feed(outcome, {}, now(), wall()).error();
+    if (refusal.retry_at) value_or_throw(postpone_feed(node().store, url_, refusal));
   }
 
   void enrol(std::function<void()> fill) {

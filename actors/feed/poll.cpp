@@ -121,7 +121,7 @@ Reading read_feed(const Outcome& outcome, const FeedRecord& known, Time now, Tim
   if (!outcome.response) return fail(outcome.response.error());
   const auto& response = *outcome.response;
   if (response.status == 304 && known.body_hash) return std::nullopt;
-  if (!response.successful()) {
+  if (!response.successful() || is_bot_challenge(response)) {
     auto error = error_of(response);
     if (const auto wait = retry_after(response, wall_clock)) error.retry_at = now + *wait;
     return fail(std::move(error));

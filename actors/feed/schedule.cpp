@@ -26,12 +26,21 @@ bool is_skipped(const PollHints& hints, Time time) {
   return (hints.skip_hours >> hour & 1U) != 0 || (hints.skip_days >> weekday & 1U) != 0;
 }
 
-// The first time from `wanted` on that the feed does not ask us to skip, but not after `latest`.
-Time avoiding_skipped(const PollHints& hints, Time wanted, Time latest, double jitter) {
-  while (wanted < latest && is_skipped(hints, wanted)) {
-    wanted = std::chrono::floor<std::chrono::hours>(wanted) + 1h + scaled(1h, jitter);
+// A time in range that the feed does not ask us to skip: the first from `wanted` on, else the last
+// before it. If every one is skipped, the latest.
+Time avoiding_skipped(const PollHints& hints, Time wanted, Time earliest, Time latest,
+                      double jitter) {
+  if (!is_skipped(hints, wanted)) return wanted;
+  const Time hour = std::chrono::floor<std::chrono::hours>(wanted);
+  const auto margin = scaled(1h, jitter);
+  for (auto later = hour + 1h; later <= latest; later += 1h) {
+    if (!is_skipped(hints, later)) return std::min(later + margin, latest);
   }
-  return std::min(wanted, latest);
+  // Well before the hour ends, since the poll may have to queue.
+  for (auto sooner = hour - 15min - margin; sooner >= earliest; sooner -= 1h) {
+    if (!is_skipped(hints, sooner)) return sooner;
+  }
+  return latest;
 }
 
 }  // namespace
@@ -62,8 +71,10 @@ NextPoll after_success(const FeedRecord& feed, const FetchSettings& settings, do
   if (wait > settings.max_interval) {
     wait = in_range(std::max(scaled(normal, 1 - jitter), asked_interval(feed)), settings);
   }
-  const auto at = avoiding_skipped(feed.hints, now + wait, now + settings.max_interval, jitter);
-  if (at > now + wait) return {at, Reason::skipped_hours};
+  const auto at =
+      avoiding_skipped(feed.hints, now + wait, now + in_range(asked_interval(feed), settings),
+                       now + settings.max_interval, jitter);
+  if (at != now + wait) return {at, Reason::skipped_hours};
   if (asked_interval(feed) <= feed.rhythm) return {at, Reason::rhythm};
   return {at, feed.freshness > feed.hints.interval ? Reason::cache_headers : Reason::feed_hint};
 }
@@ -94,7 +105,7 @@ std::string explain_next_poll(const FeedRecord& feed, const FetchSettings& setti
     case Reason::feed_hint:
       return "its ttl or sy:updatePeriod gives an interval of " + interval;
     case Reason::skipped_hours:
-      return "the feed asks to skip the hours or days before then";
+      return "the feed asks to skip the hours or days around then";
     case Reason::backoff:
       return fmt::format("backoff after {} failed {}", feed.failures,
                          feed.failures == 1 ? "poll" : "polls in a row");

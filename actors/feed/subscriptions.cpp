@@ -29,6 +29,27 @@ std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& u
   return wait && now < wait->expires_at ? wait : std::nullopt;
 }
 
+Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal) {
+  // The clock's milliseconds are rounded down, hence one more.
+  const auto until = refusal.retry_at.value() + 1ms;
+  Change change{shard_of(url.host())};
+  if (const auto before = load_feed(store, url)) {
+    if (before->next_poll_at.value_or(end_of_time) >= until) return false;
+    auto feed = *before;
+    feed.status = FeedStatus::backoff;
+    feed.last_error = refusal;
+    feed.next_poll_at = until;
+    feed.reason = Reason::retry_after;
+    save_feed(change, url, *before, feed);
+  } else {
+    // One that outlasts this refusal stays.
+    if (outstanding_wait(store, url, until)) return false;
+    change.put(Table::unsubscribed, url.text(),
+               OutstandingWait{until, 0, refusal, Reason::retry_after});
+  }
+  return store.write(std::move(change));
+}
+
 Result<bool> enrol_feed(Store& store, const Url& url, Time due) {
   Change change{shard_of(url.host())};
   FeedRecord feed{.next_poll_at = due};

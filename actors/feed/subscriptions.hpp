@@ -26,8 +26,11 @@ std::optional<Appointment> appointment_for(const FeedRecord& feed, const Url& ur
 // Stores the record, and moves the appointment from `before`'s time to its own.
 void save_feed(Change& change, const Url& url, const FeedRecord& before, const FeedRecord& feed);
 
-// The backoff that the feed was in when it was unsubscribed, if that has not run out.
+// The backoff or Retry-After of a feed that is not subscribed, if that has not run out.
 std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& url, Time now);
+
+// Keeps the feed, subscribed or not, from being fetched before the refusal's `retry_at`.
+Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal);
 
 // Adds a feed that is due at a time, or when its outstanding wait ends. Gives false if it is there.
 Result<bool> enrol_feed(Store& store, const Url& url, Time due);

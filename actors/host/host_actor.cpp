@@ -7,6 +7,7 @@
 #include "actors/host/http_request.hpp"
 #include "actors/host/pacer.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -216,13 +217,13 @@ class Host : public TypedActor<Host, HostActor> {
 
   void finish(Result<HttpResponse> outcome) {
     const auto& fetch = current_->fetch;
-    spdlog::debug("request purpose={} url={:?} status={}",
-                  fetch.for_robots ? "robots" : treatment_of(fetch.purpose).name, fetch.url,
-                  outcome ? outcome->status : 0);
+    spdlog::debug("request purpose={} url={} status={}",
+                  fetch.for_robots ? "robots" : treatment_of(fetch.purpose).name,
+                  in_quotes(fetch.url), outcome ? outcome->status : 0);
     pacer().note_end(fetch, outcome, now(), node().world.clock.wall());
     if (const auto& record = pacer().record(); record.paused_until > now()) {
-      spdlog::warn("host_paused host={:?} until={} reason={:?}", subject(),
-                   to_rfc3339(record.paused_until), record.pause_reason);
+      spdlog::warn("host_paused host={} until={} reason={}", in_quotes(subject()),
+                   to_rfc3339(record.paused_until), in_quotes(record.pause_reason));
     }
     save();
     answer_current(std::move(outcome).map(

@@ -17,6 +17,8 @@ constexpr std::uint32_t turns_before_background = 4;
 // A hold outlasts the longest retry by far, yet ends if nobody wants its page any more.
 constexpr Duration hold_without_retry = 10min;
 constexpr Duration hold_recheck = 1min;
+constexpr Duration relapse_within = 1min;
+constexpr Duration slowed_for = 6h;
 
 bool fetches_feed(const Fetch& fetch) {
   return !fetch.for_robots && treatment_of(fetch.purpose).disallow == Disallow::own_group;
@@ -30,6 +32,19 @@ bool fetches_page_or_icon(const Fetch& fetch) {
   return !fetch.for_robots && !fetches_feed(fetch);
 }
 
+// A 429 soon after a pause, with answers in between, shows how many requests the host will take.
+// Without that pace every second request would be refused, and its feed would have failed (R4).
+void learn_pace(HostRecord& record, Time now) {
+  if (now > record.paused_until + relapse_within) return;
+  const auto before_this = std::next(record.recent.rbegin());
+  const auto last_refusal =
+      std::ranges::find(before_this, record.recent.rend(), 429, &RequestNote::status);
+  const auto accepted = last_refusal - before_this;
+  if (last_refusal == record.recent.rend() || accepted == 0) return;
+  record.slowed_to = (now - last_refusal->at) / accepted;
+  record.slowed_until = now + slowed_for;
+}
+
 }  // namespace
 
 Pacer::Pacer(HostRecord record, Duration gap, Time contacted_at)
@@ -41,7 +56,9 @@ Duration Pacer::crawl_delay() const {
 
 Duration Pacer::spacing(Purpose purpose) const {
   if (treatment_of(purpose).crawl_delay == CrawlDelay::not_waited_for) return gap_;
-  return std::max(gap_, std::min(crawl_delay(), promised::longest_poll_crawl_delay));
+  const auto slowed_to = record_.last_end < record_.slowed_until ? record_.slowed_to : 0ms;
+  return std::max(gap_,
+                  std::min(std::max(crawl_delay(), slowed_to), promised::longest_poll_crawl_delay));
 }
 
 Time Pacer::earliest_start(Purpose purpose) const {
@@ -114,7 +131,10 @@ void Pacer::note_end(const Fetch& fetch, const Result<HttpResponse>& outcome, Ti
 
   const auto asked_wait = outcome ? retry_after(*outcome, wall_clock) : std::nullopt;
   if (fetches_page(fetch)) return note_page_health(fetch, outcome, now);
-  if (outcome && outcome->status == 429) return pause("it answered 429", asked_wait, now);
+  if (outcome && outcome->status == 429) {
+    learn_pace(record_, now);
+    return pause("it answered 429", asked_wait, now);
+  }
   if (fetches_feed(fetch)) note_feed_health(fetch, outcome, now, asked_wait);
 }
 

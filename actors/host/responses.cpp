@@ -74,8 +74,12 @@ std::optional<Duration> freshness(const HttpResponse& response, Time wall_clock)
              : time_until(response.header("Expires"), response, wall_clock, longest_freshness);
 }
 
+bool is_bot_challenge(const HttpResponse& response) {
+  return equals_ignoring_case(response.header("cf-mitigated"), "challenge");
+}
+
 Error error_of(const HttpResponse& response) {
-  if (equals_ignoring_case(response.header("cf-mitigated"), "challenge")) {
+  if (is_bot_challenge(response)) {
     return {ErrorCode::bot_challenge,
             fmt::format("the site answered with a bot challenge (HTTP {})", response.status)};
   }

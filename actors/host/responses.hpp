@@ -21,7 +21,9 @@ std::optional<Duration> retry_after(const HttpResponse& response, Time wall_cloc
 // How long max-age or Expires says that the response stays fresh; nothing if neither is there.
 std::optional<Duration> freshness(const HttpResponse& response, Time wall_clock);
 
-// The error that a status other than success stands for.
+bool is_bot_challenge(const HttpResponse& response);
+
+// The error that a bot challenge, or a status other than success, stands for.
 Error error_of(const HttpResponse& response);
 
 // P3.

@@ -52,10 +52,9 @@ class Icon : public TypedActor<Icon, IconActor> {
       if (outcome.redirected()) save(record);
       return {outcome.deferral};
     }
-    if (outcome.failed_with(ErrorCode::robots_disallowed)) {
-      // Not remembered as a miss, since a first icon may still have it.
+    if (outcome.failed_with(ErrorCode::robots_disallowed) && !outcome.redirected()) {
+      // It cost no request and a first icon may still have it, so it is not remembered as a miss.
       record.expires_at = now() + icon_memory;
-      record.trail.reset();
       save(record);
       record.next_check_at = now() + promised::icon_lifetime;
       return verdict_of(record);

@@ -27,10 +27,14 @@ class WishErrand : public TypedActor<WishErrand, ErrandActor> {
  private:
   // The wish, if it still stands.
   std::optional<Wish> load(Shard shard) const {
-    auto wish = node().store.read<Wish>(shard, Table::wish, subject());
-    const bool stands = wish && now() < wish->give_up_at &&
-                        node().store.read<FeedRecord>(shard, Table::feed, wish->feed_url);
-    return stands ? wish : std::nullopt;
+    const auto& store = node().store;
+    auto wish = store.read<Wish>(shard, Table::wish, subject());
+    if (!wish || now() >= wish->give_up_at) return std::nullopt;
+    if (!store.read<FeedRecord>(shard, Table::feed, wish->feed_url)) return std::nullopt;
+    // An edit may have given the entry an image of its own (P4).
+    const auto entry =
+        store.read<Entry>(shard, Table::entry, joined(wish->feed_url, wish->entry_key));
+    return entry && !entry->image_url.empty() ? std::nullopt : wish;
   }
 
   Woken conclude(const Appointment& appointment, const PageVerdict& verdict) const {

@@ -1,31 +1,13 @@
 #pragma once
 
-#include <ctime>
 #include <future>
 #include <random>
 
+#include "actors/process/system_clock.hpp"
 #include "actors/runtime/assembly.hpp"
 
 // What a node needs to run in the real world instead of in a test's.
 namespace serene {
-
-// The machine's time at the start, advanced by a clock that cannot be set and counts suspension.
-class SystemClock : public Clock {
- public:
-  Time now() const override { return std::chrono::floor<Duration>(boot_ + since_boot()); }
-  Time wall() const override {
-    return std::chrono::floor<Duration>(std::chrono::system_clock::now());
-  }
-
- private:
-  static std::chrono::nanoseconds since_boot() {
-    timespec time{};
-    clock_gettime(CLOCK_BOOTTIME, &time);
-    return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
-  }
-
-  std::chrono::system_clock::time_point boot_ = std::chrono::system_clock::now() - since_boot();
-};
 
 inline std::uint64_t random_id() {
   std::random_device random;

@@ -4,6 +4,7 @@
 
 #include "actors/process/live.hpp"
 #include "actors/process/tls_system.hpp"
+#include "messages/text.hpp"
 #include "net/address_guard.hpp"
 #include "net/curl_transport.hpp"
 #include "net/etcd.hpp"
@@ -54,7 +55,9 @@ std::optional<TlsIdentity> checked_identity(const Settings& settings, const Node
     throw Failure{ErrorCode::bad_config,
                   key_ring_file(settings.secrets).string() + " is missing; run `serenebot init`"};
   }
-  if (node.address) TlsSystem::require_free(*node.address);
+  for (const auto& listener : {node.address, node.api, node.public_pages}) {
+    if (listener) TlsSystem::require_free(*listener);
+  }
   return identity;
 }
 
@@ -105,7 +108,7 @@ Node::~Node() {
   if (node.clustered()) {
     if (fatal_error()) return;
     const auto drained = await(parts_->assembly, Drain{.leaving = true}, longest_handover);
-    if (!drained) spdlog::warn("handover_incomplete error={:?}", drained.error().message);
+    if (!drained) spdlog::warn("handover_incomplete error={}", in_quotes(drained.error().message));
     return;
   }
   // A response that is nearly here is worth storing, or it would be asked for again.

@@ -4,17 +4,44 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <poll.h>
+#include <spdlog/spdlog.h>
 #include <sys/socket.h>
 
+#include <atomic>
 #include <chrono>
+#include <mutex>
+#include <set>
+#include <string>
+#include <thread>
 
 #include "messages/error.hpp"
+#include "messages/text.hpp"
 
 namespace {
 
 using Steady = std::chrono::steady_clock;
 
 constexpr auto handshake_time = std::chrono::seconds{3};
+
+std::mutex identity_mutex;
+std::set<std::string> identity_files;
+
+// Strangers decide how often these things happen.
+void complain_rarely(std::string_view reason) {
+  static std::atomic<Steady::time_point> silent_until;
+  if (Steady::now() < silent_until.load()) return;
+  silent_until = Steady::now() + std::chrono::minutes{1};
+  spdlog::error("connection_failed reason={}", in_quotes(reason));
+}
+
+// CAF reads its certificates anew for each connection, and aborts the process if it cannot, as when
+// descriptors have run out. Going on without the file makes only that one handshake fail.
+int survive(int loaded, const char* file) {
+  const std::scoped_lock lock{identity_mutex};
+  if (loaded == 1 || file == nullptr || !identity_files.contains(file)) return loaded;
+  complain_rarely(fmt::format("cannot read {}", file));
+  return 1;
+}
 
 // CAF never clears OpenSSL's error queue, so one connection's error would be read as the next's.
 template <auto ours, class... Arguments>
@@ -53,32 +80,59 @@ void nap(SSL* connection) {
 extern "C" {
 
 int SSL_read(SSL* connection, void* buffer, int size) {
-  return call_openssl<SSL_read>("SSL_read", connection, buffer, size);
+  return call_openssl<SSL_read>(__func__, connection, buffer, size);
 }
 
 int SSL_write(SSL* connection, const void* buffer, int size) {
-  return call_openssl<SSL_write>("SSL_write", connection, buffer, size);
+  return call_openssl<SSL_write>(__func__, connection, buffer, size);
 }
 
 int SSL_connect(SSL* connection) {
-  return call_openssl<SSL_connect>("SSL_connect", connection);
+  return call_openssl<SSL_connect>(__func__, connection);
 }
 
 int SSL_accept(SSL* connection) {
   if (Steady::now() > handshake_deadline(connection)) shutdown(SSL_get_fd(connection), SHUT_RDWR);
-  const int result = call_openssl<SSL_accept>("SSL_accept", connection);
+  const int result = call_openssl<SSL_accept>(__func__, connection);
   if (result < 0 && SSL_want_read(connection)) nap(connection);
   return result;
+}
+
+int SSL_CTX_use_certificate_chain_file(SSL_CTX* context, const char* file) {
+  return survive(call_openssl<SSL_CTX_use_certificate_chain_file>(__func__, context, file), file);
+}
+
+int SSL_CTX_use_PrivateKey_file(SSL_CTX* context, const char* file, int type) {
+  return survive(call_openssl<SSL_CTX_use_PrivateKey_file>(__func__, context, file, type), file);
+}
+
+int SSL_CTX_load_verify_locations(SSL_CTX* context, const char* file, const char* folder) {
+  return survive(call_openssl<SSL_CTX_load_verify_locations>(__func__, context, file, folder),
+                 file);
+}
+
+// With no descriptor for it a client stays in the queue, and CAF would try again without a pause.
+int accept(int listener, sockaddr* address, socklen_t* length) {
+  const int connection = accept4(listener, address, length, 0);
+  if (const int error = errno; connection < 0 && (error == EMFILE || error == ENFILE)) {
+    complain_rarely("too many open files");
+    std::this_thread::sleep_for(std::chrono::milliseconds{2});
+    errno = error;
+  }
+  return connection;
 }
 }
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 
 namespace serene {
 
-void require_tls_repairs() {
+void require_tls_repairs(const TlsIdentity& identity) {
   if (dlsym(RTLD_DEFAULT, "SSL_accept") != reinterpret_cast<void*>(&SSL_accept)) {
     throw Failure{ErrorCode::unavailable, "the executable was linked without its TLS repairs"};
   }
+  const std::scoped_lock lock{identity_mutex};
+  identity_files.insert(
+      {identity.ca.string(), identity.certificate.string(), identity.key.string()});
 }
 
 }  // namespace serene

@@ -67,7 +67,7 @@ TlsSystem::TlsSystem(std::optional<TlsIdentity> identity) : identity_{std::move(
   config_.set("scheduler.max-throughput", 64);
   if (identity_) {
     std::signal(SIGPIPE, SIG_IGN);
-    require_tls_repairs();
+    require_tls_repairs(*identity_);
     config_.load<caf::io::middleman>().load<caf::openssl::manager>();
     config_.set("middleman.app-identifiers", std::vector<std::string>{"serenebot"});
     config_.set("middleman.heartbeat-interval", caf::timespan{1s});
@@ -118,7 +118,10 @@ Result<DoorActor> TlsSystem::connect(const Endpoint& address) {
                 const std::set<std::string>&) {
               if (actor) door = caf::actor_cast<DoorActor>(actor);
             },
-            [](const caf::error&) {});
+            [&](const caf::error& error) {
+              if (error != caf::sec::request_timeout) return;
+              door = fail(ErrorCode::no_node, text_of(address) + ": the node did not answer");
+            });
   }
   return door;
 }

@@ -1,15 +1,6 @@
 #include "actors/robots/robots_record.hpp"
 
 namespace serene {
-namespace {
-
-// A line that the size limit cut could allow or disallow something else than was meant.
-std::string_view whole_lines(const HttpResponse& response) {
-  const std::string_view body = response.body;
-  return response.cut_short ? body.substr(0, body.find_last_of("\r\n") + 1) : body;
-}
-
-}  // namespace
 
 RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& response,
                          std::string_view agent, Time now) {
@@ -25,7 +16,7 @@ RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& respon
       now + (conclusive ? promised::robots_lifetime : promised::robots_failure_lifetime);
   if (conclusive) {
     const bool exists = response && response->successful();
-    record.rules = exists ? parse_robots(whole_lines(*response), agent) : RobotsRules{};
+    record.rules = exists ? parse_robots(response->body, agent) : RobotsRules{};
   }
   return record;
 }

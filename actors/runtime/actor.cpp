@@ -1,6 +1,7 @@
 #include "actors/runtime/actor.hpp"
 
 #include <spdlog/spdlog.h>
+#include "messages/text.hpp"
 
 namespace serene {
 
@@ -16,8 +17,8 @@ Actor::Actor(caf::scheduled_actor& self, std::shared_ptr<Context> node, Kind kin
     try {
       std::rethrow_exception(thrown);
     } catch (const std::exception& error) {
-      spdlog::error("actor_failed kind={} name={:?} error={:?}", name_of(kind_), vitals_.name,
-                    error.what());
+      spdlog::error("actor_failed kind={} name={} error={}", name_of(kind_),
+                    in_quotes(vitals_.name), in_quotes(error.what()));
     }
     return caf::make_error(caf::sec::runtime_error);
   });

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "messages/text.hpp"
 
 namespace serene {
 
@@ -32,7 +33,7 @@ std::optional<std::string> Context::trouble() const {
 const NodeSettings& node_named(const Settings& settings, const std::string& name) {
   const auto found = std::ranges::find(settings.nodes, name, &NodeSettings::name);
   if (found == settings.nodes.end()) {
-    throw Failure{ErrorCode::bad_config, fmt::format("no node is named {:?}", name)};
+    throw Failure{ErrorCode::bad_config, fmt::format("no node is named {}", in_quotes(name))};
   }
   return *found;
 }

@@ -2,6 +2,7 @@
 
 #include "actors/runtime/spawn.hpp"
 #include "actors/scheduler/agenda.hpp"
+#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -63,7 +64,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   bool held_up() {
     const auto trouble = node().trouble();
-    if (trouble && !held_up_) spdlog::error("polling_paused reason={:?}", *trouble);
+    if (trouble && !held_up_) spdlog::error("polling_paused reason={}", in_quotes(*trouble));
     if (!trouble && held_up_) spdlog::info("polling_resumed");
     held_up_ = trouble.has_value();
     return held_up_;

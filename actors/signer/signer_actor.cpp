@@ -2,6 +2,7 @@
 
 #include "actors/host/host_name.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "messages/text.hpp"
 #include "net/web_bot_auth.hpp"
 
 namespace serene {
@@ -111,7 +112,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
     if (ring.keys.empty() || !supersedes(ring, signer_->ring())) return;
     if (const auto adopted = adopt(ring); !adopted) {
       // The peers will switch to the new key whether or not this node could store it.
-      spdlog::error("keys_not_saved error={:?}", adopted.error().message);
+      spdlog::error("keys_not_saved error={}", in_quotes(adopted.error().message));
       signer_.emplace(node().settings.bot, std::move(ring));
     }
   }

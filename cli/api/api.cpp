@@ -132,8 +132,9 @@ HttpResponse Api::route(const ServerRequest& request) {
     methods.push_back(operation.route.method);
   }
   if (methods.empty()) {
-    return error_response({ErrorCode::not_found,
-                           fmt::format("there is no {:?}; GET /v1 lists the paths", request.path)});
+    return error_response(
+        {ErrorCode::not_found,
+         fmt::format("there is no {}; GET /v1 lists the paths", printable(request.path))});
   }
   const auto allowed = fmt::format("{}", fmt::join(methods, ", "));
   auto refusal = error_response({ErrorCode::usage, request.path + " takes " + allowed});

@@ -16,7 +16,7 @@ Duration take_wait(Command& command) {
   const auto wait = parse_duration(given.mapped() + "s");
   if (!wait) {
     throw Failure{ErrorCode::usage,
-                  fmt::format("{:?} will not do for wait; write a number of seconds, such as 30",
+                  fmt::format("\"{}\" will not do for wait; write a number of seconds, such as 30",
                               given.mapped())};
   }
   return std::min(*wait, LongPoll::longest_wait);

@@ -34,9 +34,10 @@ void add_argument(Command& command, const CommandSpec& operation, const std::str
   if (parameter == operation.parameters.end()) {
     std::vector<std::string_view> names(operation.parameters.size());
     std::ranges::transform(operation.parameters, names.begin(), &Parameter::name);
-    refuse("{} has no parameter {:?}; {}", operation.route.path, name,
+    refuse("{} has no parameter \"{}\"; {}", operation.route.path, printable(name),
            names.empty() ? "it takes none" : suggestion(name, names));
   }
+  if (printable(trimmed(value)) != trimmed(value)) refuse("{} is not plain UTF-8 text", name);
   // So that a loop over pages can start with an empty cursor.
   if (name == "after" && value.empty()) return;
   if (!command.arguments.emplace(name, value_or_throw(checked_value(*parameter, value))).second) {
@@ -96,7 +97,7 @@ Command command_from(const ServerRequest& request, const CommandSpec& operation)
   const auto members = operation.name == "import" ? Json::object() : members_of(request.body);
   for (const auto& [name, value] : members.items()) {
     if (value.is_null()) continue;
-    if (!value.is_string()) refuse("{:?} must be a string", name);
+    if (!value.is_string()) refuse("\"{}\" must be a string", printable(name));
     add_argument(command, operation, name, value.get<std::string>());
   }
   for (const auto& parameter : operation.parameters) {

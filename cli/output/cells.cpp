@@ -11,6 +11,9 @@
 namespace serene {
 namespace {
 
+// A node stops counting overdue polls at about this many.
+constexpr double overdue_counted = 10'000;
+
 std::optional<Time> time_in(std::string_view key, const Json& value) {
   const bool names_time = key == "at" || key == "published" || key == "updated" ||
                           key.ends_with("_at") || key.ends_with("_until") || key.ends_with("_from");
@@ -48,6 +51,7 @@ Cell number_cell(std::string_view key, const Json& value) {
     cell.text = value.is_number_float() ? fmt::format("{:.1f}", number)
                                         : with_commas(value.get<std::int64_t>());
   }
+  if (key == "overdue" && number >= overdue_counted) cell.text += "+";
   return cell;
 }
 
@@ -60,6 +64,7 @@ Style style_of(std::string_view key, const std::string& text) {
   if (key == "up" || key == "ready" || key == "fit" || key.ends_with("allowed")) {
     return text == "yes" ? Style::good : Style::bad;
   }
+  if (key == "waiting_for" || key == "pause_reason") return Style::caution;
   return key.ends_with("error") || key == "trouble" ? Style::bad : Style::plain;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "cli/output/answers.hpp"
 #include "cli/output/cells.hpp"
 
 namespace serene {
@@ -87,7 +88,9 @@ std::string event_view(const Console& console, const Json& event) {
   if (type == "entry") {
     const auto title = text(entry, member(entry, "title").is_null() ? "summary" : "title");
     what = console.styled(cut_to_width(title, 100), Style::bold);
-    if (!member(entry, "url").is_null()) what += "  " + text(entry, "url");
+    what += member(entry, "url").is_null()
+                ? console.styled("  in " + text(event, "feed_url"), Style::dim)
+                : "  " + text(entry, "url");
   } else if (type == "feed") {
     what = fmt::format("{} is {}", text(event, "feed_url"), text(event, "status"));
     if (text(event, "fetch_url") != text(event, "feed_url")) {
@@ -118,7 +121,7 @@ void RowPrinter::print(const std::vector<std::string>& rows) {
     } else if (spec_.name == "events") {
       text += event_view(console_, Json::parse(row));
     } else if (spec_.columns.empty()) {
-      text += record_view(console_, Json::parse(row));
+      text += answer_view(console_, spec_.name, Json::parse(row));
     } else {
       table_rows.push_back(Json::parse(row));
     }

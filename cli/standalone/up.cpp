@@ -113,7 +113,7 @@ void announce(const Settings& settings, const fs::path& config, const std::list<
   if (is_loopback(settings.nodes.front().bind)) {
     console.write(
         fmt::format("\nThese nodes reach only feeds on this machine. For others, set "
-                    "bind = \"any\" in {}.\n",
+                    "bind = \"any\" in\n{}.\n",
                     printable(config.string())));
   }
   console.write("\nThe cluster is ready. Ctrl-C stops it.\n");

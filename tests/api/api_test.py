@@ -44,6 +44,8 @@ class ApiTest(unittest.TestCase):
 
 
 class Cluster(ApiTest):
+    maxDiff = None
+
     def test_every_operation_answers_as_documented(self):
         self.start("abc")
         offered = {(each["method"], each["path"]): each["parameters"]
@@ -147,13 +149,14 @@ class OneNode(ApiTest):
         ]:
             self.assertIn(words, str(self.post("/v1/feeds", body, expect=status)["error"]))
         self.get("/v1/feed", url=self.feed, expect=404)
+        self.get("/v1/host", host=b"caf\xe9", expect=400)
         self.get("/v1/feeds", limit=0, expect=400)
         self.get("/v1/feeds", after="!", expect=400)
         self.get("/v1/events", wait=-1, expect=400)
         self.post("/v1/events/ack", {"consumer": "app", "receipt": "made-up"}, expect=400)
         self.post("/v1/import", "<html><p>No list</p></html>", expect=400)
         self.post("/v1/import", headers={"Content-Length": "4000001"}, expect=413)
-        self.assertEqual(self.bot.request("GET", "/v1/nothing").status, 404)
+        self.assertEqual(self.bot.request("GET", "/v1/caf%E9").status, 404)
         self.assertEqual(self.bot.request("GET", "/v1/pause").headers["Allow"], "POST")
         self.assertEqual(self.get("/v1/feeds"), {"feeds": [], "cursor": None})
 

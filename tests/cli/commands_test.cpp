@@ -49,6 +49,7 @@ TEST(CommandLine, TimesAreSentAsRfc3339) {
   const auto command = parse("consumers seek app 2026-01-31T09:00:00+01:00").command();
   EXPECT_EQ(command.name, "consumers seek");
   EXPECT_EQ(command.argument("time"), "2026-01-31T08:00:00Z");
+  EXPECT_EQ(parse("consumers seek app 2h").command().argument("time"), "2h");
 }
 
 TEST(CommandLine, AMistakeIsNamed) {
@@ -148,6 +149,30 @@ TEST_F(Commands, ARecordShowsUnitsAndItsListsAsTables) {
             "\nrecent polls\n"
             "  AT          STATUS\n"
             "  2020-01-31  304\n");
+}
+
+TEST_F(Commands, AFeedLeadsWithWhatHoldsItUpAndOmitsWhatIsUnknown) {
+  replies = {{.rows = {R"({"url":"u","fetch_url":"u","etag":null,"node":"a","status":"active",
+      "next_poll_reason":"imported","waiting_for":"its host"})"}}};
+  EXPECT_EQ(run("feed u"), 0);
+  EXPECT_EQ(out.str(),
+            "url               u\n"
+            "status            active\n"
+            "next poll reason  imported\n"
+            "waiting for       its host\n"
+            "node              a\n");
+}
+
+TEST_F(Commands, PausesAreConfirmedInASentenceAndACappedCountSaysSo) {
+  replies = {{.rows = {R"({"host":"h","paused_until":"9999-01-01T00:00:00Z"})"}},
+             {.rows = {R"({"host":"h","paused_until":"2999-01-01T00:00:00Z",
+                           "pause_reason":"it answered 429"})"}},
+             {.rows = {R"({"overdue":10016})"}}};
+  EXPECT_EQ(run("pause h\nresume h\nstats"), 0);
+  EXPECT_EQ(out.str(),
+            "h is paused until further notice.\n"
+            "h stays paused until 2999-01-01T00:00:00Z, because it answered 429.\n"
+            "overdue  10,016+\n");
 }
 
 TEST(Width, CuttingNeverSplitsAWideCharacter) {

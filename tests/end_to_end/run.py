@@ -1,4 +1,4 @@
-"""Runs tests all at once, each in a process of its own, since they mostly wait.
+"""Runs $AT_ONCE tests (8) at a time, each in a process of its own, since they mostly wait.
 
     SERENEBOT=build/serenebot AUDIT=build/audit python3 tests/end_to_end/run.py faults_test
 
@@ -24,12 +24,13 @@ def tests_in(suite):
         yield from tests_in(each) if isinstance(each, unittest.TestSuite) else [each]
 
 
-def passes(test, delay):
-    time.sleep(delay)
+def passes(test):
     began = time.monotonic()
+    # Linux shares the CPU out by session, so a busy neighbour cannot starve this one.
     done = subprocess.run(
         [*DIES_WITH_PARENT, sys.executable, "-B", "-m", "unittest", "-v", test.id()], text=True,
-        capture_output=True, env={**os.environ, "PYTHONPATH": str(Path(__file__).parent)})
+        capture_output=True, start_new_session=True,
+        env={**os.environ, "PYTHONPATH": str(Path(__file__).parent)})
     verdict = "FAILED" if done.returncode else "ok" if done.stderr.endswith("OK\n") else "skipped"
     details = "" if verdict == "ok" else done.stderr
     print(f"{verdict} {test.id()} ({time.monotonic() - began:.0f} s)\n{done.stdout}{details}",
@@ -42,9 +43,12 @@ def main(names):
     tests = list(tests_in(loader.loadTestsFromNames(names)))
     if loader.errors or not tests:
         sys.exit("\n".join(loader.errors) or __doc__)
-    with concurrent.futures.ThreadPoolExecutor(len(tests)) as pool:
-        results = list(pool.map(passes, tests, range(0, STAGGER * len(tests), STAGGER)))
-    sys.exit(0 if all(results) else 1)
+    with concurrent.futures.ThreadPoolExecutor(int(os.environ.get("AT_ONCE", 8))) as pool:
+        results = []
+        for test in tests:
+            results.append(pool.submit(passes, test))
+            time.sleep(STAGGER)
+    sys.exit(0 if all(each.result() for each in results) else 1)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ TEST(Repair, ReadsEverydayFaultsWithAWarning) {
   for (const auto& [bytes, title] :
        Cases{{titled("a\x08z&#11;"), "az"},
              {titled("caf&eacute;&nbsp;&unknown;"), "café\u00A0&unknown;"},
+             {titled("&lpar;&zcaron;&rpar;"), "(ž)"},
              {titled("Q&A ?a=1&copy=2"), "Q&A ?a=1&copy=2"},
              {titled("1 < 2 <3 ]]> <me@a.test>"), "1 < 2 <3 ]]> <me@a.test>"},
              {titled("&#55357;&#56832;"), "😀"},
@@ -41,9 +42,68 @@ TEST(Repair, KeepsItemsThatWereLeftOpen) {
   EXPECT_EQ(feed_in(rss("<item><title>a</title><item><title>b</title>")).items.size(), 2);
 }
 
+TEST(Repair, OneFaultSwallowsNoOtherFieldOrItem) {
+  for (const std::string faulty :
+       {"<atom:link rel='self' href='x'><item><title>a</title><link>/a</link></item>",
+        "<image><url>x</url><item><title>a</title><link>/a</link></item>",
+        "<item><enclosure url='x'>\n<title>a</title><link>/a</link></item>",
+        "<item><enclosure url='x', type='y' / ><title>a</title><link>/a</link></item>",
+        "<item><title>a<link>/a</link></item>",
+        "<item><description><a href=\"x>y</description><title>a</title><link>/a</link></item>"}) {
+    const auto entries = entries_of(feed_in(rss(faulty + "<item><title>b</title></item>")));
+    ASSERT_EQ(entries.size(), 2) << faulty;
+    EXPECT_EQ(entries[0].title + entries[1].title, "ab") << faulty;
+    EXPECT_EQ(entries[0].url, "https://feeds.test/a") << faulty;
+  }
+}
+
+TEST(Repair, ReadsACdataSectionInsideAnother) {
+  EXPECT_EQ(
+      rss_entry("<description><![CDATA[<script>//<![CDATA[\nx//]]></script>a]]></description>")
+          .summary,
+      "a");
+}
+
+TEST(Repair, ReadsJsonWithJunkAroundItAndHalfAnEmoji) {
+  EXPECT_EQ(feed_in("\n\uFEFF"
+                    R"({"items": [], "title": "\ud83d\ude00 \\ud83d \ud83d"} <!-- cached -->)")
+                .title,
+            "😀 \\ud83d \uFFFD");
+}
+
 TEST(Repair, KnowsTheEntitiesOfNetscapesDtd) {
   EXPECT_EQ(feed_in("<!DOCTYPE rss SYSTEM 'rss-0.91.dtd'>" + rss("<title>&eacute;</title>")).title,
             "é");
+}
+
+TEST(Oddities, ItemsAreFoundWhereverTheyWerePut) {
+  const std::string item = "<item><title>a</title></item>";
+  EXPECT_EQ(feed_in(rss("<item>" + item + "</item></channel><channel>" + item)).items.size(), 3);
+  EXPECT_EQ(first_entry("<entry xmlns='http://www.w3.org/2005/Atom'><id>1</id></entry>").id, "1");
+}
+
+TEST(Oddities, LinksAndEnclosuresAreReadAsTheyWereMeant) {
+  EXPECT_EQ(rss_entry("<link><![CDATA[\u00A0http://a.test/?a&amp;b\u200B]]></link>").url,
+            "http://a.test/?a&b");
+  for (const std::string file :
+       {"<enclosure>/a.jpg</enclosure>",
+        "<enclosure href='/a.jpg' type='application/octet-stream'/>",
+        "<enc:enclosure rdf:resource='/a.jpg' enc:type='IMAGE/JPEG'/>",
+        "<description><img src='/b' style='width: 1px'/><img src='/c' style='display:none'/>"
+        "<img src='/a.jpg' style='border-width:1px; width:20em'/></description>"}) {
+    EXPECT_EQ(rss_entry(file).image_url, "https://feeds.test/a.jpg") << file;
+  }
+}
+
+TEST(Oddities, MarkupIsToldFromTextAboutMarkup) {
+  EXPECT_EQ(rss_entry("<title><![CDATA[<Suspense /> </3]]></title>").title, "<Suspense /> </3");
+  EXPECT_EQ(rss_entry("<title><![CDATA[a<BR />b]]></title>").title, "a b");
+  for (const auto& [xhtml, html] : Cases{{"<![CDATA[<b>a</b>]]>", "<b>a</b>"},
+                                         {"&lt;i><b>a</b>&lt;i>", "&lt;i&gt;<b>a</b>&lt;i&gt;"}}) {
+    EXPECT_EQ(first_entry(atom("<entry><content type='xhtml'>" + xhtml + "</content></entry>"))
+                  .content_html,
+              html);
+  }
 }
 
 TEST(Refusal, R7_EveryTruncationFails) {
@@ -62,6 +122,7 @@ TEST(Refusal, NamesWhatTheBodyIs) {
   for (const auto& [bytes, cause] : Cases{{" \n", "empty"},
                                           {"Forbidden", "no format"},
                                           {"<error/>", "<error>"},
+                                          {"\x1F\x8B\x08", "gzip"},
                                           {"<opml><head/><body/></opml>", "OPML"},
                                           {R"({"error": 1})", "not JSON Feed"},
                                           {"<rss><channel><link>a", "cut short"},

@@ -181,23 +181,42 @@ TEST(Charsets, LabelIsTheMarkThenHttpThenTheDeclarationThenUtf8) {
 }
 
 TEST(Dates, AreReadAsFeedsAndHttpSpellThem) {
-  for (const auto* text :
-       {"Tue, 03 Mar 2026 14:05:00 GMT", "Tuesday, 03-Mar-26 14:05:00 GMT",
-        "Tue Mar  3 14:05:00 2026", "2026-03-03T14:05:00.123Z", "2026-03-03t19:35+05:30",
-        "20260303T140500Z", "2026/3/3 14:05", "tue, 3 march 2026 09:05 est",
-        "March 3rd, 2026 at 2:05 p.m.", "Tue Mar 03 2026 15:05:00 GMT+0100 (Central European Time)",
-        "3 Mar 2026 09:05 (EST)", "Di, 03 Mär 2026 15:05:00 +0100", "mar, 03 mars 2026 14:05:00",
-        "03.03.2026 14:05", "2026年3月3日 午後2:05", "1772546700"}) {
+  for (const auto* text : {"Tue, 03 Mar 2026 14:05:00 GMT",
+                           "Tuesday, 03-Mar-26 14:05:00 GMT",
+                           "Tue Mar  3 14:05:00 2026",
+                           "2026-03-03T14:05:00.123Z",
+                           "2026-03-03t19:35+05:30",
+                           "20260303T140500Z",
+                           "2026/3/3 14:05",
+                           "tue, 3 march 2026 09:05 est",
+                           "March 3rd, 2026 at 2:05 p.m.",
+                           "Tue Mar 03 2026 15:05:00 GMT+0100 (Central European Time)",
+                           "3 Mar 2026 09:05 (EST)",
+                           "Di, 03 Mär 2026 15:05:00 +0100",
+                           "mar, 03 mars 2026 14:05:00",
+                           "03.03.2026 14:05",
+                           "2026年3月3日 午後2:05",
+                           "1772546700",
+                           "1772546700000",
+                           "20260303140500",
+                           "Mar 3, 2026, 2:05\u202FPM",
+                           "3\u00A0Mar 2026 09:05 \u22120500",
+                           "2026-03-03 15:05 Europe/Paris",
+                           "3 Mar 2026 14:05:00 0000",
+                           "3 Mar 2026 15:05:00:000 + 0100"}) {
     EXPECT_EQ(shown(parse_date(text)), "2026-03-03T14:05:00Z") << text;
   }
+  EXPECT_EQ(shown(parse_date("2026-07-01 12:00 America/New_York")), "2026-07-01T16:00:00Z");
+  EXPECT_EQ(shown(parse_date("2026-03-03+01:00")), "2026-03-03T00:00:00Z");
   EXPECT_EQ(shown(parse_date("mar, 15 dic 2026")), "2026-12-15T00:00:00Z");
   EXPECT_EQ(shown(parse_date("12/31/2026 12:30 AM")), "2026-12-31T00:30:00Z");
 }
 
 TEST(Dates, AreNeverGuessed) {
-  for (const auto* text : {"", "0", "-1", "yesterday", "01/02/2026", "2026-02-30", "March 2026",
-                           "3 Mar 2026 25:00", "3 Mar 2026 10:00 IST", "0001-01-01T00:00:00Z",
-                           "3 Xyz 2026", "2026-03-03T10:00+99:00", "10:00"}) {
+  for (const auto* text :
+       {"", "0", "-1", "yesterday", "01/02/2026", "2026-02-30", "March 2026", "3 Mar 2026 25:00",
+        "3 Mar 2026 10:00 IST", "0001-01-01T00:00:00Z", "3 Xyz 2026", "2026-03-03T10:00+99:00",
+        "10:00", "Mar, 3 Xyz 2026", "2026-03-03 10:00 No/Where"}) {
     EXPECT_EQ(shown(parse_date(text)), "null") << text;
   }
 }

@@ -15,6 +15,7 @@ TEST(OgImage, IsFoundInEveryFormHoweverThePageIsCut) {
            R"(<meta property="og:image" content="https://site.test/é.png">)",
            "<META NAME=OG:IMAGE CONTENT=/é.png >",
            "<meta content=' ../&eacute;.png ' property='og:image:url'/>",
+           "<!--><meta\fproperty=og:image content='https&colon;&sol;&sol;site.test&#47&#233;.png'>",
            "<base href='/'><meta property='twitter:image og:image:secure_url' content='é.png'>",
            "<meta property=og:image:width content=9><meta property=og:image content=''>"
            "<meta property=og:image content='data:,'><meta property=og:image content='/é.png'>"
@@ -32,7 +33,8 @@ TEST(OgImage, IsFoundInEveryFormHoweverThePageIsCut) {
 
 TEST(OgImage, R12_SaysWhenToStopReading) {
   OgImageFinder finder{page_url, "text/html"};
-  EXPECT_FALSE(finder.feed("<!doctype html><html><head><title>A page</title>"));
+  EXPECT_FALSE(
+      finder.feed("<!doctype html><html><head><title>" + repeated("A page ", 200) + "</title>"));
   EXPECT_TRUE(finder.feed("<meta property='og:image' content='a.png'><link"));
   EXPECT_EQ(finder.finish(), "https://site.test/posts/a.png");
 }
@@ -44,6 +46,20 @@ TEST(OgImage, MindsTheCharsetAndSurvivesAWrongOne) {
   EXPECT_EQ(find_og_image(page + "a'>", page_url, "text/html"), "https://site.test/a");
   EXPECT_EQ(find_og_image("<img src=a.png>", page_url, "text/html"), "");
   EXPECT_EQ(find_og_image("", page_url, ""), "");
+}
+
+TEST(OgImage, TakesTheCharsetFromAMetaTagUnlessHttpGivesOne) {
+  for (const std::string tag :
+       {"<META charset=windows-1251 />",
+        "<meta http-equiv=Content-Type content='text/html; charset=cp1251'>"}) {
+    const auto page =
+        "<title>\xC6</title><meta name=a>" + tag + "<meta name=og:image content=/\xC6>";
+    OgImageFinder finder{page_url, "text/html"};
+    for (const char byte : page) finder.feed({&byte, 1});
+    EXPECT_EQ(finder.finish(), "https://site.test/%D0%96");
+    EXPECT_EQ(find_og_image(page, page_url, "text/html; charset=latin1"),
+              "https://site.test/%C3%86");
+  }
 }
 
 TEST(ImageType, R14_TheBytesDecide) {

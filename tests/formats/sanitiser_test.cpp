@@ -31,6 +31,21 @@ TEST(Sanitiser, KeepsWhatReadersNeed) {
   }
 }
 
+TEST(Sanitiser, ReadsHtml5AsBrowsersDo) {
+  for (const auto& [html, safe] :
+       Cases{{"&lpar;&Ccaron;&LT;b&GT;&nvlt;", "(Č&lt;b&gt;&lt;\u20D2"},
+             {"&copy 2026 &#8217s &#xD83D;&#xDE00; ?a&copy=1 &#b &no;",
+              "© 2026 ’s 😀 ?a&amp;copy=1 &amp;#b &amp;no;"},
+             {"a</br>b<!-->c", "a<br>bc"},
+             {repeated("<wbr>", 600) + "a", repeated("<wbr>", 600) + "a"},
+             {"<picture><source srcset=a><img data-srcset='/b 2x'></picture>",
+              R"(<img src="https://site.test/b">)"},
+             {"<img data-src=/a><noscript><img src=/a></noscript>",
+              R"(<img src="https://site.test/a">)"}}) {
+    EXPECT_EQ(cleaned(html), safe);
+  }
+}
+
 TEST(Sanitiser, RemovesWhatCouldRunOrRestyle) {
   for (const auto& [html, safe] :
        Cases{{"a<script>b('</p>')</script><style>c</style><!-- d -->e", "ae"},

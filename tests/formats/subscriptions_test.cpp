@@ -47,6 +47,15 @@ TEST(Opml, IsRepairedWithItsLinesInPlace) {
               ElementsAre("4 a?b=1&c=2", "5 d", "7 e"));
 }
 
+TEST(Opml, LosesNoOutlineInSilence) {
+  EXPECT_THAT(listed("<opml><body><outline text='a', año='1' xmlUrl='a'/>\n"
+                     "<outline type='rss' text='no end />\n<outline xmlUrl='b'/></body></opml>"),
+              ElementsAre("1 a", "2 ", "3 b"));
+  EXPECT_EQ(listed("<opml>" + repeated("<outline xmlUrl='a'>", 300) + "</opml>").size(), 300);
+  EXPECT_THAT(listed(repeated("<opml><outline xmlUrl='a'/></opml>", 2)),
+              ElementsAre(HasSubstr("after its end")));
+}
+
 TEST(Opml, RefusesHalfAFileAndOtherXml) {
   EXPECT_THAT(listed("<opml><body><outline xmlUrl='a'/>"), ElementsAre(HasSubstr("cut short")));
   EXPECT_THAT(listed(rss("")), ElementsAre(HasSubstr("<rss>")));

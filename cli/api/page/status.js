@@ -8,6 +8,7 @@ const REFRESH_MS = 2000;
 const SHORTEST_CHART_MS = 60_000;
 const LONGEST_CHART_MS = 600_000;
 const SHARDS = 256;
+const OVERDUE_COUNTED = 10_000; // a node stops counting at about this many
 const STATUS_TONES = new Map([
   ["active", "good"], ["backoff", "caution"], ["disallowed", "caution"], ["gone", "bad"],
 ]);
@@ -73,6 +74,7 @@ function label(key) {
 function shown(key, value) {
   if (value === null || value === undefined) return html("span", "faint", "–");
   if (typeof value === "boolean") return value ? "yes" : "no";
+  if (key === "overdue" && value >= OVERDUE_COUNTED) return `${number(value)}+`;
   if (typeof value === "number") {
     return /_seconds$|^crawl_delay$|^spacing$/.test(key) ? duration(value) : number(value);
   }

@@ -51,9 +51,6 @@ class BusyCluster(Scenario):
         sources = collections.Counter(poll["from"] for poll in self.wait_for_a_round())
         return max(self.cluster.nodes, key=lambda node: sources[node.egress])
 
-    def others(self, node):
-        return [other for other in self.cluster.nodes if other is not node]
-
     def subscribe_to_one_more(self, *options):
         origin = self.publisher.origins[len(self.feeds) % HOSTS]
         feed = self.publisher.add_feed(f"{origin}/feed{len(self.feeds)}")

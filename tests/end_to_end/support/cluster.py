@@ -102,6 +102,9 @@ class Cluster:
     def node(self, name):
         return next(node for node in self.nodes if node.name == name)
 
+    def others(self, node):
+        return [other for other in self.nodes if other is not node]
+
     def configure(self, file, reader=None):
         def route(endpoint):
             relayed = reader and endpoint in reader.relays

@@ -3,6 +3,7 @@ import dataclasses
 import http.client
 import select
 import time
+import urllib.parse
 
 from support.listener import Listener
 
@@ -42,6 +43,7 @@ class Feed:
 
     def __init__(self, url):
         self.url = url
+        self.site = urllib.parse.urljoin(url, "/")
         self.entries = []
 
     def post(self, article=None):
@@ -56,9 +58,10 @@ class Feed:
         if headers.get("if-none-match") == etag["ETag"]:
             return Response(304, headers=etag)
         items = "".join(map(rss_item, entries))
-        body = f'<rss version="2.0"><channel><title>A feed</title>{items}</channel></rss>'
+        body = (f'<rss version="2.0"><channel><title>A feed</title><link>{self.site}</link>'
+                f'{items}</channel></rss>')
         return Response(200, body.encode(), {"Content-Type": "application/rss+xml", **etag},
-                        {"feed": {"entries": entries}})
+                        {"feed": {"site": self.site, "entries": entries}})
 
 
 def rss_item(entry):

@@ -1,0 +1,45 @@
+#include "tests/actors/test_node.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "actors/runtime/assembly.hpp"
+
+namespace serene {
+
+TestNode::TestNode(VirtualTime& time, Transport& transport, Disk& disk,
+                   std::optional<KeyRing>& keys, const Settings& settings)
+    : time_{time} {
+  spdlog::set_level(spdlog::level::off);
+  assembly_ = std::make_unique<Assembly>(
+      time.system(), settings, settings.nodes.front().name,
+      Environment{.clock = time,
+                  .transport = transport,
+                  .disk = disk,
+                  .load_keys = [&keys] { return keys; },
+                  .save_keys = [&keys](const KeyRing& ring) { keys = ring; },
+                  .incarnation = 1});
+  time.settle();
+}
+
+TestNode::~TestNode() {
+  assembly_.reset();
+  time_.settle();
+}
+
+void TestNode::run(Command command, Done<Reply> done) {
+  assembly_->ask(RunCommand{std::move(command)}, std::move(done));
+}
+
+void TestNode::check(const std::string& url, Done<Checked> done) {
+  assembly_->ask(Check{url}, std::move(done));
+}
+
+void TestNode::key_directory(Done<HttpResponse> done) {
+  assembly_->ask(GetKeyDirectory{}, std::move(done));
+}
+
+Census& TestNode::census() {
+  return assembly_->node().census;
+}
+
+}  // namespace serene

@@ -1,0 +1,114 @@
+"""The real binary as the benchmarks run it: one node, or three with etcd."""
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+from publishers import free_port, wait_for
+
+BUILD = Path(os.environ.get("SERENE_BUILD") or Path(__file__).resolve().parents[2] / "build")
+SERENEBOT = BUILD / "serenebot"
+
+
+def cpu_seconds(process):
+    # Linux's id for the CPU clock of a process.
+    return time.clock_gettime((~process.pid << 3) | 2)
+
+
+def proc_field(process, file, name):
+    lines = Path(f"/proc/{process.pid}/{file}").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(name + ":"))
+
+
+def folder_bytes(folder):
+    return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+
+
+class Bot:
+    def __init__(self, folder, nodes=1, interval="12h", fetch="", events='disk_budget = "1000GB"',
+                 gap="0s"):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True)
+        self.names = "abc"[:nodes]
+        self.nodes = {}
+        self.etcd = self._shell = None
+        cluster = f'[cluster]\netcd = ["{self._start_etcd()}"]\n' if nodes > 1 else ""
+        (self.folder / "cluster.conf").write_text(
+            f'{cluster}[fetch]\nhost_gap = "{gap}"\nmin_interval = "{interval}"\n'
+            f'max_interval = "{interval}"\nallow_networks = ["127.0.0.0/8"]\n{fetch}\n'
+            f"[events]\n{events}\n" + "".join(
+                f'[[node]]\nname = "{name}"\naddress = "127.0.0.1:{free_port()}"\n'
+                f'egress = "127.0.0.{2 + index}"\ndata = "data/{name}"\n'
+                for index, name in enumerate(self.names)))
+        self.run("init")
+        for name in self.names:
+            self.start(name)
+        self.wait_until_serving()
+
+    def _start_etcd(self):
+        self.etcd_url, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+        self.etcd = subprocess.Popen(
+            ["etcd", "--data-dir", self.folder / "etcd", "--listen-client-urls", self.etcd_url,
+             "--advertise-client-urls", self.etcd_url, "--listen-peer-urls", peer],
+            stderr=subprocess.DEVNULL)
+        return self.etcd_url
+
+    def _command(self, *words):
+        return [SERENEBOT, "--config", self.folder / "cluster.conf", "--json", *words]
+
+    def run(self, *words):
+        return subprocess.run(self._command(*words), capture_output=True, check=True).stdout
+
+    def start(self, name):
+        with (self.folder / f"{name}.log").open("a") as log:
+            self.nodes[name] = subprocess.Popen(self._command("node", name), stderr=log)
+
+    def kill(self, name):
+        process = self.nodes.pop(name)
+        process.kill()
+        process.wait()
+
+    def stats(self):
+        """Through one long-lived shell, so that asking costs no TLS handshake."""
+        if not self._shell or self._shell.poll() is not None:
+            self._shell = subprocess.Popen(self._command("shell"), stdin=subprocess.PIPE, text=True,
+                                           stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                                           bufsize=1)
+        self._shell.stdin.write("stats\n")
+        stats = json.loads(self._shell.stdout.readline() or "{}")
+        if "nodes" not in stats:
+            self._shell.kill()
+            self._shell.wait()
+        return stats
+
+    def wait_until_serving(self):
+        wait_for(lambda: sum(node["shards"] for node in self.stats().get("nodes", [])) == 256, 600)
+
+    def wait_until_idle(self, polls, seconds=7200):
+        def idle():
+            stats = self.stats()
+            return stats["polls"] >= polls and stats["idle"]
+        wait_for(idle, seconds, pause=0.5)
+        if errors := self.stats()["errors"]:
+            raise RuntimeError(f"{errors} polls failed; see {self.folder}")
+
+    def add(self, urls):
+        path = self.folder / "urls.txt"
+        with path.open("w") as file:
+            file.writelines(url + "\n" for url in urls)
+        self.run("import", path)
+
+    def cpu(self):
+        return sum(map(cpu_seconds, [*self.nodes.values(), *filter(None, [self.etcd])]))
+
+    def peak_megabytes(self):
+        return max(proc_field(node, "status", "VmHWM") for node in self.nodes.values()) / 1000
+
+    def bytes_written(self):
+        return sum(proc_field(node, "io", "write_bytes") for node in self.nodes.values())
+
+    def stop(self):
+        for process in filter(None, [self._shell, *self.nodes.values(), self.etcd]):
+            process.kill()
+            process.wait()

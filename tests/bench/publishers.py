@@ -1,0 +1,175 @@
+"""The publishers of the benchmarks: generated feeds behind nginx, on many loopback hosts."""
+import asyncio
+import os
+import random
+import socket
+import subprocess
+import threading
+import time
+from email.utils import formatdate
+from pathlib import Path
+
+FILES = 1000
+ICON = b'<svg xmlns="http://www.w3.org/2000/svg"/>'
+_letters = random.Random(1)
+WORDS = ["".join(_letters.choices("eeettaaooiinnsshrdlcumwfgypbvk", k=_letters.randint(2, 9)))
+         for _ in range(5000)]
+# Word frequencies fall off as in real text, which decides how well the store compresses.
+FREQUENCIES = [1 / rank for rank in range(1, len(WORDS) + 1)]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def host_address(index):
+    return f"127.{1 + index // 62500}.{index // 250 % 250}.{1 + index % 250}"
+
+
+def wait_for(condition, seconds, pause=0.05):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s")
+        time.sleep(pause)
+
+
+def item(feed, number):
+    words = random.Random(f"{feed}/{number}").choices(WORDS, FREQUENCIES, k=150)
+    title, first, link, bold, second = (
+        " ".join(words[start:end]) for start, end in
+        [(0, 6), (6, 76), (76, 79), (79, 82), (82, 150)])
+    url = f"http://posts.invalid/{feed}/{number}"
+    # The entry has an image, so no article page is asked for.
+    return (f"<item><title>{title}</title><link>{url}</link><guid>{url}</guid>"
+            f"<pubDate>{formatdate(1_700_000_000 + 3600 * number, usegmt=True)}</pubDate>"
+            f'<description><![CDATA[<p><img src="{url}.jpg" alt="">{first} <a href="/{number}">'
+            f"{link}</a></p><p><strong>{bold}</strong> {second}</p>]]></description></item>\n")
+
+
+class Site:
+    """Every host serves the same thousand feeds. The usual one has 20 entries in 27 KB."""
+
+    def __init__(self, folder, entries=20, certified_hosts=0, resumption=True):
+        self.folder = Path(folder)
+        self.entries = entries
+        self.port, self.tls_port = free_port(), free_port()
+        self.log = self.folder / "access.log"
+        self.ca_bundle = self.folder / "bundle.pem"
+        self._counted = (0, 0)
+        (self.folder / "www").mkdir(parents=True)
+        (self.folder / "www/robots.txt").write_text("User-agent: *\nDisallow: /private\n")
+        (self.folder / "www/icon.svg").write_bytes(ICON)
+        self.publish(self.write(newest=entries))
+        tls = self._certify(certified_hosts, resumption) if certified_hosts else ""
+        (self.folder / "nginx.conf").write_text(f"""
+            daemon off; master_process off; pid nginx.pid; error_log error.log;
+            worker_rlimit_nofile 30000; events {{ worker_connections 20000; }}
+            http {{
+              log_format brief '$msec $server_addr $status'; access_log off;
+              client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
+              uwsgi_temp_path .; scgi_temp_path .;
+              server {{
+                listen {self.port} backlog=16384; {tls}
+                allow 127.0.0.0/8; deny all; root www;
+                location /feeds/ {{ access_log access.log brief buffer=64k flush=100ms; }}
+              }}
+            }}""")
+        self.process = subprocess.Popen(["nginx", "-p", self.folder, "-c", "nginx.conf",
+                                         "-e", "error.log"])
+        wait_for((self.folder / "nginx.pid").exists, 10)
+
+    def _certify(self, hosts, resumption):
+        names = ",".join(f"IP:{host_address(index)}" for index in range(hosts))
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=bench", "-days", "2",
+                        "-addext", f"subjectAltName={names}", "-keyout", "key.pem",
+                        "-out", "site.pem"], cwd=self.folder, check=True, capture_output=True)
+        self.ca_bundle.write_text(Path("/etc/ssl/certs/ca-certificates.crt").read_text()
+                                  + (self.folder / "site.pem").read_text())
+        return (f"listen {self.tls_port} ssl backlog=16384; ssl_protocols TLSv1.3; "
+                "ssl_certificate site.pem; ssl_certificate_key key.pem; "
+                f"ssl_session_tickets {'on' if resumption else 'off'};")
+
+    def write(self, newest):
+        """Prepares the edition of every feed whose newest entry has this number."""
+        edition = self.folder / f"edition-{newest}"
+        edition.mkdir()
+        icon = f"http://127.0.0.1:{self.port}/icon.svg"
+        for feed in range(FILES):
+            items = "".join(item(feed, newest - age) for age in range(self.entries))
+            path = edition / f"{feed}.xml"
+            path.write_text(f'<?xml version="1.0" encoding="UTF-8"?>\n<rss version="2.0"><channel>'
+                            f"<title>Feed {feed}</title><image><url>{icon}</url></image>\n"
+                            f"{items}</channel></rss>\n")
+            os.utime(path, (1_700_000_000 + newest,) * 2)
+        return edition
+
+    def publish(self, edition):
+        link = self.folder / "next"
+        link.symlink_to(edition)
+        link.replace(self.folder / "www/feeds")
+
+    def files(self):
+        return sorted((self.folder / "www/feeds").iterdir())
+
+    def urls(self, feeds, hosts, tls=False):
+        scheme, port = ("https", self.tls_port) if tls else ("http", self.port)
+        return (f"{scheme}://{host_address(index % hosts)}:{port}/feeds/{index % FILES}.xml?{index}"
+                for index in range(feeds))
+
+    def polls(self):
+        """How many requests for feeds it has answered."""
+        offset, lines = self._counted
+        with self.log.open("rb") as log:
+            log.seek(offset)
+            added = log.read()
+        self._counted = offset + len(added), lines + added.count(b"\n")
+        return self._counted[1]
+
+    def requests(self):
+        """Each as (time, host, status)."""
+        with self.log.open() as log:
+            return [(float(at), host, int(status)) for at, host, status in map(str.split, log)]
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+
+
+class SlowSite:
+    """Answers every request for a feed after two seconds, and counts those it holds."""
+
+    FEED = (b'<rss version="2.0"><channel><title>Slow</title><image><url>http://127.0.0.1:%d/icon'
+            b"</url></image></channel></rss>")
+
+    def __init__(self):
+        self.port = free_port()
+        self.held = self.most_held = 0
+        self._loop = asyncio.new_event_loop()
+        self._loop.run_until_complete(asyncio.start_server(self._serve, "0.0.0.0", self.port,
+                                                           backlog=16384))
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+
+    async def _serve(self, reader, writer):
+        try:
+            if not writer.get_extra_info("peername")[0].startswith("127."):
+                return
+            body = b""
+            if (await reader.readuntil(b"\r\n\r\n")).startswith(b"GET /feed"):
+                self.held += 1
+                self.most_held = max(self.most_held, self.held)
+                await asyncio.sleep(2)
+                self.held -= 1
+                body = self.FEED % self.port
+            writer.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s"
+                         % (len(body), body))
+        except (OSError, asyncio.IncompleteReadError):
+            pass
+        finally:
+            writer.close()
+
+    def stop(self):
+        self._loop.call_soon_threadsafe(self._loop.stop)

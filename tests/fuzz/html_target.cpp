@@ -1,0 +1,45 @@
+#include "formats/charset.hpp"
+#include "formats/image.hpp"
+#include "formats/page.hpp"
+#include "formats/sanitiser.hpp"
+#include "tests/fuzz/checks.hpp"
+#include "tests/fuzz/targets.hpp"
+
+namespace serene::fuzz {
+namespace {
+
+constexpr std::string_view page_url = "https://site.test/posts/1";
+
+void check_sanitiser(const RawText& raw) {
+  const auto safe = sanitise(raw, page_url);
+  require(is_safe_html(safe.html), "sanitised HTML is safe", safe.html);
+  require(is_one_line(safe.text), "its text is one line", safe.text);
+  require(is_link_or_missing(safe.image_url), "its image is a URL", safe.image_url);
+  require(is_one_line(plain_text(raw)), "plain text is one line", raw.text);
+}
+
+std::string og_image_in_pieces(std::string_view bytes, std::size_t step) {
+  OgImageFinder finder{page_url, "text/html"};
+  for (std::size_t at = 0; at < bytes.size(); at += step) finder.feed(bytes.substr(at, step));
+  return finder.finish();
+}
+
+}  // namespace
+
+void html_target(std::string_view bytes) {
+  const auto text = to_utf8(bytes, "text/html; charset=utf-8");
+  require(is_utf8(text), "decoded text is UTF-8", text);
+  check_sanitiser({text, RawText::Kind::html});
+  check_sanitiser({text, RawText::Kind::undeclared});
+
+  const auto image = find_og_image(bytes, page_url, "text/html");
+  require(is_link_or_missing(image), "og:image is a URL", image);
+  require(image == og_image_in_pieces(bytes, 1 + bytes.size() % 61),
+          "og:image does not depend on how the page arrives", image);
+  for (const auto& url : announced_feeds(bytes, page_url, "text/html")) {
+    require(!url.empty() && is_link_or_missing(url), "an announced feed is a URL", url);
+  }
+  require(!bytes.starts_with("<html") || image_media_type(bytes).empty(), "a page is no icon");
+}
+
+}  // namespace serene::fuzz

@@ -1,0 +1,251 @@
+#include "tests/simulation/cluster.hpp"
+
+#include <caf/scheduler/test_coordinator.hpp>
+#include <deque>
+
+#include "actors/runtime/assembly.hpp"
+#include "tests/simulation/connection.hpp"
+#include "tests/simulation/distant_etcd.hpp"
+#include "tests/simulation/volatile_disk.hpp"
+
+namespace serene::simulation {
+namespace {
+
+Timing stretched(int factor) {
+  Timing timing;
+  for (auto* span : {&timing.check_every, &timing.presence, &timing.lease, &timing.margin}) {
+    *span *= factor;
+  }
+  return timing;
+}
+
+Settings settings_for(const World& world) {
+  Settings settings;
+  settings.etcd.endpoints = {"simulated"};
+  settings.give_up_after *= world.scenario.stretch;
+  settings.fetch.min_interval = world.scenario.min_interval;
+  settings.fetch.max_interval = world.scenario.max_interval;
+  for (const auto& [suffix, gap] : world.log.setup.host_groups) {
+    settings.host_groups.push_back({suffix, std::chrono::seconds{static_cast<int>(gap)}});
+  }
+  for (const auto& address : world.log.setup.addresses) {
+    const auto name = std::to_string(settings.nodes.size());
+    settings.nodes.push_back(
+        {.name = name, .egress = address, .bind = address, .on_demand_bind = "192.0.2.1" + name});
+  }
+  return settings;
+}
+
+}  // namespace
+
+struct Cluster::State {
+  // What outlives a process.
+  struct Machine {
+    MemoryDisk platter;
+    std::optional<KeyRing> keys;
+    int etcd_cuts = 0;
+    std::array<int, node_count> link_cuts{};
+  };
+
+  struct Life final : Dialer {
+    Life(State& cluster, std::size_t node, Machine& machine)
+        : state{cluster},
+          process{state.world, node},
+          disk{process, machine.platter},
+          etcd{process, state.etcd, [&machine] { return machine.etcd_cuts > 0; }},
+          transport{state.internet.transport_for(process)},
+          assembly{state.world.time.system(),
+                   state.settings,
+                   state.settings.nodes[node].name,
+                   {.clock = state.world.time,
+                    .transport = *transport,
+                    .disk = disk,
+                    .load_keys = [&machine] { return machine.keys; },
+                    .save_keys = [&machine](const KeyRing& ring) { machine.keys = ring; },
+                    .incarnation = state.world.dice.any(),
+                    .coordinator = &etcd,
+                    .dialer = this,
+                    .timing = state.timing}} {}
+
+    void dial(const NodeSettings& peer, std::function<void(Result<DoorActor>)> done) override {
+      process.after(3ms, [this, node = std::stoul(peer.name), done = std::move(done)] {
+        auto& callee = *state.current.at(node);
+        if (!callee.process.running() || state.is_cut(process, callee.process)) {
+          return done(fail(ErrorCode::connect, "no connection"));
+        }
+        done(state.connections
+                 .emplace_back(process, callee.process, callee.assembly.door(),
+                               state.timing.presence)
+                 .door());
+      });
+    }
+
+    State& state;
+    Process process;
+    VolatileDisk disk;
+    DistantEtcd etcd;
+    std::unique_ptr<Transport> transport;
+    Assembly assembly;
+    std::vector<caf::resumable*> parked;  // actors that got mail while it was frozen
+  };
+
+  bool is_cut(const Process& one, const Process& other) const {
+    return machines.at(one.node()).link_cuts.at(other.node()) > 0;
+  }
+
+  void review_connections() {
+    for (auto& each : connections) each.review(is_cut(each.caller(), each.callee()));
+  }
+
+  // Takes the actors of frozen processes off the scheduler, now and whenever a timer wakes one.
+  void park_frozen_actors() {
+    const auto is_frozen = [](const Life* life) { return life->process.frozen(); };
+    if (std::ranges::none_of(current, is_frozen)) return;
+    std::erase_if(scheduler.jobs, [&](caf::resumable* job) {
+      const auto* actor = dynamic_cast<Actor*>(job);
+      for (Life* life : current) {
+        if (actor == nullptr || !is_frozen(life) || &actor->node() != &life->assembly.node())
+          continue;
+        life->parked.push_back(job);
+        return true;
+      }
+      return false;
+    });
+    scheduler.after_next_enqueue([this] { park_frozen_actors(); });
+  }
+
+  void unpark(Life& life) {
+    for (auto* job : std::exchange(life.parked, {})) scheduler.jobs.push_back(job);
+    life.process.thaw();
+  }
+
+  void halt(Life& life) {
+    life.process.die();
+    unpark(life);
+    life.assembly.halt();
+  }
+
+  World& world;
+  Internet& internet;
+  caf::scheduler::test_coordinator& scheduler =
+      dynamic_cast<caf::scheduler::test_coordinator&>(world.time.system().scheduler());
+  const Settings settings = settings_for(world);
+  const Timing timing = stretched(world.scenario.stretch);
+  MemoryEtcd etcd{[this] { return world.now(); }};
+  std::array<Machine, node_count> machines;
+  // The dead are kept, since actions that are still scheduled refer to them.
+  std::deque<Life> lives;
+  std::deque<Connection> connections;
+  std::array<Life*, node_count> current{};
+};
+
+Cluster::Cluster(World& world, Internet& internet) : state_{new State{world, internet}} {
+  // The third node has no keys, and signs through the others.
+  state_->machines[0].keys = state_->machines[1].keys = new_key_ring(world.now());
+  for (std::size_t node = 0; node < node_count; ++node) start(node);
+}
+
+Cluster::~Cluster() {
+  for (auto* life : state_->current) state_->halt(*life);
+  state_->scheduler.after_next_enqueue(nullptr);
+  state_->scheduler.run();
+}
+
+Duration Cluster::lease() const {
+  return state_->timing.lease;
+}
+
+Duration Cluster::give_up_after() const {
+  return state_->settings.give_up_after;
+}
+
+std::string Cluster::address(std::size_t node) const {
+  return state_->settings.nodes.at(node).egress;
+}
+
+const Process& Cluster::process(std::size_t node) const {
+  return state_->current.at(node)->process;
+}
+
+void Cluster::start(std::size_t node) {
+  state_->current.at(node) = &state_->lives.emplace_back(*state_, node, state_->machines.at(node));
+}
+
+void Cluster::crash(std::size_t node, Death death) {
+  auto& life = *state_->current.at(node);
+  if (const auto error = life.assembly.node().fatal_error.get()) throw Failure{*error};
+  state_->halt(life);
+  state_->world.counts["unsynced writes lost"] += life.disk.close(death == Death::power_cut);
+  state_->internet.hang_up(life.process);
+  // The kernel closes a killed process's sockets. After a power cut the peers hear nothing.
+  for (auto& connection : state_->connections) {
+    if (death == Death::killed && &connection.callee() == &life.process) connection.end();
+  }
+  state_->review_connections();
+}
+
+void Cluster::stop(std::size_t node, const std::function<void(bool)>& stopped) {
+  auto& life = *state_->current.at(node);
+  const auto exit = [this, node, &life, stopped](bool clean) {
+    life.process.after(0ms, [=, this] {
+      crash(node, Death::killed);
+      stopped(clean);
+    });
+  };
+  life.assembly.ask(Drain{.leaving = true},
+                    [exit](const Result<Nothing>& drained) { exit(drained.has_value()); });
+  life.process.after(lease() * 5 / 2, [exit] { exit(false); });
+}
+
+void Cluster::wipe(std::size_t node) {
+  VolatileDisk::erase(state_->machines.at(node).platter);
+}
+
+void Cluster::freeze(std::size_t node) {
+  state_->current.at(node)->process.freeze();
+  state_->park_frozen_actors();
+  state_->review_connections();
+}
+
+void Cluster::thaw(std::size_t node) {
+  state_->unpark(*state_->current.at(node));
+  state_->review_connections();
+}
+
+void Cluster::cut_from_etcd(std::size_t node, int change) {
+  state_->machines.at(node).etcd_cuts += change;
+}
+
+void Cluster::cut_between(std::size_t one, std::size_t other, int change) {
+  state_->machines.at(one).link_cuts.at(other) += change;
+  state_->machines.at(other).link_cuts.at(one) += change;
+  state_->review_connections();
+}
+
+void Cluster::execute(const Command& command,
+                      const std::function<void(std::optional<Reply>)>& then) {
+  auto& world = state_->world;
+  auto& life = *world.dice.one_of(state_->current);
+  const auto once = [&world, waiting = std::make_shared<std::decay_t<decltype(then)>>(then)](
+                        std::optional<Reply> reply) {
+    if (!*waiting) return;
+    world.after(
+        1ms, [answer = std::exchange(*waiting, {}), reply = std::move(reply)] { answer(reply); });
+  };
+  if (!life.process.running()) return once({});
+  life.assembly.ask(RunCommand{command}, [once](Result<Reply> reply) {
+    once(reply ? std::move(*reply) : Reply{.error = reply.error()});
+  });
+  world.after(5min + 3 * lease(), [once] { once({}); });
+}
+
+void Cluster::fetch_directories() {
+  for (const auto* life : state_->current) {
+    if (!life->process.running()) continue;
+    life->assembly.ask(GetKeyDirectory{}, [&world = state_->world](const auto& response) {
+      if (response) world.log.directories.push_back({world.stamp(), response->body});
+    });
+  }
+}
+
+}  // namespace serene::simulation

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "tests/simulation/world.hpp"
+#include "tests/support/memory_coordinator.hpp"
+
+namespace serene::simulation {
+
+// etcd across a network. A cut may swallow a call, or only its answer.
+class DistantEtcd final : public Coordinator {
+ public:
+  DistantEtcd(Process& process, MemoryEtcd& etcd, std::function<bool()> is_cut)
+      : process_{process}, near_{etcd}, is_cut_{std::move(is_cut)} {}
+
+  void read(Range range, Done<std::vector<Row>> done) override {
+    call(std::move(done), [this, range](const auto& then) { near_.read(range, then); });
+  }
+
+  void write(Transaction transaction, Done<bool> done) override {
+    call(std::move(done),
+         [this, transaction](const auto& then) { near_.write(transaction, then); });
+  }
+
+  void announce(std::string key, std::string value, Duration lifetime, Done<void> done) override {
+    call(std::move(done),
+         [=, this](const auto& then) { near_.announce(key, value, lifetime, then); });
+  }
+
+  void compact(std::int64_t revision, Done<void> done) override {
+    call(std::move(done), [=, this](const auto& then) { near_.compact(revision, then); });
+  }
+
+ private:
+  Duration latency() const { return process_.world().dice.between(1ms, 8ms); }
+
+  template <class T>
+  void call(Done<T> done, auto operation) {
+    auto& world = process_.world();
+    world.after(latency(), [this, done = std::move(done), operation = std::move(operation)] {
+      if (is_cut_()) return time_out(done);
+      operation([&](Result<T> answer) {
+        process_.after(latency(), [this, done, answer = std::move(answer)]() mutable {
+          is_cut_() ? time_out(done) : done(std::move(answer));
+        });
+      });
+    });
+  }
+
+  template <class T>
+  void time_out(const Done<T>& done) {
+    process_.after(2s, [done] { done(fail(ErrorCode::unavailable, "etcd does not answer")); });
+  }
+
+  Process& process_;
+  MemoryCoordinator near_;
+  std::function<bool()> is_cut_;
+};
+
+}  // namespace serene::simulation

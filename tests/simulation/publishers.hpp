@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "tests/simulation/world.hpp"
+
+namespace serene::simulation {
+
+struct Answer {
+  int status = 0;  // 0 resets the connection
+  audit::Headers headers;
+  std::string body;
+  std::optional<audit::Feed> feed;
+  bool is_image = false;
+  bool is_robots = false;
+  bool stalls = false;
+};
+
+// A small web whose sites post, edit, move, change robots.txt, throttle, stall and fail.
+class Publishers {
+ public:
+  explicit Publishers(World& world);
+
+  std::vector<std::string> feed_urls() const;
+  Answer answer(const audit::Request& request);
+
+ private:
+  struct Site {
+    std::string origin;
+    Answer robots;
+    std::optional<Answer> trouble;  // given instead of the proper answer
+    std::size_t trouble_percent = 0;
+  };
+
+  struct Feed {
+    std::vector<std::string> places;  // the first is its name, and all lead to `place`
+    std::string place;
+    int redirect = 301;
+    bool has_etag = true;
+    bool has_date = true;
+    audit::Feed content;
+    std::size_t posts = 0;
+    std::size_t version = 0;
+    Time modified;
+  };
+
+  // Answers in turn, and then the last for ever.
+  using Script = std::deque<Answer>;
+
+  void add_feed(const std::string& origin);
+  std::string add_icon(const std::string& url);
+  std::string add_page(const std::string& url);
+  void post(Feed& feed);
+  void edit(Feed& feed);
+  void move(Feed& feed);
+  void change_robots(Site& site);
+  void change_mood(Site& site);
+  Answer some_error();
+  Answer serve(const Feed& feed, const audit::Request& request) const;
+
+  World& world_;
+  Dice& dice_ = world_.dice;
+  std::deque<Site> sites_;
+  std::deque<Feed> feeds_;
+  std::map<std::string, const Feed*> feed_at_;
+  std::map<std::string, Script> files_;
+  std::string last_page_;
+};
+
+}  // namespace serene::simulation

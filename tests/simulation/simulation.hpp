@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "messages/time.hpp"
+#include "tests/audit/audit.hpp"
+
+// The real actors as three nodes in one thread, in virtual time, among publishers and faults that
+// a seed decides. docs/guarantees.md says what is and is not simulated.
+namespace serene::simulation {
+
+struct Scenario {
+  std::string name;
+  Duration length{};
+  int stretch = 1;  // how many times slower than in production the ownership protocol runs
+  Duration min_interval{};
+  Duration max_interval{};
+  // Means:
+  Duration between_faults{};
+  Duration between_posts{};  // of one feed
+  Duration between_moods{};  // of one site
+  Duration between_calls{};
+  Duration between_reads{};
+  Duration consumer_absence{};
+};
+
+// Long enough for every wait that is promised.
+inline const Scenario month{.name = "month",
+                            .length = 30 * one_day,
+                            .stretch = 120,
+                            .min_interval = 15min,
+                            .max_interval = 12h,
+                            .between_faults = 16h,
+                            .between_posts = 16h,
+                            .between_moods = 3 * one_day,
+                            .between_calls = 5h,
+                            .between_reads = 4h,
+                            .consumer_absence = 8 * one_day};
+
+// Production's timing, with hosts so busy and faults so frequent that they meet.
+inline const Scenario storm{.name = "storm",
+                            .length = 2h,
+                            .stretch = 1,
+                            .min_interval = 20s,
+                            .max_interval = 1min,
+                            .between_faults = 1min,
+                            .between_posts = 4min,
+                            .between_moods = 20min,
+                            .between_calls = 1min,
+                            .between_reads = 30s,
+                            .consumer_absence = 20min};
+
+struct Run {
+  audit::Log log;
+  std::map<std::string, std::size_t> counts;  // of faults, by kind
+};
+
+// `narrate` prints the faults and the nodes' own logs, with virtual times, to standard error.
+// Throws Failure if a node gives up, or the cluster does not answer once the faults are over.
+Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate = false);
+
+}  // namespace serene::simulation

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <set>
+
+#include "tests/simulation/cluster.hpp"
+
+namespace serene::simulation {
+
+// Decides what happens to the cluster and when, and logs it. Faults may overlap, but never so that
+// both copies of a shard are destroyed or given up for lost.
+class Weather {
+ public:
+  Weather(World& world, Cluster& cluster, Internet& internet);
+
+  bool clear() const { return troubled_.empty(); }
+
+ private:
+  void brew();
+  void strike(std::size_t node);
+  bool may_strike(std::size_t node) const;
+  bool settled() const;
+
+  void crash(std::size_t node, Duration length, bool wipe);
+  void restart(std::size_t node, Duration length);
+  void drain(std::size_t node, Duration length);
+  void freeze(std::size_t node, Duration length);
+  void cut(const char* name, std::size_t node, Duration length, bool loses_lease,
+           const std::function<void(int change)>& apply);
+
+  void begin(const char* name, std::size_t node);
+  void note(const char* kind, std::size_t node, Duration length);
+  void end_after(Duration length, std::size_t node, const Action& mend);
+  Duration some_length();
+  void rotate_key();
+
+  World& world_;
+  Cluster& cluster_;
+  Internet& internet_;
+  std::set<std::size_t> troubled_;
+  Time last_began_;
+  Time last_ended_ = world_.now();
+  Time no_faults_until_;
+};
+
+}  // namespace serene::simulation
