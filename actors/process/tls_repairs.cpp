@@ -31,7 +31,7 @@ void complain_rarely(std::string_view reason) {
   static std::atomic<Steady::time_point> silent_until;
   if (Steady::now() < silent_until.load()) return;
   silent_until = Steady::now() + std::chrono::minutes{1};
-  spdlog::error("connection_failed reason={}", in_quotes(reason));
+  spdlog::error("connection_failed reason={}", serene::in_quotes(reason));
 }
 
 // CAF reads its certificates anew for each connection, and aborts the process if it cannot, as when

@@ -153,7 +153,7 @@ def slow(rig):
     site = SlowSite()
     rig.callback(site.stop)
     bot = rig.start(Bot)
-    bot.add(f"http://{host_address(index % 5500)}:{site.port}/feed{index}" for index in range(44000))
+    bot.add(f"http://{host_address(feed % 5500)}:{site.port}/feed{feed}" for feed in range(44000))
     wait_for(lambda: site.held >= 4000, 120)
     waits, held = [], []
     while len(waits) < 100:

@@ -20,7 +20,8 @@ class Strangers(Scenario):
         self.logs_before = [node.log() for node in self.cluster.nodes]
 
     def assert_undisturbed(self):
-        self.assertEqual([row["up"] for row in self.cluster.run("nodes", "--node", "a")], [True] * 3)
+        nodes = self.cluster.run("nodes", "--node", "a")
+        self.assertEqual([row["up"] for row in nodes], [True] * 3)
         for node, before in zip(self.cluster.nodes, self.logs_before):
             self.assertNotIn("peer_out_of_reach", node.log().removeprefix(before))
 

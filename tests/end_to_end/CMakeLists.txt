@@ -1,0 +1,13 @@
+# Real processes, real sockets and real etcd. They mostly wait, so each suite runs its tests at once
+# and has the machine to itself.
+set(environment SERENEBOT=$<TARGET_FILE:serenebot> AUDIT=$<TARGET_FILE:audit>
+                VERIFIER=${PROJECT_BINARY_DIR}/verifier)
+
+function(end_to_end name)
+  add_test(NAME ${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" RUN_SERIAL ON)
+endfunction()
+
+end_to_end(single_node single_node_test bad_days_test nginx_test signatures_test)
+end_to_end(cluster_faults faults_test)
+end_to_end(cluster_operations operations_test tls_test)
