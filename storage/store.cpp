@@ -131,9 +131,10 @@ Result<Position> Store::replace(const ShardWrite& snapshot) {
   return apply_to_copy(slot, snapshot.shard, snapshot.batch);
 }
 
-Result<Position> Store::discard(Shard shard) {
+Result<Position> Store::discard(Shard shard, Position if_at) {
   auto& slot = slots_[shard];
   const std::scoped_lock lock{slot.mutex};
+  if (slot.head.version != if_at) return slot.head.version;
   return apply_to_copy(slot, shard, {erasure_of(shard)});
 }
 

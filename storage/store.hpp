@@ -63,7 +63,7 @@ class Store {
   // is always some owner's state at some moment: what does not fit is left out.
   Result<Position> follow(const ShardWrite& write);
   Result<Position> replace(const ShardWrite& snapshot);
-  Result<Position> discard(Shard shard);
+  Result<Position> discard(Shard shard, Position if_at);
 
  private:
   struct Slot {

@@ -12,8 +12,14 @@ namespace {
 
 using Rows = std::vector<Coordinator::Row>;
 
-// How long a copy that the table does not mention is kept, in case it is being built up.
+// How long a copy that the table does not mention must lie unchanged before it is dropped. One
+// that changes is being built up, and its owner is about to name it.
 constexpr Duration spare_copy_lifetime = 1h;
+
+struct SpareCopy {
+  Position version;
+  Time since;
+};
 
 // Checks with etcd, about once a second, which shards are this node's. A check that succeeds
 // allows fetching for one lease from when it was sent; a successor waits longer than that.
@@ -30,7 +36,6 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     me.incarnation = node().world.incarnation + node().census.totals(Kind::cluster).restarts;
     me.lineage = identity.lineage;
     me.clustered = identity.clustered;
-    copy_last_needed_.fill(now());
     check();
   }
 
@@ -249,11 +254,13 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     const auto is_present = [&](const Holder& holder) {
       return std::ranges::count(view_.peers, holder, &Member::holder) > 0;
     };
-    if (row.owner == me || !is_present(row.owner) || !is_present(row.standby)) {
-      copy_last_needed_[shard] = now();
-    } else if (now() > copy_last_needed_[shard] + spare_copy_lifetime &&
-               node().store.head(shard).version != Position{}) {
-      std::ignore = node().store.discard(shard);
+    const auto version = node().store.head(shard).version;
+    auto& spare = spares_[shard];
+    if (row.owner == me || !is_present(row.owner) || !is_present(row.standby) ||
+        version != spare.version || spare.since < in_touch_since_) {
+      spare = {version, now()};
+    } else if (now() > spare.since + spare_copy_lifetime && version != Position{}) {
+      std::ignore = node().store.discard(shard, version);
     }
   }
 
@@ -275,7 +282,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   std::optional<Time> in_touch_since_;
   Time founding_since_;
   std::map<std::string, Time> last_present_;
-  std::array<Time, shard_count> copy_last_needed_;
+  std::array<SpareCopy, shard_count> spares_;
   std::uint64_t last_refused_ = 0;
   std::int64_t compacted_to_ = 0;
   std::vector<Respond<Nothing>> drainers_;

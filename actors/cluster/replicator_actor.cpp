@@ -56,6 +56,8 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
       if (stream.standby == plan.standbys[shard]) continue;
       stream.standby = plan.standbys[shard];
       stream.state = State::unknown;
+      // An old copy there may be up to date, and about to be dropped as unused. This changes it.
+      if (!stream.standby.node.empty()) std::ignore = node().store.write(Change{shard});
     }
     send_what_waits();
   }

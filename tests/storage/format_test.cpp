@@ -58,16 +58,16 @@ TEST(Format1, Keys) {
   EXPECT_EQ(shard_of("feeds.test"), 249);
   EXPECT_EQ(in_hex(key_of(0xAB, Table::entry, joined("u", "k"))), "ab6575006b");
   EXPECT_EQ(in_hex(key_of(0xAB, Position{1, 0x203})), "ab6c00000000000000010000000000000203");
-  const Appointment appointment{0xAB, Job::icon, "h", at(0x102), "s"};
-  EXPECT_EQ(in_hex(key_of(appointment)), "ab71026800000000000000010273");
-  EXPECT_EQ(key_of(appointment_in(key_of(appointment))), key_of(appointment));
+  const Appointment booked{0xAB, Job::icon, "h", at(0x102), "s"};
+  EXPECT_EQ(in_hex(key_of(booked)), "ab71026800000000000000010273");
+  EXPECT_EQ(key_of(appointment_in(key_of(booked))), key_of(booked));
   EXPECT_EQ(position_in(key_of(0xAB, Position{1, 0x203})), (Position{1, 0x203}));
 
   using enum Table;
   std::string letters;
-  for (const auto table : {identity, head, feed, seen, Table::entry, found_image, icon_search, wish,
-                           Table::appointment, event, consumer, pause, throttled, host, robots,
-                           page, icon, preview, unsubscribed}) {
+  for (const auto table :
+       {identity, head, feed, seen, Table::entry, found_image, icon_search, wish, appointment,
+        event, consumer, pause, throttled, host, robots, page, icon, preview, unsubscribed}) {
     letters += static_cast<char>(table);
   }
   EXPECT_EQ(letters, "!hfsemjwqlcxtorpivu");

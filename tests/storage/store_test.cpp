@@ -117,7 +117,7 @@ TEST_F(OpenStore, AnOpenShardIsNeverOverwrittenAsACopy) {
   const auto version = store.head(shard).version;
   EXPECT_EQ(store.follow({shard, version, snapshot.batch}), version);
   EXPECT_EQ(store.replace({shard, {9, 9}, snapshot.batch}), version);
-  EXPECT_EQ(store.discard(shard), version);
+  EXPECT_EQ(store.discard(shard, version), version);
   EXPECT_EQ(rows_of(disk), rows);
 }
 
@@ -125,7 +125,9 @@ TEST_F(OpenStore, DiscardingAShardSparesItsNeighbourAndTheIdentity) {
   const auto rows = rows_of(disk);
   ASSERT_TRUE(store.open(0, 1));
   store.close(0);
-  EXPECT_EQ(store.discard(0), Position{});
+  const auto version = store.head(0).version;
+  EXPECT_EQ(store.discard(0, Position{9, 9}), version) << "the copy has changed since";
+  EXPECT_EQ(store.discard(0, version), Position{});
   EXPECT_EQ(rows_of(disk), rows);
 }
 
@@ -142,7 +144,8 @@ class Replication {
     if (choice < 2) {
       take_over();
     } else if (choice < 4) {
-      value_or_throw(any_node().store.discard(shard));
+      auto& store = any_node().store;
+      value_or_throw(store.discard(shard, store.head(shard).version));
     } else if (choice < 10) {
       in_flight_.push_back({owner_->store.snapshot(shard), true});
     } else if (choice < 25) {
