@@ -47,8 +47,8 @@ using ErrandActor = ActorFor<Wake>;
 
 // ---- One on each node, restarted by the supervisor if it fails.
 
-using RegistryActor = ActorFor<Fetch, ReviewPause, Wake, Subscribe, Unsubscribe, Refresh, Preview,
-                               Check, WantPage, WantIcon, StopShard, Ping>;
+using RegistryActor = ActorFor<Fetch, ConfirmFetch, ReviewPause, Wake, Subscribe, Unsubscribe,
+                               Refresh, Preview, Check, WantPage, WantIcon, StopShard, Ping>;
 // Wakes what is due, a few jobs a host at a time.
 using SchedulerActor = ActorFor<Booked, StartShard, StopShard, HostResumed, DescribeAgenda>;
 // Keeps the robots.txt of this node's hosts, which are asked on no other node.
@@ -76,9 +76,9 @@ using QuietActor = ActorFor<>;
 using DoorActor = caf::typed_actor<caf::replies_to<std::string>::with<std::string>>;
 
 // Sent by number: append only.
-using RemoteRequests =
-    std::tuple<Hello, RunCommand, Serve, Fetch, WantPage, WantIcon, HostResumed, Sign,
-               GetKeyDirectory, ListKeys, ExchangeKeys, FollowWrites, ReceiveSnapshot>;
+using RemoteRequests = std::tuple<Hello, RunCommand, Serve, Fetch, WantPage, WantIcon, HostResumed,
+                                  Sign, GetKeyDirectory, ListKeys, ExchangeKeys, FollowWrites,
+                                  ReceiveSnapshot, ConfirmFetch>;
 
 }  // namespace serene
 

@@ -43,7 +43,16 @@ struct Fetch {
   Headers conditions;
   bool last_try = false;                         // of a page's round
   std::shared_ptr<std::atomic<bool>> withdrawn;  // optional; set when nobody wants it any more
-  SERENE_FIELDS(url, purpose, for_robots, subject, conditions, last_try)
+  std::string asker;                             // a node, if another shard than the host's asks
+  std::uint64_t ticket = 0;                      // what that node knows the request by
+  SERENE_FIELDS(url, purpose, for_robots, subject, conditions, last_try, asker, ticket)
+};
+
+// A host, about to make a request for another shard, asks whether it is still wanted.
+struct ConfirmFetch {
+  using Answer = bool;
+  std::uint64_t ticket = 0;
+  SERENE_FIELDS(ticket)
 };
 
 // An operator's pause of the host was set or lifted in the store.

@@ -34,33 +34,39 @@ Result<Trail> extended(Trail trail, const HttpResponse& redirect, std::size_t mo
   return trail;
 }
 
+// An actor that fails drops its callbacks. Its queued request would be made for nobody, and then
+// again for its successor.
+std::shared_ptr<void> withdraw_when_dropped(Fetch& fetch) {
+  fetch.withdrawn = std::make_shared<std::atomic<bool>>(false);
+  return {nullptr, [withdrawn = fetch.withdrawn](void*) { *withdrawn = true; }};
+}
+
 }  // namespace
 
 void follow(Actor& self, Fetch fetch, std::optional<Trail> trail,
             std::function<void(Outcome)> then) {
   Trail here = trail ? std::move(*trail) : Trail{fetch.url};
   fetch.url = here.url;
-  const auto& node = self.node();
-  const auto owner =
-      node.ownership.owner(shard_of(host_of(node.settings, url_of(here.url).host())));
-  self.ask_node(
-      owner, fetch, fetch_patience,
-      [&self, fetch, here = std::move(here), then = std::move(then)](Result<Fetched> fetched) {
-        if (!fetched && is_our_fault(fetched.error())) {
-          fetched = Fetched{deferral_for(fetched.error(), self.now())};
-        }
-        if (!fetched) return then({here, {}, fail(fetched.error())});
-        if (const auto& deferral = fetched->deferral) {
-          return then({here, deferral, fail(deferral->reason)});
-        }
-        auto& response = fetched->response;
-        if (!is_redirect(response.status)) return then({here, {}, std::move(response)});
-        auto next =
-            extended(here, response,
-                     fetch.for_robots ? promised::robots_redirect_hops : promised::redirect_hops);
-        if (!next) return then({here, {}, fail(next.error())});
-        follow(self, fetch, std::move(*next), then);
-      });
+  auto request = fetch;
+  auto interest = request.withdrawn ? nullptr : withdraw_when_dropped(request);
+  self.ask(std::move(request), [&self, fetch = std::move(fetch), here = std::move(here),
+                                then = std::move(then),
+                                interest = std::move(interest)](Result<Fetched> fetched) {
+    if (!fetched && is_our_fault(fetched.error())) {
+      fetched = Fetched{deferral_for(fetched.error(), self.now())};
+    }
+    if (!fetched) return then({here, {}, fail(fetched.error())});
+    if (const auto& deferral = fetched->deferral) {
+      return then({here, deferral, fail(deferral->reason)});
+    }
+    auto& response = fetched->response;
+    if (!is_redirect(response.status)) return then({here, {}, std::move(response)});
+    auto next =
+        extended(here, response,
+                 fetch.for_robots ? promised::robots_redirect_hops : promised::redirect_hops);
+    if (!next) return then({here, {}, fail(next.error())});
+    follow(self, fetch, std::move(*next), then);
+  });
 }
 
 Deferral deferral_for(Error fault, Time now) {

@@ -17,6 +17,7 @@ constexpr Duration longest_foreseen_wait = 2 * promised::longest_poll_crawl_dela
 constexpr Duration longest_time_queued = 5min;
 constexpr std::size_t most_queued_per_urgency = 256;
 constexpr Duration retry_soon = 5s;
+constexpr Duration confirmation_patience = 3s;
 // A publisher should not have to keep a connection open through a long Crawl-delay.
 constexpr Duration longest_idle_connection = 5s;
 
@@ -185,11 +186,20 @@ class Host : public TypedActor<Host, HostActor> {
     current_ = std::move(*place);
     queue_.erase(place);
     ask(Sign{current_->fetch.url}, [this](const Result<Headers>& signature) {
-      auto deferral = reason_to_defer(*current_);
-      if (!deferral && signature) return send(*current_, *signature);
-      if (!deferral) deferral = Deferral{now() + retry_soon, signature.error()};
-      answer_current(Fetched{deferral});
+      const auto& fetch = current_->fetch;
+      if (!signature || fetch.asker.empty()) return send_if_allowed(signature);
+      ask_node(fetch.asker, ConfirmFetch{fetch.ticket}, confirmation_patience,
+               [this, signature](const Result<bool>& wanted) {
+                 wanted == true ? send_if_allowed(signature) : answer_current(Fetched{busy()});
+               });
     });
+  }
+
+  void send_if_allowed(const Result<Headers>& signature) {
+    auto deferral = reason_to_defer(*current_);
+    if (!deferral && signature) return send(*current_, *signature);
+    if (!deferral) deferral = Deferral{now() + retry_soon, signature.error()};
+    answer_current(Fetched{deferral});
   }
 
   void send(const Waiting& waiting, const Headers& signature) {

@@ -1,5 +1,6 @@
 #include <unordered_map>
 
+#include "actors/host/courier.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/runtime/spawn.hpp"
 
@@ -16,8 +17,17 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   }
 
   void on(Fetch fetch, Respond<Fetched> respond) {
-    const auto host = host_of(node().settings, url_of(fetch.url).host());
-    pass(hosts_, shard_of(host), host, std::move(fetch), std::move(respond));
+    const auto url = url_of(fetch.url);
+    const auto host = host_of(node().settings, url.host());
+    const auto to = shard_of(host);
+    if (const auto from = fetch.asker.empty() ? shard_of_asker(fetch, url) : to; from != to) {
+      return courier_.carry(std::move(fetch), from, to, std::move(respond));
+    }
+    pass(hosts_, to, host, std::move(fetch), std::move(respond));
+  }
+
+  void on(ConfirmFetch request, const Respond<bool>& respond) {
+    respond(courier_.confirm(request.ticket));
   }
 
   void on(ReviewPause review, Respond<Nothing> respond) {
@@ -60,6 +70,13 @@ class Registry : public TypedActor<Registry, RegistryActor> {
 
   void stop() override {
     end_workers([](Shard) { return true; });
+    courier_.drop_all();
+  }
+
+  // A robots.txt is kept with its host's group, and everything else by its own name.
+  Shard shard_of_asker(const Fetch& fetch, const Url& url) const {
+    const auto name = fetch.subject == fetch.url ? url.host() : url_of(fetch.subject).host();
+    return shard_of(fetch.for_robots ? host_of(node().settings, name) : name);
   }
 
   template <Message T>
@@ -140,6 +157,7 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   Workers<ErrandActor> icon_searches_{Kind::icon_search, spawn_icon_search};
   std::unordered_map<std::string, Time> quiet_until_;
   Time all_quiet_until_;
+  Courier courier_{*this};
 };
 
 }  // namespace

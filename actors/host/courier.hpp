@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+
+#include "actors/runtime/actor.hpp"
+
+namespace serene {
+
+// Carries a request to a host in another shard than its asker's: a redirect hop, or a member of a
+// host group. It may queue there for minutes, and outlive its asker, whose successor asks again.
+// So the host has it confirmed here before it is sent.
+class Courier {
+ public:
+  explicit Courier(Actor& registry);
+
+  void carry(Fetch fetch, Shard from, Shard to, Respond<Fetched> respond);
+
+  // Whether the answer is still wanted. If so, the asker's shard waits for it before a handover.
+  bool confirm(std::uint64_t ticket);
+
+  void drop_all();
+
+ private:
+  struct Delivery {
+    Shard from = 0;
+    std::shared_ptr<std::atomic<bool>> withdrawn;
+    bool confirmed = false;
+  };
+
+  void drop(std::uint64_t ticket);
+
+  Actor& self_;
+  std::map<std::uint64_t, Delivery> open_;
+  std::uint64_t last_ticket_;
+};
+
+}  // namespace serene
