@@ -6,6 +6,7 @@
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
+#include <spdlog/spdlog.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 #include <thread>
 #include <utility>
 
+#include "messages/text.hpp"
 #include "storage/keys.hpp"
 
 namespace serene {
@@ -161,7 +163,7 @@ class RocksDisk : public Disk {
     ++writes_begun_;
     auto result = outcome(db_->Write({}, &writes));
     const std::scoped_lock lock{mutex_};
-    if (!result) failure_ = result.error().message;
+    if (!result) note_failure(result.error());
     if (writes_ended_++ == writes_synced_ || !waiting_.empty()) wake_.notify_one();
     return result;
   }
@@ -207,14 +209,34 @@ class RocksDisk : public Disk {
     return result ? outcome(checkpoint->CreateCheckpoint(folder)) : result;
   }
 
+  void note_failure(const Error& error) {
+    if (!failure_) spdlog::error("store_failed error={}", in_quotes(error.message));
+    failure_ = error.message;
+  }
+
+  void look_at_free_space() {
+    std::error_code error;
+    const auto space = fs::space(db_->GetName(), error);
+    short_of_space_ = !error && space.available < space_reserve;
+  }
+
+  // Debian's RocksDB aborts if SyncWAL meets a log that a write has just failed on. A synced write
+  // is safe, but holds up all others, so it is kept for when writes are likely to fail.
+  rocksdb::Status sync_log(bool recovering) {
+    look_at_free_space();
+    if (!recovering && !short_of_space_) return db_->SyncWAL();
+    rocksdb::WriteOptions synced;
+    synced.sync = true;
+    rocksdb::WriteBatch nothing;
+    return db_->Write(synced, &nothing);
+  }
+
   void keep_synced(const std::stop_token& stop) {
     const auto asked = [this] { return !waiting_.empty(); };
     const auto written = [&] { return asked() || writes_ended_ != writes_synced_; };
     while (!stop.stop_requested()) {
-      std::error_code error;
-      const auto space = fs::space(db_->GetName(), error);
+      look_at_free_space();
       std::unique_lock lock{mutex_};
-      short_of_space_ = !error && space.available < space_reserve;
       if (!wake_.wait_for(lock, stop, 2s, written) && !failure_) continue;
       wake_.wait_for(lock, stop, sync_delay, asked);
       const auto covered = writes_ended_;
@@ -223,11 +245,11 @@ class RocksDisk : public Disk {
       lock.unlock();
 
       auto result = recovering ? outcome(db_->Resume()) : Nothing{};
-      if (result) result = outcome(db_->SyncWAL());
+      if (result) result = outcome(sync_log(recovering));
 
       lock.lock();
       writes_synced_ = covered;
-      if (!result) failure_ = result.error().message;
+      if (!result) note_failure(result.error());
       if (result && recovering) failure_.reset();
       lock.unlock();
       for (const auto& done : served) done(result);
@@ -246,7 +268,7 @@ class RocksDisk : public Disk {
   std::uint64_t writes_ended_ = 0;
   std::uint64_t writes_synced_ = 0;
   std::optional<std::string> failure_;
-  bool short_of_space_ = false;
+  std::atomic<bool> short_of_space_ = false;
 
   std::mutex backup_mutex_;
   std::jthread backup_;

@@ -1,6 +1,7 @@
 #include "net/fetch/transfer_loop.hpp"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <utility>
@@ -224,6 +225,7 @@ void TransferLoop::conclude(Transfer& transfer, CURLcode code) {
 }
 
 void TransferLoop::finish(Transfer& transfer, Result<HttpResponse> result) {
+  if (!result && result.error().code == ErrorCode::unavailable) complain(transfer, result.error());
   if (transfer.exchange) {
     curl_multi_remove_handle(multi_.get(), transfer.exchange->handle());
     transfer.exchange.reset();
@@ -237,6 +239,14 @@ void TransferLoop::finish(Transfer& transfer, Result<HttpResponse> result) {
   const auto done = std::move(transfer.done);
   transfers_.erase(Id{transfer.id});
   done(std::move(result));
+}
+
+// No feed is blamed for this node's own faults, so only the log tells of them. They come in floods.
+void TransferLoop::complain(const Transfer& transfer, const Error& fault) {
+  const auto& permitted = transfer.request.permitted;
+  if (steady_now() < next_complaint_ || !permitted || !permitted()) return;
+  next_complaint_ = steady_now() + 1min;
+  spdlog::error("cannot_fetch error={}", in_quotes(fault.message));
 }
 
 void TransferLoop::fail_all(const Error& error) {

@@ -54,6 +54,7 @@ class TransferLoop {
   void review(Transfer& transfer, Instant now);
   void conclude(Transfer& transfer, CURLcode code);
   void finish(Transfer& transfer, Result<HttpResponse> result);
+  void complain(const Transfer& transfer, const Error& fault);
   Transfer* find(Id id);
   static void stop_waiting(Transfer& transfer, Instant now);
 
@@ -64,6 +65,7 @@ class TransferLoop {
   Resolver resolver_;
   Instant curl_timer_ = Instant::max();
   Instant next_review_;
+  Instant next_complaint_;
   CurlMulti multi_;
   SessionPool sessions_;
   Id next_id_ = 0;
