@@ -68,7 +68,7 @@ TEST_F(Commands, BadArgumentsAreNamedAndChangeNothing) {
                             {"feeds", {{"status", "asleep"}}},
                             {"feeds", {{"limit", "-1"}}},
                             {"feeds", {{"after", "?"}}},
-                            {"pause", {{"host", "a"}, {"for", "ages"}}},
+                            {"pause", {{"host", "a.test"}, {"for", "ages"}}},
                             {"ack", {{"consumer", "a"}, {"receipt", "zz"}}},
                             {"events", {{"consumer", "a b"}}}}) {
     EXPECT_EQ(code_of(row(command.name, command.arguments)), "usage") << command.name;

@@ -86,6 +86,9 @@ TestNode& NodeTest::node() {
 
 void NodeTest::restart() {
   node_.reset();
+  // A crash closes its sockets before anything can start again.
+  const auto open = [](const Visit& visit) { return visit.end == end_of_time; };
+  time.run_until([&] { return std::ranges::none_of(web.log(), open); }, 1s);
   node();
 }
 

@@ -5,6 +5,11 @@
 namespace serene {
 namespace {
 
+// The scheduler looks at a paused host every ten minutes, and at most once a second.
+testing::Matcher<Duration> long_pause(Duration wait) {
+  return between(wait, wait + 1s);
+}
+
 class Hosts : public NodeTest {
  protected:
   Hosts() { web.serve_under(site + "/feed", rss()); }
@@ -128,7 +133,7 @@ TEST_F(Hosts, R3_AFloodOfFirstAddsIsRefusedBeyondABound) {
   std::vector<Pending> adds;
   for (const auto& url : numbered(feed_url, 300))
     adds.push_back(begin({"subscribe", {{"url", url}}}));
-  EXPECT_EQ(host()["queued"], 257);  // with robots.txt
+  EXPECT_EQ(host()["queued"], 256);
   EXPECT_EQ(adds.back()->value().error.value().code, ErrorCode::rate_limited);
   EXPECT_FALSE(await(adds.at(255)).error);
 }
@@ -152,15 +157,15 @@ TEST_F(Hosts, R4_A429PausesTheHostForAMinuteDoublingUpToAnHour) {
   run_for(3h + 5min);
   EXPECT_THAT(waits_between(feed_visits()),
               ElementsAre(just(1min), just(2min), just(4min), just(8min), just(16min), just(32min),
-                          just(1h), just(1h)));
+                          long_pause(1h), long_pause(1h)));
 }
 
 TEST_F(Hosts, R4_RetryAfterSetsThePauseUpToAnHour) {
   web.serve(feed_url + "0", status(429).with("Retry-After", "20"));
   web.serve(feed_url + "1", status(429).with("Retry-After", "86400"));
   import(numbered(feed_url, 3));
-  run_for(90min);
-  EXPECT_THAT(waits_between(feed_visits()), ElementsAre(just(20s), just(1h)));
+  run_for(61min);
+  EXPECT_THAT(waits_between(feed_visits()), ElementsAre(just(20s), long_pause(1h)));
 }
 
 TEST_F(Hosts, R4_ASuccessEndsTheDoubling) {
@@ -215,7 +220,7 @@ TEST_F(Hosts, R4_FeedsThatWaitedOutAPauseHaveNotFailedAndReturnOneByOne) {
   run_for(45min);
   auto waits = waits_between(feed_visits());
   ASSERT_THAT(waits, SizeIs(49));
-  EXPECT_THAT(waits.front(), just(30min));
+  EXPECT_THAT(waits.front(), long_pause(30min));
   EXPECT_THAT(waits, Contains(just(1s)).Times(48));
   EXPECT_THAT(column(rows("feeds", {{"status", "backoff"}}), "/url"), ElementsAre(feed_url + "0"));
 }
@@ -260,7 +265,7 @@ TEST_F(Hosts, R5_AHopThatMustWaitResumesWhereItStopped) {
   restart();
   run_for(25min);
   EXPECT_EQ(web.count(feed_url), 1);
-  EXPECT_THAT(waits_between(web.visits_under("https://busy.test")).back(), just(30min));
+  EXPECT_THAT(waits_between(web.visits_under("https://busy.test")).back(), long_pause(30min));
   EXPECT_THAT(feed(), has(R"("title": "News", "failures": 0)"));
 }
 

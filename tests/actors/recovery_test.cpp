@@ -210,6 +210,7 @@ TEST_F(Housekeeping, NothingIsLeftOfAFeedTwoMonthsAfterItWasUnsubscribed) {
   web.serve(site + "/found", html(og_image("/picture.png")));
   web.serve(site + "/throttled", status(503));
   web.serve_in_turn(feed_url, {rss_linking({site + "/found", site + "/throttled"}), status(429)});
+  web.serve(site + "/previewed", rss());
   subscribe();
   about(site + "/previewed", "preview");
   run_for(2h);

@@ -55,7 +55,7 @@ class Pages(http.server.BaseHTTPRequestHandler):
         if self.path.endswith(".xml"):
             status, media_type, body = 200, "application/atom+xml", f"""
                 <feed xmlns="http://www.w3.org/2005/Atom">
-                  <title>{escape(MARKUP)}</title><icon>/icon.svg</icon>
+                  <title type="text">{escape(MARKUP)}</title><icon>/icon.svg</icon>
                   <entry><id>1</id><title>First</title><link href="/first.html"/>
                     <link rel="enclosure" href="/first.mp3" type="audio/mpeg"/></entry>
                   <entry><id>2</id><title>Second</title></entry>

@@ -37,7 +37,12 @@ std::set<Version> check_repeats(const Evidence& evidence, Findings& findings) {
 bool is_binding(const Evidence& evidence, const Visit& visit) {
   if (visit.purpose != Purpose::poll && visit.purpose != Purpose::first_add) return false;
   if (evidence.may_be_forgotten(visit)) return false;
-  const auto settled = visit.last().end + evidence.setup.copy_lag;
+  auto settled = visit.last().end + evidence.setup.copy_lag;
+  // A first add counts once its subscription has been acknowledged.
+  for (const auto& call : evidence.log.calls) {
+    if (call.name != "subscribe" || call.url != visit.subject || !call.error.empty()) continue;
+    if (call.at <= visit.last().end) settled = std::max(settled, call.end + 0.001);
+  }
   return settled < evidence.log.end->at &&
          evidence.subscribed(visit.subject, settled) == Subscribed::yes;
 }
@@ -73,9 +78,9 @@ void check_delivery(const Evidence& evidence, Findings& findings) {
   for (const auto& [feed, visits] : evidence.feed_visits) {
     if (evidence.log.end) check_owed(evidence, visits, delivered, findings);
     for (const Visit* visit : visits) {
-      if (!visit->last().feed) continue;
-      for (const auto& entry : visit->last().feed->entries) {
-        invented.erase({feed, entry.id, entry.title});
+      for (const Request* hop : visit->hops) {
+        if (!hop->feed) continue;
+        for (const auto& entry : hop->feed->entries) invented.erase({feed, entry.id, entry.title});
       }
     }
   }

@@ -42,7 +42,8 @@ void check_wait(const Evidence& evidence, const Visit& visit, std::vector<Belief
   if (beliefs.empty()) beliefs.emplace_back();
   const Belief mildest = *std::ranges::min_element(beliefs, {}, &Belief::not_before);
   std::erase_if(beliefs, [&](const Belief& belief) {
-    return visit.at() + evidence.setup.tolerance < belief.not_before;
+    return visit.at() + evidence.setup.tolerance < belief.not_before &&
+           !evidence.is_late(*visit.hops.front());
   });
   if (beliefs.empty()) {
     findings.broken(mildest.promise, *visit.hops.front(),

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "tests/audit/checks.hpp"
 
@@ -20,7 +21,7 @@ class Polls {
   void check(const Visit& visit) {
     if (visit.purpose == Purpose::check) return;
     if (visit.purpose == Purpose::preview) return check_preview(visit);
-    check_waits(visit);
+    if (!evidence_.is_late(*visit.hops.front())) check_waits(visit);
     check_validators(visit);
     if (visit.concluded()) note_outcome(visit);
   }
@@ -39,6 +40,11 @@ class Polls {
       findings_.broken(promise, *visit.hops.front(),
                        fmt::format("{:.3f} s too soon after {}", due - visit.at(), why));
     };
+    // R10: a 410 ends the polls, and whoever asks for the feed again starts them anew.
+    const auto* gone = std::exchange(gone_, nullptr);
+    if (called_since(gone, "refresh", visit) || called_since(gone, "unsubscribe", visit)) {
+      backoff_until_ = 0;
+    }
     if (early(visit, backoff_until_)) {
       report("P9", backoff_until_, fmt::format("{} failures in a row", failures_));
     } else if (early(visit, retry_at_)) {
@@ -60,7 +66,7 @@ class Polls {
       possible_.insert(Validators{});
     }
     previous_ = &visit;
-    if (request.url == validated_url_ && !possible_.contains(sent)) {
+    if (request.url == validated_url_ && !possible_.contains(sent) && !evidence_.is_late(request)) {
       findings_.broken(
           "P3", request,
           fmt::format("sent {:?} and {:?}, not {:?} and {:?}", sent.etag, sent.last_modified,
@@ -100,6 +106,7 @@ class Polls {
     } else if (visit.purpose == Purpose::poll && is_kept(visit)) {
       findings_.count("failed polls");
       backoff_until_ = answer.end + std::min(15 * minute * std::pow(2, failures_++), day);
+      if (answer.status == 410) gone_ = &visit;
       if (answer.status == 429) {
         retry_at_ = answer.end + std::min(retry_after(answer).value_or(0), 30 * day);
       }
@@ -125,6 +132,7 @@ class Polls {
   Seconds backoff_until_ = 0;
   Seconds retry_at_ = 0;
   const Visit* previous_ = nullptr;
+  const Visit* gone_ = nullptr;
   const Visit* last_success_ = nullptr;
   const Visit* last_preview_ = nullptr;
 };

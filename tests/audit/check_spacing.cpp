@@ -23,7 +23,8 @@ class Spacing {
     if (hop.purpose == Purpose::check || (hop.purpose == Purpose::robots && during("check", hop))) {
       return;
     }
-    if (is_late_request(request)) return findings_.count("allowance: late request after a freeze");
+    if (evidence_.is_late(request))
+      return findings_.count("allowance: late request after a freeze");
     auto& host = hosts_[evidence_.host_of(hop.url)];
     host.origins.insert(hop.url.origin);
     judge(hop, host);
@@ -105,18 +106,11 @@ class Spacing {
     });
   }
 
-  // An address that is not a static one may be any node's.
-  bool was_frozen(const Fault& fault, const Request& request) const {
-    return fault.kind == "freeze" &&
-           (fault.address == request.from ||
-            std::ranges::count(evidence_.setup.addresses, request.from) == 0);
-  }
-
   // A frozen process cannot hang up, so a request that it has open counts only until the freeze.
   Seconds end_of(const Request& request) {
     for (const auto& fault : evidence_.log.faults) {
       if (request.at <= fault.at + evidence_.setup.copy_lag && fault.at < request.end &&
-          was_frozen(fault, request)) {
+          evidence_.was_frozen(fault, request)) {
         findings_.count("allowance: request left open by a freeze");
         return std::max(request.at, fault.at);
       }
@@ -124,21 +118,9 @@ class Spacing {
     return request.end;
   }
 
-  // A process frozen between its check and its send makes that request when it wakes.
-  bool is_late_request(const Request& request) {
-    for (const auto& fault : evidence_.log.faults) {
-      if (request.at + evidence_.setup.tolerance >= fault.until && request.at <= fault.until + 1 &&
-          was_frozen(fault, request)) {
-        return excused_.insert(&fault).second;
-      }
-    }
-    return false;
-  }
-
   const Evidence& evidence_;
   Findings& findings_;
   std::map<std::string, Host> hosts_;
-  std::set<const Fault*> excused_;
 };
 
 }  // namespace

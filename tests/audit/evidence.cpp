@@ -67,11 +67,39 @@ Seconds RobotsKnowledge::crawl_delay() const {
 
 Evidence::Evidence(Log seen) : log{sorted(std::move(seen))} {
   for (const auto& call : log.calls) calls_[call.url].push_back(&call);
+  find_late_requests();
   explain_requests(*this);
   for (const auto& visit : visits) {
     if (is_feed(visit.purpose)) feed_visits[visit.subject].push_back(&visit);
     if (visit.purpose == Purpose::robots) learn_robots(visit);
   }
+}
+
+// An address that is not a static one may be any node's.
+bool Evidence::was_frozen(const Fault& fault, const Request& request) const {
+  return fault.kind == "freeze" &&
+         (fault.address == request.from || std::ranges::count(setup.addresses, request.from) == 0);
+}
+
+void Evidence::find_late_requests() {
+  for (const auto& fault : log.faults) {
+    auto request =
+        std::ranges::lower_bound(log.requests, fault.until - setup.tolerance, {}, &Request::at);
+    for (; request != log.requests.end() && request->at <= fault.until + 1; ++request) {
+      if (!was_frozen(fault, *request)) continue;
+      late_.insert(&*request);
+      break;
+    }
+  }
+}
+
+// A handover waits a few seconds for answers, and then hangs up. It cannot hang up on a request
+// that another shard's host is making: a redirect hop, or one to a host group.
+bool Evidence::may_outlast_handover(const Visit& visit) const {
+  const auto& request = visit.last();
+  return request.end - request.at + setup.copy_lag > setup.handover_wait &&
+         host_of(split_url(request.url)) != split_url(visit.subject).host &&
+         request.at <= recovered(request.end);
 }
 
 void Evidence::learn_robots(const Visit& visit) {
@@ -90,10 +118,10 @@ bool Evidence::may_be_forgotten(const Visit& visit) const {
   const auto meets = [&](Seconds from, Seconds to) {
     return visit.at() - setup.copy_lag <= to && from <= visit.last().end + setup.copy_lag;
   };
-  return std::ranges::any_of(log.faults, [&](const Fault& fault) {
-    if (meets(fault.at - fault.uncopied, fault.at)) return fault.kind != "stop";
-    return meets(fault.until, fault.until) && fault.kind == "freeze";
-  });
+  return may_outlast_handover(visit) || std::ranges::any_of(log.faults, [&](const Fault& fault) {
+           if (meets(fault.at - fault.uncopied, fault.at)) return fault.kind != "stop";
+           return meets(fault.until, fault.until) && fault.kind == "freeze";
+         });
 }
 
 Seconds Evidence::recovered(Seconds time) const {

@@ -67,6 +67,9 @@ class Evidence {
 
   // The allowance for state written just before a fault.
   bool may_be_forgotten(const Visit& visit) const;
+  // A process frozen between its check and its send makes that one request when it wakes.
+  bool is_late(const Request& request) const { return late_.contains(&request); }
+  bool was_frozen(const Fault& fault, const Request& request) const;
   // When the bot had recovered from the faults that began before `time`.
   Seconds recovered(Seconds time) const;
 
@@ -87,8 +90,11 @@ class Evidence {
   std::map<std::string, std::vector<RobotsKnowledge>> robots;  // by origin
 
  private:
+  void find_late_requests();
   void learn_robots(const Visit& visit);
+  bool may_outlast_handover(const Visit& visit) const;
 
+  std::set<const Request*> late_;
   std::map<std::string, std::vector<const Call*>> calls_;  // by feed
 };
 

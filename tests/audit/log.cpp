@@ -12,7 +12,7 @@ using Json = nlohmann::json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Setup, user_agent, addresses, host_gap, host_groups,
                                                 min_interval, max_interval, tolerance, buffered,
-                                                copy_lag, recovery, verify_every)
+                                                copy_lag, recovery, handover_wait, verify_every)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entry, id, title, link, has_image)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Feed, site, icon, entries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, at, end, from, method, url, headers,

@@ -46,6 +46,7 @@ struct Setup {
   std::size_t buffered = 0;      // bytes that a publisher can send without the bot reading them
   Seconds copy_lag = 1;          // how long an answer may take to be synced and copied
   Seconds recovery = 30;         // how long work may stand still once a fault is over
+  Seconds handover_wait = 5;     // how long a shard that changes hands waits for its answers
   std::size_t verify_every = 1;  // do the Ed25519 arithmetic for one request in this many
 };
 

@@ -34,7 +34,14 @@ class Explainer {
       const auto index = (--redirect)->second;
       if (request.at - evidence_.visits[index].last().end > longest_wait) break;
       redirects_.erase(redirect);
+      followed_[request.url] = index;
       return index;
+    }
+    // A hop whose answer was lost is made again, without the hops before it.
+    if (const auto before = followed_.find(request.url);
+        before != followed_.end() && fresh.purpose == Purpose::unexplained) {
+      const auto& visit = evidence_.visits[before->second];
+      if (!visit.concluded() || evidence_.may_be_forgotten(visit)) return before->second;
     }
     if (fresh.purpose == Purpose::icon) note_first_icon(fresh, request);
     evidence_.visits.push_back(std::move(fresh));
@@ -74,7 +81,7 @@ class Explainer {
   void learn(const Visit& visit) {
     const auto& answer = visit.last();
     const bool moved = std::all_of(visit.hops.begin(), visit.hops.end() - 1, [](const auto* hop) {
-      return hop->status == 301 || hop->status == 308;
+      return hop->status == 301 || hop->status == 308 || redirect_target(*hop).empty();
     });
     if (moved && (answer.feed || answer.status == 304)) feeds_.emplace(answer.url, visit.subject);
     if (!answer.feed) return;
@@ -90,6 +97,7 @@ class Explainer {
   std::set<std::string> pages_;
   std::set<std::string> icons_;
   std::map<std::string, Seconds> first_icons_;
+  std::map<std::string, std::size_t> followed_;  // the latest visit that a redirect led to each URL
   std::multimap<std::string, std::size_t> redirects_;  // not yet followed, and their visits
 };
 

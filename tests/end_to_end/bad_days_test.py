@@ -122,8 +122,10 @@ class ClockJump(BadDay):
         [library] = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
         self.offset_file = self.folder / "clock"
         self.set_clock(0)
+        # libfaketime allocates as it starts, and jemalloc reads the clock, so it is bypassed.
         self.node.environment = {
-            "LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(self.offset_file),
+            "LD_PRELOAD": f"{library} libc.so.6 libstdc++.so.6",
+            "FAKETIME_TIMESTAMP_FILE": str(self.offset_file),
             "FAKETIME_CACHE_DURATION": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1",
             "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
 

@@ -64,8 +64,7 @@ class Membership(busy_cluster.BusyCluster):
             cluster.etcd.wipe()
             cluster.etcd.start()
             wait_for("a new table", lambda: any(
-                "founding_cluster" in node.log().partition("etcd_out_of_reach")[2]
-                for node in cluster.nodes))
+                "from_earlier_stores=true" in node.log() for node in cluster.nodes))
             cluster.wait_until_settled()
         self.assert_nothing_lost_or_fetched_again()
 

@@ -51,7 +51,9 @@ TEST(Opml, LosesNoOutlineInSilence) {
   EXPECT_THAT(listed("<opml><body><outline text='a', año='1' xmlUrl='a'/>\n"
                      "<outline type='rss' text='no end />\n<outline xmlUrl='b'/></body></opml>"),
               ElementsAre("1 a", "2 ", "3 b"));
-  EXPECT_EQ(listed("<opml>" + repeated("<outline xmlUrl='a'>", 300) + "</opml>").size(), 300);
+  EXPECT_EQ(listed("<opml>" + repeated("<outline xmlUrl='a'>", 200) + "</opml>").size(), 200);
+  EXPECT_THAT(listed("<opml>" + repeated("<outline xmlUrl='a'>", 300) + "</opml>"),
+              ElementsAre(HasSubstr("256 levels of nesting")));
   EXPECT_THAT(listed(repeated("<opml><outline xmlUrl='a'/></opml>", 2)),
               ElementsAre(HasSubstr("after its end")));
 }

@@ -65,6 +65,7 @@ Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
   setup.min_interval = in_seconds(scenario.min_interval);
   setup.max_interval = in_seconds(scenario.max_interval);
   setup.recovery = in_seconds(3 * cluster.lease());
+  setup.handover_wait *= scenario.stretch;
   setup.verify_every = 25;
   world.log.address_lists.push_back({world.stamp(), ip_list(setup.addresses, world.now())});
   world.after(1s, [&] { cluster.fetch_directories(); });
