@@ -1,5 +1,9 @@
 #include "actors/robots/robots_record.hpp"
 
+#include <algorithm>
+
+#include "actors/host/responses.hpp"
+
 namespace serene {
 
 RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& response,
@@ -14,6 +18,12 @@ RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& respon
                                    : response.error().code == ErrorCode::redirect_loop;
   record.fresh_until =
       now + (conclusive ? promised::robots_lifetime : promised::robots_failure_lifetime);
+  // The hour starts after the pause that a 429 asks for, or nothing but robots.txt would get a
+  // turn.
+  if (record.status == 429) {
+    record.fresh_until +=
+        std::min(retry_after(*response, now).value_or(0ms), promised::longest_host_pause);
+  }
   if (conclusive) {
     const bool exists = response && response->successful();
     record.rules = exists ? parse_robots(response->body, agent) : RobotsRules{};

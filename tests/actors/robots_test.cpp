@@ -120,6 +120,15 @@ TEST_P(UnreachableRobotsTxt, R6_AllowsIfNoRulesAreKnown) {
 INSTANTIATE_TEST_SUITE_P(, UnreachableRobotsTxt, testing::Values("429", "timeout", "connect"),
                          [](const auto& test) { return test.param; });
 
+TEST_F(RobotsTxt, R6_OneThatAlwaysAsksForALongPauseDoesNotStopThePolls) {
+  web.serve(robots_url, status(429).with("Retry-After", "86400"));
+  import({feed_url});
+  run_for(59min);
+  EXPECT_EQ(web.count(feed_url), 0);
+  run_for(2min);
+  EXPECT_EQ(web.count(feed_url), 1);
+}
+
 TEST_F(RobotsTxt, R6_P12_ADisallowedFeedStaysSubscribedAndResumes) {
   web.serve_in_turn(robots_url, {text(""), closed, text("")});
   subscribe();
