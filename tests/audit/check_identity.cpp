@@ -21,7 +21,9 @@ void check_identity(const Evidence& evidence, Findings& findings) {
     if (purpose == Purpose::unexplained || request->method != "GET") {
       findings.broken("P2", *request, "no subscription, feed or redirect called for this request");
     }
-    if (needs_static_address(purpose) && std::ranges::count(setup.addresses, request->from) == 0) {
+    // A first add that is made late, after its call has ended, looks like a poll.
+    if (needs_static_address(purpose) && std::ranges::count(setup.addresses, request->from) == 0 &&
+        !evidence.is_late(*request)) {
       findings.broken("P17", *request,
                       fmt::format("a {} left from {:?}", name_of(purpose), request->from));
     }

@@ -20,12 +20,16 @@ bool outcome_unknown(const Call& call) {
   return codes.contains(call.error);
 }
 
+bool is_no_answer(int status) {
+  return status == 0 || status == 429;
+}
+
 // R6
 Robots after_answer(const Robots& before, const Request& answer, const Setup& setup) {
   if (answer.status / 100 == 2) {
     return read_robots(answer.text, setup.user_agent.substr(0, setup.user_agent.find('/')));
   }
-  if (answer.status == 0 || answer.status == 429) return before;
+  if (is_no_answer(answer.status)) return before;
   return {.crawl_delay = answer.status >= 500 ? before.crawl_delay : 0};
 }
 
@@ -47,7 +51,7 @@ Seconds at_work_until(const Call& call) {
 
 bool Visit::concluded() const {
   const Seconds time_limit = is_feed(purpose) ? 60 : 15;  // R16
-  const bool timed_out = last().end - last().at > time_limit - 0.5;
+  const bool timed_out = last().end - last().at > time_limit - 0.05;
   return last().hung_up ? timed_out : redirect_target(last()).empty();
 }
 
@@ -104,9 +108,14 @@ bool Evidence::may_outlast_handover(const Visit& visit) const {
 
 void Evidence::learn_robots(const Visit& visit) {
   auto& history = robots[split_url(visit.subject).origin];
-  const auto before = history.empty() ? std::vector<Robots>(1) : history.back().possible;
+  auto before = history.empty() ? std::vector<Robots>(1) : history.back().possible;
   RobotsKnowledge now{.since = visit.last().end, .status = visit.last().status};
   if (may_be_forgotten(visit) || !visit.concluded()) now.possible = before;
+  // With no answer, the last known rules may be those from before a server error.
+  for (auto past = history.rbegin(); past != history.rend() && is_no_answer(now.status); ++past) {
+    before.insert(before.end(), past->possible.begin(), past->possible.end());
+    if (past->status < 500 && !is_no_answer(past->status)) break;
+  }
   for (const auto& known : before) {
     auto file = after_answer(known, visit.last(), setup);
     if (std::ranges::count(now.possible, file) == 0) now.possible.push_back(std::move(file));
@@ -119,7 +128,8 @@ bool Evidence::may_be_forgotten(const Visit& visit) const {
     return visit.at() - setup.copy_lag <= to && from <= visit.last().end + setup.copy_lag;
   };
   return may_outlast_handover(visit) || std::ranges::any_of(log.faults, [&](const Fault& fault) {
-           if (meets(fault.at - fault.uncopied, fault.at)) return fault.kind != "stop";
+           if (meets(fault.at - fault.uncopied, fault.at))
+             return fault.kind != "stop" || fault.uncopied > 0;
            return meets(fault.until, fault.until) && fault.kind == "freeze";
          });
 }

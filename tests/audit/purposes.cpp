@@ -28,7 +28,7 @@ class Explainer {
   std::size_t visit_for(const Request& request, const UrlParts& url) {
     auto fresh = new_visit(request, url);
     // A redirect that the bot never followed must not swallow a later request for its target.
-    const Seconds longest_wait = fresh.purpose == Purpose::unexplained ? day : 10 * minute;
+    const Seconds longest_wait = fresh.purpose == Purpose::unexplained ? 30 * day : 10 * minute;
     const auto [first, last] = redirects_.equal_range(request.url);
     for (auto redirect = last; redirect != first;) {
       const auto index = (--redirect)->second;
@@ -43,6 +43,10 @@ class Explainer {
       const auto& visit = evidence_.visits[before->second];
       if (!visit.concluded() || evidence_.may_be_forgotten(visit)) return before->second;
     }
+    // Whoever starts again has given up the redirect that it was following.
+    std::erase_if(redirects_, [&](const auto& redirect) {
+      return evidence_.visits[redirect.second].subject == fresh.subject;
+    });
     if (fresh.purpose == Purpose::icon) note_first_icon(fresh, request);
     evidence_.visits.push_back(std::move(fresh));
     return evidence_.visits.size() - 1;
