@@ -23,8 +23,10 @@ std::string on_one_line(std::string_view text) {
   bool after_space = true;
   for (const char letter : text) {
     const bool space = is_space(letter);
-    if (space ? after_space : is_forbidden_control(letter)) continue;
-    line[length++] = space ? ' ' : letter;
+    if (is_forbidden_control(letter) && !space) continue;
+    // Where words end cannot be predicted, so a repeated space is written and then overwritten.
+    line[length] = space ? ' ' : letter;
+    length += static_cast<std::size_t>(!space) | static_cast<std::size_t>(!after_space);
     after_space = space;
   }
   line.resize(after_space && length > 0 ? length - 1 : length);

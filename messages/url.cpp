@@ -1,10 +1,12 @@
 #include "messages/url.hpp"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <fmt/core.h>
 #include <idn2.h>
 
 #include <algorithm>
+#include <charconv>
 #include <memory>
 
 #include "messages/text.hpp"
@@ -44,17 +46,15 @@ std::string_view without_fragment(std::string_view text) {
 }
 
 std::string fit_for_request_line(std::string_view target) {
+  const auto is_fit = [](unsigned char byte) { return byte != ' ' && is_ascii(byte); };
   std::string result;
-  result.reserve(target.size());
-  for (const char letter : target) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (letter == ' ' || !is_ascii(byte)) {
-      result += fmt::format("%{:02X}", byte);
-    } else {
-      result += letter;
-    }
+  while (true) {
+    const auto* unfit = std::ranges::find_if_not(target, is_fit);
+    result.append(target.begin(), unfit);
+    if (unfit == target.end()) return result;
+    result += fmt::format("%{:02X}", static_cast<unsigned char>(*unfit));
+    target = {unfit + 1, target.end()};
   }
-  return result;
 }
 
 std::string part_of(const CurlUrl& url, CURLUPart part, unsigned flags = 0) {
@@ -83,6 +83,51 @@ bool is_host(std::string_view name) {
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") == nowhere;
 }
 
+std::uint16_t usual_port(std::string_view scheme) {
+  return scheme == "https" ? 443 : 80;
+}
+
+struct Address {
+  std::string name;
+  std::uint16_t port = 0;
+};
+
+// Whether libcurl would leave the name as it is. It respells addresses such as 127.1.
+bool needs_no_respelling(const std::string& name) {
+  if (name.starts_with('[') || !is_host(name)) return false;
+  in_addr address{};
+  return name.find_first_not_of("0123456789abcdefx-.") != nowhere ||
+         inet_pton(AF_INET, name.c_str(), &address) == 1;
+}
+
+// Each poll reads its URL several times, and libcurl's parser would be most of that cost.
+std::optional<Address> plain_address_in(std::string_view scheme, std::string_view authority) {
+  const auto colon = authority.find(':');
+  Address address{std::string{authority.substr(0, colon)}, usual_port(scheme)};
+  if (colon != nowhere) {
+    const auto digits = authority.substr(colon + 1);
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), address.port);
+    if (error != std::errc{} || end != digits.end()) return std::nullopt;
+  }
+  return needs_no_respelling(address.name) ? std::optional{std::move(address)} : std::nullopt;
+}
+
+// Fails with the cause.
+tl::expected<Address, std::string> address_in(std::string_view scheme, std::string_view authority) {
+  if (auto plain = plain_address_in(scheme, authority)) return std::move(*plain);
+  const CurlUrl origin{curl_url(), curl_url_cleanup};
+  const auto origin_text = fmt::format("{}://{}/", scheme, authority);
+  if (const auto code = curl_url_set(origin.get(), CURLUPART_URL, origin_text.c_str(), 0)) {
+    return tl::unexpected{lower_case(curl_url_strerror(code))};
+  }
+  auto name = ascii_name(part_of(origin, CURLUPART_HOST));
+  if (!is_host(name) || !part_of(origin, CURLUPART_ZONEID).empty()) {
+    return tl::unexpected<std::string>{"its host name is not valid"};
+  }
+  const auto port = std::stoul(part_of(origin, CURLUPART_PORT, CURLU_DEFAULT_PORT));
+  return Address{std::move(name), static_cast<std::uint16_t>(port)};
+}
+
 }  // namespace
 
 Result<Url> Url::parse(std::string_view text) {
@@ -102,21 +147,14 @@ Result<Url> Url::parse(std::string_view text) {
                   "a user name or password is not supported");
   }
 
-  const CurlUrl origin{curl_url(), curl_url_cleanup};
-  const auto origin_text = fmt::format("{}://{}/", scheme, authority);
-  if (const auto code = curl_url_set(origin.get(), CURLUPART_URL, origin_text.c_str(), 0)) {
-    return refuse(text, lower_case(curl_url_strerror(code)));
-  }
-  const auto name = ascii_name(part_of(origin, CURLUPART_HOST));
-  if (!is_host(name) || !part_of(origin, CURLUPART_ZONEID).empty()) {
-    return refuse(text, "its host name is not valid");
-  }
+  const auto address = address_in(scheme, authority);
+  if (!address) return refuse(text, address.error());
+  const auto& [name, port] = *address;
+  if (port == 0) return refuse(text, "its port is 0");
 
   Url url;
-  url.port_ =
-      static_cast<std::uint16_t>(std::stoul(part_of(origin, CURLUPART_PORT, CURLU_DEFAULT_PORT)));
-  if (url.port_ == 0) return refuse(text, "its port is 0");
-  const bool default_port = url.port_ == (scheme == "https" ? 443 : 80);
+  url.port_ = port;
+  const bool default_port = port == usual_port(scheme);
   url.host_ = name.ends_with('.') ? name.substr(0, name.size() - 1) : name;
   url.authority_ = default_port ? name : fmt::format("{}:{}", name, url.port_);
   url.text_ = scheme + "://" + url.authority_;

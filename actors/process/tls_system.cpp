@@ -61,9 +61,9 @@ Result<Nothing> probe(const Endpoint& address, const TlsIdentity& identity) {
 }  // namespace
 
 TlsSystem::TlsSystem(std::optional<TlsIdentity> identity) : identity_{std::move(identity)} {
-  // Work stealing spins while idle. A few spare threads let commands through while one parses.
+  // Work stealing spins while idle. The transport and the store's own threads need a core.
   config_.set("scheduler.policy", caf::atom("sharing"));
-  config_.set("scheduler.max-threads", std::max(3U, std::thread::hardware_concurrency()));
+  config_.set("scheduler.max-threads", std::max(2U, std::thread::hardware_concurrency()) - 1);
   config_.set("scheduler.max-throughput", 64);
   if (identity_) {
     std::signal(SIGPIPE, SIG_IGN);

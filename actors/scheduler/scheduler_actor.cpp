@@ -12,6 +12,8 @@ constexpr Duration shortest_closure = 1s;
 constexpr Duration longest_closure = 10min;
 // How many jobs start before the worker threads must show that they keep up.
 constexpr std::size_t burst = 64;
+// Jobs that fall due close together start together, since waking threads costs more than a 304.
+constexpr Duration tick = 250ms;
 
 class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
  public:
@@ -48,19 +50,22 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
  private:
   void wake_what_is_due() {
     if (started_in_burst_ >= burst) return;
-    if (agenda_.next_due() > now()) return alarm_.set(agenda_.next_due());
+    if (agenda_.next_due() <= now() && now() >= horizon_ + tick) horizon_ = now();
+    if (agenda_.next_due() > horizon_) return sleep();
     if (held_up()) return alarm_.set(now() + node().world.timing.check_every);
-    for (auto& appointment : agenda_.take_due(now(), burst)) {
+    for (auto& appointment : agenda_.take_due(horizon_, burst)) {
       ++started_in_burst_;
       wake(std::move(appointment));
     }
-    if (started_in_burst_ < burst) return alarm_.set(agenda_.next_due());
+    if (started_in_burst_ < burst) return sleep();
     // Any number of jobs may wait for publishers, but responses must not pile up for the CPU.
     ask(Ping{}, [this](const Result<Nothing>& /*answer*/) {
       started_in_burst_ = 0;
       wake_what_is_due();
     });
   }
+
+  void sleep() { alarm_.set(std::max(agenda_.next_due(), horizon_ + tick)); }
 
   bool held_up() {
     const auto trouble = node().trouble();
@@ -102,6 +107,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   Agenda agenda_{node().store, node().settings};
   Alarm alarm_{*this, [this] { wake_what_is_due(); }};
+  Time horizon_;  // what was due by then may start
   std::size_t started_in_burst_ = 0;
   bool held_up_ = false;
 };

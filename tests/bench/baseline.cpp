@@ -10,10 +10,10 @@
 
 #include <array>
 #include <ctime>
+#include <filesystem>
 #include <fstream>
 #include <functional>
 #include <span>
-#include <sstream>
 #include <string>
 #include <vector>
 
@@ -106,9 +106,9 @@ double sign() {
 double parse(std::span<char*> files) {
   return cpu_seconds_each(files.size(), [&] {
     for (const char* file : files) {
-      std::ostringstream bytes;
-      bytes << std::ifstream{file}.rdbuf();
-      serene::value_or_throw(serene::parse_feed(bytes.view(), "http://example.com/feed", ""));
+      std::string bytes(std::filesystem::file_size(file), '\0');
+      std::ifstream{file}.read(bytes.data(), std::ssize(bytes));
+      serene::value_or_throw(serene::parse_feed(bytes, "http://example.com/feed", ""));
     }
   });
 }

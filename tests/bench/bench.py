@@ -118,8 +118,9 @@ def parsing(rig):
     def sfeed():
         with everything.open() as feeds:
             return child_cpu(["sfeed"], stdin=feeds) / FILES
-    compare("Parsing, against sfeed", baseline("parse", *files),
-            statistics.median(sfeed() for _ in range(3)))
+    # Each takes a tenth of a second, so they take turns to meet the same noise.
+    turns = [(baseline("parse", *files), sfeed()) for _ in range(9)]
+    compare("Parsing, against sfeed", *map(statistics.median, zip(*turns)))
 
 
 def https(rig):

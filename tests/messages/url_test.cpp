@@ -93,5 +93,13 @@ TEST(Url, Rfc3986Section5_ResolvesReferences) {
   EXPECT_FALSE(base.resolve("ftp://b.test/"));
 }
 
+TEST(Url, AnAddressHasOneSpelling) {
+  for (const auto* host : {"127.0.0.1", "127.1", "0x7f.1", "0177.0.0.1", "2130706433"}) {
+    EXPECT_EQ(Url::parse(std::string{"http://"} + host + ":080").value().text(),
+              "http://127.0.0.1/")
+        << host;
+  }
+}
+
 }  // namespace
 }  // namespace serene
