@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
 #include <spdlog/spdlog.h>
 #include <sys/file.h>
@@ -19,6 +17,7 @@
 
 #include "messages/text.hpp"
 #include "storage/keys.hpp"
+#include "storage/rocks_tuning.hpp"
 
 namespace serene {
 namespace {
@@ -44,50 +43,6 @@ bool within_one_table(std::string_view from, std::string_view to) {
   const auto table = from.substr(0, 2);
   return table.size() == 2 &&
          (to.starts_with(table) || (table[1] != '\xFF' && to == end_of(table)));
-}
-
-std::vector<rocksdb::ColumnFamilyDescriptor> families() {
-  rocksdb::BlockBasedTableOptions table;
-  table.block_cache = rocksdb::NewLRUCache(64 << 20, /*num_shard_bits=*/2);
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  // Indexes and filters live in the cache, in parts, so memory does not grow with the store.
-  table.cache_index_and_filter_blocks = true;
-  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-  table.partition_filters = true;
-
-  rocksdb::ColumnFamilyOptions small;
-  small.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  small.write_buffer_size = 16 << 20;
-  small.compression = rocksdb::kLZ4Compression;
-  small.level_compaction_dynamic_level_bytes = true;
-  small.memtable_whole_key_filtering = true;
-  small.memtable_prefix_bloom_size_ratio = 0.02;
-
-  // Blob files keep the values out of compactions, which then move only keys.
-  auto bulky = small;
-  bulky.write_buffer_size = 32 << 20;
-  bulky.enable_blob_files = true;
-  bulky.min_blob_size = 256;
-  bulky.blob_compression_type = rocksdb::kLZ4Compression;
-  bulky.enable_blob_garbage_collection = true;
-  bulky.blob_garbage_collection_force_threshold = 0.5;
-  return {{rocksdb::kDefaultColumnFamilyName, small}, {"bulky", bulky}};
-}
-
-rocksdb::DBOptions options() {
-  rocksdb::DBOptions options;
-  options.create_if_missing = true;
-  options.create_missing_column_families = true;
-  // Writes are short and writers few, so waiting is cheaper than spinning or sharing the work.
-  options.enable_write_thread_adaptive_yield = false;
-  options.allow_concurrent_memtable_write = false;
-  options.max_total_wal_size = 128 << 20;
-  options.max_open_files = 512;
-  options.allow_fallocate = false;
-  options.keep_log_file_num = 2;
-  options.max_log_file_size = 4 << 20;
-  options.stats_dump_period_sec = 0;
-  return options;
 }
 
 Result<Nothing> outcome(const rocksdb::Status& status) {
@@ -236,6 +191,7 @@ class RocksDisk : public Disk {
     const auto written = [&] { return asked() || writes_ended_ != writes_synced_; };
     while (!stop.stop_requested()) {
       look_at_free_space();
+      blob_sweeper_.review();
       std::unique_lock lock{mutex_};
       if (!wake_.wait_for(lock, stop, 2s, written) && !failure_) continue;
       wake_.wait_for(lock, stop, sync_delay, asked);
@@ -260,6 +216,7 @@ class RocksDisk : public Disk {
   std::unique_ptr<rocksdb::DB> db_;
   std::unique_ptr<rocksdb::ColumnFamilyHandle> small_;
   std::unique_ptr<rocksdb::ColumnFamilyHandle> bulky_;
+  BlobSweeper blob_sweeper_{*db_, *bulky_};
 
   mutable std::mutex mutex_;
   std::condition_variable_any wake_;
@@ -290,7 +247,7 @@ std::unique_ptr<Disk> open_rocks_disk(const fs::path& folder) {
   auto lock = std::make_unique<FolderLock>(folder);
   rocksdb::DB* db = nullptr;
   Families opened;
-  const auto status = rocksdb::DB::Open(options(), folder, families(), &opened, &db);
+  const auto status = rocksdb::DB::Open(rocks_options(), folder, rocks_families(), &opened, &db);
   require_opened(status.ok() ? "" : status.ToString(), folder);
   return std::make_unique<RocksDisk>(db, opened, std::move(lock));
 }
@@ -303,7 +260,8 @@ std::unique_ptr<Disk> peek_at_rocks_disk(const fs::path& folder) {
   }
   rocksdb::DB* db = nullptr;
   Families opened;
-  const auto status = rocksdb::DB::OpenForReadOnly(options(), folder, families(), &opened, &db);
+  const auto status =
+      rocksdb::DB::OpenForReadOnly(rocks_options(), folder, rocks_families(), &opened, &db);
   require_opened(status.ok() ? "" : status.ToString(), folder);
   return std::make_unique<RocksDisk>(db, opened, nullptr);
 }

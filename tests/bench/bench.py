@@ -189,12 +189,14 @@ def crowd(rig):
 
 def retention(rig):
     site = rig.start(Site)
-    editions = [site.write(newest) for newest in range(40, 440, 20)]
-    bot = rig.start(Bot, interval="6s", events='retention = "12s"')
-    rounds = Rounds(bot, site, site.urls(1000, 1000))
+    editions = [site.write(newest) for newest in range(40, 640, 20)]
+    bot = rig.start(Bot, interval="4s", events='retention = "8s"')
+    bot.add(site.urls(1000, 1000))
     sizes = []
     for edition in editions:
-        rounds.cpu_per_poll(edition)
+        served = site.polls() + 1000
+        site.publish(edition)
+        wait_for(lambda: site.polls() >= served, 600)
         sizes.append(folder_bytes(bot.folder / "data") // 1_000_000)
     report("Store in MB, as each round adds 27 MB of entries", " ".join(map(str, sizes)))
 
@@ -204,7 +206,7 @@ def first_round(rig, site, feeds, nodes=1):
     start = time.monotonic()
     bot.add(site.urls(feeds, feeds // 10))
     imported = time.monotonic()
-    bot.wait_until_idle(feeds)
+    bot.wait_until_idle(feeds, pause=3)
     cost = bot.cpu() / feeds
     report(f"{feeds:,} feeds of {site.entries} entries on {nodes} node(s)",
            f"import {imported - start:.0f} s, first round {time.monotonic() - start:.0f} s, "

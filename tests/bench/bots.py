@@ -22,7 +22,8 @@ def proc_field(process, file, name):
 
 
 def folder_bytes(folder):
-    return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+    """Files may vanish while they are counted, which du survives."""
+    return int(subprocess.run(["du", "-sb", folder], capture_output=True).stdout.split()[0])
 
 
 class Bot:
@@ -85,11 +86,11 @@ class Bot:
     def wait_until_serving(self):
         wait_for(lambda: sum(node["shards"] for node in self.stats().get("nodes", [])) == 256, 600)
 
-    def wait_until_idle(self, polls, seconds=7200):
+    def wait_until_idle(self, polls, pause=0.5):
         def idle():
             stats = self.stats()
             return stats["polls"] >= polls and stats["idle"]
-        wait_for(idle, seconds, pause=0.5)
+        wait_for(idle, 7200, pause)
         if errors := self.stats()["errors"]:
             raise RuntimeError(f"{errors} polls failed; see {self.folder}")
 
