@@ -155,7 +155,7 @@ bool allows(const RobotsRules& robots, std::string_view target, Disallow disallo
   if (disallow == Disallow::own_group && !robots.own_group) return true;  // P12
   const auto path = normalised(target, "*$");
   const auto rule = std::ranges::find_if(robots.rules, [&](const RobotsRule& each) {
-    return !(each.inherited && disallow == Disallow::own_group) && matches(each.pattern, path);
+    return (!each.inherited || disallow != Disallow::own_group) && matches(each.pattern, path);
   });
   return rule == robots.rules.end() || rule->allow;
 }

@@ -56,7 +56,7 @@ std::string printable(std::string_view text) {
   for (std::size_t at = 0; at < text.size();) {
     const auto start = at;
     UChar32 code = 0;
-    U8_NEXT(bytes, at, text.size(), code);
+    U8_NEXT(bytes, at, text.size(), code);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro
     const auto character = text.substr(start, at - start);
     result += is_harmless(code) ? std::string{character} : escaped(code, character);
   }

@@ -65,7 +65,7 @@ void append(Entries& entries, const Entries& more) {
   entries.erasures.insert(entries.erasures.end(), more.erasures.begin(), more.erasures.end());
 }
 
-void write(Actor& self, Entries entries, Then<Nothing> then) {
+void write(Actor& self, Entries entries, const Then<Nothing>& then) {
   if (!self.node().clustered()) return then(Nothing{});
   write_in_parts(self, std::make_shared<Entries>(std::move(entries)), then);
 }

@@ -20,7 +20,7 @@ void append(Entries& entries, const Entries& more);
 
 // Succeeds at once on a single node. Fails if ownership has lapsed by the time it is written, since
 // a successor may by then have read the ledger without it.
-void write(Actor& self, Entries entries, Then<Nothing> then);
+void write(Actor& self, Entries entries, const Then<Nothing>& then);
 
 std::string feeds_prefix(const EtcdSettings& etcd, Shard shard);
 std::string pauses_prefix(const EtcdSettings& etcd);

@@ -22,18 +22,18 @@ class Signer : public TypedActor<Signer, SignerActor> {
     if (signer_ && node().clustered()) keep_in_step();
   }
 
-  void on(Sign sign, Respond<Headers> respond) {
-    if (!signer_) return forward(std::move(sign), std::move(respond));
+  void on(Sign sign, const Respond<Headers>& respond) {
+    if (!signer_) return forward(std::move(sign), respond);
     respond(signer_->sign(url_of(sign.url), wall()));
   }
 
-  void on(GetKeyDirectory get, Respond<HttpResponse> respond) {
-    if (!signer_) return forward(get, std::move(respond));
+  void on(GetKeyDirectory get, const Respond<HttpResponse>& respond) {
+    if (!signer_) return forward(get, respond);
     respond(signer_->directory(wall()));
   }
 
-  void on(ListKeys list, Respond<std::vector<KeyReport>> respond) {
-    if (!signer_) return forward(list, std::move(respond));
+  void on(ListKeys list, const Respond<std::vector<KeyReport>>& respond) {
+    if (!signer_) return forward(list, respond);
     if (!list.rotate) return respond(report(signer_->ring()));
     const auto adopted =
         rotated(signer_->ring(), wall()).and_then(std::bind_front(&Signer::adopt, this));
@@ -62,14 +62,14 @@ class Signer : public TypedActor<Signer, SignerActor> {
   }
 
   template <Message T>
-  void forward(T request, Respond<typename T::Answer> respond) {
+  void forward(T request, const Respond<typename T::Answer>& respond) {
     if (std::exchange(request.forwarded, true)) return respond(no_keys());
-    try_in_turn(peers(), std::move(request), std::move(respond));
+    try_in_turn(peers(), request, respond);
   }
 
   template <Message T>
-  void try_in_turn(std::vector<std::string> untried, T request,
-                   Respond<typename T::Answer> respond) {
+  void try_in_turn(std::vector<std::string> untried, const T& request,
+                   const Respond<typename T::Answer>& respond) {
     if (untried.empty()) return respond(no_keys());
     const auto peer = untried.front();
     untried.erase(untried.begin());

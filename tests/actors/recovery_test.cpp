@@ -76,7 +76,7 @@ TEST_P(FailingActor, R1_R2_NothingIsLostAndNoSpacingBroken) {
   web.serve(site + "/icon", png().taking(3s));
   const std::vector urls{feed_url, feed_url + "2", feed_url + "3"};
   for (const std::string suffix : {"", "2", "3"}) {
-    const auto link = link_to(site + "/page" + suffix);
+    const auto link = link_to((site + "/page").append(suffix));
     web.serve(feed_url + suffix, bare_rss(declared_icon("/icon") + item("1", link)).taking(3s));
   }
   import(urls);

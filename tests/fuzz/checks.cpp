@@ -58,6 +58,7 @@ void require(bool holds, std::string_view rule, std::string_view text) {
 bool is_utf8(std::string_view text) {
   const auto* const bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   UChar32 code = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): ICU's macro
   for (std::size_t at = 0; at < text.size() && code >= 0;) U8_NEXT(bytes, at, text.size(), code);
   return code >= 0;
 }

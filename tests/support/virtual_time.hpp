@@ -6,7 +6,7 @@
 #include "messages/time.hpp"
 
 namespace caf {
-class actor_system;
+class actor_system;  // NOLINT(readability-identifier-naming): CAF's name
 }
 
 namespace serene {
