@@ -12,8 +12,8 @@ namespace {
 
 using Buffer = Owned<BIO, BIO_free>;
 
-// So that a machine whose clock is behind accepts a new certificate.
-constexpr Duration backdating = one_day;
+// So that a node whose clock has jumped back can still be reached, by its peers and its operator.
+constexpr Duration backdating = 3650 * one_day;
 constexpr int serial_bits = 127;
 
 void require(bool succeeded) {
