@@ -18,12 +18,12 @@ void check_identity(const Evidence& evidence, Findings& findings) {
     if (const auto agent = header(request->headers, "user-agent"); agent != setup.user_agent) {
       findings.broken("P1", *request, fmt::format("the User-Agent is {:?}", agent));
     }
+    // The reason for a late request may be over by the time that it is made.
+    if (evidence.is_late(*request)) continue;
     if (purpose == Purpose::unexplained || request->method != "GET") {
       findings.broken("P2", *request, "no subscription, feed or redirect called for this request");
     }
-    // A first add that is made late, after its call has ended, looks like a poll.
-    if (needs_static_address(purpose) && std::ranges::count(setup.addresses, request->from) == 0 &&
-        !evidence.is_late(*request)) {
+    if (needs_static_address(purpose) && std::ranges::count(setup.addresses, request->from) == 0) {
       findings.broken("P17", *request,
                       fmt::format("a {} left from {:?}", name_of(purpose), request->from));
     }

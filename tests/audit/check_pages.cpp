@@ -51,7 +51,9 @@ void check_wait(const Evidence& evidence, const Visit& visit, std::vector<Belief
                                 mildest.not_before - visit.at(), mildest.failures));
     beliefs.push_back(mildest);
   }
-  if (!visit.concluded()) return;
+  // A freeze uses up a request's time, so the bot may take a short one for a timeout.
+  const bool may_have_timed_out = visit.last().hung_up && evidence.is_late(visit.last());
+  if (!visit.concluded() && !may_have_timed_out) return;
   auto next = evidence.may_be_forgotten(visit) ? beliefs : std::vector<Belief>{};
   for (const auto& belief : beliefs) next.push_back(after(belief, visit.last()));
   beliefs = std::move(next);

@@ -97,12 +97,10 @@ void Evidence::find_late_requests() {
   }
 }
 
-// A handover waits a few seconds for answers, and then hangs up. It cannot hang up on a request
-// that another shard's host is making: a redirect hop, or one to a host group.
+// Shards change hands after every fault, and wait only a few seconds for their answers.
 bool Evidence::may_outlast_handover(const Visit& visit) const {
   const auto& request = visit.last();
   return request.end - request.at + setup.copy_lag > setup.handover_wait &&
-         host_of(split_url(request.url)) != split_url(visit.subject).host &&
          request.at <= recovered(request.end);
 }
 

@@ -38,14 +38,16 @@ class Explainer {
       return index;
     }
     // A hop whose answer was lost is made again, without the hops before it.
-    if (const auto before = followed_.find(request.url);
-        before != followed_.end() && fresh.purpose == Purpose::unexplained) {
+    if (const auto before = followed_.find(request.url); before != followed_.end() &&
+                                                         fresh.purpose == Purpose::unexplained &&
+                                                         !evidence_.is_late(request)) {
       const auto& visit = evidence_.visits[before->second];
       if (!visit.concluded() || evidence_.may_be_forgotten(visit)) return before->second;
     }
     // Whoever starts again has given up the redirect that it was following.
     std::erase_if(redirects_, [&](const auto& redirect) {
-      return evidence_.visits[redirect.second].subject == fresh.subject;
+      return evidence_.visits[redirect.second].subject == fresh.subject &&
+             !evidence_.is_late(request);
     });
     if (fresh.purpose == Purpose::icon) note_first_icon(fresh, request);
     evidence_.visits.push_back(std::move(fresh));
@@ -55,22 +57,36 @@ class Explainer {
   Visit new_visit(const Request& request, const UrlParts& url) const {
     if (url.target == "/robots.txt") return {Purpose::robots, request.url};
     if (const auto feed = feeds_.find(request.url); feed != feeds_.end()) {
-      return {feed_purpose(feed->second, request.at), feed->second};
+      return {feed_purpose(feed->second, request), feed->second};
     }
     if (icons_.contains(request.url)) return {Purpose::icon, request.url};
     return {pages_.contains(request.url) ? Purpose::page : Purpose::unexplained, request.url};
   }
 
-  Purpose feed_purpose(const std::string& feed, Seconds at) const {
+  Purpose feed_purpose(const std::string& feed, const Request& request) const {
+    const auto at = request.at;
     if (evidence_.called("check", feed, at, at)) return Purpose::check;
     const auto subscribed = evidence_.subscribed(feed, at);
-    if (subscribed == Subscribed::yes) return Purpose::poll;
+    const bool conditional =
+        request.headers.contains("if-none-match") || request.headers.contains("if-modified-since");
+    if (conditional && subscribed != Subscribed::no) return Purpose::poll;
+    if (subscribed == Subscribed::yes) {
+      return is_for_preview(feed, request) ? Purpose::preview : Purpose::poll;
+    }
     if (evidence_.called("subscribe", feed, at, at)) return Purpose::first_add;
     if (evidence_.called("preview", feed, at, at)) return Purpose::preview;
     if (subscribed == Subscribed::perhaps) return Purpose::poll;
     // A poll may already have been waiting its turn when the feed was unsubscribed.
     const bool queued = evidence_.called("unsubscribe", feed, at - 10 * minute, at);
     return queued ? Purpose::poll : Purpose::unexplained;
+  }
+
+  // An imported feed has no entries to show before its first poll.
+  bool is_for_preview(const std::string& feed, const Request& request) const {
+    return std::ranges::any_of(evidence_.log.calls, [&](const Call& call) {
+      return !call.from_store && call.url == feed && call.at <= request.at &&
+             request.end <= call.end;
+    });
   }
 
   // A first add earns one request for each candidate, and another if that one may have been lost.

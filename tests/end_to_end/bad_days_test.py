@@ -61,9 +61,13 @@ class FullDisk(BadDay):
         self.ballast = self.node.data / "ballast"
 
     def leave_free(self, size):
-        disk = os.statvfs(self.node.data)
-        with open(self.ballast, "wb") as file:
-            os.posix_fallocate(file.fileno(), 0, disk.f_bavail * disk.f_frsize - size)
+        def filled():
+            disk = os.statvfs(self.node.data)
+            # The node may write in between, and leave less room than this.
+            with open(self.ballast, "wb") as file, contextlib.suppress(OSError):
+                os.posix_fallocate(file.fileno(), 0, disk.f_bavail * disk.f_frsize - size)
+                return True
+        wait_for("the disk to fill", filled)
 
     def test_a_nearly_full_disk_pauses_polling(self):
         self.get_busy()

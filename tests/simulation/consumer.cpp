@@ -80,7 +80,9 @@ void Consumer::read(const std::function<void(bool)>& then) {
 
 void Consumer::catch_up(const Action& then) {
   read([this, then](bool caught_up) {
-    caught_up ? then() : world_.after(cluster_.lease(), [this, then] { catch_up(then); });
+    // A call is logged when it ends, and explains no request until then.
+    caught_up&& busy_.empty() ? then()
+                              : world_.after(cluster_.lease(), [this, then] { catch_up(then); });
   });
 }
 
