@@ -199,9 +199,8 @@ std::optional<Time> read_digits(std::string_view digits) {
 std::optional<Time> parse_date(std::string_view text) {
   text = trimmed(text);
   if (text.empty() || text.size() > longest_date) return std::nullopt;
-  if (whole_number(text)) return read_digits(text);
   const auto plain = in_plain_characters(text);
-  auto date = read_date(plain);
+  auto date = whole_number(plain) ? read_digits(plain) : read_date(plain);
   if (!date) date = read_date_in_region(plain);
   // Year 1 is what some generators write for a missing date.
   constexpr Time earliest = chrono::sys_days{chrono::year{1000} / 1 / 1};
