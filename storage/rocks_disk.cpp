@@ -50,7 +50,7 @@ Result<Nothing> outcome(const rocksdb::Status& status) {
   return fail(ErrorCode::unavailable, "the store failed: " + status.ToString());
 }
 
-// Taken before RocksDB's own lock, since a refused open would rotate the holder's log file.
+// Taken before RocksDB's own lock, whose refusal looks like any other I/O error.
 class FolderLock {
  public:
   explicit FolderLock(const fs::path& folder)

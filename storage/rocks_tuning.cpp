@@ -2,8 +2,32 @@
 
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
+#include <spdlog/spdlog.h>
+
+#include <array>
+#include <cstdio>
+
+#include "messages/text.hpp"
 
 namespace serene {
+namespace {
+
+// Debian's RocksDB aborts when the disk has no room for its own log file.
+class LogForwarder : public rocksdb::Logger {
+ public:
+  LogForwarder() : Logger{rocksdb::WARN_LEVEL} {}
+
+  using Logger::Logv;
+  void Logv(const char* format, va_list arguments) override {
+    std::array<char, 512> line{};
+    std::vsnprintf(line.data(), line.size(), format, arguments);
+    spdlog::debug("rocksdb message={}", in_quotes(line.data()));
+  }
+
+  void LogHeader(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
+}  // namespace
 
 std::vector<rocksdb::ColumnFamilyDescriptor> rocks_families() {
   rocksdb::BlockBasedTableOptions table;
@@ -42,8 +66,7 @@ rocksdb::DBOptions rocks_options() {
   options.max_total_wal_size = 128 << 20;
   options.max_open_files = 512;
   options.allow_fallocate = false;
-  options.keep_log_file_num = 2;
-  options.max_log_file_size = 4 << 20;
+  options.info_log = std::make_shared<LogForwarder>();
   options.stats_dump_period_sec = 0;
   return options;
 }

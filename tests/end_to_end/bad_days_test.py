@@ -5,12 +5,14 @@ import re
 import resource
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
 from support.process import wait_for
 from support.scenario import INTERVAL, Scenario, entry_names
 
 DAY = 86_400
+SANITISED = b"libasan" in subprocess.check_output(["ldd", os.environ["SERENEBOT"]])
 
 
 class BadDay(Scenario):
@@ -99,6 +101,7 @@ class FullDisk(BadDay):
         self.assert_recovers()
 
 
+@unittest.skipIf(SANITISED, "UBSan needs file descriptors of its own")
 class FewDescriptors(BadDay):
     @contextlib.contextmanager
     def no_descriptors(self):
@@ -120,6 +123,7 @@ class FewDescriptors(BadDay):
         self.assert_recovers()
 
 
+@unittest.skipIf(SANITISED, "libfaketime cannot be loaded before ASan")
 class ClockJump(BadDay):
     def setUp(self):
         super().setUp()
