@@ -45,7 +45,7 @@ KeyRing key_ring_for(const Settings& settings, Time now) {
 // The same actors as a node has, on a store in memory, leaving from any address.
 Result<Checked> fetch_once(Settings settings, const Url& url) {
   SystemClock clock;
-  const std::optional ring = key_ring_for(settings, clock.wall());
+  auto ring = key_ring_for(settings, clock.wall());
   const auto pauses = by_host(operators_pauses(settings), settings, clock.now());
   settings.nodes = {{.name = "check"}};
   TlsSystem system{std::nullopt};

@@ -38,11 +38,11 @@ class Explainer {
       return index;
     }
     // A hop whose answer was lost is made again, without the hops before it.
-    if (const auto before = followed_.find(request.url); before != followed_.end() &&
-                                                         fresh.purpose == Purpose::unexplained &&
-                                                         !evidence_.is_late(request)) {
+    if (const auto before = followed_.find(request.url);
+        before != followed_.end() && fresh.purpose == Purpose::unexplained) {
       const auto& visit = evidence_.visits[before->second];
-      if (!visit.concluded() || evidence_.may_be_forgotten(visit)) return before->second;
+      const bool may_be_lost = evidence_.may_be_forgotten(visit) && !evidence_.is_late(request);
+      if (!visit.concluded() || may_be_lost) return before->second;
     }
     // Whoever starts again has given up the redirect that it was following.
     std::erase_if(redirects_, [&](const auto& redirect) {
