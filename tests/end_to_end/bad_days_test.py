@@ -95,9 +95,17 @@ class FullDisk(BadDay):
         self.wait_for_complaint("No space left on device")
         self.web.delay = 0.05
         late = self.web.add_feed(self.web.origins[0] + "/late")
-        refused = self.cluster.attempt("subscribe", late.url)
+        listing = self.folder / "late.txt"
+        listing.write_text(late.url)
+        refused = self.cluster.attempt("import", str(listing))
         self.assertEqual(refused.status, 1, refused)
         self.ballast.unlink()
+        wait_for("the store to recover",
+                 lambda: self.cluster.attempt("import", str(listing)).status == 0, every=1)
+        self.feeds.append(late)
+        # A feed whose answer could not be stored waits 15 minutes, or until a restart.
+        self.node.kill()
+        self.cluster.start()
         self.assert_recovers()
 
 
