@@ -92,13 +92,15 @@ class FullDisk(BadDay):
             self.post()
         wait_for("slow polls", lambda: len(self.web.unanswered) >= len(self.feeds) / 2)
         self.leave_free(0)
-        self.wait_for_complaint("No space left on device")
+        time.sleep(self.web.delay)
         self.web.delay = 0.05
-        late = self.web.add_feed(self.web.origins[0] + "/late")
+        # Its name alone is longer than the room that the store's last page may have left.
+        late = self.web.add_feed(self.web.origins[0] + "/late" + "e" * 5000)
         listing = self.folder / "late.txt"
         listing.write_text(late.url)
         refused = self.cluster.attempt("import", str(listing))
         self.assertEqual(refused.status, 1, refused)
+        self.wait_for_complaint("No space left on device")
         self.ballast.unlink()
         wait_for("the store to recover",
                  lambda: self.cluster.attempt("import", str(listing)).status == 0, every=1)
