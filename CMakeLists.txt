@@ -4,12 +4,14 @@ project(serenebot VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A polite feed fetcher
 include(cmake/toolchain.cmake)
 include(cmake/libraries.cmake)
 
-# One target a folder: cli -> actors -> net, storage, formats -> messages.
-add_subdirectory(messages)
+# One target a folder. Each depends only on those above it.
+add_subdirectory(base)
 add_subdirectory(formats)
 add_subdirectory(net)
 add_subdirectory(storage)
+add_subdirectory(messages)
 add_subdirectory(actors)
+add_subdirectory(web)
 add_subdirectory(cli)
 add_subdirectory(packaging)
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "cli/suggestion.hpp"
+#include "base/ip_address.hpp"
+#include "base/suggestion.hpp"
+#include "base/text.hpp"
 #include "formats/date.hpp"
-#include "messages/text.hpp"
-#include "net/address_guard.hpp"
 
 namespace serene {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "messages/error.hpp"
+#include "base/error.hpp"
 
 // Every command, described once for the command line, the shell and the HTTP API.
 namespace serene {

@@ -7,8 +7,8 @@
 #include <deque>
 #include <filesystem>
 
+#include "base/suggestion.hpp"
 #include "cli/help.hpp"
-#include "cli/suggestion.hpp"
 
 namespace serene {
 namespace {

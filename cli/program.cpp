@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <csignal>
 
-#include "actors/node.hpp"
-#include "cli/config/config.hpp"
+#include "actors/node/node.hpp"
+#include "base/config/config.hpp"
 #include "cli/control/control.hpp"
 #include "cli/help.hpp"
 #include "cli/shell/shell.hpp"

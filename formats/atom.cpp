@@ -1,7 +1,7 @@
+#include "base/text.hpp"
 #include "formats/readers.hpp"
 #include "formats/sanitiser.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 // Atom 0.3 and 1.0 (RFC 4287).
 namespace serene {

@@ -6,9 +6,9 @@
 #include <array>
 #include <map>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "formats/scan.hpp"
-#include "messages/error.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

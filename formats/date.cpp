@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "base/text.hpp"
 #include "formats/date_words.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 // A date is read as a time of day with its zone, and around it the day, in whichever order.
 namespace serene {

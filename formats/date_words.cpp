@@ -11,8 +11,8 @@
 #include <span>
 #include <string>
 
+#include "base/text.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "messages/time.hpp"
+#include "base/time.hpp"
 
 // The words in dates, in any letter case.
 namespace serene {

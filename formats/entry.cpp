@@ -1,8 +1,8 @@
+#include "base/text.hpp"
 #include "formats/feed.hpp"
 #include "formats/identity.hpp"
 #include "formats/sanitiser.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.hpp"
 #include "formats/readers.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

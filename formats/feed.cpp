@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "base/promises.hpp"
+#include "base/text.hpp"
 #include "formats/charset.hpp"
 #include "formats/page.hpp"
 #include "formats/prose.hpp"
 #include "formats/readers.hpp"
 #include "formats/scan.hpp"
-#include "messages/promises.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

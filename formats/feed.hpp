@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/entry.hpp"
+#include "base/error.hpp"
 #include "formats/links.hpp"
-#include "messages/entry.hpp"
-#include "messages/error.hpp"
 
 namespace serene {
 

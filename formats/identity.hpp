@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/fields.hpp"
+#include "base/time.hpp"
 #include "formats/feed.hpp"
-#include "messages/fields.hpp"
-#include "messages/time.hpp"
 
 // Decides which items of a feed are news, however the publisher treats its GUIDs.
 namespace serene {

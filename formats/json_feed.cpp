@@ -2,12 +2,12 @@
 #include <simdjson.h>
 #include <unicode/utf16.h>
 
+#include "base/promises.hpp"
+#include "base/text.hpp"
 #include "formats/date.hpp"
 #include "formats/readers.hpp"
 #include "formats/sanitiser.hpp"
 #include "formats/scan.hpp"
-#include "messages/promises.hpp"
-#include "messages/text.hpp"
 
 // JSON Feed 1.0 and 1.1. A member of the wrong type counts as missing.
 namespace serene {

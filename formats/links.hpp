@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "messages/url.hpp"
+#include "base/url.hpp"
 
 namespace serene {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/text.hpp"
 #include "formats/charset.hpp"
 #include "formats/html_parser.hpp"
 #include "formats/links.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

@@ -1,8 +1,8 @@
 #include "formats/prose.hpp"
 
+#include "base/text.hpp"
 #include "formats/charset.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 

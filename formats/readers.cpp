@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "formats/charset.hpp"
 #include "formats/date.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

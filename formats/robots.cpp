@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/text.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "messages/fields.hpp"
-#include "messages/promises.hpp"
-#include "messages/time.hpp"
+#include "base/fields.hpp"
+#include "base/promises.hpp"
+#include "base/time.hpp"
 
 namespace serene {
 

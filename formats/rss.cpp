@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "formats/readers.hpp"
 #include "formats/sanitiser.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 // RSS 0.9x and 2.0, and the RDF forms 0.90 and 1.0.
 namespace serene {

@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.hpp"
 #include "formats/html_parser.hpp"
 #include "formats/markup.hpp"
 #include "formats/prose.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

@@ -1,11 +1,11 @@
 #include "formats/subscriptions.hpp"
 
+#include "base/text.hpp"
 #include "formats/charset.hpp"
 #include "formats/markup.hpp"
 #include "formats/prose.hpp"
 #include "formats/scan.hpp"
 #include "formats/xml.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

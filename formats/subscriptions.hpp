@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "messages/error.hpp"
+#include "base/error.hpp"
 
 namespace serene {
 

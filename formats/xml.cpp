@@ -9,13 +9,13 @@
 #include <optional>
 #include <utility>
 
+#include "base/promises.hpp"
+#include "base/text.hpp"
 #include "formats/markup.hpp"
 #include "formats/references.hpp"
 #include "formats/scan.hpp"
 #include "formats/xml_names.hpp"
 #include "formats/xml_repair.hpp"
-#include "messages/promises.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/error.hpp"
 #include "formats/links.hpp"
-#include "messages/error.hpp"
 
 namespace serene {
 

@@ -4,8 +4,8 @@
 #include <ranges>
 #include <utility>
 
+#include "base/text.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

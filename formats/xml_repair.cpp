@@ -6,13 +6,13 @@
 #include <set>
 #include <vector>
 
+#include "base/promises.hpp"
+#include "base/text.hpp"
 #include "formats/markup.hpp"
 #include "formats/references.hpp"
 #include "formats/scan.hpp"
 #include "formats/xml_names.hpp"
 #include "formats/xml_scan.hpp"
-#include "messages/promises.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "messages/error.hpp"
-#include "messages/shard.hpp"
+#include "base/error.hpp"
+#include "base/shard.hpp"
 
 // The messages that only a cluster needs, in the manner of requests.hpp.
 namespace serene {

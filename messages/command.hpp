@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "messages/error.hpp"
-#include "messages/fields.hpp"
+#include "base/error.hpp"
+#include "base/fields.hpp"
 
 namespace serene {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "messages/error.hpp"
-#include "messages/event.hpp"
+#include "base/error.hpp"
+#include "base/event.hpp"
 
 // The JSON that outside programs depend on. Fields may be added, never renamed.
 namespace serene {

@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "messages/appointment.hpp"
+#include "base/entry.hpp"
+#include "base/http.hpp"
+#include "base/job.hpp"
+#include "base/promises.hpp"
 #include "messages/command.hpp"
-#include "messages/entry.hpp"
-#include "messages/http.hpp"
-#include "messages/promises.hpp"
 
 // What actors say to each other within a node. Each message names its Answer, which comes as a
 // Result, or void if none comes. Those with SERENE_FIELDS also travel between nodes.

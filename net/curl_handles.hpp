@@ -5,7 +5,7 @@
 #include <new>
 #include <string>
 
-#include "net/handles.hpp"
+#include "base/handles.hpp"
 
 namespace serene {
 

@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include "cli/files.hpp"
+#include "base/files.hpp"
 #include "packaging/reference.hpp"
 
 int main(int count, char** words) {

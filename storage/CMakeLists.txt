@@ -1,2 +1,2 @@
 find_library(ROCKSDB rocksdb REQUIRED)
-serene_library(storage messages ${ROCKSDB})
+serene_library(storage base ${ROCKSDB})

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "messages/appointment.hpp"
-#include "messages/codec.hpp"
-#include "messages/event.hpp"
+#include "base/codec.hpp"
+#include "base/event.hpp"
+#include "base/job.hpp"
 #include "storage/keys.hpp"
 
 namespace serene {

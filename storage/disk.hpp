@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "messages/error.hpp"
-#include "messages/shard.hpp"
+#include "base/error.hpp"
+#include "base/shard.hpp"
 
 namespace serene {
 

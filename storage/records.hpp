@@ -5,11 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "messages/error.hpp"
-#include "messages/event.hpp"
-#include "messages/promises.hpp"
-#include "messages/shard.hpp"
-#include "messages/trail.hpp"
+#include "base/error.hpp"
+#include "base/event.hpp"
+#include "base/http.hpp"
+#include "base/promises.hpp"
+#include "base/redirect_chain.hpp"
+#include "base/shard.hpp"
 
 // What is stored. keys.hpp says where, and codec.hpp how.
 namespace serene {
@@ -28,13 +29,6 @@ struct ShardHead {
 struct Expiring {
   Time expires_at;
   SERENE_FIELDS(expires_at)
-};
-
-// Opaque bytes, echoed as they came (R7).
-struct Validators {
-  std::string etag;
-  std::string last_modified;
-  SERENE_FIELDS(etag, last_modified)
 };
 
 // Why the next poll is when it is. Stored by number: append only.

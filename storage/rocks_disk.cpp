@@ -15,7 +15,7 @@
 #include <thread>
 #include <utility>
 
-#include "messages/text.hpp"
+#include "base/text.hpp"
 #include "storage/keys.hpp"
 #include "storage/rocks_tuning.hpp"
 

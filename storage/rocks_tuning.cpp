@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdio>
 
-#include "messages/text.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

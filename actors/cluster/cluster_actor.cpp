@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "actors/cluster/roster.hpp"
-#include "actors/cluster/tenure.hpp"
-#include "actors/runtime/spawn.hpp"
-#include "messages/text.hpp"
+#include "actors/cluster/cluster_state.hpp"
+#include "actors/cluster/owned_shards.hpp"
+#include "actors/cluster/spawn.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <set>
-#include "messages/text.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "actors/cluster/ledger.hpp"
+#include "actors/feed/stored_feed.hpp"
 #include "actors/feed/subscriptions.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/pauses.hpp"

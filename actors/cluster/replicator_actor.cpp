@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "actors/runtime/spawn.hpp"
-#include "messages/text.hpp"
+#include "actors/cluster/spawn.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "actors/runtime/spawn.hpp"
+#include "actors/cluster/spawn.hpp"
 
 namespace serene {
 namespace {

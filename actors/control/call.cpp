@@ -4,7 +4,7 @@
 #include <sodium.h>
 
 #include <charconv>
-#include "messages/text.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "actors/control/routes.hpp"
+#include "actors/control/routing.hpp"
+#include "base/text.hpp"
 #include "formats/date.hpp"
-#include "messages/text.hpp"
 #include "storage/event_log.hpp"
 
 namespace serene {

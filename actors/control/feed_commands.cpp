@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "actors/cluster/ledger.hpp"
-#include "actors/control/routes.hpp"
+#include "actors/control/routing.hpp"
 #include "actors/feed/schedule.hpp"
+#include "actors/feed/stored_feed.hpp"
 #include "actors/feed/subscriptions.hpp"
 #include "actors/host/host_name.hpp"
-#include "messages/text.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "actors/cluster/ledger.hpp"
 #include "actors/control/host_load.hpp"
-#include "actors/control/routes.hpp"
+#include "actors/control/routing.hpp"
+#include "actors/feed/subscriptions.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/pacer.hpp"
 #include "actors/robots/robots_record.hpp"
-#include "messages/text.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

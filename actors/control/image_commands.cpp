@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "actors/control/routes.hpp"
-#include "actors/feed/subscriptions.hpp"
+#include "actors/control/routing.hpp"
+#include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
-#include "actors/page/wishes.hpp"
+#include "actors/page/image_lookups.hpp"
 
 namespace serene {
 namespace {

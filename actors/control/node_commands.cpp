@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "actors/control/routes.hpp"
-#include "messages/text.hpp"
+#include "actors/control/routing.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

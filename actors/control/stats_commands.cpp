@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "actors/control/host_load.hpp"
-#include "actors/control/routes.hpp"
+#include "actors/control/routing.hpp"
 
 namespace serene {
 namespace {

@@ -1,14 +1,14 @@
 #include <spdlog/spdlog.h>
 
-#include "actors/cluster/ledger.hpp"
 #include "actors/feed/catalogue.hpp"
 #include "actors/feed/poll.hpp"
+#include "actors/feed/spawn.hpp"
+#include "actors/feed/stored_feed.hpp"
 #include "actors/feed/subscriptions.hpp"
-#include "actors/host/follow.hpp"
 #include "actors/host/host_name.hpp"
-#include "actors/host/responses.hpp"
-#include "actors/runtime/spawn.hpp"
-#include "messages/text.hpp"
+#include "actors/host/redirects.hpp"
+#include "base/text.hpp"
+#include "formats/http_headers.hpp"
 
 namespace serene {
 namespace {

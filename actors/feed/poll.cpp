@@ -1,11 +1,11 @@
 #include "actors/feed/poll.hpp"
 
 #include "actors/feed/schedule.hpp"
-#include "actors/feed/subscriptions.hpp"
+#include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
-#include "actors/host/responses.hpp"
 #include "actors/icon/icon_rules.hpp"
-#include "actors/page/wishes.hpp"
+#include "actors/page/image_lookups.hpp"
+#include "formats/http_headers.hpp"
 #include "formats/identity.hpp"
 
 namespace serene {

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "actors/host/outcome.hpp"
+#include "base/settings.hpp"
 #include "formats/feed.hpp"
-#include "messages/settings.hpp"
 #include "storage/store.hpp"
 
 // From the outcome of a feed's fetch to the one write that records it.

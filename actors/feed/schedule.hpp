@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "messages/settings.hpp"
+#include "base/settings.hpp"
 #include "storage/records.hpp"
 
 // When a feed is polled next (P9, P10, R9, R10).

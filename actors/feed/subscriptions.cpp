@@ -1,117 +1,90 @@
 #include "actors/feed/subscriptions.hpp"
 
-#include "actors/host/host_name.hpp"
-#include "actors/icon/icon_rules.hpp"
-#include "formats/identity.hpp"
+#include <fmt/core.h>
 
-namespace serene {
+namespace serene::ledger {
+namespace {
 
-std::optional<FeedRecord> load_feed(const Store& store, const Url& url) {
-  return store.read<FeedRecord>(shard_of(url.host()), Table::feed, url.text());
+struct Value {
+  std::uint32_t format = 1;
+  Time until;  // of a pause
+  SERENE_FIELDS(format, until)
+};
+
+std::string key_of(const Context& node, const Url& feed) {
+  return feeds_prefix(node.settings.etcd, shard_of(feed.host())) + feed.text();
 }
 
-std::optional<Appointment> appointment_for(const FeedRecord& feed, const Url& url) {
-  if (!feed.next_poll_at) return std::nullopt;
-  const auto& next_url = feed.trail ? feed.trail->url : feed.moved_to;
-  return Appointment{shard_of(url.host()), Job::poll,
-                     next_url.empty() ? url.host() : url_of(next_url).host(), *feed.next_poll_at,
-                     url.text()};
+// Moves as much as fits in one transaction out of `entries`.
+Entries next_transaction(Entries& entries) {
+  Entries part;
+  auto room = Entries::most_operations;
+  const auto take = [&](auto& from, auto& to) {
+    for (; room > 0 && !from.empty(); --room, from.pop_back()) to.push_back(std::move(from.back()));
+  };
+  take(entries.puts, part.puts);
+  take(entries.erasures, part.erasures);
+  return part;
 }
 
-void save_feed(Change& change, const Url& url, const FeedRecord& before, const FeedRecord& feed) {
-  if (const auto old = appointment_for(before, url)) change.cancel(*old);
-  if (auto next = appointment_for(feed, url)) change.book(std::move(*next));
-  change.put(Table::feed, url.text(), feed);
-}
-
-std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& url, Time now) {
-  auto wait = store.read<OutstandingWait>(shard_of(url.host()), Table::unsubscribed, url.text());
-  return wait && now < wait->expires_at ? wait : std::nullopt;
-}
-
-Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal) {
-  // The clock's milliseconds are rounded down, hence one more.
-  const auto until = refusal.retry_at.value() + 1ms;
-  Change change{shard_of(url.host())};
-  if (const auto before = load_feed(store, url)) {
-    if (before->next_poll_at.value_or(end_of_time) >= until) return false;
-    auto feed = *before;
-    feed.status = FeedStatus::backoff;
-    feed.last_error = refusal;
-    feed.next_poll_at = until;
-    feed.reason = Reason::retry_after;
-    save_feed(change, url, *before, feed);
-  } else {
-    // One that outlasts this refusal stays.
-    if (outstanding_wait(store, url, until)) return false;
-    change.put(Table::unsubscribed, url.text(),
-               OutstandingWait{until, 0, refusal, Reason::retry_after});
+void write_in_parts(Actor& self, const std::shared_ptr<Entries>& entries,
+                    const Then<Nothing>& then) {
+  const auto& node = self.node();
+  if (!node.ownership.confirmed(self.now())) {
+    return then(fail(ErrorCode::unavailable, node.trouble().value_or("ownership has lapsed")));
   }
-  return store.write(std::move(change));
+  if (entries->puts.empty() && entries->erasures.empty()) return then(Nothing{});
+  node.world.coordinator->write(next_transaction(*entries),
+                                self.resuming<bool>([&self, entries, then](const auto& written) {
+                                  if (!written) return then(fail(written.error()));
+                                  write_in_parts(self, entries, then);
+                                }));
 }
 
-Result<bool> enrol_feed(Store& store, const Url& url, Time due) {
-  Change change{shard_of(url.host())};
-  FeedRecord feed{.next_poll_at = due};
-  if (const auto wait = outstanding_wait(store, url, due)) {
-    feed = {.status = FeedStatus::backoff,
-            .failures = wait->failures,
-            .last_error = wait->last_error,
-            .next_poll_at = wait->expires_at,
-            .reason = wait->reason};
-    change.erase(Table::unsubscribed, url.text());
-  }
-  save_feed(change, url, {}, feed);
-  change.feeds_added = 1;
-  change.guard = {key_of(change.shard, Table::feed, url.text()), std::nullopt};
-  return store.write(std::move(change));
-}
+}  // namespace
 
-Result<bool> forget_feed(Store& store, const Url& url) {
-  const auto feed = load_feed(store, url);
-  if (!feed) return false;
-  const auto& name = url.text();
-  Change change{shard_of(url.host())};
-  change.feeds_added = -1;
-  if (const auto appointment = appointment_for(*feed, url)) change.cancel(*appointment);
-  if (const auto search = store.read<IconSearch>(change.shard, Table::icon_search, name)) {
-    change.cancel(appointment_for(*search, change.shard, name));
-  }
-  for (const auto table : {Table::feed, Table::seen, Table::icon_search}) change.erase(table, name);
-  for (const auto table : {Table::entry, Table::found_image}) {
-    store.scan(key_of(change.shard, table, joined(name, "")), [&](std::string_view key, auto) {
-      change.erase_key(key);
-      return true;
-    });
-  }
-  if (feed->status == FeedStatus::backoff && feed->next_poll_at) {
-    change.put(
-        Table::unsubscribed, name,
-        OutstandingWait{*feed->next_poll_at, feed->failures, feed->last_error, feed->reason});
-  }
-  return store.write(std::move(change));
-}
-
-Entry with_found_image(const Store& store, const Url& url, Entry entry) {
-  if (!entry.image_url.empty()) return entry;
-  const auto name = joined(url.text(), entry.key);
-  entry.image_url =
-      store.read<std::string>(shard_of(url.host()), Table::found_image, name).value_or("");
-  return entry;
-}
-
-std::vector<Entry> listed_entries(const Store& store, const Url& url, std::size_t skip,
-                                  std::size_t limit) {
-  const auto shard = shard_of(url.host());
-  const auto seen = store.read<Seen>(shard, Table::seen, url.text()).value_or(Seen{}).entries;
-  std::vector<Entry> entries;
-  for (auto index = skip; index < seen.size() && seen[index].listed && entries.size() < limit;
-       ++index) {
-    if (auto entry = store.read<Entry>(shard, Table::entry, joined(url.text(), seen[index].key))) {
-      entries.push_back(with_found_image(store, url, std::move(*entry)));
-    }
-  }
+Entries subscriptions(const Context& node, const std::vector<Url>& feeds) {
+  Entries entries;
+  if (!node.clustered()) return entries;
+  for (const auto& feed : feeds) entries.puts.emplace_back(key_of(node, feed), encode(Value{}));
   return entries;
 }
 
-}  // namespace serene
+Entries unsubscription(const Context& node, const Url& feed) {
+  return {.erasures = {key_of(node, feed)}};
+}
+
+Entries pause(const Context& node, const std::string& host, std::optional<Time> until) {
+  const auto key = pauses_prefix(node.settings.etcd) + host;
+  if (!until) return {.erasures = {key}};
+  return {.puts = {{key, encode(Value{.until = *until})}}};
+}
+
+void append(Entries& entries, const Entries& more) {
+  entries.puts.insert(entries.puts.end(), more.puts.begin(), more.puts.end());
+  entries.erasures.insert(entries.erasures.end(), more.erasures.begin(), more.erasures.end());
+}
+
+void write(Actor& self, Entries entries, const Then<Nothing>& then) {
+  if (!self.node().clustered()) return then(Nothing{});
+  write_in_parts(self, std::make_shared<Entries>(std::move(entries)), then);
+}
+
+std::string feeds_prefix(const EtcdSettings& etcd, Shard shard) {
+  return fmt::format("{}feeds/{:02x}/", etcd.prefix, shard);
+}
+
+std::string pauses_prefix(const EtcdSettings& etcd) {
+  return etcd.prefix + "pauses/";
+}
+
+std::map<std::string, Time> pauses_in(const EtcdSettings& etcd,
+                                      const std::vector<Coordinator::Row>& rows) {
+  std::map<std::string, Time> pauses;
+  for (const auto& row : rows) {
+    pauses[row.key.substr(pauses_prefix(etcd).size())] = decode<Value>(row.value).until;
+  }
+  return pauses;
+}
+
+}  // namespace serene::ledger

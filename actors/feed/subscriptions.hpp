@@ -1,48 +1,32 @@
 #pragma once
 
-#include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "messages/url.hpp"
-#include "storage/store.hpp"
+#include "actors/runtime/actor.hpp"
 
-// A subscribed feed's rows in the store.
-namespace serene {
+// What etcd holds for good, so that it outlives any disk: subscriptions and operators' pauses.
+namespace serene::ledger {
 
-std::optional<FeedRecord> load_feed(const Store& store, const Url& url);
+using Entries = Coordinator::Transaction;
 
-inline tl::unexpected<Error> not_subscribed(const Url& url) {
-  return fail(ErrorCode::not_found, url.text() + " is not subscribed");
-}
+Entries subscriptions(const Context& node, const std::vector<Url>& feeds);
+Entries unsubscription(const Context& node, const Url& feed);
+// Without a time it lifts the pause.
+Entries pause(const Context& node, const std::string& host, std::optional<Time> until);
 
-inline const std::string& fetch_url_of(const FeedRecord& feed, const Url& url) {
-  return feed.moved_to.empty() ? url.text() : feed.moved_to;
-}
+void append(Entries& entries, const Entries& more);
 
-// The appointment that a feed's record calls for, unless it is gone.
-std::optional<Appointment> appointment_for(const FeedRecord& feed, const Url& url);
+// Succeeds at once on a single node. Fails if ownership has lapsed by the time it is written, since
+// a successor may by then have read the ledger without it.
+void write(Actor& self, Entries entries, const Then<Nothing>& then);
 
-// Stores the record, and moves the appointment from `before`'s time to its own.
-void save_feed(Change& change, const Url& url, const FeedRecord& before, const FeedRecord& feed);
+std::string feeds_prefix(const EtcdSettings& etcd, Shard shard);
+std::string pauses_prefix(const EtcdSettings& etcd);
 
-// The backoff or Retry-After of a feed that is not subscribed, if that has not run out.
-std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& url, Time now);
+// Each host with the time that its pause ends, from the rows under `pauses_prefix`.
+std::map<std::string, Time> pauses_in(const EtcdSettings& etcd,
+                                      const std::vector<Coordinator::Row>& rows);
 
-// Keeps the feed, subscribed or not, from being fetched before the refusal's `retry_at`.
-Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal);
-
-// Adds a feed that is due at a time, or when its outstanding wait ends. Gives false if it is there.
-Result<bool> enrol_feed(Store& store, const Url& url, Time due);
-
-// Erases all that is stored of a feed, bar its events and any backoff that it is in.
-Result<bool> forget_feed(Store& store, const Url& url);
-
-// With the image that its page gave, if the entry has none of its own.
-Entry with_found_image(const Store& store, const Url& url, Entry entry);
-
-// The entries that the feed's latest document lists, in its order.
-std::vector<Entry> listed_entries(const Store& store, const Url& url, std::size_t skip = 0,
-                                  std::size_t limit = std::numeric_limits<std::size_t>::max());
-
-}  // namespace serene
+}  // namespace serene::ledger

@@ -6,8 +6,8 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/http_request.hpp"
 #include "actors/host/pacer.hpp"
-#include "actors/runtime/spawn.hpp"
-#include "messages/text.hpp"
+#include "actors/host/spawn.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

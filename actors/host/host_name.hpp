@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "messages/settings.hpp"
-#include "messages/shard.hpp"
-#include "messages/url.hpp"
+#include "base/settings.hpp"
+#include "base/shard.hpp"
+#include "base/url.hpp"
 
 namespace serene {
 

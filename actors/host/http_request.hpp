@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/settings.hpp"
 #include "messages/requests.hpp"
-#include "messages/settings.hpp"
-#include "net/transport.hpp"
+#include "net/fetch/transport.hpp"
 
 namespace serene {
 

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "actors/host/responses.hpp"
-#include "actors/page/ladder.hpp"
+#include "formats/http_headers.hpp"
 
 namespace serene {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "messages/settings.hpp"
+#include "base/settings.hpp"
 #include "storage/store.hpp"
 
 // Operators' pauses as the store holds them.

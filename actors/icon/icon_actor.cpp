@@ -1,8 +1,8 @@
-#include "actors/host/follow.hpp"
 #include "actors/host/host_name.hpp"
-#include "actors/host/responses.hpp"
+#include "actors/host/redirects.hpp"
 #include "actors/icon/icon_rules.hpp"
-#include "actors/runtime/spawn.hpp"
+#include "actors/icon/spawn.hpp"
+#include "formats/http_headers.hpp"
 
 namespace serene {
 namespace {

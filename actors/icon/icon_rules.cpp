@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "actors/host/host_name.hpp"
-#include "actors/host/responses.hpp"
-#include "actors/page/ladder.hpp"
+#include "formats/http_headers.hpp"
 #include "formats/image.hpp"
 
 namespace serene {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "actors/host/outcome.hpp"
-#include "messages/url.hpp"
+#include "base/url.hpp"
 #include "storage/store.hpp"
 
 // Where a feed's icon is looked for, and how long an answer holds (P5, R14).

@@ -1,7 +1,7 @@
-#include "actors/host/follow.hpp"
 #include "actors/host/host_name.hpp"
+#include "actors/host/redirects.hpp"
 #include "actors/icon/icon_rules.hpp"
-#include "actors/runtime/spawn.hpp"
+#include "actors/icon/spawn.hpp"
 
 namespace serene {
 namespace {

@@ -1,7 +1,7 @@
-#include "actors/host/follow.hpp"
 #include "actors/host/host_name.hpp"
-#include "actors/page/ladder.hpp"
-#include "actors/runtime/spawn.hpp"
+#include "actors/host/redirects.hpp"
+#include "actors/page/retries.hpp"
+#include "actors/page/spawn.hpp"
 
 namespace serene {
 namespace {

@@ -1,9 +1,9 @@
 #include <unordered_map>
 
-#include "actors/host/follow.hpp"
 #include "actors/host/host_name.hpp"
+#include "actors/host/redirects.hpp"
 #include "actors/robots/robots_record.hpp"
-#include "actors/runtime/spawn.hpp"
+#include "actors/robots/spawn.hpp"
 
 namespace serene {
 namespace {

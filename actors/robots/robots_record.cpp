@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "actors/host/responses.hpp"
+#include "formats/http_headers.hpp"
 
 namespace serene {
 

@@ -1,7 +1,7 @@
 #include "actors/runtime/actor.hpp"
 
 #include <spdlog/spdlog.h>
-#include "messages/text.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "actors/runtime/context.hpp"
-#include "messages/parcel.hpp"
+#include "messages/envelope.hpp"
 
 namespace serene {
 

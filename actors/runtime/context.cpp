@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include "messages/text.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 

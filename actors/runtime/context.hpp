@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "actors/runtime/census.hpp"
+#include "actors/runtime/actor_stats.hpp"
 #include "actors/runtime/environment.hpp"
 #include "actors/runtime/ownership.hpp"
 #include "actors/runtime/services.hpp"

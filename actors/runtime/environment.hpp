@@ -3,11 +3,11 @@
 #include <functional>
 #include <optional>
 
+#include "base/settings.hpp"
 #include "messages/interfaces.hpp"
-#include "messages/settings.hpp"
-#include "net/coordinator.hpp"
-#include "net/key_ring.hpp"
-#include "net/transport.hpp"
+#include "net/etcd/coordinator.hpp"
+#include "net/fetch/transport.hpp"
+#include "net/signing/key_ring.hpp"
 #include "storage/disk.hpp"
 
 namespace serene {

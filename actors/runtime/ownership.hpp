@@ -5,8 +5,8 @@
 #include <mutex>
 #include <string>
 
-#include "messages/shard.hpp"
-#include "messages/time.hpp"
+#include "base/shard.hpp"
+#include "base/time.hpp"
 
 namespace serene {
 

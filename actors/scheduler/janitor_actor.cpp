@@ -1,4 +1,4 @@
-#include "actors/runtime/spawn.hpp"
+#include "actors/scheduler/spawn.hpp"
 #include "storage/event_log.hpp"
 
 namespace serene {

@@ -1,8 +1,8 @@
 #include <spdlog/spdlog.h>
 
-#include "actors/runtime/spawn.hpp"
-#include "actors/scheduler/agenda.hpp"
-#include "messages/text.hpp"
+#include "actors/scheduler/job_queue.hpp"
+#include "actors/scheduler/spawn.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

@@ -1,9 +1,9 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/host/host_name.hpp"
-#include "actors/runtime/spawn.hpp"
-#include "messages/text.hpp"
-#include "net/web_bot_auth.hpp"
+#include "actors/signer/spawn.hpp"
+#include "base/text.hpp"
+#include "net/signing/web_bot_auth.hpp"
 
 namespace serene {
 namespace {

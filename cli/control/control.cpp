@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
+#include "base/files.hpp"
 #include "cli/control/ask.hpp"
 #include "cli/control/events.hpp"
 #include "cli/control/subscription_lists.hpp"
 #include "cli/control/top.hpp"
-#include "cli/files.hpp"
 
 namespace serene {
 namespace {

@@ -6,12 +6,12 @@
 #include <span>
 #include <utility>
 
+#include "base/files.hpp"
+#include "base/url.hpp"
 #include "cli/control/ask.hpp"
-#include "cli/files.hpp"
 #include "cli/output/cells.hpp"
 #include "cli/signals.hpp"
 #include "formats/subscriptions.hpp"
-#include "messages/url.hpp"
 
 namespace serene {
 namespace {

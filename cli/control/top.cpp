@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "cli/output/cells.hpp"
 #include "cli/output/screen.hpp"
 #include "cli/output/views.hpp"
 #include "cli/signals.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.hpp"
 #include "formats/date.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {
@@ -116,10 +116,6 @@ Cell full_cell(std::string_view key, const Json& value, Time now) {
 
 std::string with_commas(std::int64_t number) {
   return fmt::format("{}{}", number < 0 ? "-" : "", fmt::group_digits(std::abs(number)));
-}
-
-Time time_now() {
-  return std::chrono::floor<Duration>(std::chrono::system_clock::now());
 }
 
 }  // namespace serene

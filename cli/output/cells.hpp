@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "cli/output/table.hpp"
+#include "cli/output/text_table.hpp"
 #include "messages/json.hpp"
 
 // JSON values as people like to read them. A key's name says what kind of value it holds.
@@ -23,7 +23,5 @@ Cell full_cell(std::string_view key, const Json& value, Time now);
 
 // "1,234,567".
 std::string with_commas(std::int64_t number);
-
-Time time_now();
 
 }  // namespace serene

@@ -9,8 +9,8 @@
 #include <iostream>
 #include <limits>
 
+#include "base/text.hpp"
 #include "messages/json.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command_table.hpp"
-#include "cli/output/table.hpp"
+#include "cli/output/text_table.hpp"
 #include "messages/json.hpp"
 
 namespace serene {

@@ -12,7 +12,7 @@
 #include <fstream>
 #include <thread>
 
-#include "messages/error.hpp"
+#include "base/error.hpp"
 
 namespace serene {
 namespace {

@@ -1,12 +1,12 @@
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "cli/control/subscription_lists.hpp"
-#include "cli/files.hpp"
 #include "cli/output/views.hpp"
 #include "cli/standalone/standalone.hpp"
 #include "formats/feed.hpp"
 #include "formats/page.hpp"
 #include "formats/robots.hpp"
 #include "formats/subscriptions.hpp"
-#include "messages/text.hpp"
 
 namespace serene {
 namespace {

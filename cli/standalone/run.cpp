@@ -4,15 +4,15 @@
 #include <future>
 #include <list>
 
-#include "cli/config/config.hpp"
+#include "base/config/config.hpp"
+#include "base/url.hpp"
 #include "cli/control/ask.hpp"
 #include "cli/control/events.hpp"
 #include "cli/control/subscription_lists.hpp"
 #include "cli/signals.hpp"
 #include "cli/standalone/serving_node.hpp"
 #include "cli/standalone/standalone.hpp"
-#include "messages/url.hpp"
-#include "net/secrets.hpp"
+#include "net/signing/secrets.hpp"
 
 namespace serene {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include "cli/config/values.hpp"
-#include "cli/public/public_site.hpp"
-#include "net/secrets.hpp"
+#include "base/config/values.hpp"
+#include "net/signing/secrets.hpp"
+#include "web/public/public_site.hpp"
 
 namespace serene {
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "actors/node.hpp"
-#include "cli/api/api.hpp"
-#include "net/http_server.hpp"
+#include "actors/node/node.hpp"
+#include "net/server/http_server.hpp"
+#include "web/api/api.hpp"
 
 namespace serene {
 

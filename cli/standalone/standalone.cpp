@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "cli/config/config.hpp"
+#include "base/config/config.hpp"
+#include "base/url.hpp"
 #include "cli/output/views.hpp"
 #include "cli/signals.hpp"
 #include "cli/standalone/serving_node.hpp"
-#include "messages/url.hpp"
-#include "net/secrets.hpp"
+#include "net/signing/secrets.hpp"
 
 namespace serene {
 

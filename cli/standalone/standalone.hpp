@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/settings.hpp"
 #include "cli/invocation.hpp"
 #include "cli/output/console.hpp"
-#include "messages/settings.hpp"
 
 // The commands that need no running node. Each returns the exit status, or throws Failure.
 namespace serene {

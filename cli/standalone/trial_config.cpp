@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "messages/error.hpp"
+#include "base/error.hpp"
 
 namespace serene {
 namespace {

@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <list>
 
-#include "actors/node.hpp"
-#include "cli/config/config.hpp"
-#include "cli/config/values.hpp"
-#include "cli/files.hpp"
+#include "actors/node/node.hpp"
+#include "base/config/config.hpp"
+#include "base/config/values.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "base/url.hpp"
 #include "cli/output/cells.hpp"
 #include "cli/output/views.hpp"
 #include "cli/signals.hpp"
 #include "cli/standalone/child.hpp"
 #include "cli/standalone/standalone.hpp"
 #include "cli/standalone/trial_config.hpp"
-#include "messages/text.hpp"
-#include "messages/url.hpp"
-#include "net/secrets.hpp"
+#include "net/signing/secrets.hpp"
 
 namespace serene {
 namespace {

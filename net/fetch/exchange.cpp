@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "messages/text.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include "base/ip_address.hpp"
 #include "net/curl_handles.hpp"
 #include "net/fetch/response_reader.hpp"
-#include "net/ip_address.hpp"
-#include "net/transport.hpp"
+#include "net/fetch/transport.hpp"
 
 namespace serene {
 

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "messages/time.hpp"
+#include "base/time.hpp"
 
 namespace serene {
 

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "messages/error.hpp"
+#include "base/error.hpp"
 
 namespace serene {
 namespace {

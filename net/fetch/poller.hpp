@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "messages/time.hpp"
-#include "net/handles.hpp"
+#include "base/handles.hpp"
+#include "base/time.hpp"
 
 namespace serene {
 

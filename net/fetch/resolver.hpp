@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "messages/error.hpp"
+#include "base/error.hpp"
+#include "base/ip_address.hpp"
 #include "net/fetch/expiring_cache.hpp"
 #include "net/fetch/poller.hpp"
-#include "net/ip_address.hpp"
 
 namespace serene {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "messages/text.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "net/transport.hpp"
+#include "net/fetch/transport.hpp"
 
 namespace serene {
 

@@ -5,7 +5,7 @@
 
 #include "net/curl_handles.hpp"
 #include "net/fetch/expiring_cache.hpp"
-#include "net/transport.hpp"
+#include "net/fetch/transport.hpp"
 
 namespace serene {
 

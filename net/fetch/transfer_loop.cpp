@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "messages/text.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "messages/settings.hpp"
-#include "net/address_guard.hpp"
+#include "base/settings.hpp"
+#include "net/fetch/address_guard.hpp"
 #include "net/fetch/byte_budget.hpp"
 #include "net/fetch/exchange.hpp"
 #include "net/fetch/poller.hpp"

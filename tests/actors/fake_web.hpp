@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "net/transport.hpp"
+#include "net/fetch/transport.hpp"
 #include "tests/support/virtual_time.hpp"
 
 namespace serene {

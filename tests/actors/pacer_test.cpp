@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-#include "messages/codec.hpp"
+#include "base/codec.hpp"
 
 namespace serene {
 namespace {

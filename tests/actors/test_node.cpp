@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "actors/runtime/assembly.hpp"
+#include "actors/node/node_actors.hpp"
 
 namespace serene {
 

@@ -5,11 +5,11 @@
 #include <optional>
 #include <string>
 
-#include "actors/runtime/census.hpp"
+#include "actors/runtime/actor_stats.hpp"
+#include "base/settings.hpp"
 #include "messages/requests.hpp"
-#include "messages/settings.hpp"
-#include "net/key_ring.hpp"
-#include "net/transport.hpp"
+#include "net/fetch/transport.hpp"
+#include "net/signing/key_ring.hpp"
 #include "storage/disk.hpp"
 #include "tests/support/virtual_time.hpp"
 

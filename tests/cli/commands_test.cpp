@@ -4,12 +4,12 @@
 #include <set>
 #include <sstream>
 
+#include "base/files.hpp"
 #include "cli/control/subscription_lists.hpp"
 #include "cli/control/top.hpp"
-#include "cli/files.hpp"
 #include "cli/help.hpp"
 #include "cli/invocation.hpp"
-#include "cli/output/table.hpp"
+#include "cli/output/text_table.hpp"
 #include "cli/shell/shell.hpp"
 #include "cli/shell/words.hpp"
 

@@ -1,9 +1,9 @@
-#include "cli/config/config.hpp"
+#include "base/config/config.hpp"
 
 #include <gmock/gmock.h>
 
+#include "base/error.hpp"
 #include "cli/standalone/trial_config.hpp"
-#include "messages/error.hpp"
 
 namespace serene {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/public/public_site.hpp"
+#include "web/public/public_site.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "messages/promises.hpp"
+#include "base/promises.hpp"
 #include "tests/formats/samples.hpp"
 
 namespace serene {

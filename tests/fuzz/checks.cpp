@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "formats/scan.hpp"
-#include "messages/text.hpp"
 
 namespace serene::fuzz {
 namespace {

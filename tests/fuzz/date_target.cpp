@@ -1,5 +1,5 @@
+#include "base/codec.hpp"
 #include "formats/date.hpp"
-#include "messages/codec.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
 

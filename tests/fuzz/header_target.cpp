@@ -1,7 +1,8 @@
-#include "actors/host/responses.hpp"
+#include "base/text.hpp"
+#include "base/url.hpp"
 #include "formats/charset.hpp"
+#include "formats/http_headers.hpp"
 #include "formats/scan.hpp"
-#include "messages/url.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
 

@@ -1,8 +1,8 @@
 #include <fnmatch.h>
 
+#include "base/codec.hpp"
 #include "formats/robots.hpp"
 #include "formats/scan.hpp"
-#include "messages/codec.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
 

@@ -1,4 +1,4 @@
-#include "net/address_guard.hpp"
+#include "net/fetch/address_guard.hpp"
 
 #include <gtest/gtest.h>
 

@@ -3,8 +3,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "net/bytes.hpp"
-#include "net/certificates.hpp"
+#include "base/bytes.hpp"
+#include "net/signing/certificates.hpp"
 #include "tests/net/transport_fixture.hpp"
 
 namespace serene::loopback {

@@ -3,10 +3,10 @@
 
 #include <future>
 
-#include "net/certificates.hpp"
-#include "net/etcd.hpp"
-#include "net/http_server.hpp"
-#include "net/secrets.hpp"
+#include "net/etcd/etcd.hpp"
+#include "net/server/http_server.hpp"
+#include "net/signing/certificates.hpp"
+#include "net/signing/secrets.hpp"
 #include "tests/net/loopback.hpp"
 #include "tests/support/memory_coordinator.hpp"
 

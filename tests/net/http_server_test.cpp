@@ -1,4 +1,4 @@
-#include "net/http_server.hpp"
+#include "net/server/http_server.hpp"
 
 #include <gmock/gmock.h>
 

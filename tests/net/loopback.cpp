@@ -11,7 +11,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "net/ip_address.hpp"
+#include "base/ip_address.hpp"
 
 namespace serene::loopback {
 namespace {

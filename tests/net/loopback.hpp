@@ -13,8 +13,8 @@
 #include <thread>
 #include <vector>
 
-#include "messages/error.hpp"
-#include "net/handles.hpp"
+#include "base/error.hpp"
+#include "base/handles.hpp"
 
 // Servers and other props for the tests of net/, all on loopback.
 namespace serene::loopback {

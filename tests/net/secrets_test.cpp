@@ -1,9 +1,9 @@
-#include "net/secrets.hpp"
+#include "net/signing/secrets.hpp"
 
 #include <gmock/gmock.h>
 
-#include "net/certificates.hpp"
-#include "net/key_ring.hpp"
+#include "net/signing/certificates.hpp"
+#include "net/signing/key_ring.hpp"
 #include "tests/net/loopback.hpp"
 
 namespace serene::loopback {

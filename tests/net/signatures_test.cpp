@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <sodium.h>
 
-#include "net/bytes.hpp"
-#include "net/web_bot_auth.hpp"
+#include "base/bytes.hpp"
+#include "net/signing/web_bot_auth.hpp"
 
 namespace serene {
 namespace {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "net/curl_transport.hpp"
+#include "net/fetch/curl_transport.hpp"
 #include "tests/net/loopback.hpp"
 
 namespace serene::loopback {

@@ -3,7 +3,7 @@
 #include <caf/scheduler/test_coordinator.hpp>
 #include <deque>
 
-#include "actors/runtime/assembly.hpp"
+#include "actors/node/node_actors.hpp"
 #include "tests/simulation/connection.hpp"
 #include "tests/simulation/distant_etcd.hpp"
 #include "tests/simulation/volatile_disk.hpp"

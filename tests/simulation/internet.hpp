@@ -3,7 +3,7 @@
 #include <list>
 #include <memory>
 
-#include "net/transport.hpp"
+#include "net/fetch/transport.hpp"
 #include "tests/simulation/publishers.hpp"
 
 namespace serene::simulation {

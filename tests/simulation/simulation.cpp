@@ -4,9 +4,9 @@
 #include <spdlog/sinks/base_sink.h>
 #include <spdlog/spdlog.h>
 
-#include "net/web_bot_auth.hpp"
+#include "net/signing/web_bot_auth.hpp"
 #include "tests/simulation/consumer.hpp"
-#include "tests/simulation/weather.hpp"
+#include "tests/simulation/faults.hpp"
 
 namespace serene::simulation {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "messages/time.hpp"
+#include "base/time.hpp"
 #include "tests/audit/audit.hpp"
 
 // The real actors as three nodes in one thread, in virtual time, among publishers and faults that

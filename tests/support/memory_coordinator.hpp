@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "net/coordinator.hpp"
+#include "net/etcd/coordinator.hpp"
 
 // A substitute for etcd in virtual time. tests/net/coordinator_test.cpp holds it to the real one.
 namespace serene {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "messages/time.hpp"
+#include "base/time.hpp"
 
 namespace caf {
 class actor_system;  // NOLINT(readability-identifier-naming): CAF's name

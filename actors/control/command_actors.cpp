@@ -1,0 +1,60 @@
+#include "actors/control/call.hpp"
+#include "actors/control/spawn.hpp"
+
+namespace serene {
+namespace {
+
+// Takes a command for the whole cluster, on any node.
+class Control : public TypedActor<Control, ControlActor> {
+ public:
+  Control(caf::actor_config& config, const std::shared_ptr<Context>& context)
+      : TypedActor{config, context, Kind::control} {}
+
+  void on(RunCommand run, Respond<Reply> respond) {
+    Call{*this, std::move(run.command), {}, std::move(respond)}.run(
+        [](const Call& call) { handler_for(call.command.name, &CommandHandler::route)(call); });
+  }
+
+  void on(Hello /*hello*/, const Respond<std::string>& respond) { respond(node().self.name); }
+};
+
+// Does this node's part of a command.
+class Clerk : public TypedActor<Clerk, ClerkActor> {
+ public:
+  Clerk(caf::actor_config& config, const std::shared_ptr<Context>& context)
+      : TypedActor{config, context, Kind::clerk} {}
+
+  void on(Serve serve, const Respond<Served>& respond) {
+    std::vector<Shard> served;
+    std::vector<Shard> declined;
+    for (const Shard shard : serve.shards) {
+      (node().ownership.may_start(shard, now()) ? served : declined).push_back(shard);
+    }
+    if (served.empty() && !declined.empty()) return respond(Served{{}, declined});
+
+    const bool shows_the_store = !served.empty();
+    const auto answer = [=, this](Result<Reply> reply) {
+      if (!reply || !shows_the_store) {
+        return respond(std::move(reply).map([](Reply&& part) { return Served{std::move(part)}; }));
+      }
+      // Nothing is acknowledged or shown that a power cut could still take back.
+      when_synced([=, part = std::make_shared<Reply>(std::move(*reply))](const auto& synced) {
+        respond(synced.map([&](Nothing) { return Served{std::move(*part), declined}; }));
+      });
+    };
+    Call{*this, std::move(serve.command), std::move(served), answer}.run(
+        [](const Call& call) { handler_for(call.command.name, &CommandHandler::serve)(call); });
+  }
+};
+
+}  // namespace
+
+ControlActor spawn_control(const Nursery& nursery) {
+  return nursery.spawn<Control>();
+}
+
+ClerkActor spawn_clerk(const Nursery& nursery) {
+  return nursery.spawn<Clerk>();
+}
+
+}  // namespace serene

@@ -1,0 +1,117 @@
+#include "actors/feed/stored_feed.hpp"
+
+#include "actors/host/host_name.hpp"
+#include "actors/icon/icon_rules.hpp"
+#include "formats/identity.hpp"
+
+namespace serene {
+
+std::optional<FeedRecord> load_feed(const Store& store, const Url& url) {
+  return store.read<FeedRecord>(shard_of(url.host()), Table::feed, url.text());
+}
+
+std::optional<Appointment> appointment_for(const FeedRecord& feed, const Url& url) {
+  if (!feed.next_poll_at) return std::nullopt;
+  const auto& next_url = feed.trail ? feed.trail->url : feed.moved_to;
+  return Appointment{shard_of(url.host()), Job::poll,
+                     next_url.empty() ? url.host() : url_of(next_url).host(), *feed.next_poll_at,
+                     url.text()};
+}
+
+void save_feed(Change& change, const Url& url, const FeedRecord& before, const FeedRecord& feed) {
+  if (const auto old = appointment_for(before, url)) change.cancel(*old);
+  if (auto next = appointment_for(feed, url)) change.book(std::move(*next));
+  change.put(Table::feed, url.text(), feed);
+}
+
+std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& url, Time now) {
+  auto wait = store.read<OutstandingWait>(shard_of(url.host()), Table::unsubscribed, url.text());
+  return wait && now < wait->expires_at ? wait : std::nullopt;
+}
+
+Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal) {
+  // The clock's milliseconds are rounded down, hence one more.
+  const auto until = refusal.retry_at.value() + 1ms;
+  Change change{shard_of(url.host())};
+  if (const auto before = load_feed(store, url)) {
+    if (before->next_poll_at.value_or(end_of_time) >= until) return false;
+    auto feed = *before;
+    feed.status = FeedStatus::backoff;
+    feed.last_error = refusal;
+    feed.next_poll_at = until;
+    feed.reason = Reason::retry_after;
+    save_feed(change, url, *before, feed);
+  } else {
+    // One that outlasts this refusal stays.
+    if (outstanding_wait(store, url, until)) return false;
+    change.put(Table::unsubscribed, url.text(),
+               OutstandingWait{until, 0, refusal, Reason::retry_after});
+  }
+  return store.write(std::move(change));
+}
+
+Result<bool> enrol_feed(Store& store, const Url& url, Time due) {
+  Change change{shard_of(url.host())};
+  FeedRecord feed{.next_poll_at = due};
+  if (const auto wait = outstanding_wait(store, url, due)) {
+    feed = {.status = FeedStatus::backoff,
+            .failures = wait->failures,
+            .last_error = wait->last_error,
+            .next_poll_at = wait->expires_at,
+            .reason = wait->reason};
+    change.erase(Table::unsubscribed, url.text());
+  }
+  save_feed(change, url, {}, feed);
+  change.feeds_added = 1;
+  change.guard = {key_of(change.shard, Table::feed, url.text()), std::nullopt};
+  return store.write(std::move(change));
+}
+
+Result<bool> forget_feed(Store& store, const Url& url) {
+  const auto feed = load_feed(store, url);
+  if (!feed) return false;
+  const auto& name = url.text();
+  Change change{shard_of(url.host())};
+  change.feeds_added = -1;
+  if (const auto appointment = appointment_for(*feed, url)) change.cancel(*appointment);
+  if (const auto search = store.read<IconSearch>(change.shard, Table::icon_search, name)) {
+    change.cancel(appointment_for(*search, change.shard, name));
+  }
+  for (const auto table : {Table::feed, Table::seen, Table::icon_search}) change.erase(table, name);
+  for (const auto table : {Table::entry, Table::found_image}) {
+    store.scan(key_of(change.shard, table, joined(name, "")), [&](std::string_view key, auto) {
+      change.erase_key(key);
+      return true;
+    });
+  }
+  if (feed->status == FeedStatus::backoff && feed->next_poll_at) {
+    change.put(
+        Table::unsubscribed, name,
+        OutstandingWait{*feed->next_poll_at, feed->failures, feed->last_error, feed->reason});
+  }
+  return store.write(std::move(change));
+}
+
+Entry with_found_image(const Store& store, const Url& url, Entry entry) {
+  if (!entry.image_url.empty()) return entry;
+  const auto name = joined(url.text(), entry.key);
+  entry.image_url =
+      store.read<std::string>(shard_of(url.host()), Table::found_image, name).value_or("");
+  return entry;
+}
+
+std::vector<Entry> listed_entries(const Store& store, const Url& url, std::size_t skip,
+                                  std::size_t limit) {
+  const auto shard = shard_of(url.host());
+  const auto seen = store.read<Seen>(shard, Table::seen, url.text()).value_or(Seen{}).entries;
+  std::vector<Entry> entries;
+  for (auto index = skip; index < seen.size() && seen[index].listed && entries.size() < limit;
+       ++index) {
+    if (auto entry = store.read<Entry>(shard, Table::entry, joined(url.text(), seen[index].key))) {
+      entries.push_back(with_found_image(store, url, std::move(*entry)));
+    }
+  }
+  return entries;
+}
+
+}  // namespace serene

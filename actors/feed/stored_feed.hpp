@@ -1,0 +1,48 @@
+#pragma once
+
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "base/url.hpp"
+#include "storage/store.hpp"
+
+// A subscribed feed's rows in the store.
+namespace serene {
+
+std::optional<FeedRecord> load_feed(const Store& store, const Url& url);
+
+inline tl::unexpected<Error> not_subscribed(const Url& url) {
+  return fail(ErrorCode::not_found, url.text() + " is not subscribed");
+}
+
+inline const std::string& fetch_url_of(const FeedRecord& feed, const Url& url) {
+  return feed.moved_to.empty() ? url.text() : feed.moved_to;
+}
+
+// The appointment that a feed's record calls for, unless it is gone.
+std::optional<Appointment> appointment_for(const FeedRecord& feed, const Url& url);
+
+// Stores the record, and moves the appointment from `before`'s time to its own.
+void save_feed(Change& change, const Url& url, const FeedRecord& before, const FeedRecord& feed);
+
+// The backoff or Retry-After of a feed that is not subscribed, if that has not run out.
+std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& url, Time now);
+
+// Keeps the feed, subscribed or not, from being fetched before the refusal's `retry_at`.
+Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal);
+
+// Adds a feed that is due at a time, or when its outstanding wait ends. Gives false if it is there.
+Result<bool> enrol_feed(Store& store, const Url& url, Time due);
+
+// Erases all that is stored of a feed, bar its events and any backoff that it is in.
+Result<bool> forget_feed(Store& store, const Url& url);
+
+// With the image that its page gave, if the entry has none of its own.
+Entry with_found_image(const Store& store, const Url& url, Entry entry);
+
+// The entries that the feed's latest document lists, in its order.
+std::vector<Entry> listed_entries(const Store& store, const Url& url, std::size_t skip = 0,
+                                  std::size_t limit = std::numeric_limits<std::size_t>::max());
+
+}  // namespace serene

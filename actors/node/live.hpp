@@ -1,0 +1,49 @@
+#pragma once
+
+#include <future>
+#include <random>
+
+#include "actors/node/node_actors.hpp"
+#include "actors/node/system_clock.hpp"
+
+// What a node needs to run in the real world instead of in a test's.
+namespace serene {
+
+inline std::uint64_t random_id() {
+  std::random_device random;
+  return std::uniform_int_distribution<std::uint64_t>{1, std::uint64_t{1} << 62}(random);
+}
+
+// Asks one of the node's actors from a thread that may block.
+template <Message T>
+Result<typename T::Answer> await(const Assembly& assembly, T request, Duration patience = one_day) {
+  using Answer = Result<typename T::Answer>;
+  auto promise = std::make_shared<std::promise<Answer>>();
+  auto future = promise->get_future();
+  assembly.ask(std::move(request), [promise = std::move(promise)](Answer answer) {
+    promise->set_value(std::move(answer));
+  });
+  try {
+    if (future.wait_for(patience) == std::future_status::ready) return future.get();
+  } catch (const std::future_error&) {
+    return fail(ErrorCode::unavailable, "the node is stopping");
+  }
+  return fail(ErrorCode::unavailable, "the node did not answer in time");
+}
+
+// Returns when the last of the node's actors has ended.
+inline void halt_and_wait(Assembly& assembly) {
+  // An actor that was in mid-turn may have started another.
+  for (assembly.halt(); !assembly.node().census.empty(); assembly.halt())
+    std::this_thread::sleep_for(5ms);
+}
+
+// The reply that stands for an answer or for the lack of one.
+inline Reply reply_of(Result<Reply> answer) {
+  auto reply = answer ? std::move(*answer) : Reply{.error = answer.error()};
+  if (reply.error && reply.error->code == ErrorCode::out_of_reach)
+    reply.error->code = ErrorCode::unavailable;
+  return reply;
+}
+
+}  // namespace serene

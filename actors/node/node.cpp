@@ -1,0 +1,136 @@
+#include "actors/node/node.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "actors/node/live.hpp"
+#include "actors/node/tls_system.hpp"
+#include "base/text.hpp"
+#include "net/etcd/etcd.hpp"
+#include "net/fetch/address_guard.hpp"
+#include "net/fetch/curl_transport.hpp"
+#include "storage/rocks_disk.hpp"
+
+namespace serene {
+namespace {
+
+constexpr Duration longest_handover = 25s;
+constexpr Duration longest_last_transfer = 2s;
+
+// Each peer is dialled on a thread of its own, so that a silent one delays no other.
+class TlsDialer : public Dialer {
+ public:
+  explicit TlsDialer(TlsSystem& system) : system_{system} {}
+
+  void dial(const NodeSettings& peer, std::function<void(Result<DoorActor>)> done) override {
+    const std::scoped_lock lock{mutex_};
+    attempts_[peer.name] =
+        std::jthread{[this, address = peer.address.value(), done = std::move(done)] {
+          done(system_.connect(address));
+        }};
+  }
+
+ private:
+  TlsSystem& system_;
+  std::mutex mutex_;
+  std::map<std::string, std::jthread> attempts_;
+};
+
+void require_source_addresses(const NodeSettings& node) {
+  for (const auto& address : {node.bind, node.on_demand_bind}) {
+    if (address.empty() || machine_has_address(address)) continue;
+    throw Failure{
+        ErrorCode::bad_config,
+        fmt::format("node {} is to leave from {}, which is not an address of this machine; "
+                    "where NAT supplies the published address, set `bind`",
+                    node.name, address)};
+  }
+}
+
+// Everything that can be refused is refused before the store is created.
+std::optional<TlsIdentity> checked_identity(const Settings& settings, const NodeSettings& node) {
+  require_source_addresses(node);
+  auto identity =
+      node.address ? std::optional{node_identity(settings.secrets, node.name)} : std::nullopt;
+  if (!load_key_ring(settings.secrets) && settings.nodes.size() == 1) {
+    throw Failure{ErrorCode::bad_config,
+                  key_ring_file(settings.secrets).string() + " is missing; run `serenebot init`"};
+  }
+  for (const auto& listener : {node.address, node.api, node.public_pages}) {
+    if (listener) TlsSystem::require_free(*listener);
+  }
+  return identity;
+}
+
+}  // namespace
+
+// In this order, each part outlives those that call into it.
+struct Node::Parts {
+  Parts(const Settings& settings, const NodeSettings& node)
+      : system{checked_identity(settings, node)},
+        transport{make_curl_transport(settings.fetch)},
+        coordinator{settings.etcd.endpoints.empty() ? nullptr
+                                                    : make_etcd_coordinator(settings.etcd)},
+        disk{open_rocks_disk(store_folder(node.data))},
+        assembly{system.actors(),
+                 settings,
+                 node.name,
+                 {.clock = clock,
+                  .transport = *transport,
+                  .disk = *disk,
+                  .load_keys = [secrets = settings.secrets] { return load_key_ring(secrets); },
+                  .save_keys = std::bind_front(save_key_ring, settings.secrets),
+                  .incarnation = random_id(),
+                  .coordinator = coordinator.get(),
+                  .dialer = &dialer}} {}
+  Parts(const Parts&) = delete;
+  Parts& operator=(const Parts&) = delete;
+  ~Parts() { halt_and_wait(assembly); }
+
+  SystemClock clock;
+  TlsSystem system;
+  std::unique_ptr<Transport> transport;
+  std::unique_ptr<Coordinator> coordinator;
+  std::unique_ptr<Disk> disk;
+  TlsDialer dialer{system};
+  Assembly assembly;
+};
+
+Node::Node(const Settings& settings, const std::string& name)
+    : parts_{std::make_unique<Parts>(settings, node_named(settings, name))} {
+  value_or_throw(await(parts_->assembly, Hello{}));
+  if (const auto& address = node_named(settings, name).address) {
+    parts_->system.publish(parts_->assembly.door(), *address);
+  }
+}
+
+Node::~Node() {
+  auto& node = parts_->assembly.node();
+  if (node.clustered()) {
+    if (fatal_error()) return;
+    const auto drained = await(parts_->assembly, Drain{.leaving = true}, longest_handover);
+    if (!drained) spdlog::warn("handover_incomplete error={}", in_quotes(drained.error().message));
+    return;
+  }
+  // A response that is nearly here is worth storing, or it would be asked for again.
+  const auto shards = all_shards();
+  for (const Shard shard : shards) node.ownership.set_phase(shard, Ownership::Phase::winding_down);
+  const auto busy = [&](Shard shard) { return node.ownership.transfers(shard) > 0; };
+  const auto deadline = node.now() + longest_last_transfer;
+  for (bool was_busy = true; was_busy && node.now() < deadline; std::this_thread::sleep_for(50ms)) {
+    was_busy = std::ranges::any_of(shards, busy);
+  }
+}
+
+Reply Node::execute(const Command& command) {
+  return reply_of(await(parts_->assembly, RunCommand{command}));
+}
+
+Result<HttpResponse> Node::key_directory() {
+  return await(parts_->assembly, GetKeyDirectory{});
+}
+
+std::optional<Error> Node::fatal_error() const {
+  return parts_->assembly.node().fatal_error.get();
+}
+
+}  // namespace serene

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/http.hpp"
+#include "base/settings.hpp"
+#include "messages/command.hpp"
+
+// What the rest of the program sees of the actors. No CAF type crosses this header.
+namespace serene {
+
+// A running node. Destroying it hands its shards over and stops it cleanly.
+class Node {
+ public:
+  // Throws Failure if it cannot start: a missing secret, an egress address that the machine lacks,
+  // a port in use, or a store that is locked or too new.
+  Node(const Settings& settings, const std::string& name);
+  ~Node();
+
+  Reply execute(const Command& command);
+
+  // The signed key directory, with its headers.
+  Result<HttpResponse> key_directory();
+
+  // Set once the node has found that it must not go on, as when its settings differ from its
+  // peers'.
+  std::optional<Error> fatal_error() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+// An operator's connection to a cluster, over mutual TLS. It moves to another node when its own
+// dies, and replies with the code no_node when none answers.
+class Client {
+ public:
+  // With a name, only that node is asked.
+  Client(const Settings& settings, const std::string& only_node);
+  ~Client();
+
+  Reply execute(const Command& command);
+
+  // The node that answered last, or "".
+  std::string node() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+// The Discover catalogue check, from this machine and with no node: one row with the verdict. It
+// signs with the key in `settings.secrets`, or with a throwaway key if that path is empty.
+Reply check_feed(const Settings& settings, const std::string& url);
+
+}  // namespace serene

@@ -1,0 +1,53 @@
+#include "actors/node/node_actors.hpp"
+
+#include "actors/host/pauses.hpp"
+#include "actors/node/spawn.hpp"
+
+namespace serene {
+namespace {
+
+// A single node owns every shard for good: the store's lock keeps any other process out.
+void own_everything(Context& node) {
+  auto& store = node.store;
+  if (store.identity().clustered) {
+    throw Failure{ErrorCode::bad_config,
+                  "the store in " + node.self.data.string() +
+                      " belongs to a cluster and holds only a part of it; set [cluster] etcd"};
+  }
+  store.set_lineage(store.identity().id, false);
+  Pauses pauses;
+  for (const Shard shard : all_shards()) pauses.merge(pauses_of(store, shard));
+  pauses = by_host(pauses, node.settings, node.now());
+  for (const Shard shard : all_shards()) {
+    value_or_throw(store.open(shard, store.head(shard).version.epoch + 1));
+    value_or_throw(replace_pauses(store, shard, pauses));
+    node.ownership.set_owner(shard, node.self.name);
+    node.ownership.serve(shard, node.now());
+  }
+  node.ownership.confirm_until(end_of_time);
+}
+
+}  // namespace
+
+Assembly::Assembly(caf::actor_system& system, Settings settings, const std::string& name,
+                   Environment world)
+    : node_{std::make_shared<Context>(std::move(settings), name, std::move(world))} {
+  if (!node_->clustered()) own_everything(*node_);
+  supervisor_ = spawn_supervisor({system, node_, /*own_thread=*/true});
+  door_ = spawn_door({system, node_, /*own_thread=*/true});
+  post([](Actor& supervisor) { supervisor.start(); });
+}
+
+void Assembly::post(std::function<void(Actor&)> task) const {
+  Actor::post(caf::actor_cast<caf::strong_actor_ptr>(supervisor_), {std::move(task)});
+}
+
+void Assembly::halt() {
+  node_->halted = true;
+  for (std::size_t kind = 0; kind < kind_names.size(); ++kind) {
+    node_->census.kill(static_cast<Kind>(kind));
+  }
+  node_->services.clear();
+}
+
+}  // namespace serene

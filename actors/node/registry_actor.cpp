@@ -1,0 +1,173 @@
+#include <unordered_map>
+
+#include "actors/feed/spawn.hpp"
+#include "actors/host/host_name.hpp"
+#include "actors/host/remote_fetches.hpp"
+#include "actors/host/spawn.hpp"
+#include "actors/icon/spawn.hpp"
+#include "actors/node/spawn.hpp"
+#include "actors/page/spawn.hpp"
+
+namespace serene {
+namespace {
+
+// Starts a feed, host, page or icon actor when it is addressed, and lets it go when it owes no
+// answer. All their requests pass through here, so there is never a second one of the same name.
+class Registry : public TypedActor<Registry, RegistryActor> {
+ public:
+  Registry(caf::actor_config& config, const std::shared_ptr<Context>& context)
+      : TypedActor{config, context, Kind::registry} {
+    if (node().census.totals(Kind::registry).restarts > 0) all_quiet_until_ = after_any_transfer();
+  }
+
+  void on(Fetch fetch, Respond<Fetched> respond) {
+    const auto url = url_of(fetch.url);
+    const auto host = host_of(node().settings, url.host());
+    const auto to = shard_of(host);
+    if (const auto from = fetch.asker.empty() ? shard_of_asker(fetch, url) : to; from != to) {
+      return courier_.carry(std::move(fetch), from, to, std::move(respond));
+    }
+    pass(hosts_, to, host, std::move(fetch), std::move(respond));
+  }
+
+  void on(ConfirmFetch request, const Respond<bool>& respond) {
+    respond(courier_.confirm(request.ticket));
+  }
+
+  void on(ReviewPause review, Respond<Nothing> respond) {
+    const auto host = review.host;
+    pass(hosts_, shard_of(host), host, std::move(review), std::move(respond));
+  }
+
+  void on(Wake wake, Respond<Woken> respond) {
+    const auto [shard, job, host, due, name] = wake.appointment;
+    if (job == Job::poll) return pass(feeds_, shard, name, std::move(wake), std::move(respond));
+    pass(job == Job::image ? wishes_ : icon_searches_, shard, name, std::move(wake),
+         std::move(respond));
+  }
+
+  template <Message T>
+  void on(T request, Respond<typename T::Answer> respond) {
+    const auto url = request.url;
+    pass(workers_for<T>(), home_of(url), url, std::move(request), std::move(respond));
+  }
+
+  void on(Ping /*ping*/, const Respond<Nothing>& respond) { respond(Nothing{}); }
+
+  void on(StopShard stopped) {
+    end_workers([&](Shard shard) { return shard == stopped.shard; });
+  }
+
+ private:
+  template <class Interface>
+  struct Workers {
+    struct Worker {
+      Interface handle;
+      Shard shard = 0;
+      std::size_t unanswered = 0;
+    };
+
+    Kind kind;
+    std::function<Interface(const Nursery&, const std::string&)> spawn;
+    std::unordered_map<std::string, Worker> alive;
+  };
+
+  void stop() override {
+    end_workers([](Shard) { return true; });
+    courier_.drop_all();
+  }
+
+  // A robots.txt is kept with its host's group, and everything else by its own name.
+  Shard shard_of_asker(const Fetch& fetch, const Url& url) const {
+    const auto name = fetch.subject == fetch.url ? url.host() : url_of(fetch.subject).host();
+    return shard_of(fetch.for_robots ? host_of(node().settings, name) : name);
+  }
+
+  template <Message T>
+  auto& workers_for() {
+    if constexpr (Accepts<PageActor, T>) {
+      return pages_;
+    } else if constexpr (Accepts<IconActor, T>) {
+      return icons_;
+    } else {
+      return feeds_;
+    }
+  }
+
+  template <class Interface, Message T>
+  void pass(Workers<Interface>& workers, Shard shard, const std::string& name, T request,
+            Respond<typename T::Answer> respond) {
+    if (node().ownership.phase(shard) == Ownership::Phase::absent) {
+      return respond(fail(ErrorCode::out_of_reach, "the shard is moving between nodes"));
+    }
+    auto& worker = workers.alive[name];
+    if (worker.handle && actor_behind(worker.handle).failed()) bury(workers.kind, name, worker);
+    if (!worker.handle) worker = {workers.spawn({system(), shared_node()}, name), shard};
+    ++worker.unanswered;
+    ask(worker.handle, std::move(request),
+        [this, &workers, name, id = worker.handle.id(), respond = std::move(respond)](auto answer) {
+          release(workers, name, id);
+          respond(std::move(answer));
+        });
+  }
+
+  template <class Interface>
+  void release(Workers<Interface>& workers, const std::string& name, caf::actor_id id) {
+    const auto found = workers.alive.find(name);
+    if (found == workers.alive.end() || found->second.handle.id() != id) return;
+    auto& worker = found->second;
+    if (actor_behind(worker.handle).failed()) bury(workers.kind, name, worker);
+    if (!worker.handle || --worker.unanswered == 0) workers.alive.erase(found);
+  }
+
+  void bury(Kind kind, const std::string& name, auto& worker) {
+    ++node().census.totals(kind).restarts;
+    worker.handle = nullptr;
+    if (kind != Kind::host) return;
+    std::erase_if(quiet_until_, [&](const auto& host) { return host.second < now(); });
+    quiet_until_[name] = after_any_transfer();
+  }
+
+  // A failed host actor may have left a transfer behind, which its successor must wait out.
+  Time after_any_transfer() const { return now() + promised::feed_time; }
+
+  HostActor start_host(const Nursery& nursery, const std::string& host) const {
+    const auto found = quiet_until_.find(host);
+    return spawn_host(nursery, host,
+                      found == quiet_until_.end() ? all_quiet_until_ : found->second);
+  }
+
+  void end_workers(const std::function<bool(Shard)>& concerned) {
+    const auto end_among = [&](auto& workers) {
+      std::erase_if(workers.alive, [&](const auto& named) {
+        if (!concerned(named.second.shard)) return false;
+        caf::anon_send_exit(named.second.handle, caf::exit_reason::kill);
+        return true;
+      });
+    };
+    end_among(hosts_);
+    end_among(feeds_);
+    end_among(pages_);
+    end_among(icons_);
+    end_among(wishes_);
+    end_among(icon_searches_);
+  }
+
+  Workers<HostActor> hosts_{Kind::host, std::bind_front(&Registry::start_host, this)};
+  Workers<FeedActor> feeds_{Kind::feed, spawn_feed};
+  Workers<PageActor> pages_{Kind::page, spawn_page};
+  Workers<IconActor> icons_{Kind::icon, spawn_icon};
+  Workers<ErrandActor> wishes_{Kind::wish, spawn_wish};
+  Workers<ErrandActor> icon_searches_{Kind::icon_search, spawn_icon_search};
+  std::unordered_map<std::string, Time> quiet_until_;
+  Time all_quiet_until_;
+  Courier courier_{*this};
+};
+
+}  // namespace
+
+RegistryActor spawn_registry(const Nursery& nursery) {
+  return nursery.spawn<Registry>();
+}
+
+}  // namespace serene

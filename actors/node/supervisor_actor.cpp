@@ -1,0 +1,84 @@
+#include <spdlog/spdlog.h>
+
+#include "actors/cluster/spawn.hpp"
+#include "actors/control/spawn.hpp"
+#include "actors/node/spawn.hpp"
+#include "actors/robots/spawn.hpp"
+#include "actors/scheduler/spawn.hpp"
+#include "actors/signer/spawn.hpp"
+
+namespace serene {
+namespace {
+
+// Keeps an actor that fails as it starts from using a whole core.
+constexpr Duration restart_delay = 1s;
+
+// Starts a node's one-of-a-kind actors, and starts again any that fails. Their work is on disk.
+class Supervisor : public TypedActor<Supervisor, QuietActor> {
+ public:
+  Supervisor(caf::actor_config& config, const std::shared_ptr<Context>& context)
+      : TypedActor{config, context, Kind::supervisor} {
+    set_down_handler([this](const caf::down_msg& down) { restart(down.source); });
+  }
+
+  void start() override {
+    keep(Kind::registry, spawn_registry);
+    keep(Kind::robots, spawn_robots);
+    keep(Kind::signer, spawn_signer);
+    keep(Kind::clerk, spawn_clerk);
+    keep(Kind::control, spawn_control);
+    keep(Kind::scheduler, spawn_scheduler);
+    keep(Kind::janitor, spawn_janitor);
+    if (node().clustered()) {
+      keep(Kind::links, spawn_links);
+      keep(Kind::standby, spawn_standby);
+      keep(Kind::replicator, spawn_replicator);
+      keep(Kind::cluster, spawn_cluster);
+    }
+    for (const auto& [address, child] : children_) begin(child.actor);
+  }
+
+ private:
+  struct Child {
+    Kind kind;
+    caf::strong_actor_ptr actor;
+    std::function<caf::strong_actor_ptr()> respawn;
+  };
+
+  void stop() override { children_.clear(); }
+
+  template <class Interface>
+  caf::strong_actor_ptr keep(Kind kind, Interface (*spawn_child)(const Nursery&)) {
+    // These three take part in every request, and handing over between threads would cost more.
+    const bool among_workers =
+        kind == Kind::registry || kind == Kind::robots || kind == Kind::signer;
+    const auto handle = spawn_child({system(), shared_node(), !among_workers});
+    if constexpr (!std::is_same_v<Interface, QuietActor>) node().services.set(handle);
+    monitor(handle);
+    auto actor = caf::actor_cast<caf::strong_actor_ptr>(handle);
+    children_[handle.id()] = {kind, actor, [=, this] { return keep(kind, spawn_child); }};
+    return actor;
+  }
+
+  static void begin(const caf::strong_actor_ptr& actor) {
+    post(actor, {[](Actor& child) { child.start(); }});
+  }
+
+  void restart(const caf::actor_addr& address) {
+    const auto child = children_.extract(address.id());
+    if (!child) return;
+    ++node().census.totals(child.mapped().kind).restarts;
+    spdlog::warn("actor_restarting kind={}", name_of(child.mapped().kind));
+    after(restart_delay, [respawn = child.mapped().respawn] { begin(respawn()); });
+  }
+
+  std::map<caf::actor_id, Child> children_;
+};
+
+}  // namespace
+
+QuietActor spawn_supervisor(const Nursery& nursery) {
+  return nursery.spawn<Supervisor>();
+}
+
+}  // namespace serene

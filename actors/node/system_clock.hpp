@@ -1,0 +1,23 @@
+#pragma once
+
+#include <atomic>
+
+#include "base/time.hpp"
+
+namespace serene {
+
+// The machine's time at the start, advanced by a clock that cannot be set and counts suspension.
+class SystemClock : public Clock {
+ public:
+  SystemClock();
+
+  Time now() const override;
+  // Logs it when the machine's time has jumped.
+  Time wall() const override;
+
+ private:
+  std::chrono::system_clock::time_point boot_;
+  mutable std::atomic<Duration> known_offset_{};
+};
+
+}  // namespace serene

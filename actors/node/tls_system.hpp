@@ -1,0 +1,35 @@
+#pragma once
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <memory>
+#include <optional>
+
+#include "base/settings.hpp"
+#include "messages/interfaces.hpp"
+#include "net/signing/secrets.hpp"
+
+namespace serene {
+
+// A CAF actor system on real threads that talks to other processes over mutual TLS only.
+class TlsSystem {
+ public:
+  // Without an identity it cannot talk to other processes at all.
+  explicit TlsSystem(std::optional<TlsIdentity> identity);
+
+  caf::actor_system& actors() { return *system_; }
+
+  // Throws Failure if the address cannot be listened on.
+  static void require_free(const Endpoint& address);
+  void publish(const DoorActor& door, const Endpoint& address);
+
+  // Blocks for a few seconds at most.
+  Result<DoorActor> connect(const Endpoint& address);
+
+ private:
+  std::optional<TlsIdentity> identity_;
+  caf::actor_system_config config_;
+  std::unique_ptr<caf::actor_system> system_;
+};
+
+}  // namespace serene

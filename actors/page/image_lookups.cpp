@@ -1,0 +1,45 @@
+#include "actors/page/image_lookups.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/url.hpp"
+
+namespace serene {
+namespace {
+
+// Room for both rounds of a page's tries, with the longest rest, behind a long Crawl-delay.
+constexpr Duration wish_lifetime = 30 * one_day;
+
+}  // namespace
+
+void wish_for_images(Change& change, const std::string& feed_url, std::vector<Entry> entries,
+                     Time now) {
+  std::erase_if(entries, [](const Entry& entry) { return !entry.image_url.empty(); });
+  std::ranges::stable_sort(entries, std::greater{}, [](const Entry& entry) {
+    return entry.published ? entry.published : entry.updated;
+  });
+  std::set<std::string> pages;
+  for (const auto& entry : entries) {
+    const auto page = Url::parse(entry.url);
+    if (!page) continue;
+    if (pages.size() >= promised::pages_per_poll && !pages.contains(page->text())) continue;
+    pages.insert(page->text());
+    const auto name = joined(page->text(), joined(feed_url, entry.key));
+    change.put(Table::wish, name, Wish{page->text(), feed_url, entry.key, now + wish_lifetime});
+    // All are due already, the newest entry's first.
+    const auto due = now - Duration{promised::pages_per_poll - pages.size()};
+    change.book({change.shard, Job::image, page->host(), due, name});
+  }
+}
+
+bool is_wished_for(const Store& store, Shard shard, const std::string& page_url) {
+  bool found = false;
+  store.scan(key_of(shard, Table::wish, joined(page_url, "")), [&](auto, auto) {
+    found = true;
+    return false;
+  });
+  return found;
+}
+
+}  // namespace serene

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "actors/runtime/actor.hpp"
+
+namespace serene {
+
+RobotsActor spawn_robots(const Nursery& nursery);
+
+}  // namespace serene

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/entry.hpp"
+
+namespace serene {
+
+// Stored by number: append only.
+enum class FeedStatus : std::uint8_t { active, backoff, disallowed, gone };
+
+// What the reader application is told. Which fields are set depends on the type.
+struct Event {
+  // Stored by number: append only.
+  enum class Type : std::uint8_t { new_entry, updated_entry, image, icon, feed };
+
+  Time at;
+  Type type = Type::new_entry;
+  std::string feed_url;
+  std::optional<Entry> entry;
+  std::string entry_key;  // image
+  std::string url;        // of the image or the icon, or where the feed is fetched
+  std::string media_type;
+  FeedStatus status = FeedStatus::active;
+  SERENE_FIELDS(at, type, feed_url, entry, entry_key, url, media_type, status)
+};
+
+}  // namespace serene

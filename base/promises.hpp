@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "base/time.hpp"
+
+// The figures that publishers are promised. The actors and the public page both read them here,
+// so the page cannot drift from the behaviour. P and R numbers refer to docs/behaviour.md.
+namespace serene {
+
+namespace promised {
+
+constexpr std::size_t page_bytes = 1'000'000;  // P4
+constexpr std::array<std::string_view, 3> icon_paths{"/favicon.ico", "/apple-touch-icon.png",
+                                                     "/apple-touch-icon-precomposed.png"};  // P5
+constexpr Duration page_verdict_lifetime = 30 * one_day;                                    // P6
+constexpr std::array<Duration, 3> page_retries{30s, 1min, 2min};                            // P7
+constexpr Duration page_rest = 1h;                                                          // P7
+constexpr Duration throttled_page_rest = 7 * one_day;                                       // P8
+constexpr Duration first_backoff = 15min;                                                   // P9
+constexpr Duration longest_backoff = one_day;                                               // P9
+constexpr Duration longest_poll_crawl_delay = 60s;                                          // P13
+
+constexpr Duration first_host_pause = 1min;             // R4
+constexpr Duration longest_host_pause = 1h;             // R4
+constexpr std::size_t feeds_failing_for_pause = 3;      // R4
+constexpr std::size_t redirect_hops = 10;               // R5
+constexpr std::size_t robots_bytes = 500UL * 1024;      // R6
+constexpr std::size_t robots_redirect_hops = 5;         // R6
+constexpr Duration robots_lifetime = one_day;           // R6
+constexpr Duration robots_failure_lifetime = 1h;        // R6
+constexpr Duration first_interval = 1h;                 // R9
+constexpr Duration longest_retry_after = 30 * one_day;  // R10
+constexpr unsigned polls_to_confirm_move = 3;           // R11
+constexpr std::size_t pages_per_poll = 100;             // R12
+constexpr unsigned page_rounds = 2;                     // R13
+constexpr std::size_t icon_bytes = 1'000'000;           // R14
+constexpr Duration icon_lifetime = 7 * one_day;         // R14
+constexpr std::size_t feed_bytes = 50'000'000;          // R16
+constexpr Duration feed_time = 60s;                     // R16
+constexpr Duration other_time = 15s;                    // R16
+constexpr std::size_t xml_depth = 256;                  // R16
+constexpr Duration preview_lifetime = one_day;
+
+}  // namespace promised
+
+// Why a request is made, which alone decides how it is treated. Stored by number: append only.
+enum class Purpose : std::uint8_t { poll, first_add, first_icon, icon, page, preview, check };
+
+// Which Disallow lines of robots.txt apply.
+enum class Disallow : std::uint8_t { unchecked, own_group, own_group_or_wildcard };
+enum class CrawlDelay : std::uint8_t { not_waited_for, capped, in_full };
+// A host serves the earlier of these first (R3).
+enum class Urgency : std::uint8_t { someone_waits, scheduled, background };
+
+struct Treatment {
+  std::string_view name;
+  Disallow disallow;
+  CrawlDelay crawl_delay;
+  bool static_address;
+  Urgency urgency;
+};
+
+// A request for robots.txt has the treatment of the purpose that asked, and is never disallowed.
+constexpr Treatment treatment_of(Purpose purpose) {
+  using enum Disallow;
+  using enum CrawlDelay;
+  using enum Urgency;
+  constexpr std::array<Treatment, 7> table{{
+      {"poll", own_group, capped, true, scheduled},
+      {"first_add", own_group, not_waited_for, false, someone_waits},
+      {"first_icon", unchecked, not_waited_for, false, scheduled},
+      {"icon", own_group_or_wildcard, in_full, true, background},
+      {"page", own_group_or_wildcard, in_full, true, background},
+      {"preview", own_group, capped, true, someone_waits},
+      {"check", own_group, not_waited_for, false, someone_waits},
+  }};
+  return table.at(static_cast<std::size_t>(purpose));
+}
+
+}  // namespace serene

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+
+// cluster.conf once read and checked. Paths are absolute.
+namespace serene {
+
+struct Endpoint {
+  std::string host;
+  std::uint16_t port = 0;
+};
+
+enum class AgentForm : std::uint8_t { string, dictionary };
+
+struct BotSettings {
+  std::string name = "SereneReader";
+  std::string version = "1.0";
+  std::string url = "https://serenereader.com/bot";
+  std::string contact;  // an e-mail address or a URL, for the public page
+  AgentForm signature_form = AgentForm::string;
+  std::string signature_agent;  // the URL in Signature-Agent; empty to derive it from `url`
+
+  std::string user_agent() const { return name + "/" + version + " (+" + url + ")"; }
+};
+
+struct EtcdSettings {
+  std::vector<std::string> endpoints;  // none for a single node
+  std::string prefix = "/serenebot/";
+  std::filesystem::path ca;
+  std::filesystem::path certificate;
+  std::filesystem::path key;
+};
+
+struct FetchSettings {
+  Duration host_gap = 1s;
+  Duration min_interval = 15min;
+  Duration max_interval = 12h;
+  std::vector<std::string> allow_networks;    // CIDR
+  std::filesystem::path ca_file;              // replaces the system's CA bundle
+  std::vector<std::string> name_servers;      // "ADDRESS[:PORT]"; replace the system's
+  std::uint64_t memory_budget = 256'000'000;  // bytes of responses in flight, per node
+};
+
+struct EventSettings {
+  Duration retention = 7 * one_day;
+  std::uint64_t disk_budget = 20'000'000'000;
+};
+
+struct HostGroup {
+  std::string suffix;  // lower-case ASCII
+  std::optional<Duration> gap;
+};
+
+struct NodeSettings {
+  std::string name;
+  std::optional<Endpoint> address;  // absent only when `run` or `check` has no configuration
+  std::optional<Endpoint> api;
+  std::optional<Endpoint> public_pages;
+  std::string egress;          // the published address
+  std::string bind;            // the local address of scheduled requests; empty for any
+  std::string on_demand_bind;  // the same for first adds and first icons
+  std::filesystem::path data;
+};
+
+struct Settings {
+  BotSettings bot;
+  std::filesystem::path secrets;
+  EtcdSettings etcd;
+  Duration give_up_after = 10min;  // how long a shard waits for a node that holds its only copy
+  FetchSettings fetch;
+  EventSettings events;
+  std::vector<HostGroup> host_groups;
+  std::vector<NodeSettings> nodes;
+};
+
+}  // namespace serene

@@ -1,0 +1,120 @@
+#include "formats/http_headers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/promises.hpp"
+#include "base/text.hpp"
+#include "formats/date.hpp"
+
+namespace serene {
+namespace {
+
+constexpr Duration longest_freshness = 365 * one_day;
+
+std::optional<Duration> seconds_in(std::string_view text, Duration longest) {
+  double seconds = 0;
+  const auto [end, error] =
+      std::from_chars(text.begin(), text.end(), seconds, std::chars_format::fixed);
+  if (error != std::errc{} || end != text.end() || !(seconds >= 0)) return std::nullopt;
+  const std::chrono::duration<double> wait{seconds};
+  return wait < longest ? std::chrono::ceil<Duration>(wait) : longest;
+}
+
+std::optional<Duration> time_until(std::string_view date, const HttpResponse& response,
+                                   Time wall_clock, Duration longest) {
+  const auto then = date.empty() ? std::nullopt : parse_date(date);
+  if (!then) return std::nullopt;
+  const auto sent = parse_date(response.header("Date")).value_or(wall_clock);
+  return std::clamp<Duration>(*then - sent, 0ms, longest);
+}
+
+std::vector<std::string> cache_directives(const HttpResponse& response) {
+  std::vector<std::string> directives;
+  for (const auto& [name, value] : response.headers) {
+    if (!equals_ignoring_case(name, "Cache-Control")) continue;
+    for (std::size_t start = 0; start < value.size();) {
+      const auto end = std::min(value.find(',', start), value.size());
+      auto directive = lower_case(std::string_view{value}.substr(start, end - start));
+      std::erase_if(directive, [](char c) { return c == '"' || c == ' ' || c == '\t'; });
+      directives.push_back(std::move(directive));
+      start = end + 1;
+    }
+  }
+  return directives;
+}
+
+}  // namespace
+
+bool is_redirect(int status) {
+  return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
+}
+
+bool is_throttling(int status) {
+  return status == 429 || status == 503;
+}
+
+std::optional<Duration> retry_after(const HttpResponse& response, Time wall_clock) {
+  if (!is_throttling(response.status)) return std::nullopt;
+  const auto value = trimmed(response.header("Retry-After"));
+  if (const auto wait = seconds_in(value, promised::longest_retry_after)) return wait;
+  return time_until(value, response, wall_clock, promised::longest_retry_after);
+}
+
+std::optional<Duration> freshness(const HttpResponse& response, Time wall_clock) {
+  constexpr std::string_view max_age = "max-age=";
+  std::optional<Duration> age;
+  for (const std::string_view directive : cache_directives(response)) {
+    if (directive == "no-cache" || directive == "no-store") return 0ms;
+    if (!age && directive.starts_with(max_age)) {
+      age = seconds_in(directive.substr(max_age.size()), longest_freshness);
+    }
+  }
+  return age ? age
+             : time_until(response.header("Expires"), response, wall_clock, longest_freshness);
+}
+
+bool is_bot_challenge(const HttpResponse& response) {
+  return equals_ignoring_case(response.header("cf-mitigated"), "challenge");
+}
+
+Error error_of(const HttpResponse& response) {
+  if (is_bot_challenge(response)) {
+    return {ErrorCode::bot_challenge,
+            fmt::format("the site answered with a bot challenge (HTTP {})", response.status)};
+  }
+  return {response.status == 429 ? ErrorCode::rate_limited : ErrorCode::http_error,
+          fmt::format("the server answered HTTP {}", response.status)};
+}
+
+Headers conditions_of(const Validators& validators) {
+  Headers headers;
+  if (!validators.etag.empty()) headers.push_back({"If-None-Match", validators.etag});
+  if (!validators.last_modified.empty()) {
+    headers.push_back({"If-Modified-Since", validators.last_modified});
+  }
+  return headers;
+}
+
+Validators validators_after(const HttpResponse& response, Validators before) {
+  Validators after{std::string{response.header("ETag")},
+                   std::string{response.header("Last-Modified")}};
+  if (response.status != 304) return after;
+  if (after.etag.empty()) after.etag = std::move(before.etag);
+  if (after.last_modified.empty()) after.last_modified = std::move(before.last_modified);
+  return after;
+}
+
+bool is_temporary(const Result<HttpResponse>& response) {
+  if (response) {
+    const int status = response->status;
+    return status >= 500 || status == 408 || status == 425 || status == 429;
+  }
+  using enum ErrorCode;
+  const auto code = response.error().code;
+  return code != blocked_address && code != bad_url && code != redirect_loop && code != too_large;
+}
+
+}  // namespace serene

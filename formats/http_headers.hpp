@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "base/error.hpp"
+#include "base/http.hpp"
+
+// What the status and headers of a response mean.
+namespace serene {
+
+bool is_redirect(int status);
+
+// 429 or 503.
+bool is_throttling(int status);
+
+// Retry-After on a 429 or 503, as seconds or a date, at most 30 days (R10). A date is measured
+// against the response's own Date where it has one, since the publisher's clock may be off.
+std::optional<Duration> retry_after(const HttpResponse& response, Time wall_clock);
+
+// How long max-age or Expires says that the response stays fresh; nothing if neither is there.
+std::optional<Duration> freshness(const HttpResponse& response, Time wall_clock);
+
+bool is_bot_challenge(const HttpResponse& response);
+
+// The error that a bot challenge, or a status other than success, stands for.
+Error error_of(const HttpResponse& response);
+
+// P3.
+Headers conditions_of(const Validators& validators);
+
+// A 304 replaces the validators that it carries, and any other answer both (R7).
+Validators validators_after(const HttpResponse& response, Validators before);
+
+// A failure that another try may cure.
+bool is_temporary(const Result<HttpResponse>& response);
+
+}  // namespace serene

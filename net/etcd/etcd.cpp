@@ -1,0 +1,198 @@
+#include "net/etcd/etcd.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "net/etcd/worker.hpp"
+
+namespace serene {
+namespace {
+
+using nlohmann::json;
+
+struct Verdict {
+  json document;
+  bool repeated = false;
+};
+
+// Throws Failure unless etcd accepts the request.
+Verdict ask(EtcdGateway& gateway, std::string_view path, const json& request) {
+  const auto answer = value_or_throw(gateway.post(path, request.dump()));
+  auto document = json::parse(answer.body, nullptr, false);
+  if (answer.status != 200 || !document.is_object() || document.contains("error")) {
+    constexpr std::size_t most_quoted = 200;
+    throw Failure{ErrorCode::unavailable,
+                  fmt::format("etcd refused {} with HTTP {}: {}", path, answer.status,
+                              printable(trimmed(answer.body.substr(0, most_quoted))))};
+  }
+  return {std::move(document), answer.repeated};
+}
+
+// The gateway leaves out empty fields, and writes 64-bit numbers as strings.
+std::string bytes_at(const json& object, const char* field) {
+  return from_base64(object.value(field, "")).value();
+}
+
+std::int64_t number_at(const json& object, const char* field) {
+  return std::stoll(object.value(field, "0"));
+}
+
+// The first key beyond all that have the prefix. To etcd a single zero byte means no end.
+std::string end_of(std::string prefix) {
+  while (prefix.ends_with('\xff')) prefix.pop_back();
+  if (prefix.empty()) return {'\0'};
+  ++prefix.back();
+  return prefix;
+}
+
+std::vector<Coordinator::Row> read_range(EtcdGateway& gateway, const Coordinator::Range& range) {
+  const json request{{"key", to_base64(std::max(range.prefix, range.after + '\0'))},
+                     {"range_end", to_base64(end_of(range.prefix))},
+                     {"limit", range.limit}};
+  auto found = ask(gateway, "/v3/kv/range", request).document;
+  std::vector<Coordinator::Row> rows;
+  for (const auto& row : found["kvs"]) {
+    rows.push_back({bytes_at(row, "key"), bytes_at(row, "value"), number_at(row, "mod_revision")});
+  }
+  return rows;
+}
+
+bool commit(EtcdGateway& gateway, const Coordinator::Transaction& transaction) {
+  json request{{"compare", json::array()}, {"success", json::array()}};
+  if (transaction.guard) {
+    request["compare"].push_back({{"key", to_base64(transaction.guard->first)},
+                                  {"target", "MOD"},
+                                  {"result", "EQUAL"},
+                                  {"mod_revision", std::to_string(transaction.guard->second)}});
+  }
+  for (const auto& [key, value] : transaction.puts) {
+    request["success"].push_back(
+        {{"request_put", {{"key", to_base64(key)}, {"value", to_base64(value)}}}});
+  }
+  for (const auto& key : transaction.erasures) {
+    request["success"].push_back({{"request_delete_range", {{"key", to_base64(key)}}}});
+  }
+  const auto [document, repeated] = ask(gateway, "/v3/kv/txn", request);
+  const bool applied = document.value("succeeded", false);
+  // The guard may have been broken by our own first attempt, so "false" could be a lie.
+  if (!applied && repeated) {
+    throw Failure{ErrorCode::unavailable, "an etcd member failed, and may have made the write"};
+  }
+  return applied;
+}
+
+void compact_before(EtcdGateway& gateway, std::int64_t revision) {
+  try {
+    ask(gateway, "/v3/kv/compaction", {{"revision", std::to_string(revision)}});
+  } catch (const Failure& failure) {
+    const bool done_already =
+        failure.error().message.find("has been compacted") != std::string::npos;
+    if (!done_already) throw;
+  }
+}
+
+struct Lease {
+  std::int64_t id = 0;
+  std::chrono::seconds lifetime{};
+};
+
+bool renew(EtcdGateway& gateway, const Lease& lease) {
+  const auto renewal = ask(gateway, "/v3/lease/keepalive", {{"ID", std::to_string(lease.id)}});
+  return number_at(renewal.document.at("result"), "TTL") > 0;
+}
+
+void keep_in_place(EtcdGateway& gateway, Lease& lease, const std::string& key,
+                   const std::string& value, std::chrono::seconds lifetime) {
+  if (lease.id == 0 || lease.lifetime != lifetime || !renew(gateway, lease)) {
+    const auto grant = ask(gateway, "/v3/lease/grant", {{"TTL", lifetime.count()}});
+    lease = {number_at(grant.document, "ID"), lifetime};
+  }
+  auto rows = ask(gateway, "/v3/kv/range", {{"key", to_base64(key)}}).document["kvs"];
+  if (!rows.empty() && bytes_at(rows[0], "value") == value &&
+      number_at(rows[0], "lease") == lease.id) {
+    return;
+  }
+  ask(gateway, "/v3/kv/put",
+      {{"key", to_base64(key)}, {"value", to_base64(value)}, {"lease", std::to_string(lease.id)}});
+}
+
+// Turns what a call throws into its result.
+template <class T>
+void submit(EtcdLane& lane, const Coordinator::Done<T>& done,
+            std::function<Result<T>(EtcdGateway&)> call) {
+  lane.enqueue<T>(
+      [call = std::move(call)](EtcdGateway& gateway) -> Result<T> {
+        try {
+          return call(gateway);
+        } catch (const Failure& failure) {
+          return fail(failure.error());
+        } catch (const std::exception& error) {
+          return fail(ErrorCode::unavailable,
+                      "cannot understand etcd's answer: " + printable(error.what()));
+        }
+      },
+      done);
+}
+
+class EtcdCoordinator final : public Coordinator {
+ public:
+  explicit EtcdCoordinator(const EtcdSettings& settings) : cluster_{settings} {}
+
+  // All lanes stop before any is destroyed, since a callback of one may call into another.
+  ~EtcdCoordinator() override {
+    cluster_.closing = true;
+    for (auto* lane : {&checks_, &claims_, &presence_, &bulk_}) lane->stop();
+  }
+
+  void read(Range range, Done<std::vector<Row>> done) override {
+    auto& lane = range.limit == 0 ? checks_ : bulk_;
+    submit<std::vector<Row>>(lane, done, [range = std::move(range)](auto& gateway) {
+      return read_range(gateway, range);
+    });
+  }
+
+  void write(Transaction transaction, Done<bool> done) override {
+    auto& lane = transaction.guard ? claims_ : bulk_;
+    submit<bool>(lane, done, [transaction = std::move(transaction)](auto& gateway) {
+      return commit(gateway, transaction);
+    });
+  }
+
+  void announce(std::string key, std::string value, Duration lifetime, Done<void> done) override {
+    submit<void>(presence_, done,
+                 [this, key = std::move(key), value = std::move(value), lifetime](auto& gateway) {
+                   keep_in_place(gateway, leases_[key], key, value,
+                                 std::chrono::ceil<std::chrono::seconds>(lifetime));
+                   return Result<void>{};
+                 });
+  }
+
+  void compact(std::int64_t revision, Done<void> done) override {
+    submit<void>(bulk_, done, [revision](auto& gateway) {
+      compact_before(gateway, revision);
+      return Result<void>{};
+    });
+  }
+
+ private:
+  EtcdCluster cluster_;
+  std::map<std::string, Lease> leases_;  // by key; only the presence lane touches it
+  EtcdLane checks_{cluster_};
+  EtcdLane claims_{cluster_};
+  EtcdLane presence_{cluster_};
+  EtcdLane bulk_{cluster_};
+};
+
+}  // namespace
+
+std::unique_ptr<Coordinator> make_etcd_coordinator(const EtcdSettings& settings) {
+  initialise_curl();
+  return std::make_unique<EtcdCoordinator>(settings);
+}
+
+}  // namespace serene

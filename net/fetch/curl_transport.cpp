@@ -1,0 +1,103 @@
+#include "net/fetch/curl_transport.hpp"
+
+#include <openssl/err.h>
+#include <openssl/x509_vfy.h>
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "net/fetch/transfer_loop.hpp"
+
+namespace serene {
+namespace {
+
+Error shutting_down() {
+  return {ErrorCode::unavailable, "this node is shutting down"};
+}
+
+class CurlTransport final : public Transport {
+ public:
+  explicit CurlTransport(const FetchSettings& settings)
+      : loop_{settings}, thread_{[this] { run(); }} {}
+
+  ~CurlTransport() override {
+    {
+      const std::lock_guard lock{mutex_};
+      stopping_ = true;
+    }
+    loop_.wake();
+    thread_.join();
+  }
+
+  void send(HttpRequest request, Done done) override {
+    std::unique_lock lock{mutex_};
+    if (stopping_) {
+      lock.unlock();
+      done(fail(shutting_down()));
+      return;
+    }
+    inbox_.emplace_back(std::move(request), std::move(done));
+    const bool first = inbox_.size() == 1;
+    lock.unlock();
+    if (first) loop_.wake();
+  }
+
+ private:
+  void run() {
+    pthread_setname_np(pthread_self(), "transport");
+    // c-ares writes to TCP sockets in a way that can raise it.
+    sigset_t broken_pipe{};
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+    while (collect_inbox()) loop_.turn();
+    loop_.fail_all(shutting_down());
+  }
+
+  // False once it is time to stop.
+  bool collect_inbox() {
+    std::unique_lock lock{mutex_};
+    auto arrived = std::exchange(inbox_, {});
+    const bool stopping = stopping_;
+    lock.unlock();
+    for (auto& [request, done] : arrived) loop_.add(std::move(request), std::move(done));
+    return !stopping;
+  }
+
+  TransferLoop loop_;
+  std::mutex mutex_;
+  std::vector<std::pair<HttpRequest, Done>> inbox_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+// Each transfer takes a descriptor, and the usual soft limit is 1,024.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void check_ca_file(const std::filesystem::path& file) {
+  const Owned<X509_STORE, X509_STORE_free> store{X509_STORE_new()};
+  if (X509_STORE_load_file(store.get(), file.c_str()) == 1) return;
+  ERR_clear_error();
+  throw Failure{ErrorCode::bad_config,
+                "cannot read PEM certificates from ca_file " + file.string()};
+}
+
+}  // namespace
+
+std::unique_ptr<Transport> make_curl_transport(const FetchSettings& settings) {
+  initialise_curl();
+  raise_descriptor_limit();
+  if (!settings.ca_file.empty()) check_ca_file(settings.ca_file);
+  return std::make_unique<CurlTransport>(settings);
+}
+
+}  // namespace serene

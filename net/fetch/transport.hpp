@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "base/http.hpp"
+#include "base/url.hpp"
+
+namespace serene {
+
+// One GET. Redirects are not followed: each hop is a request of its own (R5).
+struct HttpRequest {
+  Url url;
+  Headers headers;
+  std::string bind;  // the local address to leave from; empty for any
+  Duration timeout{};
+  std::size_t max_bytes = 0;     // of the body, after decompression
+  bool cut_at_limit = false;     // a longer body is cut short instead of failing as too_large
+  bool keep_connection = false;  // the host has more queued
+
+  // Optional. Sees a 2xx body piece by piece, and returns true to cut it short.
+  std::function<bool(std::string_view piece)> seen_enough;
+  // Optional. Asked just before sending and while under way; false ends the transfer.
+  std::function<bool()> permitted;
+};
+
+// The network as host actors see it. The code `unavailable` means that the fault is ours and not
+// the publisher's: permission ended, or the node ran out of descriptors or of its byte budget.
+class Transport {
+ public:
+  using Done = std::function<void(Result<HttpResponse>)>;
+
+  virtual ~Transport() = default;
+
+  // Returns at once. `done` is called exactly once, on any thread, when the exchange is over.
+  virtual void send(HttpRequest request, Done done) = 0;
+};
+
+}  // namespace serene

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/http.hpp"
+#include "base/settings.hpp"
+
+namespace serene {
+
+struct ServerRequest {
+  std::string method;                        // HEAD arrives as GET, and its body is left off
+  std::string path;                          // percent-decoded
+  std::map<std::string, std::string> query;  // percent-decoded
+  Headers headers;
+  std::string body;
+
+  std::string_view header(std::string_view name) const { return header_value(headers, name); }
+};
+
+// Plain HTTP/1.1. Each connection has a thread, so a handler may block without delaying others.
+class HttpServer {
+ public:
+  using Handler = std::function<HttpResponse(const ServerRequest&)>;
+
+  static constexpr std::size_t most_body_bytes = 4'000'000;  // more is answered with 413
+
+  // Port 0 picks a free one. Throws Failure naming the address if it cannot listen there.
+  // A handler that throws gives a 500.
+  HttpServer(const Endpoint& endpoint, Handler handler);
+
+  // Closes every connection and waits for running handlers, so wake those that block first.
+  ~HttpServer();
+
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
+
+  std::uint16_t port() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace serene

@@ -1,0 +1,102 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "base/url.hpp"
+#include "messages/json.hpp"
+
+namespace serene {
+namespace {
+
+using namespace std::string_literals;
+
+TEST(Durations, AreReadAsPeopleTypeThem) {
+  for (const auto* text : {"90m", "1h30m", " 1H 30M\r\n", "1.5h", "5400 s", "5400000ms"}) {
+    EXPECT_EQ(parse_duration(text), 90min) << text;
+  }
+  EXPECT_EQ(parse_duration("2w1d"), 15 * one_day);
+  EXPECT_EQ(parse_duration("0s"), 0s);
+}
+
+TEST(Durations, AreNeverGuessed) {
+  for (const auto* text :
+       {"", "90", "h", "1h30", "-1s", "1y", "1,5h", "1e3s", "inf s", "nan s", "36501d"}) {
+    EXPECT_EQ(parse_duration(text), std::nullopt) << text;
+  }
+}
+
+TEST(Durations, AreShownInTheirTwoLargestUnits) {
+  EXPECT_EQ(describe(0s), "0s");
+  EXPECT_EQ(describe(250ms), "250ms");
+  EXPECT_EQ(describe(1h + 30min + 59s), "1h 30m");
+  EXPECT_EQ(describe(14 * one_day + 59min), "14d");
+}
+
+TEST(Times, AreShownInWholeSecondsOfUtc) {
+  EXPECT_EQ(to_rfc3339(Time{951'868'799'999ms}), "2000-02-29T23:59:59Z");
+  EXPECT_EQ(to_rfc3339(Time{-1ms}), "1969-12-31T23:59:59Z");
+  EXPECT_EQ(to_rfc3339(end_of_time), "9999-01-01T00:00:00Z");
+}
+
+TEST(Printable, EscapesOnlyWhatCouldControlATerminalOrForgeALine) {
+  EXPECT_EQ(printable("café 日本 😀 \"a\\b\""), "café 日本 😀 \"a\\b\"");
+  EXPECT_EQ(printable("a\r\n\t\0\x1B[2J\x7F"s), R"(a\r\n\t\x00\x1b[2J\x7f)");
+  EXPECT_EQ(printable("\u009B\u2028"), R"(\x9b\u2028)");
+  EXPECT_EQ(printable(std::string{'\xE2', '\x80', '\xAE'}), R"(\u202e)");
+}
+
+TEST(Printable, EscapesEveryStrayByteAndHalfACharacter) {
+  for (int byte = 0x80; byte <= 0xFF; ++byte) {
+    const auto shown = printable(std::string(5, static_cast<char>(byte)));
+    EXPECT_EQ(std::ranges::count(shown, '\\'), 5) << byte;
+    EXPECT_EQ(shown.size(), 20) << byte;
+  }
+  EXPECT_EQ(printable("a\xF0\x9F\x98"), R"(a\xf0\x9f\x98)");
+  // An error shows only the start of a long URL, which may end within a character.
+  const auto refusal = Url::parse(std::string(199, 'x') + "日本").error().message;
+  EXPECT_NE(refusal.find(R"(x\xe6...)"), std::string::npos) << refusal;
+}
+
+TEST(JsonShape, AnEntryHasEveryFieldAndNullForWhatIsMissing) {
+  EXPECT_EQ(dump(to_json(Entry{.key = "k", .revision = "r", .enclosures = {{.url = "e"}}})),
+            R"({"key":"k","revision":"r","id":null,"url":null,"title":null,"author":null,)"
+            R"("published":null,"updated":null,"summary":null,"content_html":null,)"
+            R"("image_url":null,"enclosures":[{"url":"e","type":null,"length":null}]})");
+  const Entry full{"k",      "r",      "i", "u", "t", "a",
+                   Time{1s}, Time{2s}, "s", "c", "m", {{"e", "y", 3}}};
+  EXPECT_EQ(
+      dump(to_json(full)),
+      R"({"key":"k","revision":"r","id":"i","url":"u","title":"t","author":"a",)"
+      R"("published":"1970-01-01T00:00:01Z","updated":"1970-01-01T00:00:02Z","summary":"s",)"
+      R"("content_html":"c","image_url":"m","enclosures":[{"url":"e","type":"y","length":3}]})");
+}
+
+TEST(JsonShape, AnEventHasTheFieldsOfItsType) {
+  using enum Event::Type;
+  const auto shown = [](Event::Type type) {
+    auto json =
+        to_json(Event{Time{}, type, "f", Entry{.key = "k"}, "e", "u", "m", FeedStatus::gone});
+    EXPECT_EQ(json["at"], "1970-01-01T00:00:00Z");
+    EXPECT_EQ(json["feed_url"], "f");
+    json.erase("at");
+    json.erase("feed_url");
+    if (json.contains("entry")) json["entry"] = Json(json["entry"]["key"]);
+    return dump(json);
+  };
+  EXPECT_EQ(shown(new_entry), R"({"type":"entry","change":"new","entry":"k"})");
+  EXPECT_EQ(shown(updated_entry), R"({"type":"entry","change":"updated","entry":"k"})");
+  EXPECT_EQ(shown(image), R"({"type":"image","entry_key":"e","image_url":"u"})");
+  EXPECT_EQ(shown(icon), R"({"type":"icon","icon_url":"u","media_type":"m"})");
+  EXPECT_EQ(shown(feed), R"({"type":"feed","status":"gone","fetch_url":"u"})");
+}
+
+TEST(JsonShape, AnErrorIsOneLineOfUtf8WithAPublicCode) {
+  EXPECT_EQ(dump(to_json(Error{ErrorCode::out_of_reach, "a\n\xFF", Time{}})),
+            R"({"code":"unavailable","message":"a\n�","retry_at":"1970-01-01T00:00:00Z"})");
+  EXPECT_EQ(dump(to_json(Error{ErrorCode::not_a_feed, "m"})),
+            R"({"code":"not_a_feed","message":"m","candidates":[]})");
+}
+
+}  // namespace
+}  // namespace serene

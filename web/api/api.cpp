@@ -1,0 +1,156 @@
+#include "web/api/api.hpp"
+
+#include <fmt/format.h>
+#include <sodium.h>
+
+#include <sstream>
+
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "cli/control/subscription_lists.hpp"
+#include "web/api/metrics.hpp"
+#include "web/api/operations.hpp"
+#include "web/api/responses.hpp"
+#include "web/status/status_page.hpp"
+
+namespace serene {
+namespace {
+
+constexpr std::size_t most_rejections_named = 100;
+
+constexpr auto policy_header = "Content-Security-Policy";
+// Trusted Types make the browser refuse any attempt to turn a string into markup.
+constexpr auto page_policy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'";
+// For everything else, above all for a publisher's SVG icon: no script, no request, no origin.
+constexpr auto inert_policy = "default-src 'none'; style-src 'unsafe-inline'; sandbox";
+
+HttpResponse with_standard_headers(HttpResponse response) {
+  const bool is_inert = response.header(policy_header).empty();
+  auto& headers = response.headers;
+  if (is_inert) headers.push_back({policy_header, inert_policy});
+  if (response.status == 401) headers.push_back({"WWW-Authenticate", "Bearer realm=\"serenebot\""});
+  headers.push_back({"X-Content-Type-Options", "nosniff"});
+  headers.push_back({"Cache-Control", "no-store"});
+  return response;
+}
+
+HttpResponse import_list(const Execute& execute, const std::string& body) {
+  const auto list = value_or_throw(parse_subscription_list(body));
+  const auto totals = import_urls(execute, list.urls, [](std::size_t /*done*/) {});
+  auto named = Json::array();
+  for (const auto& [line, reason] : list.rejected) {
+    if (named.size() == most_rejections_named) break;
+    named.push_back({{"line", line}, {"message", reason}});
+  }
+  return json_response({{"added", totals.added},
+                        {"already", totals.already},
+                        {"rejected", list.rejected.size()},
+                        {"rejected_lines", std::move(named)}});
+}
+
+HttpResponse export_list(const Execute& execute, bool as_urls) {
+  std::ostringstream list;
+  std::ostringstream notes;
+  export_feeds(execute, as_urls ? "urls" : "opml", {.out = list, .err = notes});
+  return response_of(as_urls ? "text/plain; charset=utf-8" : "text/x-opml; charset=utf-8",
+                     std::move(list).str());
+}
+
+HttpResponse icon_bytes(const Execute& execute, Command command) {
+  command.name = "icon";
+  auto reply = execute(command);
+  if (reply.error) return error_response(*reply.error);
+  const auto media_type = Json::parse(reply.rows.at(0)).at("media_type").get<std::string>();
+  return response_of(media_type, std::move(reply.bytes));
+}
+
+}  // namespace
+
+Api::Api(const Endpoint& endpoint, const std::string& token, const EventSettings& events,
+         Execute execute)
+    : token_digest_{sha256(token)},
+      events_{events},
+      execute_{std::move(execute)},
+      server_{endpoint, [this](const ServerRequest& request) {
+                return with_standard_headers(answer(request));
+              }} {}
+
+Api::~Api() {
+  long_poll_.stop();
+}
+
+HttpResponse Api::answer(const ServerRequest& request) {
+  try {
+    if (auto response = open_resource(request)) return std::move(*response);
+    if (is_authorised(request)) return route(request);
+    return error_response(
+        {ErrorCode::unauthorized, "send the content of api.token as Authorization: Bearer TOKEN"});
+  } catch (const Failure& failure) {
+    return error_response(failure.error());
+  }
+}
+
+// Digests are compared, so the time taken tells nothing of the token, not even its length.
+bool Api::is_authorised(const ServerRequest& request) const {
+  constexpr std::string_view scheme = "Bearer ";
+  const auto header = request.header("Authorization");
+  if (!equals_ignoring_case(header.substr(0, scheme.size()), scheme)) return false;
+  const auto digest = sha256(trimmed(header.substr(scheme.size())));
+  return sodium_memcmp(digest.data(), token_digest_.data(), digest.size()) == 0;
+}
+
+std::optional<HttpResponse> Api::open_resource(const ServerRequest& request) const {
+  if (request.method != "GET") return std::nullopt;
+  const auto& path = request.path;
+  if (path == "/healthz") return json_response({{"alive", true}});
+  if (path == "/readyz") {
+    const bool ready = attempt([&] { return is_ready(execute_); }).value_or(false);
+    return json_response({{"ready", ready}}, ready ? 200 : 503);
+  }
+  if (path == "/metrics") {
+    return response_of("text/plain; version=0.0.4; charset=utf-8", metrics_text(execute_, events_));
+  }
+  if (path == "/status.css") return response_of("text/css", std::string{status_page::style});
+  if (path == "/status.js") return response_of("text/javascript", std::string{status_page::script});
+  if (path != "/") return std::nullopt;
+  // The page holds no data. A browser shows it despite the 401, and it then asks for the token.
+  auto page = response_of("text/html; charset=utf-8", std::string{status_page::html},
+                          is_authorised(request) ? 200 : 401);
+  page.headers.push_back({policy_header, page_policy});
+  return page;
+}
+
+HttpResponse Api::route(const ServerRequest& request) {
+  if (request.method == "GET" && request.path == "/v1") return json_response(operations_json());
+  std::vector<std::string_view> methods;
+  for (const auto& operation : operations()) {
+    if (operation.route.path != request.path) continue;
+    if (operation.route.method == request.method) return perform(operation, request);
+    methods.push_back(operation.route.method);
+  }
+  if (methods.empty()) {
+    return error_response(
+        {ErrorCode::not_found,
+         fmt::format("there is no {}; GET /v1 lists the paths", printable(request.path))});
+  }
+  const auto allowed = fmt::format("{}", fmt::join(methods, ", "));
+  auto refusal = error_response({ErrorCode::usage, request.path + " takes " + allowed});
+  refusal.status = 405;
+  refusal.headers.push_back({"Allow", allowed});
+  return refusal;
+}
+
+HttpResponse Api::perform(const CommandSpec& operation, const ServerRequest& request) {
+  const auto command = command_from(request, operation);
+  if (command.name == "import") return import_list(execute_, request.body);
+  if (command.name == "export") return export_list(execute_, command.argument("format") == "urls");
+  if (command.name == "icon bytes") return icon_bytes(execute_, command);
+  if (command.name == "events")
+    return reply_response(operation, long_poll_.read(execute_, command));
+  return reply_response(operation, execute_(command));
+}
+
+}  // namespace serene

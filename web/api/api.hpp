@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/settings.hpp"
+#include "cli/command_table.hpp"
+#include "messages/command.hpp"
+#include "net/server/http_server.hpp"
+#include "web/api/long_poll.hpp"
+
+namespace serene {
+
+// Everything on the `api` listener: the HTTP API, the metrics and the status page.
+class Api {
+ public:
+  // Throws Failure if it cannot listen.
+  Api(const Endpoint& endpoint, const std::string& token, const EventSettings& events,
+      Execute execute);
+  Api(const Api&) = delete;
+  Api& operator=(const Api&) = delete;
+  ~Api();
+
+ private:
+  HttpResponse answer(const ServerRequest& request);
+  bool is_authorised(const ServerRequest& request) const;
+  std::optional<HttpResponse> open_resource(const ServerRequest& request) const;
+  HttpResponse route(const ServerRequest& request);
+  HttpResponse perform(const CommandSpec& operation, const ServerRequest& request);
+
+  std::string token_digest_;
+  EventSettings events_;
+  Execute execute_;
+  LongPoll long_poll_;
+  HttpServer server_;  // last, because its threads use the rest
+};
+
+}  // namespace serene

@@ -1,0 +1,106 @@
+#include "web/api/metrics.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <ctime>
+#include <fstream>
+
+#include "messages/json.hpp"
+
+namespace serene {
+namespace {
+
+struct Metric {
+  std::string_view name;  // a counter's ends with _total
+  const char* member;
+  std::string_view help;
+};
+
+// clang-format off
+constexpr auto node_metrics = std::to_array<Metric>({
+  {"ready", "ready", "1 if the node is fetching, 0 if it has had to stop."},
+  {"shards", "shards", "Shards that the node owns."},
+  {"feeds", "feeds", "Feeds in the node's shards."},
+  {"hosts", "hosts", "Hosts that the node has work scheduled for."},
+  {"requests_total", "requests", "Requests to publishers, for every purpose."},
+  {"polls_total", "polls", "Finished polls."},
+  {"not_modified_total", "not_modified", "Polls that were answered with 304."},
+  {"entries_total", "entries", "New and updated entries logged."},
+  {"errors_total", "errors", "Polls that failed."},
+  {"requests_in_flight", "in_flight", "Requests that wait for a response."},
+  {"overdue_polls", "overdue", "Polls that are past their time. Counting stops near 10,000."},
+  {"lag_seconds", "lag_seconds", "How late the latest poll is, paused hosts apart."},
+  {"event_log_bytes", "event_log_bytes", "Size of the event log."},
+  {"event_log_budget_bytes", "budget", "Size of the event log at which polling pauses."},
+  {"cpu_seconds_total", "cpu", "Processor time that the process has used."},
+  {"resident_memory_bytes", "memory", "Memory that the process holds."},
+});
+
+constexpr auto actor_metrics = std::to_array<Metric>({
+  {"actors", "count", "Live actors."},
+  {"actor_mailbox_messages", "mailbox", "Messages and requests that wait for an actor."},
+  {"actor_messages_total", "messages", "Messages handled."},
+  {"actor_handling_seconds_total", "handling_seconds", "Time spent handling messages."},
+  {"actor_restarts_total", "restarts", "Actors that failed."},
+});
+// clang-format on
+
+Json local_rows(const Execute& execute, const std::string& name) {
+  const auto reply = execute({name, {{"local", "true"}}});
+  if (reply.error) throw Failure{*reply.error};
+  if (!reply.warnings.empty()) throw Failure{ErrorCode::unavailable, reply.warnings.front()};
+  auto rows = Json::array();
+  for (const auto& row : reply.rows) rows.push_back(Json::parse(row));
+  return rows;
+}
+
+Json local_stats(const Execute& execute) {
+  return local_rows(execute, "stats").at(0).at("nodes").at(0);
+}
+
+std::int64_t resident_bytes() {
+  std::int64_t mapped_pages = 0;
+  std::int64_t resident_pages = 0;
+  std::ifstream{"/proc/self/statm"} >> mapped_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
+}
+
+std::string heading(const Metric& metric) {
+  return fmt::format("# HELP serenebot_{0} {1}\n# TYPE serenebot_{0} {2}\n", metric.name,
+                     metric.help, metric.name.ends_with("_total") ? "counter" : "gauge");
+}
+
+std::string sample(const Metric& metric, std::string_view labels, const Json& row) {
+  return fmt::format("serenebot_{}{{{}}} {}\n", metric.name, labels, dump(row.at(metric.member)));
+}
+
+}  // namespace
+
+std::string metrics_text(const Execute& execute, const EventSettings& events) {
+  auto node = local_stats(execute);
+  node["ready"] = node.at("ready").get<bool>() ? 1 : 0;
+  node["budget"] = events.disk_budget;
+  node["cpu"] = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  node["memory"] = resident_bytes();
+  const auto node_label = "node=" + dump(node.at("name"));
+
+  std::string text;
+  for (const auto& metric : node_metrics)
+    text += heading(metric) + sample(metric, node_label, node);
+  const auto kinds = local_rows(execute, "actors");
+  for (const auto& metric : actor_metrics) {
+    text += heading(metric);
+    for (const auto& kind : kinds) {
+      text += sample(metric, node_label + ",kind=" + dump(kind.at("kind")), kind);
+    }
+  }
+  return text;
+}
+
+bool is_ready(const Execute& execute) {
+  return local_stats(execute).at("ready").get<bool>();
+}
+
+}  // namespace serene
