@@ -10,14 +10,14 @@ namespace serene {
 
 // Each job has a queue of its own per host, so pages that wait never hold up polls.
 // Stored by number: append only.
-enum class Job : std::uint8_t { poll, image, icon };
-constexpr std::size_t job_count = 3;
+enum class JobKind : std::uint8_t { poll, image, icon };
+constexpr std::size_t job_kind_count = 3;
 
 // Work that falls due at a time. It is booked in the same write as the state that calls for it,
 // and stays on disk until it is done, so neither a crash nor a takeover can lose it.
-struct Appointment {
+struct ScheduledJob {
   Shard shard = 0;
-  Job job = Job::poll;
+  JobKind kind = JobKind::poll;
   std::string host;  // the name that the job will contact first
   Time due;
   std::string subject;  // a feed's URL, or for an image the name of the wish

@@ -56,7 +56,7 @@ enum class CrawlDelay : std::uint8_t { not_waited_for, capped, in_full };
 // A host serves the earlier of these first (R3).
 enum class Urgency : std::uint8_t { someone_waits, scheduled, background };
 
-struct Treatment {
+struct PurposePolicy {
   std::string_view name;
   Disallow disallow;
   CrawlDelay crawl_delay;
@@ -65,11 +65,11 @@ struct Treatment {
 };
 
 // A request for robots.txt has the treatment of the purpose that asked, and is never disallowed.
-constexpr Treatment treatment_of(Purpose purpose) {
+constexpr PurposePolicy policy_of(Purpose purpose) {
   using enum Disallow;
   using enum CrawlDelay;
   using enum Urgency;
-  constexpr std::array<Treatment, 7> table{{
+  constexpr std::array<PurposePolicy, 7> table{{
       {"poll", own_group, capped, true, scheduled},
       {"first_add", own_group, not_waited_for, false, someone_waits},
       {"first_icon", unchecked, not_waited_for, false, scheduled},

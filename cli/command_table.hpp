@@ -37,7 +37,7 @@ struct Parameter {
 
 enum class Topic : std::uint8_t { standalone, feeds, hosts, events, cluster };
 
-struct Route {
+struct HttpRoute {
   std::string_view method;  // empty if the HTTP API does not offer the command
   std::string_view path;
 };
@@ -49,7 +49,7 @@ struct CommandSpec {
   Topic topic = Topic::standalone;
   std::string_view help;
   std::vector<Parameter> parameters;
-  Route route;
+  HttpRoute route;
   Columns columns;     // for a table; without any, each row is shown as a record
   bool paged = false;  // takes "after", and may answer with a cursor
 };

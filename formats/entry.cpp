@@ -50,7 +50,7 @@ Entry to_entry(const Item& item) {
 
 std::vector<Entry> entries_of(const ParsedFeed& feed) {
   std::vector<Entry> entries;
-  for (auto& sighting : reconcile({}, feed, Time{}).sightings) {
+  for (auto& sighting : match_entries({}, feed, Time{}).sightings) {
     auto& entry = entries.emplace_back(to_entry(feed.items[sighting.item]));
     entry.key = std::move(sighting.key);
     entry.revision = std::move(sighting.revision);

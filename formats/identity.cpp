@@ -234,14 +234,14 @@ void forget_excess(Seen& seen, std::size_t listed, Time now) {
 
 }  // namespace
 
-Reconciliation reconcile(const Seen& before, const ParsedFeed& feed, Time now) {
+EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now) {
   auto candidates = distinct_items(feed);
   std::vector<bool> matched(before.entries.size());
   for (const auto& likeness : likenesses) {
     if (!before.entries.empty()) match_by(likeness, before.entries, candidates, matched);
   }
 
-  Reconciliation result;
+  EntryMatches result;
   auto& seen = result.seen;
   seen = {{},
           before.forgotten_from,

@@ -52,7 +52,7 @@ struct Sighting {
   bool newly_listed = false;
 };
 
-struct Reconciliation {
+struct EntryMatches {
   Seen seen;
   std::vector<Sighting> sightings;  // one for each distinct item, in document order
   std::vector<std::string>
@@ -60,6 +60,6 @@ struct Reconciliation {
 };
 
 // Pure, and linear in the size of its input.
-Reconciliation reconcile(const Seen& before, const ParsedFeed& feed, Time now);
+EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now);
 
 }  // namespace serene

@@ -15,12 +15,12 @@ namespace serene {
 constexpr std::uint32_t protocol_version = 1;
 
 // A node together with its disk: after a wipe it is another holder.
-struct Holder {
+struct ReplicaId {
   std::string node;
   std::uint64_t store = 0;
   SERENE_FIELDS(node, store)
 
-  bool operator==(const Holder&) const = default;
+  bool operator==(const ReplicaId&) const = default;
 };
 
 // The first message on a connection. The answer is the name of the node reached.
@@ -30,7 +30,7 @@ struct Hello {
 };
 
 // Any message between processes, encoded.
-struct Parcel {
+struct Envelope {
   std::uint32_t protocol = protocol_version;
   std::uint32_t kind = 0;  // an index into RemoteRequests
   std::string request;
@@ -38,11 +38,11 @@ struct Parcel {
 };
 
 // Takes a parcel to a peer and brings back the encoded answer. Fails with out_of_reach.
-struct Relay {
+struct CallPeer {
   using Answer = std::string;
   std::string node;
-  Parcel parcel;
-  Duration patience{};
+  Envelope envelope;
+  Duration timeout{};
 };
 
 // ---- Standby copies
@@ -55,11 +55,11 @@ struct Written {
 // For each shard, who should hold its copy; nobody for the shards of other nodes.
 struct CopyTo {
   using Answer = void;
-  std::vector<Holder> standbys;
+  std::vector<ReplicaId> standbys;
 };
 
 struct CopyState {
-  Holder standby;         // nobody until it holds a good copy
+  ReplicaId standby;      // nobody until it holds a good copy
   bool complete = false;  // it has every write
 };
 
@@ -68,7 +68,7 @@ struct DescribeCopies {
 };
 
 // Applies the writes that fit, syncs, and gives the version that each shard's copy stands at.
-struct FollowWrites {
+struct ReplicateWrites {
   using Answer = std::vector<Position>;
   std::uint64_t store = 0;  // refused by any other
   std::vector<Shard> shards;

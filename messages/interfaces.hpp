@@ -43,41 +43,42 @@ using PageActor = ActorFor<WantPage>;
 // One icon URL's bytes, shared by the feeds that use it.
 using IconActor = ActorFor<WantIcon>;
 // An entry's wish for an image, or a feed's search for its icon.
-using ErrandActor = ActorFor<Wake>;
+using JobActor = ActorFor<Wake>;
 
 // ---- One on each node, restarted by the supervisor if it fails.
 
 using RegistryActor = ActorFor<Fetch, ConfirmFetch, ReviewPause, Wake, Subscribe, Unsubscribe,
                                Refresh, Preview, Check, WantPage, WantIcon, StopShard, Ping>;
 // Wakes what is due, a few jobs a host at a time.
-using SchedulerActor = ActorFor<Booked, StartShard, StopShard, HostResumed, DescribeAgenda>;
+using SchedulerActor =
+    ActorFor<JobsScheduled, StartShard, StopShard, HostResumed, DescribeJobQueue>;
 // Keeps the robots.txt of this node's hosts, which are asked on no other node.
 using RobotsActor = ActorFor<CheckRobots>;
 using SignerActor = ActorFor<Sign, GetKeyDirectory, ListKeys, ExchangeKeys>;
 // Splits a command among the nodes concerned and merges their parts.
-using ControlActor = ActorFor<RunCommand, Hello>;
+using CommandRouterActor = ActorFor<RunCommand, Hello>;
 // Does this node's part of a command.
-using ClerkActor = ActorFor<Serve>;
+using CommandExecutorActor = ActorFor<Serve>;
 // The connections to the other nodes.
-using LinksActor = ActorFor<Relay>;
+using PeersActor = ActorFor<CallPeer>;
 // Claims, confirms and hands over shards.
 using ClusterActor = ActorFor<DescribeCluster, Drain>;
 // Sends this node's writes to their standbys.
 using ReplicatorActor = ActorFor<Written, CopyTo, StopShard, DescribeCopies>;
 // Keeps copies of other nodes' shards.
-using StandbyActor = ActorFor<FollowWrites, ReceiveSnapshot>;
+using StandbyActor = ActorFor<ReplicateWrites, ReceiveSnapshot>;
 // The supervisor and the janitor, which only keep their own time.
-using QuietActor = ActorFor<>;
+using TimerActor = ActorFor<>;
 
 // ---- Between processes
 
 // The one actor that a node publishes. It takes an encoded Parcel and gives an encoded Result, so
 // its CAF signature is the same in every release.
-using DoorActor = caf::typed_actor<caf::replies_to<std::string>::with<std::string>>;
+using RpcServerActor = caf::typed_actor<caf::replies_to<std::string>::with<std::string>>;
 
 // Sent by number: append only.
 using RemoteRequests = std::tuple<Hello, RunCommand, Serve, Fetch, WantPage, WantIcon, HostResumed,
-                                  Sign, GetKeyDirectory, ListKeys, ExchangeKeys, FollowWrites,
+                                  Sign, GetKeyDirectory, ListKeys, ExchangeKeys, ReplicateWrites,
                                   ReceiveSnapshot, ConfirmFetch>;
 
 }  // namespace serene

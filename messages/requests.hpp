@@ -44,15 +44,15 @@ struct Fetch {
   bool last_try = false;                         // of a page's round
   std::shared_ptr<std::atomic<bool>> withdrawn;  // optional; set when nobody wants it any more
   std::string asker;                             // a node, if another shard than the host's asks
-  std::uint64_t ticket = 0;                      // what that node knows the request by
-  SERENE_FIELDS(url, purpose, for_robots, subject, conditions, last_try, asker, ticket)
+  std::uint64_t fetch_id = 0;                    // what that node knows the request by
+  SERENE_FIELDS(url, purpose, for_robots, subject, conditions, last_try, asker, fetch_id)
 };
 
 // A host, about to make a request for another shard, asks whether it is still wanted.
 struct ConfirmFetch {
   using Answer = bool;
-  std::uint64_t ticket = 0;
-  SERENE_FIELDS(ticket)
+  std::uint64_t fetch_id = 0;
+  SERENE_FIELDS(fetch_id)
 };
 
 // An operator's pause of the host was set or lifted in the store.
@@ -121,7 +121,7 @@ struct Woken {
 // An appointment has fallen due. The job cancels it, or replaces it, in its own write.
 struct Wake {
   using Answer = Woken;
-  Appointment appointment;
+  ScheduledJob job;
 };
 
 // A first add, unless the feed is subscribed already.
@@ -196,9 +196,9 @@ struct WantIcon {
 // ---- Scheduler and registry
 
 // New appointments are in the store.
-struct Booked {
+struct JobsScheduled {
   using Answer = void;
-  std::vector<Appointment> appointments;
+  std::vector<ScheduledJob> jobs;
 };
 
 // Answered at once, so the wait for it is the wait for a worker thread.
@@ -223,7 +223,7 @@ struct HostResumed {
   SERENE_FIELDS(host)
 };
 
-struct AgendaReport {
+struct JobQueueReport {
   bool idle = true;
   std::size_t hosts = 0;
   std::size_t overdue = 0;                     // polls
@@ -231,8 +231,8 @@ struct AgendaReport {
   std::map<std::string, std::size_t> backlog;  // due jobs not yet started, by host
 };
 
-struct DescribeAgenda {
-  using Answer = AgendaReport;
+struct DescribeJobQueue {
+  using Answer = JobQueueReport;
 };
 
 // ---- Control

@@ -37,18 +37,18 @@ struct Change {
     batch.push_back({Operation::Kind::erase, std::string{key}});
   }
 
-  void book(Appointment appointment) {
-    batch.push_back({Operation::Kind::put, key_of(appointment)});
-    booked.push_back(std::move(appointment));
+  void schedule(ScheduledJob job) {
+    batch.push_back({Operation::Kind::put, key_of(job)});
+    scheduled.push_back(std::move(job));
   }
 
-  void cancel(const Appointment& appointment) { erase_key(key_of(appointment)); }
+  void cancel(const ScheduledJob& job) { erase_key(key_of(job)); }
   void log(const Event& event) { events.push_back(encode(event)); }
 
   Shard shard;
   Batch batch;
   std::vector<std::string> events;
-  std::vector<Appointment> booked;
+  std::vector<ScheduledJob> scheduled;
   int feeds_added = 0;
   std::optional<Guard> guard;
   std::optional<Trim> trim;

@@ -34,7 +34,7 @@ class Disk {
   virtual void sync(Synced done) = 0;
 
   // Why no new work should start, such as a disk that is nearly full.
-  virtual std::optional<std::string> trouble() const = 0;
+  virtual std::optional<std::string> blocked_reason() const = 0;
 
   // Copies everything, as of one moment, to a folder that does not exist yet. Calls back as sync.
   virtual void back_up(const std::filesystem::path& folder, Synced done) = 0;

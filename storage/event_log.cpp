@@ -68,7 +68,7 @@ std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cu
   return events;
 }
 
-Result<Position> enrol(Store& store, Shard shard, const std::string& consumer) {
+Result<Position> open_offset(Store& store, Shard shard, const std::string& consumer) {
   if (const auto offset = store.read<Position>(shard, Table::consumer, consumer)) return *offset;
   return move_offset(store, shard, consumer, {}).map([](bool) { return Position{}; });
 }

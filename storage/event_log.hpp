@@ -19,7 +19,7 @@ std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cu
                         std::size_t limit);
 
 // A consumer's offset. One that is new starts before all that is retained, and is remembered.
-Result<Position> enrol(Store& store, Shard shard, const std::string& consumer);
+Result<Position> open_offset(Store& store, Shard shard, const std::string& consumer);
 
 // Only ever moves an offset forward. Gives false for an unknown consumer.
 Result<bool> acknowledge(Store& store, Shard shard, const std::string& consumer, Position position);

@@ -34,21 +34,20 @@ std::string key_of(Shard shard, Position event) {
   return key_of(shard, Table::event, big_endian(event.epoch) + big_endian(event.sequence));
 }
 
-std::string key_of(const Appointment& appointment) {
-  return lane_from(lane_of(appointment), appointment.due) + appointment.subject;
+std::string key_of(const ScheduledJob& job) {
+  return host_queue_from(host_queue_of(job), job.due) + job.subject;
 }
 
 std::string joined(std::string_view first, std::string_view second) {
   return (std::string{first} + '\0').append(second);
 }
 
-std::string lane_of(const Appointment& appointment) {
-  return key_of(appointment.shard, Table::appointment) + static_cast<char>(appointment.job) +
-         appointment.host + '\0';
+std::string host_queue_of(const ScheduledJob& job) {
+  return key_of(job.shard, Table::job) + static_cast<char>(job.kind) + job.host + '\0';
 }
 
-std::string lane_from(std::string_view lane, Time due) {
-  return std::string{lane} + big_endian(std::max(due, Time{}).time_since_epoch().count());
+std::string host_queue_from(std::string_view host_queue, Time due) {
+  return std::string{host_queue} + big_endian(std::max(due, Time{}).time_since_epoch().count());
 }
 
 std::string_view name_in(std::string_view key) {
@@ -60,12 +59,12 @@ Position position_in(std::string_view event_key) {
   return {number_in(name), number_in(name.substr(number_size))};
 }
 
-Appointment appointment_in(std::string_view key) {
+ScheduledJob job_in(std::string_view key) {
   const auto after_job = name_in(key).substr(1);
   const auto host = after_job.substr(0, after_job.find('\0'));
   const auto after_host = after_job.substr(host.size() + 1);
   return {.shard = static_cast<Shard>(key.front()),
-          .job = static_cast<Job>(name_in(key).front()),
+          .kind = static_cast<JobKind>(name_in(key).front()),
           .host = std::string{host},
           .due = Time{Duration{number_in(after_host)}},
           .subject = std::string{after_host.substr(number_size)}};

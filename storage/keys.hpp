@@ -21,8 +21,8 @@ enum class Table : char {
   entry = 'e',         // feed URL, entry key: Entry
   found_image = 'm',   // feed URL, entry key: the image URL that its page gave
   icon_search = 'j',   // feed URL: IconSearch
-  wish = 'w',          // page URL, feed URL, entry key: Wish
-  appointment = 'q',   // job, host, time, subject: no value
+  image_lookup = 'w',  // page URL, feed URL, entry key: Wish
+  job = 'q',           // job, host, time, subject: no value
   event = 'l',         // position: Event
   consumer = 'c',      // name: the position of the last event acknowledged
   pause = 'x',         // host: when an operator's pause ends
@@ -42,19 +42,19 @@ inline constexpr std::array expiring_tables{Table::host,        Table::throttled
 
 std::string key_of(Shard shard, Table table, std::string_view name = {});
 std::string key_of(Shard shard, Position event);
-std::string key_of(const Appointment& appointment);
+std::string key_of(const ScheduledJob& job);
 
 // Joins the parts of a name.
 std::string joined(std::string_view first, std::string_view second);
 
 // What all the appointments of one shard, job and host start with.
-std::string lane_of(const Appointment& appointment);
+std::string host_queue_of(const ScheduledJob& job);
 // The first key of a lane that is due at or after a time.
-std::string lane_from(std::string_view lane, Time due);
+std::string host_queue_from(std::string_view host_queue, Time due);
 
 std::string_view name_in(std::string_view key);
 Position position_in(std::string_view event_key);
-Appointment appointment_in(std::string_view key);
+ScheduledJob job_in(std::string_view key);
 
 // The first key that sorts after every key with this prefix.
 std::string end_of(std::string_view prefix);

@@ -14,7 +14,7 @@ class MemoryDisk : public Disk {
   void scan(std::string_view from, std::string_view to, const Visit& visit) const override;
   Result<Nothing> write(const Batch& batch) override;
   void sync(Synced done) override { done(Nothing{}); }
-  std::optional<std::string> trouble() const override { return std::nullopt; }
+  std::optional<std::string> blocked_reason() const override { return std::nullopt; }
   void back_up(const std::filesystem::path& folder, Synced done) override;
 
  private:

@@ -71,11 +71,11 @@ struct FeedRecord {
   PollHints hints;
   std::string moving_to;
   std::uint32_t moves_in_a_row = 0;
-  std::optional<Trail> trail;    // of a poll that waits for a later hop's host
-  std::vector<PollNote> recent;  // oldest first
+  std::optional<RedirectChain> redirects;  // of a poll that waits for a later hop's host
+  std::vector<PollNote> recent;            // oldest first
   SERENE_FIELDS(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
                 last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
-                moves_in_a_row, trail, recent)
+                moves_in_a_row, redirects, recent)
 };
 
 // The backoff of a feed that was unsubscribed, kept in case it is subscribed again (R10).
@@ -132,7 +132,7 @@ struct HostRecord {
 };
 
 // An entry's wish for the image of its page. It lives in the feed's shard.
-struct Wish {
+struct ImageLookup {
   std::string page_url;
   std::string feed_url;
   std::string entry_key;
@@ -150,8 +150,8 @@ struct PageRecord {
   std::uint32_t attempts = 0;
   Time next_attempt_at;
   std::optional<Duration> throttled_rest;  // set by a 429 or 503 in this round (P8)
-  std::optional<Trail> trail;
-  SERENE_FIELDS(expires_at, status, image_url, attempts, next_attempt_at, throttled_rest, trail)
+  std::optional<RedirectChain> redirects;
+  SERENE_FIELDS(expires_at, status, image_url, attempts, next_attempt_at, throttled_rest, redirects)
 };
 
 // What is known of one icon URL, whichever feeds use it.
@@ -163,8 +163,9 @@ struct IconRecord {
   std::string media_type;  // these three are of the last good answer
   Validators validators;
   std::string bytes;
-  std::optional<Trail> trail;
-  SERENE_FIELDS(expires_at, checked_at, next_check_at, usable, media_type, validators, bytes, trail)
+  std::optional<RedirectChain> redirects;
+  SERENE_FIELDS(expires_at, checked_at, next_check_at, usable, media_type, validators, bytes,
+                redirects)
 };
 
 // One feed's search among the icon URLs of P5.

@@ -134,7 +134,7 @@ class RocksDisk : public Disk {
     wake_.notify_one();
   }
 
-  std::optional<std::string> trouble() const override {
+  std::optional<std::string> blocked_reason() const override {
     const std::scoped_lock lock{mutex_};
     if (!short_of_space_) return failure_;
     return fmt::format("less than {} MB is free on the disk of {}", space_reserve / 1'000'000,

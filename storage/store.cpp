@@ -35,9 +35,9 @@ Store::Identity Store::identity() const {
   return read<Identity>(0, Table::identity, "").value_or(Identity{});
 }
 
-void Store::set_lineage(std::uint64_t lineage, bool clustered) {
+void Store::set_cluster_id(std::uint64_t cluster_id, bool clustered) {
   auto changed = identity();
-  changed.lineage = lineage;
+  changed.cluster_id = cluster_id;
   changed.clustered = clustered;
   value_or_throw(disk_.write(identity_batch(changed)));
 }
@@ -101,7 +101,7 @@ Result<bool> Store::commit(Slot& slot, Change change, std::uint64_t epoch) {
   event_bytes_ += head.event_bytes - slot.head.event_bytes;
   const auto before = std::exchange(slot.head, head).version;
   if (observer_)
-    observer_({change.shard, before, std::move(change.batch)}, std::move(change.booked));
+    observer_({change.shard, before, std::move(change.batch)}, std::move(change.scheduled));
   return true;
 }
 
@@ -117,7 +117,7 @@ ShardWrite Store::snapshot(Shard shard) const {
   return snapshot;
 }
 
-Result<Position> Store::follow(const ShardWrite& write) {
+Result<Position> Store::apply_replicated(const ShardWrite& write) {
   auto& slot = slots_[write.shard];
   const std::scoped_lock lock{slot.mutex};
   if (slot.head.version != write.before) return slot.head.version;

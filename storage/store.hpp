@@ -20,21 +20,21 @@ class Store {
 
   struct Identity {
     std::uint32_t format = format_version;
-    std::uint64_t id = 0;       // new when the disk is wiped
-    std::uint64_t lineage = 0;  // the id of the store that its history began in, if it has one
+    std::uint64_t id = 0;          // new when the disk is wiped
+    std::uint64_t cluster_id = 0;  // the id of the store that its history began in, if it has one
     bool clustered = false;
-    SERENE_FIELDS(format, id, lineage, clustered)
+    SERENE_FIELDS(format, id, cluster_id, clustered)
   };
 
   // Hears each write to an open shard, in order and before the next.
-  using Observer = std::function<void(ShardWrite, std::vector<Appointment> booked)>;
+  using Observer = std::function<void(ShardWrite, std::vector<ScheduledJob> scheduled)>;
 
   // An empty disk gets the id. Throws Failure if a newer release wrote the disk.
   Store(Disk& disk, std::uint64_t id_if_new, Observer observer = {});
 
   Disk& disk() const { return disk_; }
   Identity identity() const;
-  void set_lineage(std::uint64_t lineage, bool clustered);
+  void set_cluster_id(std::uint64_t cluster_id, bool clustered);
 
   template <class T>
   std::optional<T> read(Shard shard, Table table, std::string_view name) const {
@@ -61,7 +61,7 @@ class Store {
 
   // These keep a copy of another node's shard, and give the version that it then stands at. A copy
   // is always some owner's state at some moment: what does not fit is left out.
-  Result<Position> follow(const ShardWrite& write);
+  Result<Position> apply_replicated(const ShardWrite& write);
   Result<Position> replace(const ShardWrite& snapshot);
   Result<Position> discard(Shard shard, Position if_at);
 

@@ -31,32 +31,32 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   void start() override {
     const auto identity = node().store.identity();
     auto& me = view_.me = describe_member(node().settings, node().self, timing().lease);
-    me.holder = {node().self.name, identity.id};
+    me.replica = {node().self.name, identity.id};
     // A restarted actor has forgotten its terms, so it claims them anew.
-    me.incarnation = node().world.incarnation + node().census.totals(Kind::cluster).restarts;
-    me.lineage = identity.lineage;
+    me.incarnation = node().world.incarnation + node().actor_stats.totals(Kind::cluster).restarts;
+    me.cluster_id = identity.cluster_id;
     me.clustered = identity.clustered;
     check();
   }
 
   void on(DescribeCluster /*describe*/, const Respond<ClusterReport>& respond) {
     respond(
-        ClusterReport{count_rows([&](const auto& row) { return row.standby == view_.me.holder; }),
+        ClusterReport{count_rows([&](const auto& row) { return row.standby == view_.me.replica; }),
                       view_.me.draining});
   }
 
   void on(Drain drain, Respond<Nothing> respond) {
-    if (!in_touch_since_) return respond(fail(ErrorCode::unavailable, "etcd is out of reach"));
-    if (!drain.leaving && !has_heir(view_)) return respond(no_heir());
-    if (drain.leaving) tenure_.leave(now() + timing().lease);
+    if (!connected_since_) return respond(fail(ErrorCode::unavailable, "etcd is out of reach"));
+    if (!drain.leaving && !has_successor(view_)) return respond(no_successor());
+    if (drain.leaving) owned_.leave(now() + timing().lease);
     view_.me.draining = true;
     drainers_.push_back(std::move(respond));
-    calm_until_ = {};
+    stable_until_ = {};
     alarm_.set(now());
   }
 
  private:
-  static tl::unexpected<Error> no_heir() {
+  static tl::unexpected<Error> no_successor() {
     return fail(ErrorCode::unavailable, "no other node can take the shards");
   }
 
@@ -65,21 +65,21 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   Coordinator& coordinator() const { return *node().world.coordinator; }
 
   std::size_t count_rows(const std::function<bool(const ShardRow&)>& counts) const {
-    return roster_.table ? std::ranges::count_if(roster_.table->rows, counts) : 0;
+    return state_.table ? std::ranges::count_if(state_.table->rows, counts) : 0;
   }
 
-  void stop() override { tenure_.end_all(); }
+  void stop() override { owned_.end_all(); }
 
   void check() {
     if (std::exchange(checking_, true)) return;
     const auto read = resuming<Rows>([this, sent = now()](Result<Rows> rows) {
-      rows ? confirm(std::move(*rows), sent) : lose_touch(rows.error());
+      rows ? confirm(std::move(*rows), sent) : note_etcd_lost(rows.error());
     });
     coordinator().announce(
         member_key(etcd(), node().self.name), encode(view_.me), timing().presence,
         [node = shared_node(), read](const Result<void>& announced) {
           if (!announced) return read(fail(announced.error()));
-          node->world.coordinator->read({roster_prefix(node->settings.etcd)}, read);
+          node->world.coordinator->read({cluster_state_prefix(node->settings.etcd)}, read);
         });
   }
 
@@ -88,44 +88,44 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     alarm_.set(now() + delay);
   }
 
-  void lose_touch(const Error& error) {
+  void note_etcd_lost(const Error& error) {
     if (node().coordinator_problem.get().empty()) {
       spdlog::error("etcd_out_of_reach error={} effect=\"fetching stops within {}\"",
                     in_quotes(error.message), describe(timing().lease));
     }
     node().coordinator_problem.set(error.message);
-    in_touch_since_.reset();
+    connected_since_.reset();
     last_present_.clear();
-    if (tenure_.leaving()) answer_drainers(fail(error));
+    if (owned_.leaving()) answer_drainers(fail(error));
     check_again(timing().check_every);
   }
 
   void confirm(Rows rows, Time sent) {
-    if (!in_touch_since_) {
+    if (!connected_since_) {
       spdlog::info("etcd_in_reach");
       node().coordinator_problem.set("");
-      in_touch_since_ = now();
+      connected_since_ = now();
     }
     std::vector<std::int64_t> revisions;
     for (const auto& row : rows) revisions.push_back(row.revision);
     auto reachable = node().reachable_peers.get();
-    if (now() < calm_until_ && revisions == revisions_ && reachable == view_.reachable) {
+    if (now() < stable_until_ && revisions == revisions_ && reachable == view_.reachable) {
       node().ownership.confirm_until(sent + timing().lease);
       return check_again(timing().check_every);
     }
     revisions_ = std::move(revisions);
     view_.reachable = std::move(reachable);
-    calm_until_ = {};
+    stable_until_ = {};
 
-    auto roster = read_roster(etcd(), std::move(rows));
-    const auto objection = roster ? reason_to_stay_out(*roster, view_.me) : roster.error();
+    auto state = read_cluster_state(etcd(), std::move(rows));
+    const auto objection = state ? reason_to_stay_out(*state, view_.me) : state.error();
     if (objection) return withdraw([this, objection] { node().fatal_error.set(objection); });
-    roster_ = std::move(*roster);
+    state_ = std::move(*state);
     update_view();
-    if (!roster_.table) return found();
+    if (!state_.table) return bootstrap();
 
-    join(*roster_.table);
-    tenure_.follow(*roster_.table, view_.me);
+    join(*state_.table);
+    owned_.apply_table(*state_.table, view_.me);
     node().ownership.confirm_until(sent + timing().lease);
     ask(DescribeCopies{},
         [this](const auto& copies) { plan(copies.value_or(std::vector<CopyState>(shard_count))); });
@@ -133,20 +133,20 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
 
   void update_view() {
     view_.peers.clear();
-    for (const auto& member : roster_.members) {
-      last_present_[member.holder.node] = now();
-      if (member.holder.node == node().self.name) continue;
+    for (const auto& member : state_.members) {
+      last_present_[member.replica.node] = now();
+      if (member.replica.node == node().self.name) continue;
       const auto why = disagreement(view_.me, member);
       if (!why) view_.peers.push_back(member);
       if (why && std::exchange(last_refused_, member.incarnation) != member.incarnation) {
-        spdlog::error("node_refused node={} reason={}", in_quotes(member.holder.node),
+        spdlog::error("node_refused node={} reason={}", in_quotes(member.replica.node),
                       in_quotes(*why));
       }
     }
-    view_.absence_counts = now() >= in_touch_since_.value_or(now()) + timing().presence;
+    view_.absence_counts = now() >= connected_since_.value_or(now()) + timing().presence;
     view_.given_up.clear();
-    if (!roster_.table) return;
-    for (const auto& row : roster_.table->rows) {
+    if (!state_.table) return;
+    for (const auto& row : state_.table->rows) {
       for (const auto& name : {row.owner.node, row.standby.node}) {
         const auto seen = last_present_.try_emplace(name, now()).first->second;
         if (now() > seen + node().settings.give_up_after) view_.given_up.insert(name);
@@ -155,28 +155,28 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   }
 
   // Each node first tells what its store holds, so that no empty disk is preferred to a full one.
-  void found() {
+  void bootstrap() {
     auto& me = view_.me;
     if (me.versions.empty()) {
-      tenure_.end_all();
+      owned_.end_all();
       for (const Shard shard : all_shards())
         me.versions.push_back(node().store.head(shard).version);
-      founding_since_ = now();
+      bootstrapping_since_ = now();
       return check_again(0ms);
     }
     auto members = view_.peers;
     members.push_back(me);
     const bool all_told = std::ranges::all_of(
         members, [](const Member& member) { return member.versions.size() == shard_count; });
-    const bool refounding = std::ranges::any_of(members, &Member::clustered);
-    const auto patience =
-        refounding ? node().settings.give_up_after : (me.lineage != 0 ? 0ms : timing().presence);
+    const bool rebuilding = std::ranges::any_of(members, &Member::clustered);
+    const auto timeout =
+        rebuilding ? node().settings.give_up_after : (me.cluster_id != 0 ? 0ms : timing().presence);
     const bool all_here = members.size() >= node().settings.nodes.size();
-    if (all_told && (all_here || now() >= founding_since_ + patience)) {
-      spdlog::info("founding_cluster nodes={} from_earlier_stores={}", members.size(), refounding);
-      return propose(found_table(members));
+    if (all_told && (all_here || now() >= bootstrapping_since_ + timeout)) {
+      spdlog::info("founding_cluster nodes={} from_earlier_stores={}", members.size(), rebuilding);
+      return propose(bootstrap_table(members));
     }
-    if (tenure_.leaving()) return withdraw([this] { answer_drainers(Nothing{}); });
+    if (owned_.leaving()) return withdraw([this] { answer_drainers(Nothing{}); });
     node().coordinator_problem.set("etcd has no shard table yet; waiting for the other nodes");
     check_again(timing().check_every / 4);
   }
@@ -186,43 +186,43 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     node().coordinator_problem.set("");
     me.versions.clear();
     if (me.clustered) return;
-    node().store.set_lineage(table.lineage, true);
-    me.lineage = table.lineage;
+    node().store.set_cluster_id(table.cluster_id, true);
+    me.cluster_id = table.cluster_id;
     me.clustered = true;
   }
 
   void plan(const std::vector<CopyState>& copies) {
-    auto table = roster_.table.value();
-    std::vector<Holder> standbys(shard_count);
-    bool calm = view_.absence_counts && drainers_.empty();
+    auto table = state_.table.value();
+    std::vector<ReplicaId> standbys(shard_count);
+    bool stable = view_.absence_counts && drainers_.empty();
     for (const Shard shard : all_shards()) {
       auto& row = table.rows[shard];
-      if (tenure_.holds(shard)) {
-        row = tenure_.advance(shard, row, copies[shard], view_);
-        if (tenure_.leads(shard)) standbys[shard] = standby_for(shard, view_);
-        calm &= tenure_.serves(shard) && copies[shard].standby == standbys[shard];
-      } else if (!tenure_.leaving() && should_claim(row, shard, view_)) {
+      if (owned_.holds(shard)) {
+        row = owned_.advance(shard, row, copies[shard], view_);
+        if (owned_.leads(shard)) standbys[shard] = standby_for(shard, view_);
+        stable &= owned_.serves(shard) && copies[shard].standby == standbys[shard];
+      } else if (!owned_.leaving() && should_claim(row, shard, view_)) {
         row = claimed(row, view_.me);
       }
       discard_if_spare(shard, row);
     }
     node().tell<ReplicatorActor>(CopyTo{std::move(standbys)});
-    if (table.rows != roster_.table.value().rows) return propose(table);
+    if (table.rows != state_.table.value().rows) return propose(table);
     if (drained()) {
-      if (tenure_.leaving()) return withdraw([this] { answer_drainers(Nothing{}); });
+      if (owned_.leaving()) return withdraw([this] { answer_drainers(Nothing{}); });
       answer_drainers(Nothing{});
     }
-    if (!tenure_.leaving() && !has_heir(view_)) answer_drainers(no_heir());
-    if (calm) calm_until_ = now() + timing().lease;
+    if (!owned_.leaving() && !has_successor(view_)) answer_drainers(no_successor());
+    if (stable) stable_until_ = now() + timing().lease;
     compact_history();
-    check_again(tenure_.in_transit() || !drainers_.empty() ? timing().check_every / 10
-                                                           : timing().check_every);
+    check_again(owned_.in_transit() || !drainers_.empty() ? timing().check_every / 10
+                                                          : timing().check_every);
   }
 
   bool drained() const {
-    const auto& me = view_.me.holder;
+    const auto& me = view_.me.replica;
     const auto outstanding = [&](const ShardRow& row) {
-      if (tenure_.leaving()) return row.owner == me && row.incarnation == view_.me.incarnation;
+      if (owned_.leaving()) return row.owner == me && row.incarnation == view_.me.incarnation;
       return row.owner == me || (row.standby == me && row.released());
     };
     return !drainers_.empty() && count_rows(outstanding) == 0;
@@ -235,7 +235,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   // Whatever comes of it, only the next check tells what the table now says.
   void propose(const ShardTable& table) {
     const auto key = table_key(etcd());
-    coordinator().write({.guard = {{key, roster_.table_revision}}, .puts = {{key, encode(table)}}},
+    coordinator().write({.guard = {{key, state_.table_revision}}, .puts = {{key, encode(table)}}},
                         resuming<bool>([this](const Result<bool>& written) {
                           check_again(written ? 0ms : timing().check_every);
                         }));
@@ -243,21 +243,21 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
 
   // Ends the checks, and tells the others at once instead of by falling silent.
   void withdraw(const std::function<void()>& then) {
-    tenure_.end_all();
-    in_touch_since_.reset();
+    owned_.end_all();
+    connected_since_.reset();
     coordinator().write({.erasures = {member_key(etcd(), node().self.name)}},
                         resuming<bool>([then](const auto& /*erased*/) { then(); }));
   }
 
   void discard_if_spare(Shard shard, const ShardRow& row) {
-    const auto& me = view_.me.holder;
-    const auto is_present = [&](const Holder& holder) {
-      return std::ranges::count(view_.peers, holder, &Member::holder) > 0;
+    const auto& me = view_.me.replica;
+    const auto is_present = [&](const ReplicaId& replica) {
+      return std::ranges::count(view_.peers, replica, &Member::replica) > 0;
     };
     const auto version = node().store.head(shard).version;
     auto& spare = spares_[shard];
     if (row.owner == me || !is_present(row.owner) || !is_present(row.standby) ||
-        version != spare.version || spare.since < in_touch_since_) {
+        version != spare.version || spare.since < connected_since_) {
       spare = {version, now()};
     } else if (now() > spare.since + spare_copy_lifetime && version != Position{}) {
       std::ignore = node().store.discard(shard, version);
@@ -267,20 +267,20 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   // Only the table is rewritten much. Its latest revision is thus a good point to compact to.
   void compact_history() {
     constexpr std::int64_t revisions_kept = 1'000;
-    if (roster_.latest_revision < compacted_to_ + 2 * revisions_kept) return;
-    compacted_to_ = roster_.latest_revision - revisions_kept;
+    if (state_.latest_revision < compacted_to_ + 2 * revisions_kept) return;
+    compacted_to_ = state_.latest_revision - revisions_kept;
     coordinator().compact(compacted_to_, [](const auto& /*another node may have been first*/) {});
   }
 
-  View view_;
-  Roster roster_;
+  LocalView view_;
+  ClusterState state_;
   std::vector<std::int64_t> revisions_;
-  Tenure tenure_{*this};
+  OwnedShards owned_{*this};
   Alarm alarm_{*this, [this] { check(); }};
   bool checking_ = false;
-  Time calm_until_;  // before it, an unchanged roster needs no thought
-  std::optional<Time> in_touch_since_;
-  Time founding_since_;
+  Time stable_until_;  // before it, an unchanged roster needs no thought
+  std::optional<Time> connected_since_;
+  Time bootstrapping_since_;
   std::map<std::string, Time> last_present_;
   std::array<SpareCopy, shard_count> spares_;
   std::uint64_t last_refused_ = 0;
@@ -290,8 +290,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
 
 }  // namespace
 
-ClusterActor spawn_cluster(const Nursery& nursery) {
-  return nursery.spawn<Cluster>();
+ClusterActor spawn_cluster(const Spawner& spawner) {
+  return spawner.spawn<Cluster>();
 }
 
 }  // namespace serene

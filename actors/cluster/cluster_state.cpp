@@ -22,50 +22,52 @@ ShardTable read_table(const std::string& bytes) {
 
 }  // namespace
 
-std::string roster_prefix(const EtcdSettings& etcd) {
+std::string cluster_state_prefix(const EtcdSettings& etcd) {
   return etcd.prefix + "live/";
 }
 
 std::string table_key(const EtcdSettings& etcd) {
-  return roster_prefix(etcd) + "table";
+  return cluster_state_prefix(etcd) + "table";
 }
 
 std::string member_key(const EtcdSettings& etcd, const std::string& node) {
-  return roster_prefix(etcd) + "nodes/" + node;
+  return cluster_state_prefix(etcd) + "nodes/" + node;
 }
 
-Result<Roster> read_roster(const EtcdSettings& etcd, std::vector<Coordinator::Row> rows) {
+Result<ClusterState> read_cluster_state(const EtcdSettings& etcd,
+                                        std::vector<Coordinator::Row> rows) {
   std::ranges::sort(rows, {}, &Coordinator::Row::revision);
   return attempt([&] {
-    Roster roster;
+    ClusterState state;
     for (const auto& [key, value, revision] : rows) {
-      roster.latest_revision = revision;
+      state.latest_revision = revision;
       if (key == table_key(etcd)) {
-        roster.table = read_table(value);
-        roster.table_revision = revision;
+        state.table = read_table(value);
+        state.table_revision = revision;
       } else if (key.starts_with(member_key(etcd, ""))) {
-        roster.members.push_back(decode<Member>(value));
+        state.members.push_back(decode<Member>(value));
       }
     }
-    return roster;
+    return state;
   });
 }
 
-std::optional<Error> reason_to_stay_out(const Roster& roster, const Member& me) {
-  for (const auto& elder : roster.members) {
-    if (elder.holder.node == me.holder.node) break;
-    if (const auto why = disagreement(me, elder)) {
+std::optional<Error> reason_to_stay_out(const ClusterState& state, const Member& me) {
+  for (const auto& earlier : state.members) {
+    if (earlier.replica.node == me.replica.node) break;
+    if (const auto why = disagreement(me, earlier)) {
       return Error{ErrorCode::bad_config, "refusing to join the cluster: " + *why};
     }
   }
-  if (!roster.table || me.lineage == 0 || me.lineage == roster.table->lineage) return std::nullopt;
+  if (!state.table || me.cluster_id == 0 || me.cluster_id == state.table->cluster_id)
+    return std::nullopt;
   return Error{
       ErrorCode::bad_config,
       fmt::format("refusing to join the cluster: the store of node {} has a history of its "
                   "own, which joining would overwrite. To keep it, start this node first, "
                   "with an empty etcd and empty stores on the other nodes; to drop it, "
                   "empty its data folder",
-                  me.holder.node)};
+                  me.replica.node)};
 }
 
 }  // namespace serene

@@ -8,21 +8,22 @@
 namespace serene {
 
 // The keys that every node reads at each check: the shard table and the running nodes.
-struct Roster {
+struct ClusterState {
   std::optional<ShardTable> table;
   std::int64_t table_revision = 0;
   std::vector<Member> members;  // the longest unchanged first
   std::int64_t latest_revision = 0;
 };
 
-std::string roster_prefix(const EtcdSettings& etcd);
+std::string cluster_state_prefix(const EtcdSettings& etcd);
 std::string table_key(const EtcdSettings& etcd);
 std::string member_key(const EtcdSettings& etcd, const std::string& node);
 
 // Fails if the rows are damaged or from a newer release.
-Result<Roster> read_roster(const EtcdSettings& etcd, std::vector<Coordinator::Row> rows);
+Result<ClusterState> read_cluster_state(const EtcdSettings& etcd,
+                                        std::vector<Coordinator::Row> rows);
 
 // Why a node must not take part, if it must not. Of two that disagree, the later one gives way.
-std::optional<Error> reason_to_stay_out(const Roster& roster, const Member& me);
+std::optional<Error> reason_to_stay_out(const ClusterState& state, const Member& me);
 
 }  // namespace serene

@@ -24,7 +24,7 @@ std::string describe_groups(const Settings& settings) {
 std::optional<std::string> unlisted(const Member& member, const Member& by) {
   if (std::ranges::count(by.listed_egresses, member.egress) > 0) return std::nullopt;
   return fmt::format("node {} leaves from {}, which the configuration of node {} does not list",
-                     member.holder.node, member.egress, by.holder.node);
+                     member.replica.node, member.egress, by.replica.node);
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ std::optional<std::string> disagreement(const Member& ours, const Member& theirs
     const auto other = theirs.terms.find(name);
     if (other == theirs.terms.end() || other->second == value) continue;
     return fmt::format("{} is {} on node {} but {} on node {}", name, in_quotes(value),
-                       ours.holder.node, in_quotes(other->second), theirs.holder.node);
+                       ours.replica.node, in_quotes(other->second), theirs.replica.node);
   }
   const auto missing = unlisted(ours, theirs);
   return missing ? missing : unlisted(theirs, ours);

@@ -12,17 +12,17 @@ namespace serene {
 
 // What a running node says of itself in etcd.
 struct Member {
-  Holder holder;
+  ReplicaId replica;
   std::uint64_t incarnation = 0;
   bool draining = false;
-  std::uint64_t lineage = 0;  // as in Store::Identity
+  std::uint64_t cluster_id = 0;  // as in Store::Identity
   bool clustered = false;
   std::string egress;
   std::vector<std::string> listed_egresses;
   std::map<std::string, std::string> terms;  // the settings that all nodes must share
   std::vector<Position> versions;            // of its shards, only while there is no table
-  SERENE_FIELDS(holder, incarnation, draining, lineage, clustered, egress, listed_egresses, terms,
-                versions)
+  SERENE_FIELDS(replica, incarnation, draining, cluster_id, clustered, egress, listed_egresses,
+                terms, versions)
 };
 
 // All but the holder, the incarnation and what the store knows.

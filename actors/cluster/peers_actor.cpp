@@ -8,13 +8,14 @@ namespace {
 
 // Keeps a connection to every other node. When one drops, what was asked over it fails at once
 // instead of at its timeout.
-class Links : public TypedActor<Links, LinksActor> {
+class Peers : public TypedActor<Peers, PeersActor> {
  public:
-  Links(caf::actor_config& config, const std::shared_ptr<Context>& context)
-      : TypedActor{config, context, Kind::links} {
+  Peers(caf::actor_config& config, const std::shared_ptr<Context>& context)
+      : TypedActor{config, context, Kind::peers} {
     set_down_handler([this](const caf::down_msg& down) {
-      for (auto& [name, link] : links_) {
-        if (link.door && link.door.address() == down.source) hang_up(name, "the connection ended");
+      for (auto& [name, connection] : connections_) {
+        if (connection.rpc_server && connection.rpc_server.address() == down.source)
+          disconnect(name, "the connection ended");
       }
     });
   }
@@ -25,15 +26,16 @@ class Links : public TypedActor<Links, LinksActor> {
     }
   }
 
-  void on(const Relay& relay, const Respond<std::string>& respond) {
-    const auto link = links_.find(relay.node);
-    if (link == links_.end() || !link->second.greeted) return respond(out_of_reach(relay.node));
-    carry(relay, respond);
+  void on(const CallPeer& call, const Respond<std::string>& respond) {
+    const auto connection = connections_.find(call.node);
+    if (connection == connections_.end() || !connection->second.greeted)
+      return respond(out_of_reach(call.node));
+    send_call(call, respond);
   }
 
  private:
-  struct Link {
-    DoorActor door;
+  struct Connection {
+    RpcServerActor rpc_server;
     bool greeted = false;
     std::map<std::uint64_t, Respond<std::string>> awaited;
     std::string last_problem;
@@ -45,73 +47,75 @@ class Links : public TypedActor<Links, LinksActor> {
   }
 
   void stop() override {
-    links_.clear();
+    connections_.clear();
     publish_reachable();
   }
 
   void publish_reachable() const {
     std::set<std::string> names;
-    for (const auto& [name, link] : links_) {
-      if (link.greeted) names.insert(name);
+    for (const auto& [name, connection] : connections_) {
+      if (connection.greeted) names.insert(name);
     }
     node().reachable_peers.set(std::move(names));
   }
 
   void dial(const std::string& name) {
-    node().world.dialer->dial(node_named(node().settings, name),
-                              resuming<DoorActor>([this, name](const Result<DoorActor>& door) {
-                                door ? greet(name, *door) : hang_up(name, door.error().message);
-                              }));
+    node().world.dialer->dial(
+        node_named(node().settings, name),
+        resuming<RpcServerActor>([this, name](const Result<RpcServerActor>& rpc_server) {
+          rpc_server ? greet(name, *rpc_server) : disconnect(name, rpc_server.error().message);
+        }));
   }
 
-  void greet(const std::string& name, const DoorActor& door) {
-    links_[name].door = door;
-    monitor(door);
-    carry({name, pack(Hello{}), node().world.timing.presence}, [this, name](const auto& bytes) {
-      auto& link = links_[name];
-      if (!link.door) return;
+  void greet(const std::string& name, const RpcServerActor& rpc_server) {
+    connections_[name].rpc_server = rpc_server;
+    monitor(rpc_server);
+    send_call({name, pack(Hello{}), node().world.timing.presence}, [this, name](const auto& bytes) {
+      auto& connection = connections_[name];
+      if (!connection.rpc_server) return;
       const auto answer = bytes ? decode<Result<std::string>>(*bytes) : bytes;
-      if (!answer) return hang_up(name, answer.error().message);
-      if (*answer != name) return hang_up(name, "its address is answered by node " + *answer);
-      link.greeted = true;
-      link.last_problem.clear();
+      if (!answer) return disconnect(name, answer.error().message);
+      if (*answer != name) return disconnect(name, "its address is answered by node " + *answer);
+      connection.greeted = true;
+      connection.last_problem.clear();
       spdlog::info("peer_in_reach node={}", in_quotes(name));
       publish_reachable();
     });
   }
 
-  void hang_up(const std::string& name, const std::string& problem) {
-    const auto ended = std::exchange(links_[name], {.last_problem = problem});
-    if (ended.door) demonitor(ended.door.address());
+  void disconnect(const std::string& name, const std::string& problem) {
+    const auto ended = std::exchange(connections_[name], {.last_problem = problem});
+    if (ended.rpc_server) demonitor(ended.rpc_server.address());
     if (ended.last_problem != problem)
       spdlog::warn("peer_out_of_reach node={} reason={}", in_quotes(name), in_quotes(problem));
     publish_reachable();
-    for (const auto& [ticket, respond] : ended.awaited) respond(out_of_reach(name));
+    for (const auto& [call_id, respond] : ended.awaited) respond(out_of_reach(name));
     // Two nodes that dial each other at the same moment can both fail.
     const auto pace = node().world.timing.check_every;
     after(name < node().self.name ? pace : pace * 2 / 3, [this, name] { dial(name); });
   }
 
-  void carry(const Relay& relay, const Respond<std::string>& respond) {
-    auto& link = links_[relay.node];
-    link.awaited.emplace(++last_ticket_, respond);
-    const auto settle = [this, name = relay.node,
-                         ticket = last_ticket_](Result<std::string> answer) {
-      if (auto awaited = links_[name].awaited.extract(ticket)) awaited.mapped()(std::move(answer));
+  void send_call(const CallPeer& call, const Respond<std::string>& respond) {
+    auto& connection = connections_[call.node];
+    connection.awaited.emplace(++last_call_id_, respond);
+    const auto settle = [this, name = call.node,
+                         call_id = last_call_id_](Result<std::string> answer) {
+      if (auto awaited = connections_[name].awaited.extract(call_id))
+        awaited.mapped()(std::move(answer));
     };
-    request(link.door, relay.patience, encode(relay.parcel))
+    request(connection.rpc_server, call.timeout, encode(call.envelope))
         .then([settle](std::string& answer) { settle(std::move(answer)); },
-              [settle, name = relay.node](const caf::error&) { settle(out_of_reach(name)); });
+              [settle, name = call.node](const caf::error&) { settle(out_of_reach(name)); });
   }
 
-  std::map<std::string, Link> links_;
-  std::uint64_t last_ticket_ = 0;
+  std::map<std::string, Connection> connections_;
+  std::uint64_t last_call_id_ = 0;
 };
 
 }  // namespace
 
-LinksActor spawn_links(const Nursery& nursery) {
-  return nursery.spawn<Links>();
+PeersActor spawn_peers(const Spawner& spawner) {
+  return spawner.spawn<Peers>();
 }
 
 }  // namespace serene

@@ -27,8 +27,8 @@ void read_all(Actor& self, const std::string& prefix, const std::shared_ptr<Rows
 }
 
 // Both give what the ledger still lacks.
-ledger::Entries reconcile_feeds(Context& node, Shard shard, bool in_ledger, const Rows& rows) {
-  const auto prefix = ledger::feeds_prefix(node.settings.etcd, shard);
+subscriptions::Entries reconcile_feeds(Context& node, Shard shard, bool in_etcd, const Rows& rows) {
+  const auto prefix = subscriptions::feeds_prefix(node.settings.etcd, shard);
   std::set<std::string, std::less<>> missing;
   for (const auto& row : rows) missing.insert(row.key.substr(prefix.size()));
   std::vector<Url> unlisted;
@@ -36,54 +36,58 @@ ledger::Entries reconcile_feeds(Context& node, Shard shard, bool in_ledger, cons
     if (missing.erase(std::string{name_in(key)}) == 0) unlisted.push_back(url_of(name_in(key)));
     return true;
   });
-  for (const auto& url : missing) value_or_throw(enrol_feed(node.store, url_of(url), node.now()));
-  if (!in_ledger) return ledger::subscriptions(node, unlisted);
+  for (const auto& url : missing) value_or_throw(add_feed(node.store, url_of(url), node.now()));
+  if (!in_etcd) return subscriptions::subscribe(node, unlisted);
   for (const auto& url : unlisted) value_or_throw(forget_feed(node.store, url));
   return {};
 }
 
-ledger::Entries reconcile_pauses(Context& node, Shard shard, bool in_ledger, const Rows& rows) {
-  auto listed = ledger::pauses_in(node.settings.etcd, rows);
+subscriptions::Entries reconcile_pauses(Context& node, Shard shard, bool in_etcd,
+                                        const Rows& rows) {
+  auto listed = subscriptions::pauses_in(node.settings.etcd, rows);
   std::erase_if(listed, [&](const auto& pause) {
     return shard_of(host_of(node.settings, pause.first)) != shard;
   });
   auto named = listed;
-  if (!in_ledger) named.merge(pauses_of(node.store, shard));
+  if (!in_etcd) named.merge(pauses_of(node.store, shard));
   const auto wanted = by_host(named, node.settings, node.now());
   value_or_throw(replace_pauses(node.store, shard, wanted));
 
-  ledger::Entries entries;
+  subscriptions::Entries entries;
   for (const auto& [name, until] : listed) {
-    if (!wanted.contains(name)) ledger::append(entries, ledger::pause(node, name, std::nullopt));
+    if (!wanted.contains(name))
+      subscriptions::append(entries, subscriptions::pause(node, name, std::nullopt));
   }
   for (const auto& [host, until] : wanted) {
-    if (listed[host] != until) ledger::append(entries, ledger::pause(node, host, until));
+    if (listed[host] != until)
+      subscriptions::append(entries, subscriptions::pause(node, host, until));
   }
   return entries;
 }
 
 void reconcile_part(Actor& self, const std::string& prefix,
-                    std::function<ledger::Entries(const Rows&)> reconcile, Then<Nothing> then) {
+                    std::function<subscriptions::Entries(const Rows&)> reconcile,
+                    Then<Nothing> then) {
   read_all(self, prefix, std::make_shared<Rows>(),
            [&self, reconcile = std::move(reconcile), then = std::move(then)](const auto& rows) {
              auto lacking = rows.and_then(
                  [&](const Rows& all) { return attempt([&] { return reconcile(all); }); });
              if (!lacking) return then(fail(lacking.error()));
-             ledger::write(self, std::move(*lacking), then);
+             subscriptions::write(self, std::move(*lacking), then);
            });
 }
 
 }  // namespace
 
-void reconcile_with_ledger(Actor& self, Shard shard, bool in_ledger, const Then<Nothing>& then) {
+void reconcile_with_etcd(Actor& self, Shard shard, bool in_etcd, const Then<Nothing>& then) {
   auto& node = self.node();
-  reconcile_part(self, ledger::feeds_prefix(node.settings.etcd, shard),
-                 std::bind_front(reconcile_feeds, std::ref(node), shard, in_ledger),
-                 [&self, &node, shard, in_ledger, then](const Result<Nothing>& feeds) {
+  reconcile_part(self, subscriptions::feeds_prefix(node.settings.etcd, shard),
+                 std::bind_front(reconcile_feeds, std::ref(node), shard, in_etcd),
+                 [&self, &node, shard, in_etcd, then](const Result<Nothing>& feeds) {
                    if (!feeds) return then(feeds);
-                   reconcile_part(
-                       self, ledger::pauses_prefix(node.settings.etcd),
-                       std::bind_front(reconcile_pauses, std::ref(node), shard, in_ledger), then);
+                   reconcile_part(self, subscriptions::pauses_prefix(node.settings.etcd),
+                                  std::bind_front(reconcile_pauses, std::ref(node), shard, in_etcd),
+                                  then);
                  });
 }
 

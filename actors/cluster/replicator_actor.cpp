@@ -10,7 +10,7 @@ namespace serene {
 namespace {
 
 constexpr Duration gathering_time = 50ms;
-constexpr Duration patience = 1min;
+constexpr Duration timeout = 1min;
 constexpr std::size_t message_bytes = 4'000'000;
 // Beyond this a standby that lags starts again from a snapshot.
 constexpr std::size_t most_backlog_bytes = 96'000'000;
@@ -83,7 +83,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
   enum class State : std::uint8_t { unknown, following, needs_snapshot };
 
   struct Stream {
-    Holder standby;
+    ReplicaId standby;
     State state = State::unknown;
     std::deque<ShardWrite> backlog;  // not yet known to be copied
     std::uint64_t heard = 0;         // the sequence that the last write led to
@@ -100,7 +100,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
   }
 
   void send_what_waits() {
-    std::map<std::string, std::pair<FollowWrites, std::size_t>> messages;
+    std::map<std::string, std::pair<ReplicateWrites, std::size_t>> messages;
     // Starting anywhere in turn keeps the last shards from waiting behind busy ones.
     first_shard_ += 37;
     for (const Shard offset : all_shards()) {
@@ -123,11 +123,11 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
     for (auto& [peer, message] : messages) send_writes(peer, std::move(message.first));
   }
 
-  void send_writes(const std::string& peer, FollowWrites message) {
+  void send_writes(const std::string& peer, ReplicateWrites message) {
     busy_peers_.insert(peer);
-    const Holder standby{peer, message.store};
+    const ReplicaId standby{peer, message.store};
     const auto shards = message.shards;
-    ask_node(peer, std::move(message), patience, [=, this](const auto& versions) {
+    ask_node(peer, std::move(message), timeout, [=, this](const auto& versions) {
       const bool answered = versions && versions->size() == shards.size();
       for (std::size_t index = 0; index < shards.size(); ++index) {
         auto& stream = streams_[shards[index]];
@@ -158,7 +158,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
               0, 0);
   }
 
-  void send_part(const Holder& standby, const std::shared_ptr<ShardWrite>& snapshot,
+  void send_part(const ReplicaId& standby, const std::shared_ptr<ShardWrite>& snapshot,
                  std::size_t start, std::uint32_t index) {
     ReceiveSnapshot message{{snapshot->shard, snapshot->before}, index};
     auto& rows = snapshot->batch;
@@ -167,7 +167,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
       message.part.batch.push_back(std::move(rows[start]));
     }
     const bool last = message.last = start == rows.size();
-    ask_node(standby.node, std::move(message), patience, [=, this](const Result<Nothing>& taken) {
+    ask_node(standby.node, std::move(message), timeout, [=, this](const Result<Nothing>& taken) {
       if (taken && !last) return send_part(standby, snapshot, start, index + 1);
       if (!taken) {
         spdlog::warn("copy_failed shard={} standby={} error={}", snapshot->shard,
@@ -191,8 +191,8 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
 
 }  // namespace
 
-ReplicatorActor spawn_replicator(const Nursery& nursery) {
-  return nursery.spawn<Replicator>();
+ReplicatorActor spawn_replicator(const Spawner& spawner) {
+  return spawner.spawn<Replicator>();
 }
 
 }  // namespace serene

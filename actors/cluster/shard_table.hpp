@@ -11,13 +11,13 @@
 namespace serene {
 
 struct ShardRow {
-  Holder owner;
+  ReplicaId owner;
   std::uint64_t incarnation = 0;  // of the owner's process; zero while it is released
   std::uint64_t epoch = 0;
-  Holder standby;          // the one other good copy, if there is one
-  bool quiet = false;      // no earlier owner can still be fetching, so this one need not wait
-  bool in_ledger = false;  // etcd has the shard's subscriptions and pauses
-  SERENE_FIELDS(owner, incarnation, epoch, standby, quiet, in_ledger)
+  ReplicaId standby;     // the one other good copy, if there is one
+  bool quiet = false;    // no earlier owner can still be fetching, so this one need not wait
+  bool in_etcd = false;  // etcd has the shard's subscriptions and pauses
+  SERENE_FIELDS(owner, incarnation, epoch, standby, quiet, in_etcd)
 
   bool operator==(const ShardRow&) const = default;
   bool released() const { return incarnation == 0; }
@@ -28,13 +28,13 @@ struct ShardTable {
   static constexpr std::uint32_t current_format = 1;
 
   std::uint32_t format = current_format;
-  std::uint64_t lineage = 0;
+  std::uint64_t cluster_id = 0;
   std::vector<ShardRow> rows;
-  SERENE_FIELDS(format, lineage, rows)
+  SERENE_FIELDS(format, cluster_id, rows)
 };
 
 // The cluster as one node sees it.
-struct View {
+struct LocalView {
   Member me;
   std::vector<Member> peers;  // the others that etcd lists
   std::set<std::string> reachable;
@@ -44,21 +44,21 @@ struct View {
 };
 
 // A first table, which gives each shard to the member with its newest copy.
-ShardTable found_table(const std::vector<Member>& members);
+ShardTable bootstrap_table(const std::vector<Member>& members);
 
-bool should_claim(const ShardRow& row, Shard shard, const View& view);
+bool should_claim(const ShardRow& row, Shard shard, const LocalView& view);
 ShardRow claimed(ShardRow row, const Member& me);
 
 // To the successor, whose copy must be complete, or else to the owner's own next process.
-ShardRow released(ShardRow row, const std::optional<Holder>& successor);
+ShardRow released(ShardRow row, const std::optional<ReplicaId>& successor);
 
 // Who should hold the copy of a shard that this node owns; nobody if no peer is in reach.
-Holder standby_for(Shard shard, const View& view);
+ReplicaId standby_for(Shard shard, const LocalView& view);
 
 // Whether that standby has a better right to the shard than this node.
-bool should_hand_over(Shard shard, const View& view);
+bool should_hand_over(Shard shard, const LocalView& view);
 
 // Whether any peer could take this node's shards.
-bool has_heir(const View& view);
+bool has_successor(const LocalView& view);
 
 }  // namespace serene

@@ -4,9 +4,9 @@
 
 namespace serene {
 
-LinksActor spawn_links(const Nursery& nursery);
-ClusterActor spawn_cluster(const Nursery& nursery);
-ReplicatorActor spawn_replicator(const Nursery& nursery);
-StandbyActor spawn_standby(const Nursery& nursery);
+PeersActor spawn_peers(const Spawner& spawner);
+ClusterActor spawn_cluster(const Spawner& spawner);
+ReplicatorActor spawn_replicator(const Spawner& spawner);
+StandbyActor spawn_standby(const Spawner& spawner);
 
 }  // namespace serene

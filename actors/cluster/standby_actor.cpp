@@ -11,18 +11,18 @@ class Standby : public TypedActor<Standby, StandbyActor> {
   Standby(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::standby} {}
 
-  void on(const FollowWrites& follow, const Respond<std::vector<Position>>& respond) {
+  void on(const ReplicateWrites& batch, const Respond<std::vector<Position>>& respond) {
     auto& store = node().store;
-    if (follow.store != store.identity().id) {
+    if (batch.store != store.identity().id) {
       return respond(fail(ErrorCode::out_of_reach, "the standby has another store now"));
     }
-    for (const auto& write : follow.writes) {
-      if (const auto followed = store.follow(write); !followed)
-        return respond(fail(followed.error()));
+    for (const auto& write : batch.writes) {
+      if (const auto applied = store.apply_replicated(write); !applied)
+        return respond(fail(applied.error()));
     }
     std::vector<Position> versions;
-    versions.reserve(follow.shards.size());
-    for (const Shard shard : follow.shards) versions.push_back(store.head(shard).version);
+    versions.reserve(batch.shards.size());
+    for (const Shard shard : batch.shards) versions.push_back(store.head(shard).version);
     when_synced([respond, versions](const Result<Nothing>& synced) {
       respond(synced.map([&](Nothing) { return versions; }));
     });
@@ -69,8 +69,8 @@ class Standby : public TypedActor<Standby, StandbyActor> {
 
 }  // namespace
 
-StandbyActor spawn_standby(const Nursery& nursery) {
-  return nursery.spawn<Standby>();
+StandbyActor spawn_standby(const Spawner& spawner) {
+  return spawner.spawn<Standby>();
 }
 
 }  // namespace serene

@@ -5,10 +5,10 @@ namespace serene {
 namespace {
 
 // Takes a command for the whole cluster, on any node.
-class Control : public TypedActor<Control, ControlActor> {
+class CommandRouter : public TypedActor<CommandRouter, CommandRouterActor> {
  public:
-  Control(caf::actor_config& config, const std::shared_ptr<Context>& context)
-      : TypedActor{config, context, Kind::control} {}
+  CommandRouter(caf::actor_config& config, const std::shared_ptr<Context>& context)
+      : TypedActor{config, context, Kind::command_router} {}
 
   void on(RunCommand run, Respond<Reply> respond) {
     Call{*this, std::move(run.command), {}, std::move(respond)}.run(
@@ -19,10 +19,10 @@ class Control : public TypedActor<Control, ControlActor> {
 };
 
 // Does this node's part of a command.
-class Clerk : public TypedActor<Clerk, ClerkActor> {
+class CommandExecutor : public TypedActor<CommandExecutor, CommandExecutorActor> {
  public:
-  Clerk(caf::actor_config& config, const std::shared_ptr<Context>& context)
-      : TypedActor{config, context, Kind::clerk} {}
+  CommandExecutor(caf::actor_config& config, const std::shared_ptr<Context>& context)
+      : TypedActor{config, context, Kind::command_executor} {}
 
   void on(Serve serve, const Respond<Served>& respond) {
     std::vector<Shard> served;
@@ -49,12 +49,12 @@ class Clerk : public TypedActor<Clerk, ClerkActor> {
 
 }  // namespace
 
-ControlActor spawn_control(const Nursery& nursery) {
-  return nursery.spawn<Control>();
+CommandRouterActor spawn_command_router(const Spawner& spawner) {
+  return spawner.spawn<CommandRouter>();
 }
 
-ClerkActor spawn_clerk(const Nursery& nursery) {
-  return nursery.spawn<Clerk>();
+CommandExecutorActor spawn_command_executor(const Spawner& spawner) {
+  return spawner.spawn<CommandExecutor>();
 }
 
 }  // namespace serene

@@ -67,7 +67,8 @@ void serve_events(const Call& call) {
   auto start = cursor_in(call.command.argument("after"));
   for (const Shard shard : call.shards) {
     if (consumer.empty()) break;
-    start[shard] = std::max(start[shard], value_or_throw(event_log::enrol(store, shard, consumer)));
+    start[shard] =
+        std::max(start[shard], value_or_throw(event_log::open_offset(store, shard, consumer)));
   }
   auto cursor = start;
   Reply page;

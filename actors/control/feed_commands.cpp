@@ -60,8 +60,8 @@ void show_refreshed(const Call& call, Nothing /*done*/) {
 void serve_feed(const Call& call) {
   const auto feed = subscribed_feed(call);
   auto json = feed_json(call.node(), call.url(), feed);
-  const auto appointment = appointment_for(feed, call.url());
-  json["host"] = host_of(call.node().settings, appointment ? appointment->host : call.url().host());
+  const auto job = job_for(feed, call.url());
+  json["host"] = host_of(call.node().settings, job ? job->host : call.url().host());
   auto& polls = json["recent_polls"] = Json::array();
   for (const auto& [at, status, error, entries] : feed.recent) {
     const auto* const success = entries > 0 ? "changed" : "unchanged";
@@ -70,8 +70,8 @@ void serve_feed(const Call& call) {
                      {"outcome", error ? name_of(*error) : success},
                      {"entries", entries}});
   }
-  const auto trouble = call.node().trouble();
-  json["waiting_for"] = trouble ? Json(*trouble) : Json{};
+  const auto blocked_reason = call.node().blocked_reason();
+  json["waiting_for"] = blocked_reason ? Json(*blocked_reason) : Json{};
   call.answer(json);
 }
 
@@ -165,17 +165,17 @@ void serve_import(const Call& call) {
       fresh.push_back(std::move(url));
     }
   }
-  ledger::write(call.self, ledger::subscriptions(call.node(), fresh),
-                call.then<Nothing>([fresh](const Call& asked, Nothing) {
-                  // All are due already. Distinct times keep the file's order within a host.
-                  auto due = asked.self.now() - Duration{fresh.size()};
-                  std::size_t added = 0;
-                  for (const auto& url : fresh) {
-                    added +=
-                        value_or_throw(enrol_feed(asked.node().store, url, due += 1ms)) ? 1 : 0;
-                  }
-                  asked.answer({{"added", added}});
-                }));
+  subscriptions::write(
+      call.self, subscriptions::subscribe(call.node(), fresh),
+      call.then<Nothing>([fresh](const Call& asked, Nothing) {
+        // All are due already. Distinct times keep the file's order within a host.
+        auto due = asked.self.now() - Duration{fresh.size()};
+        std::size_t added = 0;
+        for (const auto& url : fresh) {
+          added += value_or_throw(add_feed(asked.node().store, url, due += 1ms)) ? 1 : 0;
+        }
+        asked.answer({{"added", added}});
+      }));
 }
 
 void serve_entries(const Call& call) {

@@ -75,7 +75,7 @@ Json robots_json(const Context& node, const std::string& host, const HostRecord&
 Json feeds_json(const Context& node, const std::string& host) {
   if (std::ranges::count(node.settings.host_groups, host, &HostGroup::suffix) > 0) return {};
   std::size_t feeds = 0;
-  node.store.scan(lane_of({shard_of(host), Job::poll, host}),
+  node.store.scan(host_queue_of({shard_of(host), JobKind::poll, host}),
                   [&](auto, auto) { return ++feeds > 0; });
   return feeds;
 }
@@ -91,7 +91,7 @@ void serve_host(const Call& call) {
     auto& recent = json["recent"] = Json::array();
     for (const auto& [at, purpose, for_robots, url, status, error] : record.recent) {
       recent.push_back({{"at", to_rfc3339(at)},
-                        {"purpose", for_robots ? "robots" : treatment_of(purpose).name},
+                        {"purpose", for_robots ? "robots" : policy_of(purpose).name},
                         {"url", url},
                         {"status", status == 0 ? Json{} : Json(status)},
                         {"error", error ? Json(name_of(*error)) : Json{}}});
@@ -125,18 +125,18 @@ void set_pause(const Call& call, std::optional<Time> until) {
   const auto show = [host](const Call& asked, const HostLoads& loads) {
     asked.answer(host_json(asked.node(), host, load_host(asked.node(), host), loads));
   };
-  ledger::write(call.self, ledger::pause(call.node(), host, until),
-                call.then<Nothing>([=](const Call& asked, Nothing) {
-                  store_pause(asked.node(), host, until);
-                  asked.self.ask(
-                      ReviewPause{host}, asked.then<Nothing>([=](const Call& told, Nothing) {
-                        // A shorter pause also frees what was waiting for the longer one.
-                        for (const auto& each : told.node().settings.nodes) {
-                          told.self.ask_node(each.name, HostResumed{host}, 5s, [](const auto&) {});
-                        }
-                        with_host_loads(told, show);
-                      }));
-                }));
+  subscriptions::write(
+      call.self, subscriptions::pause(call.node(), host, until),
+      call.then<Nothing>([=](const Call& asked, Nothing) {
+        store_pause(asked.node(), host, until);
+        asked.self.ask(ReviewPause{host}, asked.then<Nothing>([=](const Call& told, Nothing) {
+          // A shorter pause also frees what was waiting for the longer one.
+          for (const auto& each : told.node().settings.nodes) {
+            told.self.ask_node(each.name, HostResumed{host}, 5s, [](const auto&) {});
+          }
+          with_host_loads(told, show);
+        }));
+      }));
 }
 
 void serve_pause(const Call& call) {

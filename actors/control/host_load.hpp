@@ -14,10 +14,10 @@ struct HostLoad {
 
 using HostLoads = std::map<std::string, HostLoad>;
 
-inline HostLoads host_loads(Context& node, const AgendaReport& agenda) {
+inline HostLoads host_loads(Context& node, const JobQueueReport& queue) {
   HostLoads loads;
-  for (const auto& [host, due] : agenda.backlog) loads[host].queued = due;
-  node.census.for_each(Kind::host, [&](const Census::Vitals& host) {
+  for (const auto& [host, due] : queue.backlog) loads[host].queued = due;
+  node.actor_stats.for_each(Kind::host, [&](const ActorStats::Live& host) {
     auto& load = loads[host.name];
     load.queued += host.queued;
     load.in_flight += host.in_flight ? 1 : 0;
@@ -27,9 +27,9 @@ inline HostLoads host_loads(Context& node, const AgendaReport& agenda) {
 
 inline void with_host_loads(const Call& call,
                             const std::function<void(const Call&, const HostLoads&)>& then) {
-  call.self.ask(DescribeAgenda{},
-                call.then<AgendaReport>([then](const Call& asked, const AgendaReport& agenda) {
-                  then(asked, host_loads(asked.node(), agenda));
+  call.self.ask(DescribeJobQueue{},
+                call.then<JobQueueReport>([then](const Call& asked, const JobQueueReport& queue) {
+                  then(asked, host_loads(asked.node(), queue));
                 }));
 }
 

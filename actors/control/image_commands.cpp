@@ -44,9 +44,9 @@ void serve_page(const Call& call) {
     const auto page = store.read<PageRecord>(home, Table::page, url.text());
     if (page && call.self.now() < page->expires_at) return call.answer(page_json(url, *page));
   }
-  const auto wished = [&](Shard shard) { return is_wished_for(store, shard, url.text()); };
-  std::ranges::any_of(call.shards, wished) ? call.answer(page_json(url, {}))
-                                           : call.respond(Reply{});
+  const auto looked_up = [&](Shard shard) { return has_image_lookup(store, shard, url.text()); };
+  std::ranges::any_of(call.shards, looked_up) ? call.answer(page_json(url, {}))
+                                              : call.respond(Reply{});
 }
 
 // The feed's shard knows which icon is its own, and that icon's shard has the bytes.

@@ -6,17 +6,17 @@
 namespace serene {
 namespace {
 
-constexpr Duration long_patience = 10min;
+constexpr Duration long_timeout = 10min;
 
 Json node_json(const NodeSettings& node, bool up, std::size_t shards, const ClusterReport& cluster,
-               const std::string& trouble) {
+               const std::string& blocked_reason) {
   return {{"name", node.name},
           {"up", up},
           {"egress", or_null(node.egress)},
           {"shards", shards},
           {"standby_shards", cluster.standby_shards},
           {"draining", cluster.draining},
-          {"trouble", or_null(trouble)}};
+          {"trouble", or_null(blocked_reason)}};
 }
 
 void route_nodes(const Call& call) {
@@ -34,7 +34,7 @@ void serve_nodes(const Call& call) {
   const auto show = [](const Call& asked, const ClusterReport& cluster) {
     const auto& node = asked.node();
     const auto shards = node.ownership.confirmed(node.now()) ? node.ownership.serving().size() : 0;
-    asked.answer(node_json(node.self, true, shards, cluster, node.trouble().value_or("")));
+    asked.answer(node_json(node.self, true, shards, cluster, node.blocked_reason().value_or("")));
   };
   if (!call.node().clustered()) return show(call, {});
   call.self.ask(DescribeCluster{}, call.then<ClusterReport>(show));
@@ -47,7 +47,7 @@ void route_drain(const Call& call) {
   }
   if (!call.node().clustered())
     throw Failure{ErrorCode::unavailable, "no other node can take the shards"};
-  call.self.ask_node(name, Serve{call.command}, long_patience,
+  call.self.ask_node(name, Serve{call.command}, long_timeout,
                      call.then<Served>([](const Call& asked, Served served) {
                        asked.respond(std::move(served.reply));
                      }));
@@ -94,7 +94,7 @@ void route_backup(const Call& call) {
   if (!std::filesystem::path{call.command.argument("dir")}.is_absolute()) {
     throw Failure{ErrorCode::usage, "the folder of a backup must be an absolute path"};
   }
-  ask_nodes(call, long_patience, [](const Call& asked, const auto& parts) {
+  ask_nodes(call, long_timeout, [](const Call& asked, const auto& parts) {
     auto reply = concatenated(parts);
     if (!reply.warnings.empty()) {
       reply.error = Error{ErrorCode::unavailable,

@@ -23,7 +23,7 @@ struct Scatter : std::enable_shared_from_this<Scatter> {
     unanswered = by_owner.size();
     if (by_owner.empty()) return finish_round();
     for (const auto& [owner, share] : by_owner) {
-      call.self.ask_node(owner, Serve{call.command, share}, fetch_patience,
+      call.self.ask_node(owner, Serve{call.command, share}, fetch_timeout,
                          [self = shared_from_this(), share](Result<Served> served) {
                            self->collect(share, std::move(served));
                          });
@@ -63,8 +63,9 @@ std::string describe_missing(const Context& node, const std::vector<Shard>& miss
   auto text = fmt::format("{} of {} shards {} unreachable just now", missing.size(), shard_count,
                           missing.size() == 1 ? "is" : "are");
   if (!owners.empty()) text += fmt::format(" (node {})", fmt::join(owners, ", "));
-  const auto trouble = node.trouble();
-  return trouble ? fmt::format("{}; node {}: {}", text, node.self.name, *trouble) : text;
+  const auto blocked_reason = node.blocked_reason();
+  return blocked_reason ? fmt::format("{}; node {}: {}", text, node.self.name, *blocked_reason)
+                        : text;
 }
 
 void continue_page(const Call& call, std::vector<Shard> shards, Reply page, Gathered skipped) {
@@ -127,7 +128,7 @@ void to_url_owner(const Call& call) {
   to_owner(call, shard_of(call.url().host()));
 }
 
-void ask_nodes(const Call& call, Duration patience,
+void ask_nodes(const Call& call, Duration timeout,
                const std::function<void(const Call&, std::vector<NodePart>)>& then) {
   const auto parts = std::make_shared<std::vector<NodePart>>();
   for (const auto& each : call.node().settings.nodes) {
@@ -138,7 +139,7 @@ void ask_nodes(const Call& call, Duration patience,
   const auto unanswered = std::make_shared<std::size_t>(parts->size());
   for (auto& part : *parts) {
     call.self.ask_node(
-        part.node->name, Serve{call.command}, patience,
+        part.node->name, Serve{call.command}, timeout,
         [call, then, parts, unanswered, &part](Result<Served> served) {
           part.reply = std::move(served).map([](Served&& all) { return std::move(all.reply); });
           if (--*unanswered > 0) return;

@@ -36,7 +36,7 @@ struct NodePart {
 };
 
 // Every configured node, or with the argument "local" only this one.
-void ask_nodes(const Call& call, Duration patience,
+void ask_nodes(const Call& call, Duration timeout,
                const std::function<void(const Call&, std::vector<NodePart>)>& then);
 
 // One for each node that did not answer.

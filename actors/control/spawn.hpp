@@ -4,7 +4,7 @@
 
 namespace serene {
 
-ControlActor spawn_control(const Nursery& nursery);
-ClerkActor spawn_clerk(const Nursery& nursery);
+CommandRouterActor spawn_command_router(const Spawner& spawner);
+CommandExecutorActor spawn_command_executor(const Spawner& spawner);
 
 }  // namespace serene

@@ -44,11 +44,11 @@ Json paused_hosts(const Context& node, const std::vector<Shard>& shards) {
 }
 
 void serve_stats(const Call& call) {
-  call.self.ask(DescribeAgenda{},
-                call.then<AgendaReport>([](const Call& asked, const AgendaReport& agenda) {
+  call.self.ask(DescribeJobQueue{},
+                call.then<JobQueueReport>([](const Call& asked, const JobQueueReport& queue) {
                   auto& node = asked.node();
                   const auto shards = node.ownership.serving();
-                  const auto trouble = node.trouble();
+                  const auto blocked_reason = node.blocked_reason();
                   std::uint64_t feeds = 0;
                   int in_flight = 0;
                   for (const Shard shard : shards) {
@@ -58,22 +58,22 @@ void serve_stats(const Call& call) {
                   const auto& counters = node.counters;
                   asked.answer({{"name", node.self.name},
                                 {"up", true},
-                                {"ready", !trouble},
-                                {"trouble", or_null(trouble.value_or(""))},
+                                {"ready", !blocked_reason},
+                                {"trouble", or_null(blocked_reason.value_or(""))},
                                 {"shards", shards.size()},
                                 {"feeds", feeds},
-                                {"hosts", agenda.hosts},
+                                {"hosts", queue.hosts},
                                 {"requests", counters.requests.load()},
                                 {"polls", counters.polls.load()},
                                 {"not_modified", counters.not_modified.load()},
                                 {"entries", counters.entries.load()},
                                 {"errors", counters.errors.load()},
-                                {"overdue", agenda.overdue},
+                                {"overdue", queue.overdue},
                                 {"in_flight", in_flight},
                                 {"event_log_bytes", node.store.event_bytes()},
-                                {"lag_seconds", agenda.lag / 1s},
-                                {"idle", agenda.idle},
-                                {"busiest_hosts", busiest_hosts(node, host_loads(node, agenda))},
+                                {"lag_seconds", queue.lag / 1s},
+                                {"idle", queue.idle},
+                                {"busiest_hosts", busiest_hosts(node, host_loads(node, queue))},
                                 {"paused_hosts", paused_hosts(node, shards)}});
                 }));
 }
@@ -123,7 +123,7 @@ Json kind_json(Context& node, Kind kind) {
   std::size_t count = 0;
   std::int64_t waiting = 0;
   std::multimap<std::int64_t, std::string, std::greater<>> deepest;
-  node.census.for_each(kind, [&](const Census::Vitals& actor) {
+  node.actor_stats.for_each(kind, [&](const ActorStats::Live& actor) {
     ++count;
     // The requests that a host has yet to send wait for it as messages do.
     const auto depth = actor.mailbox + static_cast<std::int64_t>(actor.queued);
@@ -134,7 +134,7 @@ Json kind_json(Context& node, Kind kind) {
   });
   auto named = Json::array();
   for (const auto& [depth, name] : deepest) named.push_back({{"name", name}, {"mailbox", depth}});
-  const auto& totals = node.census.totals(kind);
+  const auto& totals = node.actor_stats.totals(kind);
   return {{"node", node.self.name},
           {"kind", name_of(kind)},
           {"count", count},

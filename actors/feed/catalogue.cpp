@@ -14,7 +14,7 @@ Checked assess_for_catalogue(const ParsedFeed& document, const Outcome& outcome,
   std::optional<Time> newest;
   for (const auto& item : document.items) newest = std::max({newest, item.published, item.updated});
   const auto& response = *outcome.response;
-  const auto& trail = outcome.trail;
+  const auto& redirects = outcome.redirects;
 
   warn_if(document.title.empty(), "the feed has no title");
   warn_if(!newest && !document.items.empty(), "no entry has a date");
@@ -23,8 +23,9 @@ Checked assess_for_catalogue(const ParsedFeed& document, const Outcome& outcome,
   warn_if(
       response.header("ETag").empty() && response.header("Last-Modified").empty(),
       "the server sends neither ETag nor Last-Modified, so every poll downloads the whole feed");
-  warn_if(outcome.redirected(), fmt::format("it redirects {} to {}",
-                                            trail.permanent ? "for good" : "for now", trail.url));
+  warn_if(outcome.redirected(),
+          fmt::format("it redirects {} to {}", redirects.permanent ? "for good" : "for now",
+                      redirects.url));
   return checked;
 }
 

@@ -22,26 +22,27 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
   void on(const Wake& wake, const Respond<Woken>& respond) {
     const auto feed = load();
-    const auto expected = feed ? appointment_for(*feed, url_) : std::nullopt;
-    if (!feed || !expected || key_of(*expected) != key_of(wake.appointment)) {
-      Change change{wake.appointment.shard};
-      change.cancel(wake.appointment);
+    const auto expected = feed ? job_for(*feed, url_) : std::nullopt;
+    if (!feed || !expected || key_of(*expected) != key_of(wake.job)) {
+      Change change{wake.job.shard};
+      change.cancel(wake.job);
       write(std::move(change));
       return respond(Woken{});
     }
     // Only a restarted scheduler wakes a feed twice.
     if (poll_withdrawn_) return respond(Woken{now()});
     poll_withdrawn_ = std::make_shared<std::atomic<bool>>(false);
-    follow(*this,
-           {.url = fetch_url_of(*feed, url_),
-            .purpose = Purpose::poll,
-            .subject = subject(),
-            .conditions = conditions_of(feed->validators),
-            .withdrawn = poll_withdrawn_},
-           feed->trail, [this, respond, withdrawn = poll_withdrawn_](const Outcome& outcome) {
-             if (*withdrawn) heed_retry_after(outcome);
-             respond(*withdrawn ? Woken{} : finish_poll(outcome));
-           });
+    fetch_with_redirects(*this,
+                         {.url = fetch_url_of(*feed, url_),
+                          .purpose = Purpose::poll,
+                          .subject = subject(),
+                          .conditions = conditions_of(feed->validators),
+                          .withdrawn = poll_withdrawn_},
+                         feed->redirects,
+                         [this, respond, withdrawn = poll_withdrawn_](const Outcome& outcome) {
+                           if (*withdrawn) heed_retry_after(outcome);
+                           respond(*withdrawn ? Woken{} : finish_poll(outcome));
+                         });
   }
 
   void on(const Subscribe& /*subscribe*/, Respond<Nothing> respond) {
@@ -50,11 +51,12 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (subscribers_.size() > 1) return;
     if (const auto wait = outstanding_wait(node().store, url_, now())) {
       // Only a URL that has been subscribed before is taken back without a look at it.
-      return wait->failures > 0 ? enrol([] {}) : answer_subscribers(fail(wait->last_error.value()));
+      return wait->failures > 0 ? add_subscription([] {})
+                                : answer_subscribers(fail(wait->last_error.value()));
     }
     fetch_for(Purpose::first_add, [this](Outcome outcome, Reading reading) {
       if (!reading) return answer_subscribers(fail(reading.error()));
-      enrol([this, outcome = std::move(outcome), reading = std::move(reading)] {
+      add_subscription([this, outcome = std::move(outcome), reading = std::move(reading)] {
         record(outcome, reading, load().value_or(FeedRecord{}), /*first_add=*/true);
       });
     });
@@ -62,11 +64,12 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
   void on(const Unsubscribe& /*unsubscribe*/, const Respond<Nothing>& respond) {
     if (!load()) return respond(not_subscribed(url_));
-    ledger::write(*this, ledger::unsubscription(node(), url_), [=, this](Result<Nothing> written) {
-      if (!written) return respond(std::move(written));
-      withdraw_poll();
-      respond(forget_feed(node().store, url_).map([](bool) { return Nothing{}; }));
-    });
+    subscriptions::write(
+        *this, subscriptions::unsubscribe(node(), url_), [=, this](Result<Nothing> written) {
+          if (!written) return respond(std::move(written));
+          withdraw_poll();
+          respond(forget_feed(node().store, url_).map([](bool) { return Nothing{}; }));
+        });
   }
 
   void on(const Refresh& /*refresh*/, const Respond<Nothing>& respond) {
@@ -122,11 +125,11 @@ class Feed : public TypedActor<Feed, FeedActor> {
       record(outcome, read_feed(outcome, *before, now(), wall()), *before, /*first_add=*/false);
       return {};
     }
-    const auto& began_at = before->trail ? before->trail->url : fetch_url_of(*before, url_);
-    if (outcome.trail.url == began_at) return {outcome.deferral->until};
+    const auto& began_at = before->redirects ? before->redirects->url : fetch_url_of(*before, url_);
+    if (outcome.redirects.url == began_at) return {outcome.deferral->until};
     // It stays due, and joins the queue of the host that it was sent to.
     auto feed = *before;
-    feed.trail = outcome.trail;
+    feed.redirects = outcome.redirects;
     feed.reason = Reason::redirected;
     save(*before, feed);
     return {};
@@ -151,12 +154,12 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
   // An unconditional fetch for someone who waits, to whom a deferral is a refusal.
   void fetch_for(Purpose purpose, const std::function<void(Outcome, Reading)>& then) {
-    follow(*this, {.url = subject(), .purpose = purpose, .subject = subject()}, {},
-           [this, then](Outcome outcome) {
-             heed_retry_after(outcome);
-             auto reading = read_feed(outcome, {}, now(), wall());
-             then(std::move(outcome), std::move(reading));
-           });
+    fetch_with_redirects(*this, {.url = subject(), .purpose = purpose, .subject = subject()}, {},
+                         [this, then](Outcome outcome) {
+                           heed_retry_after(outcome);
+                           auto reading = read_feed(outcome, {}, now(), wall());
+                           then(std::move(outcome), std::move(reading));
+                         });
   }
 
   // P10 for a 429 that no poll records. The host's pause covers only its first hour.
@@ -166,12 +169,12 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (refusal.retry_at) value_or_throw(postpone_feed(node().store, url_, refusal));
   }
 
-  void enrol(std::function<void()> fill) {
-    ledger::write(
-        *this, ledger::subscriptions(node(), {url_}),
+  void add_subscription(std::function<void()> fill) {
+    subscriptions::write(
+        *this, subscriptions::subscribe(node(), {url_}),
         [this, fill = std::move(fill)](const Result<Nothing>& written) {
           answer_subscribers(
-              written.and_then([&](Nothing) { return enrol_feed(node().store, url_, now()); })
+              written.and_then([&](Nothing) { return add_feed(node().store, url_, now()); })
                   .map([&](bool) {
                     fill();
                     return Nothing{};
@@ -236,8 +239,8 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
 }  // namespace
 
-FeedActor spawn_feed(const Nursery& nursery, const std::string& url) {
-  return nursery.spawn<Feed>(url);
+FeedActor spawn_feed(const Spawner& spawner, const std::string& url) {
+  return spawner.spawn<Feed>(url);
 }
 
 }  // namespace serene

@@ -23,14 +23,14 @@ std::size_t take_entries(const Poll& poll, const ParsedFeed& document, Conclusio
   auto& change = conclusion.change;
   const auto& name = poll.url.text();
   const auto seen = poll.store.read<Seen>(change.shard, Table::seen, name).value_or(Seen{});
-  const auto reconciled = reconcile(seen, document, poll.now);
-  change.put(Table::seen, name, reconciled.seen);
-  for (const auto& key : reconciled.delisted) {
+  const auto matches = match_entries(seen, document, poll.now);
+  change.put(Table::seen, name, matches.seen);
+  for (const auto& key : matches.delisted) {
     change.erase(Table::entry, joined(name, key));
     change.erase(Table::found_image, joined(name, key));
   }
   std::vector<Entry> added;
-  for (const auto& sighting : reconciled.sightings) {
+  for (const auto& sighting : matches.sightings) {
     if (sighting.novelty == Novelty::none && !sighting.newly_listed) continue;
     auto entry = to_entry(document.items[sighting.item]);
     entry.key = sighting.key;
@@ -47,18 +47,18 @@ std::size_t take_entries(const Poll& poll, const ParsedFeed& document, Conclusio
     }
   }
   const auto count = added.size();
-  wish_for_images(change, name, std::move(added), poll.now);
+  schedule_image_lookups(change, name, std::move(added), poll.now);
   return count;
 }
 
 // R11.
 void note_redirects(const Poll& poll, FeedRecord& feed) {
-  const auto& trail = poll.outcome.trail;
-  const bool moving = poll.outcome.redirected() && trail.permanent && !poll.first_add;
-  feed.moves_in_a_row = moving && feed.moving_to == trail.url ? feed.moves_in_a_row + 1 : 1;
-  feed.moving_to = moving ? trail.url : "";
+  const auto& redirects = poll.outcome.redirects;
+  const bool moving = poll.outcome.redirected() && redirects.permanent && !poll.first_add;
+  feed.moves_in_a_row = moving && feed.moving_to == redirects.url ? feed.moves_in_a_row + 1 : 1;
+  feed.moving_to = moving ? redirects.url : "";
   if (feed.moves_in_a_row < promised::polls_to_confirm_move) return;
-  feed.moved_to = trail.url == poll.url.text() ? "" : trail.url;
+  feed.moved_to = redirects.url == poll.url.text() ? "" : redirects.url;
   feed.moving_to.clear();
 }
 
@@ -127,13 +127,13 @@ Reading read_feed(const Outcome& outcome, const FeedRecord& known, Time now, Tim
     return fail(std::move(error));
   }
   if (known.body_hash == stable_hash(response.body)) return std::nullopt;
-  return parse_feed(response.body, outcome.trail.url, response.header("Content-Type"));
+  return parse_feed(response.body, outcome.redirects.url, response.header("Content-Type"));
 }
 
 Conclusion conclude(const Poll& poll, const FeedRecord& before) {
   Conclusion conclusion{Change{shard_of(poll.url.host())}};
   auto feed = before;
-  feed.trail.reset();
+  feed.redirects.reset();
   poll.reading ? note_success(poll, feed, conclusion) : note_failure(poll, feed);
 
   if (feed.recent.size() >= polls_remembered) feed.recent.erase(feed.recent.begin());

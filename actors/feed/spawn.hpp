@@ -4,6 +4,6 @@
 
 namespace serene {
 
-FeedActor spawn_feed(const Nursery& nursery, const std::string& url);
+FeedActor spawn_feed(const Spawner& spawner, const std::string& url);
 
 }  // namespace serene

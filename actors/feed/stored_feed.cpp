@@ -10,17 +10,17 @@ std::optional<FeedRecord> load_feed(const Store& store, const Url& url) {
   return store.read<FeedRecord>(shard_of(url.host()), Table::feed, url.text());
 }
 
-std::optional<Appointment> appointment_for(const FeedRecord& feed, const Url& url) {
+std::optional<ScheduledJob> job_for(const FeedRecord& feed, const Url& url) {
   if (!feed.next_poll_at) return std::nullopt;
-  const auto& next_url = feed.trail ? feed.trail->url : feed.moved_to;
-  return Appointment{shard_of(url.host()), Job::poll,
-                     next_url.empty() ? url.host() : url_of(next_url).host(), *feed.next_poll_at,
-                     url.text()};
+  const auto& next_url = feed.redirects ? feed.redirects->url : feed.moved_to;
+  return ScheduledJob{shard_of(url.host()), JobKind::poll,
+                      next_url.empty() ? url.host() : url_of(next_url).host(), *feed.next_poll_at,
+                      url.text()};
 }
 
 void save_feed(Change& change, const Url& url, const FeedRecord& before, const FeedRecord& feed) {
-  if (const auto old = appointment_for(before, url)) change.cancel(*old);
-  if (auto next = appointment_for(feed, url)) change.book(std::move(*next));
+  if (const auto old = job_for(before, url)) change.cancel(*old);
+  if (auto next = job_for(feed, url)) change.schedule(std::move(*next));
   change.put(Table::feed, url.text(), feed);
 }
 
@@ -50,7 +50,7 @@ Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal) {
   return store.write(std::move(change));
 }
 
-Result<bool> enrol_feed(Store& store, const Url& url, Time due) {
+Result<bool> add_feed(Store& store, const Url& url, Time due) {
   Change change{shard_of(url.host())};
   FeedRecord feed{.next_poll_at = due};
   if (const auto wait = outstanding_wait(store, url, due)) {
@@ -73,9 +73,9 @@ Result<bool> forget_feed(Store& store, const Url& url) {
   const auto& name = url.text();
   Change change{shard_of(url.host())};
   change.feeds_added = -1;
-  if (const auto appointment = appointment_for(*feed, url)) change.cancel(*appointment);
+  if (const auto job = job_for(*feed, url)) change.cancel(*job);
   if (const auto search = store.read<IconSearch>(change.shard, Table::icon_search, name)) {
-    change.cancel(appointment_for(*search, change.shard, name));
+    change.cancel(job_for(*search, change.shard, name));
   }
   for (const auto table : {Table::feed, Table::seen, Table::icon_search}) change.erase(table, name);
   for (const auto table : {Table::entry, Table::found_image}) {

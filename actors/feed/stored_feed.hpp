@@ -21,7 +21,7 @@ inline const std::string& fetch_url_of(const FeedRecord& feed, const Url& url) {
 }
 
 // The appointment that a feed's record calls for, unless it is gone.
-std::optional<Appointment> appointment_for(const FeedRecord& feed, const Url& url);
+std::optional<ScheduledJob> job_for(const FeedRecord& feed, const Url& url);
 
 // Stores the record, and moves the appointment from `before`'s time to its own.
 void save_feed(Change& change, const Url& url, const FeedRecord& before, const FeedRecord& feed);
@@ -33,7 +33,7 @@ std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& u
 Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal);
 
 // Adds a feed that is due at a time, or when its outstanding wait ends. Gives false if it is there.
-Result<bool> enrol_feed(Store& store, const Url& url, Time due);
+Result<bool> add_feed(Store& store, const Url& url, Time due);
 
 // Erases all that is stored of a feed, bar its events and any backoff that it is in.
 Result<bool> forget_feed(Store& store, const Url& url);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace serene::ledger {
+namespace serene::subscriptions {
 namespace {
 
 struct Value {
@@ -31,7 +31,8 @@ void write_in_parts(Actor& self, const std::shared_ptr<Entries>& entries,
                     const Then<Nothing>& then) {
   const auto& node = self.node();
   if (!node.ownership.confirmed(self.now())) {
-    return then(fail(ErrorCode::unavailable, node.trouble().value_or("ownership has lapsed")));
+    return then(
+        fail(ErrorCode::unavailable, node.blocked_reason().value_or("ownership has lapsed")));
   }
   if (entries->puts.empty() && entries->erasures.empty()) return then(Nothing{});
   node.world.coordinator->write(next_transaction(*entries),
@@ -43,14 +44,14 @@ void write_in_parts(Actor& self, const std::shared_ptr<Entries>& entries,
 
 }  // namespace
 
-Entries subscriptions(const Context& node, const std::vector<Url>& feeds) {
+Entries subscribe(const Context& node, const std::vector<Url>& feeds) {
   Entries entries;
   if (!node.clustered()) return entries;
   for (const auto& feed : feeds) entries.puts.emplace_back(key_of(node, feed), encode(Value{}));
   return entries;
 }
 
-Entries unsubscription(const Context& node, const Url& feed) {
+Entries unsubscribe(const Context& node, const Url& feed) {
   return {.erasures = {key_of(node, feed)}};
 }
 
@@ -87,4 +88,4 @@ std::map<std::string, Time> pauses_in(const EtcdSettings& etcd,
   return pauses;
 }
 
-}  // namespace serene::ledger
+}  // namespace serene::subscriptions

@@ -7,12 +7,12 @@
 #include "actors/runtime/actor.hpp"
 
 // What etcd holds for good, so that it outlives any disk: subscriptions and operators' pauses.
-namespace serene::ledger {
+namespace serene::subscriptions {
 
 using Entries = Coordinator::Transaction;
 
-Entries subscriptions(const Context& node, const std::vector<Url>& feeds);
-Entries unsubscription(const Context& node, const Url& feed);
+Entries subscribe(const Context& node, const std::vector<Url>& feeds);
+Entries unsubscribe(const Context& node, const Url& feed);
 // Without a time it lifts the pause.
 Entries pause(const Context& node, const std::string& host, std::optional<Time> until);
 
@@ -29,4 +29,4 @@ std::string pauses_prefix(const EtcdSettings& etcd);
 std::map<std::string, Time> pauses_in(const EtcdSettings& etcd,
                                       const std::vector<Coordinator::Row>& rows);
 
-}  // namespace serene::ledger
+}  // namespace serene::subscriptions

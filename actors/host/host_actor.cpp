@@ -17,7 +17,7 @@ constexpr Duration longest_foreseen_wait = 2 * promised::longest_poll_crawl_dela
 constexpr Duration longest_time_queued = 5min;
 constexpr std::size_t most_queued_per_urgency = 256;
 constexpr Duration retry_soon = 5s;
-constexpr Duration confirmation_patience = 3s;
+constexpr Duration confirmation_timeout = 3s;
 // A publisher should not have to keep a connection open through a long Crawl-delay.
 constexpr Duration longest_idle_connection = 5s;
 
@@ -32,14 +32,14 @@ class Host : public TypedActor<Host, HostActor> {
         quiet_until_{quiet_until} {}
 
   void on(Fetch fetch, Respond<Fetched> respond) {
-    const auto urgency = treatment_of(fetch.purpose).urgency;
+    const auto urgency = policy_of(fetch.purpose).urgency;
     const auto rivals = std::ranges::count(queue_, urgency, &Waiting::urgency);
     // robots.txt is never turned away, since the queue may be waiting for it.
     if (std::cmp_greater_equal(rivals, most_queued_per_urgency) && !fetch.for_robots) {
       return respond(Fetched{busy()});
     }
     const bool exempt =
-        fetch.for_robots || treatment_of(fetch.purpose).disallow == Disallow::unchecked;
+        fetch.for_robots || policy_of(fetch.purpose).disallow == Disallow::unchecked;
     auto url = url_of(fetch.url);
     queue_.push_back({++last_id_, std::move(fetch), std::move(url), std::move(respond), urgency,
                       now() + longest_time_queued, exempt ? Robots::allowed : Robots::unasked});
@@ -104,7 +104,7 @@ class Host : public TypedActor<Host, HostActor> {
                        until < end_of_time ? std::optional{until} : std::nullopt}};
     }
     if (!node().ownership.may_start(shard_, now())) {
-      const auto why = node().trouble().value_or("the shard is moving between nodes");
+      const auto why = node().blocked_reason().value_or("the shard is moving between nodes");
       return Deferral{now() + retry_soon, {ErrorCode::out_of_reach, why}};
     }
     if (auto obstacle = pacer().obstacle(waiting.fetch, now())) return obstacle;
@@ -123,8 +123,8 @@ class Host : public TypedActor<Host, HostActor> {
       return deferral.has_value();
     });
     if (!current_) serve_next();
-    vitals().queued = queue_.size();
-    vitals().in_flight = current_.has_value();
+    live().queued = queue_.size();
+    live().in_flight = current_.has_value();
   }
 
   void serve_next() {
@@ -188,7 +188,7 @@ class Host : public TypedActor<Host, HostActor> {
     ask(Sign{current_->fetch.url}, [this](const Result<Headers>& signature) {
       const auto& fetch = current_->fetch;
       if (!signature || fetch.asker.empty()) return send_if_allowed(signature);
-      ask_node(fetch.asker, ConfirmFetch{fetch.ticket}, confirmation_patience,
+      ask_node(fetch.asker, ConfirmFetch{fetch.fetch_id}, confirmation_timeout,
                [this, signature](const Result<bool>& wanted) {
                  wanted == true ? send_if_allowed(signature) : answer_current(Fetched{busy()});
                });
@@ -228,8 +228,8 @@ class Host : public TypedActor<Host, HostActor> {
   void finish(Result<HttpResponse> outcome) {
     const auto& fetch = current_->fetch;
     spdlog::debug("request purpose={} url={} status={}",
-                  fetch.for_robots ? "robots" : treatment_of(fetch.purpose).name,
-                  in_quotes(fetch.url), outcome ? outcome->status : 0);
+                  fetch.for_robots ? "robots" : policy_of(fetch.purpose).name, in_quotes(fetch.url),
+                  outcome ? outcome->status : 0);
     pacer().note_end(fetch, outcome, now(), node().world.clock.wall());
     if (const auto& record = pacer().record(); record.paused_until > now()) {
       spdlog::warn("host_paused host={} until={} reason={}", in_quotes(subject()),
@@ -258,8 +258,8 @@ class Host : public TypedActor<Host, HostActor> {
 
 }  // namespace
 
-HostActor spawn_host(const Nursery& nursery, const std::string& host, Time quiet_until) {
-  return nursery.spawn<Host>(host, quiet_until);
+HostActor spawn_host(const Spawner& spawner, const std::string& host, Time quiet_until) {
+  return spawner.spawn<Host>(host, quiet_until);
 }
 
 }  // namespace serene

@@ -36,7 +36,7 @@ HttpRequest http_request_for(const Fetch& fetch, const Url& url, const Headers& 
   HttpRequest request{
       .url = url,
       .headers = {{"User-Agent", bot.user_agent()}, {"Accept", resource.accept}},
-      .bind = treatment_of(fetch.purpose).static_address ? node.bind : node.on_demand_bind,
+      .bind = policy_of(fetch.purpose).static_address ? node.bind : node.on_demand_bind,
       .timeout = resource.timeout,
       .max_bytes = resource.max_bytes,
       .cut_at_limit = resource.cut_at_limit};

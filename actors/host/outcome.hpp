@@ -9,11 +9,11 @@ namespace serene {
 
 // How a fetch ended, after its redirects.
 struct Outcome {
-  Trail trail;
+  RedirectChain redirects;
   std::optional<Deferral> deferral;  // it has not ended, and can resume from the trail
   Result<HttpResponse> response;     // if deferred, the reason
 
-  bool redirected() const { return !trail.visited.empty(); }
+  bool redirected() const { return !redirects.visited.empty(); }
   int status() const { return response ? response->status : 0; }
   bool failed_with(ErrorCode code) const { return !response && response.error().code == code; }
 };

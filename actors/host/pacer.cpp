@@ -20,7 +20,7 @@ constexpr Duration relapse_within = 1min;
 constexpr Duration slowed_for = 6h;
 
 bool fetches_feed(const Fetch& fetch) {
-  return !fetch.for_robots && treatment_of(fetch.purpose).disallow == Disallow::own_group;
+  return !fetch.for_robots && policy_of(fetch.purpose).disallow == Disallow::own_group;
 }
 
 bool fetches_page(const Fetch& fetch) {
@@ -54,7 +54,7 @@ Duration Pacer::crawl_delay() const {
 }
 
 Duration Pacer::spacing(Purpose purpose) const {
-  if (treatment_of(purpose).crawl_delay == CrawlDelay::not_waited_for) return gap_;
+  if (policy_of(purpose).crawl_delay == CrawlDelay::not_waited_for) return gap_;
   const auto slowed_to = record_.last_end < record_.slowed_until ? record_.slowed_to : 0ms;
   return std::max(gap_,
                   std::min(std::max(crawl_delay(), slowed_to), promised::longest_poll_crawl_delay));
@@ -66,7 +66,7 @@ Time Pacer::earliest_start(Purpose purpose) const {
     return std::max(end, contacted_at_) + wait + (wait > 0ms ? 1ms : 0ms);
   };
   const auto spaced = after(record_.last_end, spacing(purpose));
-  if (treatment_of(purpose).crawl_delay != CrawlDelay::in_full) return spaced;
+  if (policy_of(purpose).crawl_delay != CrawlDelay::in_full) return spaced;
   return std::max(spaced, after(record_.last_background_end, crawl_delay()));
 }
 
@@ -92,7 +92,7 @@ bool Pacer::background_is_starving() const {
 }
 
 void Pacer::note_turn(Purpose served, bool background_was_ready) {
-  if (treatment_of(served).urgency == Urgency::background) {
+  if (policy_of(served).urgency == Urgency::background) {
     record_.background_passed_over = 0;
   } else if (background_was_ready) {
     ++record_.background_passed_over;
@@ -118,7 +118,7 @@ void Pacer::note_end(const Fetch& fetch, const Result<HttpResponse>& outcome, Ti
                      Time wall_clock) {
   record_.last_end = now;
   record_.expires_at = now + memory + crawl_delay();
-  if (fetches_page_or_icon(fetch) || treatment_of(fetch.purpose).urgency == Urgency::background) {
+  if (fetches_page_or_icon(fetch) || policy_of(fetch.purpose).urgency == Urgency::background) {
     record_.last_background_end = now;
   }
   ++record_.requests;

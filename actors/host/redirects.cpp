@@ -16,22 +16,23 @@ bool is_our_fault(const Error& error) {
   return error.code == ErrorCode::unavailable || error.code == ErrorCode::out_of_reach;
 }
 
-Result<Trail> extended(Trail trail, const HttpResponse& redirect, std::size_t most_hops) {
+Result<RedirectChain> extended(RedirectChain redirects, const HttpResponse& redirect,
+                               std::size_t most_hops) {
   const auto location = trimmed(redirect.header("Location"));
   if (location.empty()) {
     return fail(ErrorCode::http_error, fmt::format("HTTP {} has no Location", redirect.status));
   }
-  const auto next = url_of(trail.url).resolve(location);
+  const auto next = url_of(redirects.url).resolve(location);
   if (!next) return fail(next.error().code, "cannot follow the redirect: " + next.error().message);
-  trail.visited.push_back(std::exchange(trail.url, next->text()));
-  trail.permanent &= redirect.status == 301 || redirect.status == 308;
-  if (std::ranges::find(trail.visited, trail.url) != trail.visited.end()) {
-    return fail(ErrorCode::redirect_loop, "the redirects lead back to " + trail.url);
+  redirects.visited.push_back(std::exchange(redirects.url, next->text()));
+  redirects.permanent &= redirect.status == 301 || redirect.status == 308;
+  if (std::ranges::find(redirects.visited, redirects.url) != redirects.visited.end()) {
+    return fail(ErrorCode::redirect_loop, "the redirects lead back to " + redirects.url);
   }
-  if (trail.visited.size() > most_hops) {
+  if (redirects.visited.size() > most_hops) {
     return fail(ErrorCode::redirect_loop, fmt::format("more than {} redirects", most_hops));
   }
-  return trail;
+  return redirects;
 }
 
 // An actor that fails drops its callbacks. Its queued request would be made for nobody, and then
@@ -43,9 +44,9 @@ std::shared_ptr<void> withdraw_when_dropped(Fetch& fetch) {
 
 }  // namespace
 
-void follow(Actor& self, Fetch fetch, std::optional<Trail> trail,
-            std::function<void(Outcome)> then) {
-  Trail here = trail ? std::move(*trail) : Trail{fetch.url};
+void fetch_with_redirects(Actor& self, Fetch fetch, std::optional<RedirectChain> redirects,
+                          std::function<void(Outcome)> then) {
+  RedirectChain here = redirects ? std::move(*redirects) : RedirectChain{fetch.url};
   fetch.url = here.url;
   auto request = fetch;
   auto interest = request.withdrawn ? nullptr : withdraw_when_dropped(request);
@@ -65,7 +66,7 @@ void follow(Actor& self, Fetch fetch, std::optional<Trail> trail,
         extended(here, response,
                  fetch.for_robots ? promised::robots_redirect_hops : promised::redirect_hops);
     if (!next) return then({here, {}, fail(next.error())});
-    follow(self, fetch, std::move(*next), then);
+    fetch_with_redirects(self, fetch, std::move(*next), then);
   });
 }
 

@@ -9,12 +9,12 @@
 namespace serene {
 
 // How long a request to another node's host may take: its time queued, and every redirect.
-constexpr Duration fetch_patience = 10min;
+constexpr Duration fetch_timeout = 10min;
 
 // Fetches `fetch.url`, or resumes a trail. Each hop is a request of its own to its host's actor, on
 // whichever node owns it (R5). Our own faults come back as deferrals, never as failures.
-void follow(Actor& self, Fetch fetch, std::optional<Trail> trail,
-            std::function<void(Outcome)> then);
+void fetch_with_redirects(Actor& self, Fetch fetch, std::optional<RedirectChain> redirects,
+                          std::function<void(Outcome)> then);
 
 // When to try again after a fault of ours, such as a node being out of reach.
 Deferral deferral_for(Error fault, Time now);

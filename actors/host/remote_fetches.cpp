@@ -5,25 +5,26 @@
 namespace serene {
 
 // No ticket of an earlier process, or of an earlier registry, may be taken for one of these.
-Courier::Courier(Actor& registry)
+RemoteFetches::RemoteFetches(Actor& registry)
     : self_{registry},
-      last_ticket_{registry.node().world.incarnation +
-                   (std::uint64_t{registry.node().census.totals(Kind::registry).restarts} << 40)} {}
+      last_fetch_id_{
+          registry.node().world.incarnation +
+          (std::uint64_t{registry.node().actor_stats.totals(Kind::registry).restarts} << 40)} {}
 
-void Courier::carry(Fetch fetch, Shard from, Shard to, Respond<Fetched> respond) {
+void RemoteFetches::forward(Fetch fetch, Shard from, Shard to, Respond<Fetched> respond) {
   const auto& node = self_.node();
-  const auto ticket = fetch.ticket = ++last_ticket_;
+  const auto fetch_id = fetch.fetch_id = ++last_fetch_id_;
   fetch.asker = node.self.name;
-  open_[ticket] = {from, fetch.withdrawn};
-  self_.ask_node(node.ownership.owner(to), std::move(fetch), fetch_patience,
-                 [this, ticket, respond = std::move(respond)](Result<Fetched> fetched) {
+  open_[fetch_id] = {from, fetch.withdrawn};
+  self_.ask_node(node.ownership.owner(to), std::move(fetch), fetch_timeout,
+                 [this, fetch_id, respond = std::move(respond)](Result<Fetched> fetched) {
                    respond(std::move(fetched));
-                   drop(ticket);
+                   drop(fetch_id);
                  });
 }
 
-bool Courier::confirm(std::uint64_t ticket) {
-  const auto found = open_.find(ticket);
+bool RemoteFetches::confirm(std::uint64_t fetch_id) {
+  const auto found = open_.find(fetch_id);
   if (found == open_.end()) return false;
   auto& [from, withdrawn, confirmed] = found->second;
   auto& ownership = self_.node().ownership;
@@ -32,14 +33,14 @@ bool Courier::confirm(std::uint64_t ticket) {
   return true;
 }
 
-void Courier::drop(std::uint64_t ticket) {
-  const auto dropped = open_.extract(ticket);
+void RemoteFetches::drop(std::uint64_t fetch_id) {
+  const auto dropped = open_.extract(fetch_id);
   if (dropped && dropped.mapped().confirmed) {
     --self_.node().ownership.transfers(dropped.mapped().from);
   }
 }
 
-void Courier::drop_all() {
+void RemoteFetches::drop_all() {
   while (!open_.empty()) drop(open_.begin()->first);
 }
 

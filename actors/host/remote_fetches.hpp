@@ -9,14 +9,14 @@ namespace serene {
 // Carries a request to a host in another shard than its asker's: a redirect hop, or a member of a
 // host group. It may queue there for minutes, and outlive its asker, whose successor asks again.
 // So the host has it confirmed here before it is sent.
-class Courier {
+class RemoteFetches {
  public:
-  explicit Courier(Actor& registry);
+  explicit RemoteFetches(Actor& registry);
 
-  void carry(Fetch fetch, Shard from, Shard to, Respond<Fetched> respond);
+  void forward(Fetch fetch, Shard from, Shard to, Respond<Fetched> respond);
 
   // Whether the answer is still wanted. If so, the asker's shard waits for it before a handover.
-  bool confirm(std::uint64_t ticket);
+  bool confirm(std::uint64_t fetch_id);
 
   void drop_all();
 
@@ -27,11 +27,11 @@ class Courier {
     bool confirmed = false;
   };
 
-  void drop(std::uint64_t ticket);
+  void drop(std::uint64_t fetch_id);
 
   Actor& self_;
   std::map<std::uint64_t, Delivery> open_;
-  std::uint64_t last_ticket_;
+  std::uint64_t last_fetch_id_;
 };
 
 }  // namespace serene

@@ -5,6 +5,6 @@
 namespace serene {
 
 // No request to the host starts before `quiet_until`.
-HostActor spawn_host(const Nursery& nursery, const std::string& host, Time quiet_until);
+HostActor spawn_host(const Spawner& spawner, const std::string& host, Time quiet_until);
 
 }  // namespace serene

@@ -18,18 +18,19 @@ class Icon : public TypedActor<Icon, IconActor> {
     if (now() < record.next_check_at) return respond(verdict_of(record));
     askers_.emplace_back(want, std::move(respond));
     if (askers_.size() > 1) return;
-    follow(*this,
-           {.url = subject(),
-            .purpose = want.purpose,
-            .subject = subject(),
-            .conditions = conditions_of(record.validators)},
-           record.trail, [this, purpose = want.purpose](const Outcome& outcome) {
-             const auto verdict = conclude(outcome);
-             for (auto& [asked, asker] : std::exchange(askers_, {})) {
-               // What stops a scheduled request need not stop a first icon.
-               asked.purpose == purpose ? asker(verdict) : on(asked, std::move(asker));
-             }
-           });
+    fetch_with_redirects(*this,
+                         {.url = subject(),
+                          .purpose = want.purpose,
+                          .subject = subject(),
+                          .conditions = conditions_of(record.validators)},
+                         record.redirects, [this, purpose = want.purpose](const Outcome& outcome) {
+                           const auto verdict = conclude(outcome);
+                           for (auto& [asked, asker] : std::exchange(askers_, {})) {
+                             // What stops a scheduled request need not stop a first icon.
+                             asked.purpose == purpose ? asker(verdict)
+                                                      : on(asked, std::move(asker));
+                           }
+                         });
   }
 
  private:
@@ -48,7 +49,7 @@ class Icon : public TypedActor<Icon, IconActor> {
   IconVerdict conclude(const Outcome& outcome) const {
     auto record = load();
     if (outcome.deferral) {
-      record.trail = outcome.trail;
+      record.redirects = outcome.redirects;
       if (outcome.redirected()) save(record);
       return {outcome.deferral};
     }
@@ -70,8 +71,8 @@ class Icon : public TypedActor<Icon, IconActor> {
 
 }  // namespace
 
-IconActor spawn_icon(const Nursery& nursery, const std::string& url) {
-  return nursery.spawn<Icon>(url);
+IconActor spawn_icon(const Spawner& spawner, const std::string& url) {
+  return spawner.spawn<Icon>(url);
 }
 
 }  // namespace serene

@@ -24,17 +24,17 @@ void search_for_icon(Change& change, const Store& store, const std::string& feed
                      std::vector<std::string> candidates, bool first, Time now) {
   const auto before = store.read<IconSearch>(change.shard, Table::icon_search, feed_url);
   if (before && before->candidates == candidates) return;
-  if (before) change.cancel(appointment_for(*before, change.shard, feed_url));
+  if (before) change.cancel(job_for(*before, change.shard, feed_url));
   auto search = before.value_or(IconSearch{.first = first});
   search.candidates = std::move(candidates);
   // Some feeds declare their icon under a new query at every poll.
   search.next_at = search.searched_at ? std::max(now, *search.searched_at + one_day) : now;
   change.put(Table::icon_search, feed_url, search);
-  change.book(appointment_for(search, change.shard, feed_url));
+  change.schedule(job_for(search, change.shard, feed_url));
 }
 
-Appointment appointment_for(const IconSearch& search, Shard shard, const std::string& feed_url) {
-  return {shard, Job::icon, url_of(search.candidates.at(0)).host(), search.next_at, feed_url};
+ScheduledJob job_for(const IconSearch& search, Shard shard, const std::string& feed_url) {
+  return {shard, JobKind::icon, url_of(search.candidates.at(0)).host(), search.next_at, feed_url};
 }
 
 IconRecord after_check(IconRecord record, const Result<HttpResponse>& response, Time now,
@@ -43,7 +43,7 @@ IconRecord after_check(IconRecord record, const Result<HttpResponse>& response, 
   record.checked_at = now;
   record.next_check_at = now + std::max(promised::icon_lifetime, asked_wait.value_or(0ms));
   record.expires_at = now + icon_memory;
-  record.trail.reset();
+  record.redirects.reset();
   if (is_temporary(response)) return record;
 
   const bool unchanged = response && response->status == 304 && !record.bytes.empty();

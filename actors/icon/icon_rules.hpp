@@ -16,7 +16,7 @@ std::vector<std::string> icon_candidates(const FeedRecord& feed, const Url& fetc
 void search_for_icon(Change& change, const Store& store, const std::string& feed_url,
                      std::vector<std::string> candidates, bool first, Time now);
 
-Appointment appointment_for(const IconSearch& search, Shard shard, const std::string& feed_url);
+ScheduledJob job_for(const IconSearch& search, Shard shard, const std::string& feed_url);
 
 IconRecord after_check(IconRecord record, const Result<HttpResponse>& response, Time now,
                        Time wall_clock);

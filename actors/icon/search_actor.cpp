@@ -8,7 +8,7 @@ namespace {
 
 // Asks for one feed's icon candidates in the promised order, until one is an image. Their verdicts
 // are remembered, so a search that has to wait simply starts again.
-class Search : public TypedActor<Search, ErrandActor> {
+class Search : public TypedActor<Search, JobActor> {
  public:
   Search(caf::actor_config& config, const std::shared_ptr<Context>& context,
          const std::string& feed_url)
@@ -17,18 +17,18 @@ class Search : public TypedActor<Search, ErrandActor> {
   void on(const Wake& wake, const Respond<Woken>& respond) {
     const auto stored = node().store.disk().get(key());
     auto search = stored ? decode<IconSearch>(*stored) : IconSearch{};
-    if (!stored || key_of(appointment_for(search, shard_, subject())) != key_of(wake.appointment)) {
+    if (!stored || key_of(job_for(search, shard_, subject())) != key_of(wake.job)) {
       Change change{shard_};
-      change.cancel(wake.appointment);
+      change.cancel(wake.job);
       return respond(node().store.write(std::move(change)).map([](bool) { return Woken{}; }));
     }
     search.next_at = end_of_time;
-    try_candidate({wake.appointment, *stored, std::move(search), respond}, 0);
+    try_candidate({wake.job, *stored, std::move(search), respond}, 0);
   }
 
  private:
   struct Round {
-    Appointment appointment;
+    ScheduledJob job;
     std::string stored;  // the search as it was at the start
     IconSearch search;
     Respond<Woken> respond;
@@ -39,8 +39,8 @@ class Search : public TypedActor<Search, ErrandActor> {
   void try_candidate(const Round& round, std::size_t index) {
     const auto& url = round.search.candidates[index];
     ask_node(node().ownership.owner(home_of(url)),
-             WantIcon{url, round.search.first ? Purpose::first_icon : Purpose::icon},
-             fetch_patience, [this, round, index](const Result<IconVerdict>& verdict) {
+             WantIcon{url, round.search.first ? Purpose::first_icon : Purpose::icon}, fetch_timeout,
+             [this, round, index](const Result<IconVerdict>& verdict) {
                consider(round, index,
                         verdict ? *verdict : IconVerdict{deferral_for(verdict.error(), now())});
              });
@@ -76,9 +76,9 @@ class Search : public TypedActor<Search, ErrandActor> {
   void conclude(const Round& round, Change change) {
     // If the feed has changed its candidates or was unsubscribed meanwhile, this round is void.
     change.guard = {key(), round.stored};
-    change.cancel(round.appointment);
+    change.cancel(round.job);
     change.put(Table::icon_search, subject(), round.search);
-    change.book(appointment_for(round.search, shard_, subject()));
+    change.schedule(job_for(round.search, shard_, subject()));
     round.respond(node().store.write(std::move(change)).map([](bool) { return Woken{}; }));
   }
 
@@ -87,8 +87,8 @@ class Search : public TypedActor<Search, ErrandActor> {
 
 }  // namespace
 
-ErrandActor spawn_icon_search(const Nursery& nursery, const std::string& feed_url) {
-  return nursery.spawn<Search>(feed_url);
+JobActor spawn_icon_search(const Spawner& spawner, const std::string& feed_url) {
+  return spawner.spawn<Search>(feed_url);
 }
 
 }  // namespace serene

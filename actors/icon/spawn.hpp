@@ -4,7 +4,7 @@
 
 namespace serene {
 
-IconActor spawn_icon(const Nursery& nursery, const std::string& url);
-ErrandActor spawn_icon_search(const Nursery& nursery, const std::string& feed_url);
+IconActor spawn_icon(const Spawner& spawner, const std::string& url);
+JobActor spawn_icon_search(const Spawner& spawner, const std::string& feed_url);
 
 }  // namespace serene

@@ -17,9 +17,9 @@ Pauses operators_pauses(const Settings& settings) {
   if (!settings.etcd.endpoints.empty()) {
     std::promise<Result<std::vector<Coordinator::Row>>> rows;
     const auto etcd = make_etcd_coordinator(settings.etcd);
-    etcd->read({ledger::pauses_prefix(settings.etcd)},
+    etcd->read({subscriptions::pauses_prefix(settings.etcd)},
                [&](auto read) { rows.set_value(std::move(read)); });
-    return ledger::pauses_in(
+    return subscriptions::pauses_in(
         settings.etcd, value_or_throw(rows.get_future().get().map_error([](Error error) {
           error.message = "cannot tell whether the host is paused: " + error.message;
           return error;
@@ -51,16 +51,16 @@ Result<Checked> fetch_once(Settings settings, const Url& url) {
   TlsSystem system{std::nullopt};
   const auto transport = make_curl_transport(settings.fetch);
   MemoryDisk disk;
-  Assembly assembly{system.actors(),
+  NodeActors actors{system.actors(),
                     settings,
                     "check",
                     {.clock = clock, .transport = *transport, .disk = disk, .load_keys = [&ring] {
                        return ring;
                      }}};
   for (const Shard shard : all_shards())
-    value_or_throw(replace_pauses(assembly.node().store, shard, pauses));
-  auto checked = await(assembly, Check{url.text()});
-  halt_and_wait(assembly);
+    value_or_throw(replace_pauses(actors.node().store, shard, pauses));
+  auto checked = await(actors, Check{url.text()});
+  halt_and_wait(actors);
   return checked;
 }
 

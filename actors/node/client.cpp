@@ -10,11 +10,11 @@ namespace serene {
 namespace {
 
 // Longer than a node waits for any part of a command. A dead node is noticed far sooner.
-constexpr auto patience = 15min;
+constexpr auto timeout = 15min;
 
 struct Connection {
   std::string node;
-  DoorActor door;
+  RpcServerActor rpc_server;
 };
 
 }  // namespace
@@ -25,34 +25,35 @@ struct Client::Parts {
         system{operator_identity(settings.secrets)} {}
 
   // The current connection, or a new one if that is the one that failed.
-  Result<Connection> connect(const DoorActor& failed) {
+  Result<Connection> connect(const RpcServerActor& failed) {
     const std::scoped_lock lock{mutex};
-    if (current.door && current.door != failed) return current;
+    if (current.rpc_server && current.rpc_server != failed) return current;
     // The node that has just failed us is tried last.
     std::ranges::stable_partition(nodes,
                                   [&](const auto& each) { return each.name != current.node; });
     current = {};
     std::vector<std::string> problems;
     for (const auto& each : nodes) {
-      const auto door = system.connect(each.address.value());
-      if (door) return current = {each.name, *door};
-      problems.push_back(fmt::format("{} at {}", each.name, door.error().message));
+      const auto rpc_server = system.connect(each.address.value());
+      if (rpc_server) return current = {each.name, *rpc_server};
+      problems.push_back(fmt::format("{} at {}", each.name, rpc_server.error().message));
     }
     return fail(ErrorCode::no_node,
                 fmt::format("no node is reachable ({})", fmt::join(problems, "; ")));
   }
 
   // Nothing if the connection ended first.
-  std::optional<Result<Reply>> exchange(const DoorActor& door, const std::string& parcel) {
+  std::optional<Result<Reply>> exchange(const RpcServerActor& rpc_server,
+                                        const std::string& envelope) {
     const caf::scoped_actor self{system.actors(), /*hide=*/true};
     std::optional<Result<Reply>> answer;
-    self->monitor(door);
-    self->send(door, parcel);
+    self->monitor(rpc_server);
+    self->send(rpc_server, envelope);
     self->receive([&](const std::string& bytes) { answer = decode<Result<Reply>>(bytes); },
                   [](const caf::down_msg&) {}, [](const caf::error&) {},
-                  caf::after(patience) >>
+                  caf::after(timeout) >>
                       [&] { answer = fail(ErrorCode::timeout, "the node did not answer"); });
-    self->demonitor(door.address());
+    self->demonitor(rpc_server.address());
     return answer;
   }
 
@@ -68,14 +69,14 @@ Client::Client(const Settings& settings, const std::string& only_node)
 Client::~Client() = default;
 
 Reply Client::execute(const Command& command) {
-  const auto parcel = encode(pack(RunCommand{command}));
-  DoorActor failed;
+  const auto envelope = encode(pack(RunCommand{command}));
+  RpcServerActor failed;
   for (std::size_t tries = 0; tries <= parts_->nodes.size(); ++tries) {
     const auto connection = parts_->connect(failed);
     if (!connection) return {.error = connection.error()};
-    if (auto answer = parts_->exchange(connection->door, parcel))
+    if (auto answer = parts_->exchange(connection->rpc_server, envelope))
       return reply_of(std::move(*answer));
-    failed = connection->door;
+    failed = connection->rpc_server;
   }
   return {.error = Error{ErrorCode::no_node, "every node dropped the connection"}};
 }

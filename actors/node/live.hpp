@@ -16,15 +16,15 @@ inline std::uint64_t random_id() {
 
 // Asks one of the node's actors from a thread that may block.
 template <Message T>
-Result<typename T::Answer> await(const Assembly& assembly, T request, Duration patience = one_day) {
+Result<typename T::Answer> await(const NodeActors& actors, T request, Duration timeout = one_day) {
   using Answer = Result<typename T::Answer>;
   auto promise = std::make_shared<std::promise<Answer>>();
   auto future = promise->get_future();
-  assembly.ask(std::move(request), [promise = std::move(promise)](Answer answer) {
+  actors.ask(std::move(request), [promise = std::move(promise)](Answer answer) {
     promise->set_value(std::move(answer));
   });
   try {
-    if (future.wait_for(patience) == std::future_status::ready) return future.get();
+    if (future.wait_for(timeout) == std::future_status::ready) return future.get();
   } catch (const std::future_error&) {
     return fail(ErrorCode::unavailable, "the node is stopping");
   }
@@ -32,9 +32,9 @@ Result<typename T::Answer> await(const Assembly& assembly, T request, Duration p
 }
 
 // Returns when the last of the node's actors has ended.
-inline void halt_and_wait(Assembly& assembly) {
+inline void halt_and_wait(NodeActors& actors) {
   // An actor that was in mid-turn may have started another.
-  for (assembly.halt(); !assembly.node().census.empty(); assembly.halt())
+  for (actors.halt(); !actors.node().actor_stats.empty(); actors.halt())
     std::this_thread::sleep_for(5ms);
 }
 

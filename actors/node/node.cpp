@@ -21,7 +21,7 @@ class TlsDialer : public Dialer {
  public:
   explicit TlsDialer(TlsSystem& system) : system_{system} {}
 
-  void dial(const NodeSettings& peer, std::function<void(Result<DoorActor>)> done) override {
+  void dial(const NodeSettings& peer, std::function<void(Result<RpcServerActor>)> done) override {
     const std::scoped_lock lock{mutex_};
     attempts_[peer.name] =
         std::jthread{[this, address = peer.address.value(), done = std::move(done)] {
@@ -71,20 +71,20 @@ struct Node::Parts {
         coordinator{settings.etcd.endpoints.empty() ? nullptr
                                                     : make_etcd_coordinator(settings.etcd)},
         disk{open_rocks_disk(store_folder(node.data))},
-        assembly{system.actors(),
-                 settings,
-                 node.name,
-                 {.clock = clock,
-                  .transport = *transport,
-                  .disk = *disk,
-                  .load_keys = [secrets = settings.secrets] { return load_key_ring(secrets); },
-                  .save_keys = std::bind_front(save_key_ring, settings.secrets),
-                  .incarnation = random_id(),
-                  .coordinator = coordinator.get(),
-                  .dialer = &dialer}} {}
+        actors{system.actors(),
+               settings,
+               node.name,
+               {.clock = clock,
+                .transport = *transport,
+                .disk = *disk,
+                .load_keys = [secrets = settings.secrets] { return load_key_ring(secrets); },
+                .save_keys = std::bind_front(save_key_ring, settings.secrets),
+                .incarnation = random_id(),
+                .coordinator = coordinator.get(),
+                .dialer = &dialer}} {}
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
-  ~Parts() { halt_and_wait(assembly); }
+  ~Parts() { halt_and_wait(actors); }
 
   SystemClock clock;
   TlsSystem system;
@@ -92,22 +92,22 @@ struct Node::Parts {
   std::unique_ptr<Coordinator> coordinator;
   std::unique_ptr<Disk> disk;
   TlsDialer dialer{system};
-  Assembly assembly;
+  NodeActors actors;
 };
 
 Node::Node(const Settings& settings, const std::string& name)
     : parts_{std::make_unique<Parts>(settings, node_named(settings, name))} {
-  value_or_throw(await(parts_->assembly, Hello{}));
+  value_or_throw(await(parts_->actors, Hello{}));
   if (const auto& address = node_named(settings, name).address) {
-    parts_->system.publish(parts_->assembly.door(), *address);
+    parts_->system.publish(parts_->actors.rpc_server(), *address);
   }
 }
 
 Node::~Node() {
-  auto& node = parts_->assembly.node();
+  auto& node = parts_->actors.node();
   if (node.clustered()) {
     if (fatal_error()) return;
-    const auto drained = await(parts_->assembly, Drain{.leaving = true}, longest_handover);
+    const auto drained = await(parts_->actors, Drain{.leaving = true}, longest_handover);
     if (!drained) spdlog::warn("handover_incomplete error={}", in_quotes(drained.error().message));
     return;
   }
@@ -122,15 +122,15 @@ Node::~Node() {
 }
 
 Reply Node::execute(const Command& command) {
-  return reply_of(await(parts_->assembly, RunCommand{command}));
+  return reply_of(await(parts_->actors, RunCommand{command}));
 }
 
 Result<HttpResponse> Node::key_directory() {
-  return await(parts_->assembly, GetKeyDirectory{});
+  return await(parts_->actors, GetKeyDirectory{});
 }
 
 std::optional<Error> Node::fatal_error() const {
-  return parts_->assembly.node().fatal_error.get();
+  return parts_->actors.node().fatal_error.get();
 }
 
 }  // namespace serene

@@ -14,7 +14,7 @@ void own_everything(Context& node) {
                   "the store in " + node.self.data.string() +
                       " belongs to a cluster and holds only a part of it; set [cluster] etcd"};
   }
-  store.set_lineage(store.identity().id, false);
+  store.set_cluster_id(store.identity().id, false);
   Pauses pauses;
   for (const Shard shard : all_shards()) pauses.merge(pauses_of(store, shard));
   pauses = by_host(pauses, node.settings, node.now());
@@ -29,23 +29,23 @@ void own_everything(Context& node) {
 
 }  // namespace
 
-Assembly::Assembly(caf::actor_system& system, Settings settings, const std::string& name,
-                   Environment world)
+NodeActors::NodeActors(caf::actor_system& system, Settings settings, const std::string& name,
+                       Environment world)
     : node_{std::make_shared<Context>(std::move(settings), name, std::move(world))} {
   if (!node_->clustered()) own_everything(*node_);
   supervisor_ = spawn_supervisor({system, node_, /*own_thread=*/true});
-  door_ = spawn_door({system, node_, /*own_thread=*/true});
+  rpc_server_ = spawn_rpc_server({system, node_, /*own_thread=*/true});
   post([](Actor& supervisor) { supervisor.start(); });
 }
 
-void Assembly::post(std::function<void(Actor&)> task) const {
+void NodeActors::post(std::function<void(Actor&)> task) const {
   Actor::post(caf::actor_cast<caf::strong_actor_ptr>(supervisor_), {std::move(task)});
 }
 
-void Assembly::halt() {
+void NodeActors::halt() {
   node_->halted = true;
   for (std::size_t kind = 0; kind < kind_names.size(); ++kind) {
-    node_->census.kill(static_cast<Kind>(kind));
+    node_->actor_stats.kill(static_cast<Kind>(kind));
   }
   node_->services.clear();
 }

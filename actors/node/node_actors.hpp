@@ -8,17 +8,17 @@
 namespace serene {
 
 // All the actors of one node, in an actor system and an environment that the caller provides.
-class Assembly {
+class NodeActors {
  public:
   // Throws Failure if the store cannot be used.
-  Assembly(caf::actor_system& system, Settings settings, const std::string& name,
-           Environment world);
-  Assembly(const Assembly&) = delete;
-  Assembly& operator=(const Assembly&) = delete;
-  ~Assembly() { halt(); }
+  NodeActors(caf::actor_system& system, Settings settings, const std::string& name,
+             Environment world);
+  NodeActors(const NodeActors&) = delete;
+  NodeActors& operator=(const NodeActors&) = delete;
+  ~NodeActors() { halt(); }
 
   Context& node() const { return *node_; }
-  const DoorActor& door() const { return door_; }
+  const RpcServerActor& rpc_server() const { return rpc_server_; }
 
   // From any thread. If the node halts first, `then` is dropped uncalled.
   template <Message T>
@@ -35,8 +35,8 @@ class Assembly {
   void post(std::function<void(Actor&)> task) const;
 
   std::shared_ptr<Context> node_;
-  QuietActor supervisor_;
-  DoorActor door_;
+  TimerActor supervisor_;
+  RpcServerActor rpc_server_;
 };
 
 }  // namespace serene

@@ -17,7 +17,8 @@ class Registry : public TypedActor<Registry, RegistryActor> {
  public:
   Registry(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::registry} {
-    if (node().census.totals(Kind::registry).restarts > 0) all_quiet_until_ = after_any_transfer();
+    if (node().actor_stats.totals(Kind::registry).restarts > 0)
+      all_quiet_until_ = after_any_transfer();
   }
 
   void on(Fetch fetch, Respond<Fetched> respond) {
@@ -25,13 +26,13 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     const auto host = host_of(node().settings, url.host());
     const auto to = shard_of(host);
     if (const auto from = fetch.asker.empty() ? shard_of_asker(fetch, url) : to; from != to) {
-      return courier_.carry(std::move(fetch), from, to, std::move(respond));
+      return remote_fetches_.forward(std::move(fetch), from, to, std::move(respond));
     }
     pass(hosts_, to, host, std::move(fetch), std::move(respond));
   }
 
   void on(ConfirmFetch request, const Respond<bool>& respond) {
-    respond(courier_.confirm(request.ticket));
+    respond(remote_fetches_.confirm(request.fetch_id));
   }
 
   void on(ReviewPause review, Respond<Nothing> respond) {
@@ -40,9 +41,10 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   }
 
   void on(Wake wake, Respond<Woken> respond) {
-    const auto [shard, job, host, due, name] = wake.appointment;
-    if (job == Job::poll) return pass(feeds_, shard, name, std::move(wake), std::move(respond));
-    pass(job == Job::image ? wishes_ : icon_searches_, shard, name, std::move(wake),
+    const auto [shard, kind, host, due, name] = wake.job;
+    if (kind == JobKind::poll)
+      return pass(feeds_, shard, name, std::move(wake), std::move(respond));
+    pass(kind == JobKind::image ? image_lookups_ : icon_searches_, shard, name, std::move(wake),
          std::move(respond));
   }
 
@@ -68,13 +70,13 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     };
 
     Kind kind;
-    std::function<Interface(const Nursery&, const std::string&)> spawn;
+    std::function<Interface(const Spawner&, const std::string&)> spawn;
     std::unordered_map<std::string, Worker> alive;
   };
 
   void stop() override {
     end_workers([](Shard) { return true; });
-    courier_.drop_all();
+    remote_fetches_.drop_all();
   }
 
   // A robots.txt is kept with its host's group, and everything else by its own name.
@@ -101,7 +103,8 @@ class Registry : public TypedActor<Registry, RegistryActor> {
       return respond(fail(ErrorCode::out_of_reach, "the shard is moving between nodes"));
     }
     auto& worker = workers.alive[name];
-    if (worker.handle && actor_behind(worker.handle).failed()) bury(workers.kind, name, worker);
+    if (worker.handle && actor_behind(worker.handle).failed())
+      note_failure(workers.kind, name, worker);
     if (!worker.handle) worker = {workers.spawn({system(), shared_node()}, name), shard};
     ++worker.unanswered;
     ask(worker.handle, std::move(request),
@@ -116,12 +119,12 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     const auto found = workers.alive.find(name);
     if (found == workers.alive.end() || found->second.handle.id() != id) return;
     auto& worker = found->second;
-    if (actor_behind(worker.handle).failed()) bury(workers.kind, name, worker);
+    if (actor_behind(worker.handle).failed()) note_failure(workers.kind, name, worker);
     if (!worker.handle || --worker.unanswered == 0) workers.alive.erase(found);
   }
 
-  void bury(Kind kind, const std::string& name, auto& worker) {
-    ++node().census.totals(kind).restarts;
+  void note_failure(Kind kind, const std::string& name, auto& worker) {
+    ++node().actor_stats.totals(kind).restarts;
     worker.handle = nullptr;
     if (kind != Kind::host) return;
     std::erase_if(quiet_until_, [&](const auto& host) { return host.second < now(); });
@@ -131,9 +134,9 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   // A failed host actor may have left a transfer behind, which its successor must wait out.
   Time after_any_transfer() const { return now() + promised::feed_time; }
 
-  HostActor start_host(const Nursery& nursery, const std::string& host) const {
+  HostActor start_host(const Spawner& spawner, const std::string& host) const {
     const auto found = quiet_until_.find(host);
-    return spawn_host(nursery, host,
+    return spawn_host(spawner, host,
                       found == quiet_until_.end() ? all_quiet_until_ : found->second);
   }
 
@@ -149,7 +152,7 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     end_among(feeds_);
     end_among(pages_);
     end_among(icons_);
-    end_among(wishes_);
+    end_among(image_lookups_);
     end_among(icon_searches_);
   }
 
@@ -157,17 +160,17 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   Workers<FeedActor> feeds_{Kind::feed, spawn_feed};
   Workers<PageActor> pages_{Kind::page, spawn_page};
   Workers<IconActor> icons_{Kind::icon, spawn_icon};
-  Workers<ErrandActor> wishes_{Kind::wish, spawn_wish};
-  Workers<ErrandActor> icon_searches_{Kind::icon_search, spawn_icon_search};
+  Workers<JobActor> image_lookups_{Kind::image_lookup, spawn_image_lookup};
+  Workers<JobActor> icon_searches_{Kind::icon_search, spawn_icon_search};
   std::unordered_map<std::string, Time> quiet_until_;
   Time all_quiet_until_;
-  Courier courier_{*this};
+  RemoteFetches remote_fetches_{*this};
 };
 
 }  // namespace
 
-RegistryActor spawn_registry(const Nursery& nursery) {
-  return nursery.spawn<Registry>();
+RegistryActor spawn_registry(const Spawner& spawner) {
+  return spawner.spawn<Registry>();
 }
 
 }  // namespace serene

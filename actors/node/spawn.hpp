@@ -4,8 +4,8 @@
 
 namespace serene {
 
-RegistryActor spawn_registry(const Nursery& nursery);
-DoorActor spawn_door(const Nursery& nursery);
-QuietActor spawn_supervisor(const Nursery& nursery);
+RegistryActor spawn_registry(const Spawner& spawner);
+RpcServerActor spawn_rpc_server(const Spawner& spawner);
+TimerActor spawn_supervisor(const Spawner& spawner);
 
 }  // namespace serene

@@ -14,7 +14,7 @@ namespace {
 constexpr Duration restart_delay = 1s;
 
 // Starts a node's one-of-a-kind actors, and starts again any that fails. Their work is on disk.
-class Supervisor : public TypedActor<Supervisor, QuietActor> {
+class Supervisor : public TypedActor<Supervisor, TimerActor> {
  public:
   Supervisor(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::supervisor} {
@@ -25,12 +25,12 @@ class Supervisor : public TypedActor<Supervisor, QuietActor> {
     keep(Kind::registry, spawn_registry);
     keep(Kind::robots, spawn_robots);
     keep(Kind::signer, spawn_signer);
-    keep(Kind::clerk, spawn_clerk);
-    keep(Kind::control, spawn_control);
+    keep(Kind::command_executor, spawn_command_executor);
+    keep(Kind::command_router, spawn_command_router);
     keep(Kind::scheduler, spawn_scheduler);
     keep(Kind::janitor, spawn_janitor);
     if (node().clustered()) {
-      keep(Kind::links, spawn_links);
+      keep(Kind::peers, spawn_peers);
       keep(Kind::standby, spawn_standby);
       keep(Kind::replicator, spawn_replicator);
       keep(Kind::cluster, spawn_cluster);
@@ -48,12 +48,12 @@ class Supervisor : public TypedActor<Supervisor, QuietActor> {
   void stop() override { children_.clear(); }
 
   template <class Interface>
-  caf::strong_actor_ptr keep(Kind kind, Interface (*spawn_child)(const Nursery&)) {
+  caf::strong_actor_ptr keep(Kind kind, Interface (*spawn_child)(const Spawner&)) {
     // These three take part in every request, and handing over between threads would cost more.
     const bool among_workers =
         kind == Kind::registry || kind == Kind::robots || kind == Kind::signer;
     const auto handle = spawn_child({system(), shared_node(), !among_workers});
-    if constexpr (!std::is_same_v<Interface, QuietActor>) node().services.set(handle);
+    if constexpr (!std::is_same_v<Interface, TimerActor>) node().services.set(handle);
     monitor(handle);
     auto actor = caf::actor_cast<caf::strong_actor_ptr>(handle);
     children_[handle.id()] = {kind, actor, [=, this] { return keep(kind, spawn_child); }};
@@ -67,7 +67,7 @@ class Supervisor : public TypedActor<Supervisor, QuietActor> {
   void restart(const caf::actor_addr& address) {
     const auto child = children_.extract(address.id());
     if (!child) return;
-    ++node().census.totals(child.mapped().kind).restarts;
+    ++node().actor_stats.totals(child.mapped().kind).restarts;
     spdlog::warn("actor_restarting kind={}", name_of(child.mapped().kind));
     after(restart_delay, [respawn = child.mapped().respawn] { begin(respawn()); });
   }
@@ -77,8 +77,8 @@ class Supervisor : public TypedActor<Supervisor, QuietActor> {
 
 }  // namespace
 
-QuietActor spawn_supervisor(const Nursery& nursery) {
-  return nursery.spawn<Supervisor>();
+TimerActor spawn_supervisor(const Spawner& spawner) {
+  return spawner.spawn<Supervisor>();
 }
 
 }  // namespace serene

@@ -99,31 +99,32 @@ void TlsSystem::require_free(const Endpoint& address) {
   if (error != 0) cannot_listen(address, std::generic_category().message(error));
 }
 
-void TlsSystem::publish(const DoorActor& door, const Endpoint& address) {
-  const auto port = caf::openssl::publish(door, address.port, address.host.c_str(), /*reuse=*/true);
+void TlsSystem::publish(const RpcServerActor& rpc_server, const Endpoint& address) {
+  const auto port =
+      caf::openssl::publish(rpc_server, address.port, address.host.c_str(), /*reuse=*/true);
   if (!port) cannot_listen(address, system_->render(port.error()));
 }
 
-Result<DoorActor> TlsSystem::connect(const Endpoint& address) {
+Result<RpcServerActor> TlsSystem::connect(const Endpoint& address) {
   if (auto reached = probe(address, identity_.value()); !reached) return fail(reached.error());
-  Result<DoorActor> door =
+  Result<RpcServerActor> rpc_server =
       fail(ErrorCode::no_node, text_of(address) + ": the node refused the connection");
   const caf::scoped_actor self{*system_, /*hide=*/true};
   // A heartbeat that falls into CAF's handshake spoils it now and then.
-  for (int attempt = 0; attempt < connect_attempts && !door; ++attempt) {
+  for (int attempt = 0; attempt < connect_attempts && !rpc_server; ++attempt) {
     self->request(system_->openssl_manager().actor_handle(), connect_time, caf::connect_atom::value,
                   address.host, address.port)
         .receive(
             [&](const caf::node_id&, const caf::strong_actor_ptr& actor,
                 const std::set<std::string>&) {
-              if (actor) door = caf::actor_cast<DoorActor>(actor);
+              if (actor) rpc_server = caf::actor_cast<RpcServerActor>(actor);
             },
             [&](const caf::error& error) {
               if (error != caf::sec::request_timeout) return;
-              door = fail(ErrorCode::no_node, text_of(address) + ": the node did not answer");
+              rpc_server = fail(ErrorCode::no_node, text_of(address) + ": the node did not answer");
             });
   }
-  return door;
+  return rpc_server;
 }
 
 }  // namespace serene

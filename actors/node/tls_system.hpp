@@ -21,10 +21,10 @@ class TlsSystem {
 
   // Throws Failure if the address cannot be listened on.
   static void require_free(const Endpoint& address);
-  void publish(const DoorActor& door, const Endpoint& address);
+  void publish(const RpcServerActor& rpc_server, const Endpoint& address);
 
   // Blocks for a few seconds at most.
-  Result<DoorActor> connect(const Endpoint& address);
+  Result<RpcServerActor> connect(const Endpoint& address);
 
  private:
   std::optional<TlsIdentity> identity_;

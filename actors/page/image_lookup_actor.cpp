@@ -6,62 +6,61 @@ namespace serene {
 namespace {
 
 // Takes one entry's wish to the page's actor, on whichever node, until there is a verdict.
-class WishErrand : public TypedActor<WishErrand, ErrandActor> {
+class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
  public:
-  WishErrand(caf::actor_config& config, const std::shared_ptr<Context>& context,
-             const std::string& name)
-      : TypedActor{config, context, Kind::wish, name} {}
+  ImageLookupJob(caf::actor_config& config, const std::shared_ptr<Context>& context,
+                 const std::string& name)
+      : TypedActor{config, context, Kind::image_lookup, name} {}
 
   void on(const Wake& wake, const Respond<Woken>& respond) {
-    const auto& appointment = wake.appointment;
-    const auto wish = load(appointment.shard);
-    if (!wish) return respond(conclude(appointment, {}));
-    ask_node(
-        node().ownership.owner(home_of(wish->page_url)), WantPage{wish->page_url}, fetch_patience,
-        [=, this](const Result<PageVerdict>& verdict) {
-          respond(conclude(appointment,
-                           verdict ? *verdict : PageVerdict{deferral_for(verdict.error(), now())}));
-        });
+    const auto& job = wake.job;
+    const auto lookup = load(job.shard);
+    if (!lookup) return respond(conclude(job, {}));
+    ask_node(node().ownership.owner(home_of(lookup->page_url)), WantPage{lookup->page_url},
+             fetch_timeout, [=, this](const Result<PageVerdict>& verdict) {
+               respond(conclude(
+                   job, verdict ? *verdict : PageVerdict{deferral_for(verdict.error(), now())}));
+             });
   }
 
  private:
   // The wish, if it still stands.
-  std::optional<Wish> load(Shard shard) const {
+  std::optional<ImageLookup> load(Shard shard) const {
     const auto& store = node().store;
-    auto wish = store.read<Wish>(shard, Table::wish, subject());
-    if (!wish || now() >= wish->give_up_at) return std::nullopt;
-    if (!store.read<FeedRecord>(shard, Table::feed, wish->feed_url)) return std::nullopt;
+    auto lookup = store.read<ImageLookup>(shard, Table::image_lookup, subject());
+    if (!lookup || now() >= lookup->give_up_at) return std::nullopt;
+    if (!store.read<FeedRecord>(shard, Table::feed, lookup->feed_url)) return std::nullopt;
     // An edit may have given the entry an image of its own (P4).
     const auto entry =
-        store.read<Entry>(shard, Table::entry, joined(wish->feed_url, wish->entry_key));
-    return entry && !entry->image_url.empty() ? std::nullopt : wish;
+        store.read<Entry>(shard, Table::entry, joined(lookup->feed_url, lookup->entry_key));
+    return entry && !entry->image_url.empty() ? std::nullopt : lookup;
   }
 
-  Woken conclude(const Appointment& appointment, const PageVerdict& verdict) const {
+  Woken conclude(const ScheduledJob& job, const PageVerdict& verdict) const {
     const auto& deferral = verdict.come_back;
     if (deferral && deferral->whole_host) return {deferral->until};
-    Change change{appointment.shard};
-    change.cancel(appointment);
+    Change change{job.shard};
+    change.cancel(job);
     if (deferral) {
-      auto next = appointment;
+      auto next = job;
       next.due = time_to_come_back(*deferral, now());
-      change.book(std::move(next));
+      change.schedule(std::move(next));
     } else {
-      const auto wish = load(appointment.shard);
-      if (wish && !verdict.image_url.empty()) grant(change, *wish, verdict.image_url);
-      change.erase(Table::wish, subject());
+      const auto lookup = load(job.shard);
+      if (lookup && !verdict.image_url.empty()) record_image(change, *lookup, verdict.image_url);
+      change.erase(Table::image_lookup, subject());
     }
     value_or_throw(node().store.write(std::move(change)));
     return {};
   }
 
-  void grant(Change& change, const Wish& wish, const std::string& image_url) const {
+  void record_image(Change& change, const ImageLookup& lookup, const std::string& image_url) const {
     change.log({.at = now(),
                 .type = Event::Type::image,
-                .feed_url = wish.feed_url,
-                .entry_key = wish.entry_key,
+                .feed_url = lookup.feed_url,
+                .entry_key = lookup.entry_key,
                 .url = image_url});
-    const auto entry = joined(wish.feed_url, wish.entry_key);
+    const auto entry = joined(lookup.feed_url, lookup.entry_key);
     if (node().store.read<Entry>(change.shard, Table::entry, entry)) {
       change.put(Table::found_image, entry, image_url);
     }
@@ -70,8 +69,8 @@ class WishErrand : public TypedActor<WishErrand, ErrandActor> {
 
 }  // namespace
 
-ErrandActor spawn_wish(const Nursery& nursery, const std::string& name) {
-  return nursery.spawn<WishErrand>(name);
+JobActor spawn_image_lookup(const Spawner& spawner, const std::string& name) {
+  return spawner.spawn<ImageLookupJob>(name);
 }
 
 }  // namespace serene

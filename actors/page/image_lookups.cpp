@@ -9,12 +9,12 @@ namespace serene {
 namespace {
 
 // Room for both rounds of a page's tries, with the longest rest, behind a long Crawl-delay.
-constexpr Duration wish_lifetime = 30 * one_day;
+constexpr Duration lookup_lifetime = 30 * one_day;
 
 }  // namespace
 
-void wish_for_images(Change& change, const std::string& feed_url, std::vector<Entry> entries,
-                     Time now) {
+void schedule_image_lookups(Change& change, const std::string& feed_url, std::vector<Entry> entries,
+                            Time now) {
   std::erase_if(entries, [](const Entry& entry) { return !entry.image_url.empty(); });
   std::ranges::stable_sort(entries, std::greater{}, [](const Entry& entry) {
     return entry.published ? entry.published : entry.updated;
@@ -26,16 +26,17 @@ void wish_for_images(Change& change, const std::string& feed_url, std::vector<En
     if (pages.size() >= promised::pages_per_poll && !pages.contains(page->text())) continue;
     pages.insert(page->text());
     const auto name = joined(page->text(), joined(feed_url, entry.key));
-    change.put(Table::wish, name, Wish{page->text(), feed_url, entry.key, now + wish_lifetime});
+    change.put(Table::image_lookup, name,
+               ImageLookup{page->text(), feed_url, entry.key, now + lookup_lifetime});
     // All are due already, the newest entry's first.
     const auto due = now - Duration{promised::pages_per_poll - pages.size()};
-    change.book({change.shard, Job::image, page->host(), due, name});
+    change.schedule({change.shard, JobKind::image, page->host(), due, name});
   }
 }
 
-bool is_wished_for(const Store& store, Shard shard, const std::string& page_url) {
+bool has_image_lookup(const Store& store, Shard shard, const std::string& page_url) {
   bool found = false;
-  store.scan(key_of(shard, Table::wish, joined(page_url, "")), [&](auto, auto) {
+  store.scan(key_of(shard, Table::image_lookup, joined(page_url, "")), [&](auto, auto) {
     found = true;
     return false;
   });

@@ -8,10 +8,10 @@
 namespace serene {
 
 // Wishes for the images of the newest of these new entries that have none (P4, R12).
-void wish_for_images(Change& change, const std::string& feed_url, std::vector<Entry> entries,
-                     Time now);
+void schedule_image_lookups(Change& change, const std::string& feed_url, std::vector<Entry> entries,
+                            Time now);
 
 // Whether an entry of this shard waits for the page.
-bool is_wished_for(const Store& store, Shard shard, const std::string& page_url);
+bool has_image_lookup(const Store& store, Shard shard, const std::string& page_url);
 
 }  // namespace serene

@@ -18,16 +18,16 @@ class Page : public TypedActor<Page, PageActor> {
     if (now() < record.next_attempt_at) return respond(verdict_of(record));
     askers_.push_back(std::move(respond));
     if (askers_.size() > 1) return;
-    follow(*this,
-           {.url = subject(),
-            .purpose = Purpose::page,
-            .subject = subject(),
-            .last_try = next_try_ends_round(record)},
-           record.trail, [this, record](const Outcome& outcome) {
-             const auto verdict =
-                 outcome.deferral ? postpone(record, outcome) : conclude(record, outcome);
-             for (const auto& asker : std::exchange(askers_, {})) asker(verdict);
-           });
+    fetch_with_redirects(*this,
+                         {.url = subject(),
+                          .purpose = Purpose::page,
+                          .subject = subject(),
+                          .last_try = next_try_ends_round(record)},
+                         record.redirects, [this, record](const Outcome& outcome) {
+                           const auto verdict = outcome.deferral ? postpone(record, outcome)
+                                                                 : conclude(record, outcome);
+                           for (const auto& asker : std::exchange(askers_, {})) asker(verdict);
+                         });
   }
 
  private:
@@ -52,7 +52,7 @@ class Page : public TypedActor<Page, PageActor> {
     PageVerdict verdict{outcome.deferral};
     if (outcome.redirected() && verdict.come_back) {
       verdict.come_back->whole_host = false;
-      record.trail = outcome.trail;
+      record.redirects = outcome.redirects;
       save(record);
     }
     return verdict;
@@ -70,8 +70,8 @@ class Page : public TypedActor<Page, PageActor> {
 
 }  // namespace
 
-PageActor spawn_page(const Nursery& nursery, const std::string& url) {
-  return nursery.spawn<Page>(url);
+PageActor spawn_page(const Spawner& spawner, const std::string& url) {
+  return spawner.spawn<Page>(url);
 }
 
 }  // namespace serene

@@ -53,7 +53,7 @@ bool next_try_ends_round(const PageRecord& record) {
 }
 
 PageRecord after_attempt(PageRecord record, const Outcome& outcome, Time now, Time wall_clock) {
-  record.trail.reset();
+  record.redirects.reset();
   if (outcome.failed_with(ErrorCode::robots_disallowed)) {
     return with_verdict(record, PageStatus::disallowed, now + promised::robots_lifetime);
   }
@@ -67,7 +67,7 @@ PageRecord after_attempt(PageRecord record, const Outcome& outcome, Time now, Ti
     return with_verdict(record, PageStatus::gone, expires_at);
   }
   record.image_url =
-      find_og_image(response->body, outcome.trail.url, response->header("Content-Type"));
+      find_og_image(response->body, outcome.redirects.url, response->header("Content-Type"));
   return with_verdict(record, record.image_url.empty() ? PageStatus::none : PageStatus::found,
                       expires_at);
 }

@@ -4,7 +4,7 @@
 
 namespace serene {
 
-PageActor spawn_page(const Nursery& nursery, const std::string& url);
-ErrandActor spawn_wish(const Nursery& nursery, const std::string& name);
+PageActor spawn_page(const Spawner& spawner, const std::string& url);
+JobActor spawn_image_lookup(const Spawner& spawner, const std::string& name);
 
 }  // namespace serene

@@ -21,7 +21,7 @@ class Robots : public TypedActor<Robots, RobotsActor> {
     if (now() < record.fresh_until) return respond(verdict_of(record, url.target(), check.purpose));
     auto& askers = askers_[url.origin()];
     askers.push_back({url, check.purpose, std::move(respond)});
-    if (askers.size() == 1) fetch(url, check.purpose, record.trail);
+    if (askers.size() == 1) fetch(url, check.purpose, record.redirects);
   }
 
  private:
@@ -45,11 +45,12 @@ class Robots : public TypedActor<Robots, RobotsActor> {
     return node().store.write(std::move(change));
   }
 
-  void fetch(const Url& url, Purpose purpose, std::optional<Trail> trail) {
+  void fetch(const Url& url, Purpose purpose, std::optional<RedirectChain> redirects) {
     const auto location = url.origin() + "/robots.txt";
-    follow(*this, {.url = location, .purpose = purpose, .for_robots = true, .subject = location},
-           std::move(trail),
-           [this, url, purpose](const Outcome& outcome) { conclude(url, purpose, outcome); });
+    fetch_with_redirects(
+        *this, {.url = location, .purpose = purpose, .for_robots = true, .subject = location},
+        std::move(redirects),
+        [this, url, purpose](const Outcome& outcome) { conclude(url, purpose, outcome); });
   }
 
   void conclude(const Url& url, Purpose purpose, const Outcome& outcome) {
@@ -72,7 +73,7 @@ class Robots : public TypedActor<Robots, RobotsActor> {
   void defer(const Url& url, Purpose purpose, const Outcome& outcome) {
     if (outcome.redirected()) {
       auto record = load(url);
-      record.trail = outcome.trail;
+      record.redirects = outcome.redirects;
       std::ignore = save(url, record);
     }
     auto& askers = askers_[url.origin()];
@@ -83,7 +84,7 @@ class Robots : public TypedActor<Robots, RobotsActor> {
     if (askers.empty()) {
       askers_.erase(url.origin());
     } else {
-      fetch(url, askers.front().purpose, outcome.trail);
+      fetch(url, askers.front().purpose, outcome.redirects);
     }
   }
 
@@ -92,8 +93,8 @@ class Robots : public TypedActor<Robots, RobotsActor> {
 
 }  // namespace
 
-RobotsActor spawn_robots(const Nursery& nursery) {
-  return nursery.spawn<Robots>();
+RobotsActor spawn_robots(const Spawner& spawner) {
+  return spawner.spawn<Robots>();
 }
 
 }  // namespace serene

@@ -12,7 +12,7 @@ RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& respon
   record.fetched_at = now;
   record.status = response ? response->status : 0;
   record.suspended = record.status >= 500;
-  record.trail.reset();
+  record.redirects.reset();
   // RFC 9309 2.3.1.2: redirects that lead nowhere count as there being no robots.txt.
   const bool conclusive = response ? record.status < 500 && record.status != 429
                                    : response.error().code == ErrorCode::redirect_loop;
@@ -32,9 +32,8 @@ RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& respon
 }
 
 RobotsVerdict verdict_of(const RobotsRecord& record, std::string_view target, Purpose purpose) {
-  return {
-      .allowed = record.suspended || allows(record.rules, target, treatment_of(purpose).disallow),
-      .crawl_delay = record.rules.crawl_delay.value_or(0ms)};
+  return {.allowed = record.suspended || allows(record.rules, target, policy_of(purpose).disallow),
+          .crawl_delay = record.rules.crawl_delay.value_or(0ms)};
 }
 
 }  // namespace serene

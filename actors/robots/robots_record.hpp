@@ -14,9 +14,9 @@ struct RobotsRecord {
   Time fresh_until;
   int status = 0;  // zero if no answer came
   RobotsRules rules;
-  bool suspended = false;      // by a server error, which allows everything (P14)
-  std::optional<Trail> trail;  // of a fetch that waits for a later hop's host
-  SERENE_FIELDS(expires_at, fetched_at, fresh_until, status, rules, suspended, trail)
+  bool suspended = false;                  // by a server error, which allows everything (P14)
+  std::optional<RedirectChain> redirects;  // of a fetch that waits for a later hop's host
+  SERENE_FIELDS(expires_at, fetched_at, fresh_until, status, rules, suspended, redirects)
 };
 
 // The record once a fetch has ended (R6).

@@ -4,6 +4,6 @@
 
 namespace serene {
 
-RobotsActor spawn_robots(const Nursery& nursery);
+RobotsActor spawn_robots(const Spawner& spawner);
 
 }  // namespace serene

@@ -8,17 +8,15 @@ namespace serene {
 Actor::Actor(caf::scheduled_actor& self, std::shared_ptr<Context> node, Kind kind,
              std::string subject)
     : self_{self}, node_{std::move(node)}, kind_{kind} {
-  vitals_.name = std::move(subject);
-  vitals_.kill = [address = self.address()] {
-    caf::anon_send_exit(address, caf::exit_reason::kill);
-  };
-  node_->census.enter(kind_, vitals_);
+  live_.name = std::move(subject);
+  live_.kill = [address = self.address()] { caf::anon_send_exit(address, caf::exit_reason::kill); };
+  node_->actor_stats.enter(kind_, live_);
   self.set_exception_handler([this](caf::scheduled_actor*, const std::exception_ptr& thrown) {
     try {
       std::rethrow_exception(thrown);
     } catch (const std::exception& error) {
-      spdlog::error("actor_failed kind={} name={} error={}", name_of(kind_),
-                    in_quotes(vitals_.name), in_quotes(error.what()));
+      spdlog::error("actor_failed kind={} name={} error={}", name_of(kind_), in_quotes(live_.name),
+                    in_quotes(error.what()));
     }
     return caf::make_error(caf::sec::runtime_error);
   });
@@ -54,17 +52,17 @@ void Actor::send_request(const caf::strong_actor_ptr& receiver, caf::message req
 }
 
 std::uint64_t Actor::owe() {
-  owed_.emplace(++last_ticket_, self_.make_response_promise());
-  return last_ticket_;
+  owed_.emplace(++last_promise_id_, self_.make_response_promise());
+  return last_promise_id_;
 }
 
-void Actor::settle(std::uint64_t ticket, caf::message answer) {
-  if (auto owed = owed_.extract(ticket)) owed.mapped().deliver(std::move(answer));
+void Actor::settle(std::uint64_t promise_id, caf::message answer) {
+  if (auto owed = owed_.extract(promise_id)) owed.mapped().deliver(std::move(answer));
 }
 
 Actor::Handled Actor::take_turn(caf::mailbox_element& message,
                                 const std::function<Handled()>& dispatch) {
-  --vitals_.mailbox;
+  --live_.mailbox;
   if (node_->halted) self_.quit(caf::exit_reason::kill);
   const auto began = std::chrono::steady_clock::now();
   auto handled = Handled::consumed;
@@ -76,7 +74,7 @@ Actor::Handled Actor::take_turn(caf::mailbox_element& message,
   } else if (!node_->halted) {
     then.mapped()(message.content());
   }
-  auto& totals = node_->census.totals(kind_);
+  auto& totals = node_->actor_stats.totals(kind_);
   ++totals.messages;
   totals.handling_nanoseconds += (std::chrono::steady_clock::now() - began).count();
   return handled;
@@ -87,10 +85,10 @@ void Actor::end() {
   failed_ = static_cast<bool>(self_.fail_state());
   stop();
   awaited_.clear();
-  for (auto& [ticket, owed] : std::exchange(owed_, {})) {
+  for (auto& [promise_id, owed] : std::exchange(owed_, {})) {
     owed.deliver(caf::make_error(caf::sec::request_receiver_down));
   }
-  node_->census.leave(kind_, vitals_);
+  node_->actor_stats.leave(kind_, live_);
 }
 
 void Alarm::set(Time time) {

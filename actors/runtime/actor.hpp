@@ -31,7 +31,7 @@ class Actor {
   const std::shared_ptr<Context>& shared_node() const { return node_; }
   Time now() const { return node_->now(); }
   // The feed, host, page or icon that it stands for.
-  const std::string& subject() const { return vitals_.name; }
+  const std::string& subject() const { return live_.name; }
 
   // The answer always comes: if the receiver fails first, it is an error.
   template <class Handle, Message T>
@@ -54,10 +54,10 @@ class Actor {
 
   // The same on any node. `patience` bounds the wait for another one.
   template <Message T>
-  void ask_node(const std::string& name, T request, Duration patience,
+  void ask_node(const std::string& name, T request, Duration timeout,
                 Then<typename T::Answer> then) {
     if (name == node_->self.name) return ask(std::move(request), std::move(then));
-    ask(Relay{name, pack(request), patience}, [then = std::move(then)](const auto& bytes) {
+    ask(CallPeer{name, pack(request), timeout}, [then = std::move(then)](const auto& bytes) {
       then(bytes ? decode<Result<typename T::Answer>>(*bytes) : fail(bytes.error()));
     });
   }
@@ -90,18 +90,18 @@ class Actor {
   // Called as the actor ends, for whatever reason.
   virtual void stop() {}
 
-  Census::Vitals& vitals() { return vitals_; }
+  ActorStats::Live& live() { return live_; }
 
   // Makes the request being handled one that this actor owes an answer to.
   template <class T>
   Respond<T> promise() {
-    return [this, ticket = owe()](Result<T> answer) {
-      settle(ticket, caf::make_message(std::move(answer)));
+    return [this, promise_id = owe()](Result<T> answer) {
+      settle(promise_id, caf::make_message(std::move(answer)));
     };
   }
 
   std::uint64_t owe();
-  void settle(std::uint64_t ticket, caf::message answer);
+  void settle(std::uint64_t promise_id, caf::message answer);
 
   // The hooks by which BasicActor lends CAF's turns to this class.
   using Handled = caf::invoke_message_result;
@@ -117,12 +117,12 @@ class Actor {
   caf::scheduled_actor& self_;
   std::shared_ptr<Context> node_;
   Kind kind_;
-  Census::Vitals vitals_;
+  ActorStats::Live live_;
   // CAF's own table of awaited answers is a list, too slow for thousands at once.
   std::map<std::uint64_t, OnAnswer> awaited_;
   // CAF 0.17 leaves the asker waiting for ever if a promise's holder fails.
   std::map<std::uint64_t, caf::response_promise> owed_;
-  std::uint64_t last_ticket_ = 0;
+  std::uint64_t last_promise_id_ = 0;
   std::atomic<bool> failed_ = false;
   bool ended_ = false;
 };
@@ -154,7 +154,7 @@ class BasicActor : public Interface::base, public Actor {
       : Interface::base{config}, Actor{*this, std::move(context), kind, std::move(name)} {}
 
   void enqueue(caf::mailbox_element_ptr message, caf::execution_unit* unit) override {
-    ++vitals().mailbox;
+    ++live().mailbox;
     Interface::base::enqueue(std::move(message), unit);
   }
 
@@ -208,7 +208,7 @@ Actor& actor_behind(const Handle& handle) {
 }
 
 // What the files that define actors hand to those that start them.
-struct Nursery {
+struct Spawner {
   caf::actor_system& system;
   std::shared_ptr<Context> node;
   // For an actor that must not wait its turn behind a thousand feeds being parsed.

@@ -5,32 +5,32 @@
 
 namespace serene {
 
-void Census::enter(Kind kind, Vitals& vitals) {
-  const std::scoped_lock lock{roll(kind).mutex};
-  vitals.place = roll(kind).alive.insert(roll(kind).alive.end(), &vitals);
+void ActorStats::enter(Kind kind, Live& live) {
+  const std::scoped_lock lock{of_kind(kind).mutex};
+  live.place = of_kind(kind).alive.insert(of_kind(kind).alive.end(), &live);
 }
 
-void Census::leave(Kind kind, Vitals& vitals) {
-  const std::scoped_lock lock{roll(kind).mutex};
-  roll(kind).alive.erase(vitals.place);
+void ActorStats::leave(Kind kind, Live& live) {
+  const std::scoped_lock lock{of_kind(kind).mutex};
+  of_kind(kind).alive.erase(live.place);
 }
 
-void Census::for_each(Kind kind, const std::function<void(const Vitals&)>& visit) {
-  const std::scoped_lock lock{roll(kind).mutex};
-  for (const auto* vitals : roll(kind).alive) visit(*vitals);
+void ActorStats::for_each(Kind kind, const std::function<void(const Live&)>& visit) {
+  const std::scoped_lock lock{of_kind(kind).mutex};
+  for (const auto* live : of_kind(kind).alive) visit(*live);
 }
 
-bool Census::empty() {
-  return std::ranges::all_of(rolls_, [](Roll& each) {
+bool ActorStats::empty() {
+  return std::ranges::all_of(kinds_, [](OfKind& each) {
     const std::scoped_lock lock{each.mutex};
     return each.alive.empty();
   });
 }
 
-void Census::kill(Kind kind, std::string_view name) {
+void ActorStats::kill(Kind kind, std::string_view name) {
   std::vector<std::function<void()>> kills;
-  for_each(kind, [&](const Vitals& vitals) {
-    if (name.empty() || vitals.name == name) kills.push_back(vitals.kill);
+  for_each(kind, [&](const Live& live) {
+    if (name.empty() || live.name == name) kills.push_back(live.kill);
   });
   for (const auto& kill : kills) kill();
 }

@@ -17,21 +17,21 @@ enum class Kind : std::uint8_t {
   host,
   page,
   icon,
-  wish,
+  image_lookup,
   icon_search,
   registry,
   scheduler,
   robots,
   signer,
-  control,
-  clerk,
+  command_router,
+  command_executor,
   janitor,
-  links,
+  peers,
   cluster,
   replicator,
   standby,
   supervisor,
-  door,
+  rpc_server,
 };
 
 inline constexpr auto kind_names = std::to_array<std::string_view>(
@@ -45,15 +45,15 @@ inline std::string_view name_of(Kind kind) {
 
 // A node's live actors and what they have done. It is read without asking them, so it also shows
 // an actor that is too busy to answer.
-class Census {
+class ActorStats {
  public:
-  struct Vitals {
+  struct Live {
     std::string name;
     std::function<void()> kill;
     std::atomic<std::int64_t> mailbox = 0;
     std::atomic<std::size_t> queued = 0;  // requests that wait at a host
     std::atomic<bool> in_flight = false;
-    std::list<Vitals*>::iterator place;
+    std::list<Live*>::iterator place;
   };
 
   struct Totals {
@@ -62,27 +62,27 @@ class Census {
     std::atomic<std::uint64_t> restarts = 0;
   };
 
-  void enter(Kind kind, Vitals& vitals);
-  void leave(Kind kind, Vitals& vitals);
+  void enter(Kind kind, Live& live);
+  void leave(Kind kind, Live& live);
 
-  Totals& totals(Kind kind) { return roll(kind).totals; }
+  Totals& totals(Kind kind) { return of_kind(kind).totals; }
   // `visit` runs under a lock, and must not start an actor of the kind or end one at once.
-  void for_each(Kind kind, const std::function<void(const Vitals&)>& visit);
+  void for_each(Kind kind, const std::function<void(const Live&)>& visit);
   bool empty();
 
   // Makes the actors of a kind fail, or only the one with this name.
   void kill(Kind kind, std::string_view name = {});
 
  private:
-  struct Roll {
+  struct OfKind {
     std::mutex mutex;
-    std::list<Vitals*> alive;
+    std::list<Live*> alive;
     Totals totals;
   };
 
-  Roll& roll(Kind kind) { return rolls_.at(static_cast<std::size_t>(kind)); }
+  OfKind& of_kind(Kind kind) { return kinds_.at(static_cast<std::size_t>(kind)); }
 
-  std::array<Roll, kind_names.size()> rolls_;
+  std::array<OfKind, kind_names.size()> kinds_;
 };
 
 }  // namespace serene

@@ -11,12 +11,12 @@ Context::Context(Settings all, const std::string& name, Environment environment)
     : settings{std::move(all)},
       self{node_named(settings, name)},
       world{std::move(environment)},
-      store{world.disk, world.incarnation, [this](ShardWrite write, auto booked) {
-              if (!booked.empty()) tell<SchedulerActor>(Booked{std::move(booked)});
+      store{world.disk, world.incarnation, [this](ShardWrite write, auto scheduled) {
+              if (!scheduled.empty()) tell<SchedulerActor>(JobsScheduled{std::move(scheduled)});
               if (clustered()) tell<ReplicatorActor>(Written{std::move(write)});
             }} {}
 
-std::optional<std::string> Context::trouble() const {
+std::optional<std::string> Context::blocked_reason() const {
   if (!ownership.confirmed(now())) {
     const auto problem = coordinator_problem.get();
     return "cannot confirm ownership with etcd" + (problem.empty() ? "" : ": " + problem);
@@ -27,7 +27,7 @@ std::optional<std::string> Context::trouble() const {
         "one that is gone, shorten the retention or raise the budget",
         settings.events.disk_budget);
   }
-  return world.disk.trouble();
+  return world.disk.blocked_reason();
 }
 
 const NodeSettings& node_named(const Settings& settings, const std::string& name) {

@@ -51,7 +51,7 @@ struct Context {
   bool clustered() const { return world.coordinator != nullptr; }
 
   // Why the node starts no scheduled work, if it does not.
-  std::optional<std::string> trouble() const;
+  std::optional<std::string> blocked_reason() const;
 
   // Sends a message that has no answer.
   template <class Handle, Message T>
@@ -66,7 +66,7 @@ struct Context {
   Services services;
   Store store;
   Ownership ownership;
-  Census census;
+  ActorStats actor_stats;
   Counters counters;
   Shared<std::set<std::string>> reachable_peers;
   Shared<std::string> coordinator_problem;

@@ -18,7 +18,7 @@ class Dialer {
   virtual ~Dialer() = default;
 
   // Returns at once, and calls back on any thread. The door ends when the connection does.
-  virtual void dial(const NodeSettings& peer, std::function<void(Result<DoorActor>)> done) = 0;
+  virtual void dial(const NodeSettings& peer, std::function<void(Result<RpcServerActor>)> done) = 0;
 };
 
 // The pace of the ownership protocol. A dead node's shards are served again after at most

@@ -13,8 +13,9 @@ concept Accepts = caf::detail::tl_contains<typename Handle::signatures, Signatur
 // The current handles of a node's one-of-a-kind actors, which change when one is restarted.
 class Services {
  public:
-  using Handles = std::tuple<RegistryActor, SchedulerActor, RobotsActor, SignerActor, ControlActor,
-                             ClerkActor, LinksActor, ClusterActor, ReplicatorActor, StandbyActor>;
+  using Handles =
+      std::tuple<RegistryActor, SchedulerActor, RobotsActor, SignerActor, CommandRouterActor,
+                 CommandExecutorActor, PeersActor, ClusterActor, ReplicatorActor, StandbyActor>;
 
   template <class Handle>
   Handle get() const {

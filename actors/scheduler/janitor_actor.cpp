@@ -10,7 +10,7 @@ constexpr Duration sweep_interval = one_day;
 
 // Drops the events that are past their retention and the records that have expired, a little at a
 // time so that other actors get their turns.
-class Janitor : public TypedActor<Janitor, QuietActor> {
+class Janitor : public TypedActor<Janitor, TimerActor> {
  public:
   Janitor(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::janitor} {}
@@ -72,8 +72,8 @@ class Janitor : public TypedActor<Janitor, QuietActor> {
 
 }  // namespace
 
-QuietActor spawn_janitor(const Nursery& nursery) {
-  return nursery.spawn<Janitor>();
+TimerActor spawn_janitor(const Spawner& spawner) {
+  return spawner.spawn<Janitor>();
 }
 
 }  // namespace serene

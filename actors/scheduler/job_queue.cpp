@@ -9,148 +9,148 @@ namespace {
 
 // Enough that a host's next request is always queued, and its connection worth keeping.
 constexpr std::size_t most_per_host = 3;
-constexpr std::array<std::size_t, job_count> most_running{18'000, 3'000, 1'500};
+constexpr std::array<std::size_t, job_kind_count> most_running{18'000, 3'000, 1'500};
 // Keeps a report quick.
 constexpr std::size_t most_counted = 10'000;
 
 // The shard, job and host that a lane's appointments share.
-Appointment sample_of(std::string_view lane) {
-  return appointment_in(lane_from(lane, {}));
+ScheduledJob sample_of(std::string_view queue) {
+  return job_in(host_queue_from(queue, {}));
 }
 
 }  // namespace
 
-void Agenda::load(Shard shard) {
+void JobQueue::load(Shard shard) {
   loaded_[shard] = true;
-  const auto table = key_of(shard, Table::appointment);
+  const auto table = key_of(shard, Table::job);
   for (auto from = table;;) {
-    std::optional<Appointment> first;
+    std::optional<ScheduledJob> first;
     store_.disk().scan(from, end_of(table), [&](std::string_view key, std::string_view) {
-      first = appointment_in(key);
+      first = job_in(key);
       return false;
     });
     if (!first) return;
-    book(*first);
-    from = end_of(lane_of(*first));
+    add(*first);
+    from = end_of(host_queue_of(*first));
   }
 }
 
-void Agenda::drop(Shard shard) {
+void JobQueue::drop(Shard shard) {
   loaded_[shard] = false;
-  const auto table = key_of(shard, Table::appointment);
-  auto lane = lanes_.lower_bound(table);
-  while (lane != lanes_.end() && lane->first.starts_with(table)) lane = erase(lane);
+  const auto table = key_of(shard, Table::job);
+  auto queue = queues_.lower_bound(table);
+  while (queue != queues_.end() && queue->first.starts_with(table)) queue = erase(queue);
 }
 
-void Agenda::book(const Appointment& appointment) {
-  if (!loaded_[appointment.shard]) return;
-  const auto [lane, is_new] = lanes_.try_emplace(lane_of(appointment));
-  if (is_new) ++track(appointment.job).lanes;
-  if (appointment.due < lane->second.due) reschedule(lane, appointment.due);
+void JobQueue::add(const ScheduledJob& job) {
+  if (!loaded_[job.shard]) return;
+  const auto [queue, is_new] = queues_.try_emplace(host_queue_of(job));
+  if (is_new) ++timeline_of(job.kind).queues;
+  if (job.due < queue->second.due) reschedule(queue, job.due);
 }
 
-void Agenda::reschedule(Lanes::iterator lane, Time due) {
-  auto& timeline = track(sample_of(lane->first).job).timeline;
-  timeline.erase({std::exchange(lane->second.due, due), lane->first});
-  if (!lane->second.parked) timeline.emplace(due, lane->first);
+void JobQueue::reschedule(HostQueues::iterator queue, Time due) {
+  auto& by_due = timeline_of(sample_of(queue->first).kind).by_due;
+  by_due.erase({std::exchange(queue->second.due, due), queue->first});
+  if (!queue->second.parked) by_due.emplace(due, queue->first);
 }
 
-Agenda::Lanes::iterator Agenda::erase(Lanes::iterator lane) {
-  auto& its = track(sample_of(lane->first).job);
-  its.timeline.erase({lane->second.due, lane->first});
-  --its.lanes;
-  return lanes_.erase(lane);
+JobQueue::HostQueues::iterator JobQueue::erase(HostQueues::iterator queue) {
+  auto& timeline = timeline_of(sample_of(queue->first).kind);
+  timeline.by_due.erase({queue->second.due, queue->first});
+  --timeline.queues;
+  return queues_.erase(queue);
 }
 
-Agenda::GateName Agenda::gate_of(const Appointment& appointment) const {
-  return {appointment.job, host_of(settings_, appointment.host)};
+JobQueue::GateName JobQueue::gate_of(const ScheduledJob& job) const {
+  return {job.kind, host_of(settings_, job.host)};
 }
 
-std::vector<Appointment> Agenda::take_due(Time now, std::size_t most) {
+std::vector<ScheduledJob> JobQueue::take_due(Time now, std::size_t most) {
   while (!reopenings_.empty() && reopenings_.begin()->first <= now) {
     const auto name = std::move(reopenings_.extract(reopenings_.begin()).value().second);
     gates_[name].closed = false;
     let_next_through(name);
   }
-  std::vector<Appointment> started;
-  for (std::size_t job = 0; job < job_count; ++job) {
-    const auto& [timeline, lanes, running] = tracks_.at(job);
+  std::vector<ScheduledJob> started;
+  for (std::size_t kind = 0; kind < job_kind_count; ++kind) {
+    const auto& [by_due, queues, running] = timelines_.at(kind);
     const auto enough = started.size() + most;
-    while (!timeline.empty() && timeline.begin()->first <= now && running < most_running.at(job) &&
+    while (!by_due.empty() && by_due.begin()->first <= now && running < most_running.at(kind) &&
            started.size() < enough) {
-      serve(lanes_.find(timeline.begin()->second), now, started);
+      serve(queues_.find(by_due.begin()->second), now, started);
     }
   }
   return started;
 }
 
-void Agenda::serve(Lanes::iterator lane, Time now, std::vector<Appointment>& started) {
-  const auto name = gate_of(sample_of(lane->first));
+void JobQueue::serve(HostQueues::iterator queue, Time now, std::vector<ScheduledJob>& started) {
+  const auto name = gate_of(sample_of(queue->first));
   auto& gate = gates_[name];
   if (gate.closed || gate.running >= most_per_host) {
-    lane->second.parked = true;
-    reschedule(lane, lane->second.due);
-    gate.parked.push_back(lane->first);
+    queue->second.parked = true;
+    reschedule(queue, queue->second.due);
+    gate.parked.push_back(queue->first);
     return;
   }
   std::optional<Time> next;
-  store_.disk().scan(lane_from(lane->first, lane->second.due), end_of(lane->first),
+  store_.disk().scan(host_queue_from(queue->first, queue->second.due), end_of(queue->first),
                      [&](std::string_view key, std::string_view) {
                        next = end_of_time;
                        if (started_.contains(std::string{key})) return true;
-                       auto appointment = appointment_in(key);
-                       if (appointment.due > now || gate.running >= most_per_host) {
-                         next = appointment.due;
+                       auto job = job_in(key);
+                       if (job.due > now || gate.running >= most_per_host) {
+                         next = job.due;
                          return false;
                        }
                        started_.emplace(key);
                        ++gate.running;
-                       ++track(appointment.job).running;
-                       if (appointment.job == Job::poll) running_polls_.insert(appointment.due);
-                       started.push_back(std::move(appointment));
+                       ++timeline_of(job.kind).running;
+                       if (job.kind == JobKind::poll) running_polls_.insert(job.due);
+                       started.push_back(std::move(job));
                        return true;
                      });
   if (next) {
-    reschedule(lane, *next);
+    reschedule(queue, *next);
   } else {
-    erase(lane);
+    erase(queue);
   }
   let_next_through(name);
 }
 
-void Agenda::let_next_through(const GateName& name) {
+void JobQueue::let_next_through(const GateName& name) {
   const auto found = gates_.find(name);
   auto& gate = found->second;
   if (gate.closed || gate.running >= most_per_host) return;
   while (!gate.parked.empty()) {
-    const auto lane = lanes_.find(gate.parked.front());
+    const auto queue = queues_.find(gate.parked.front());
     gate.parked.pop_front();
     // Its shard may have been dropped since.
-    if (lane == lanes_.end() || !std::exchange(lane->second.parked, false)) continue;
-    return reschedule(lane, lane->second.due);
+    if (queue == queues_.end() || !std::exchange(queue->second.parked, false)) continue;
+    return reschedule(queue, queue->second.due);
   }
   if (gate.running == 0) gates_.erase(found);
 }
 
-void Agenda::finish(const Appointment& appointment, std::optional<Time> host_closed_until) {
-  const auto name = gate_of(appointment);
+void JobQueue::finish(const ScheduledJob& job, std::optional<Time> host_closed_until) {
+  const auto name = gate_of(job);
   auto& gate = gates_[name];
   --gate.running;
-  --track(appointment.job).running;
-  if (appointment.job == Job::poll) running_polls_.erase(running_polls_.find(appointment.due));
+  --timeline_of(job.kind).running;
+  if (job.kind == JobKind::poll) running_polls_.erase(running_polls_.find(job.due));
   if (host_closed_until && !std::exchange(gate.closed, true)) {
     reopenings_.emplace(*host_closed_until, name);
   }
   let_next_through(name);
 }
 
-void Agenda::forget(const Appointment& appointment) {
-  started_.erase(key_of(appointment));
+void JobQueue::forget(const ScheduledJob& job) {
+  started_.erase(key_of(job));
   // The lane has moved past it, and it is still there if the job was deferred or failed.
-  book(appointment);
+  add(job);
 }
 
-void Agenda::reopen(const std::string& host) {
+void JobQueue::reopen(const std::string& host) {
   std::erase_if(reopenings_, [&](const auto& reopening) {
     const auto& name = reopening.second;
     if (name.second != host) return false;
@@ -160,52 +160,52 @@ void Agenda::reopen(const std::string& host) {
   });
 }
 
-Time Agenda::next_due() const {
+Time JobQueue::next_due() const {
   auto next = reopenings_.empty() ? end_of_time : reopenings_.begin()->first;
-  for (std::size_t job = 0; job < job_count; ++job) {
-    const auto& [timeline, lanes, running] = tracks_.at(job);
-    if (!timeline.empty() && running < most_running.at(job)) {
-      next = std::min(next, timeline.begin()->first);
+  for (std::size_t kind = 0; kind < job_kind_count; ++kind) {
+    const auto& [by_due, queues, running] = timelines_.at(kind);
+    if (!by_due.empty() && running < most_running.at(kind)) {
+      next = std::min(next, by_due.begin()->first);
     }
   }
   return next;
 }
 
-AgendaReport Agenda::report(Time now) const {
-  const auto idle = [](const Track& each) { return each.running == 0; };
-  AgendaReport report{.idle = next_due() > now && std::ranges::all_of(tracks_, idle),
-                      .hosts = tracks_.front().lanes,
-                      .overdue = running_polls_.size()};
+JobQueueReport JobQueue::report(Time now) const {
+  const auto idle = [](const Timeline& each) { return each.running == 0; };
+  JobQueueReport report{.idle = next_due() > now && std::ranges::all_of(timelines_, idle),
+                        .hosts = timelines_.front().queues,
+                        .overdue = running_polls_.size()};
   if (!running_polls_.empty()) report.lag = now - *running_polls_.begin();
-  const auto& polls = tracks_.front().timeline;
+  const auto& polls = timelines_.front().by_due;
   if (!polls.empty()) report.lag = std::max(report.lag, now - polls.begin()->first);
 
   auto budget = most_counted;
   for (const auto& [name, gate] : gates_) {
-    for (const auto& lane : gate.parked) tally(lane, now, budget, report);
+    for (const auto& queue : gate.parked) tally(queue, now, budget, report);
   }
-  for (const auto& each : tracks_) {
-    for (const auto& [due, lane] : each.timeline) {
+  for (const auto& each : timelines_) {
+    for (const auto& [due, queue] : each.by_due) {
       if (due > now || budget == 0) break;
-      tally(lane, now, budget, report);
+      tally(queue, now, budget, report);
     }
   }
   return report;
 }
 
-void Agenda::tally(std::string_view lane, Time now, std::size_t& budget,
-                   AgendaReport& report) const {
-  const auto found = budget > 0 ? lanes_.find(lane) : lanes_.end();
-  if (found == lanes_.end() || found->second.due > now) return;
-  const auto [job, host] = gate_of(sample_of(lane));
+void JobQueue::tally(std::string_view queue, Time now, std::size_t& budget,
+                     JobQueueReport& report) const {
+  const auto found = budget > 0 ? queues_.find(queue) : queues_.end();
+  if (found == queues_.end() || found->second.due > now) return;
+  const auto [kind, host] = gate_of(sample_of(queue));
   std::size_t due = 0;
-  store_.disk().scan(lane_from(lane, found->second.due), lane_from(lane, now + 1ms),
+  store_.disk().scan(host_queue_from(queue, found->second.due), host_queue_from(queue, now + 1ms),
                      [&](std::string_view key, std::string_view) {
                        if (!started_.contains(std::string{key})) ++due;
                        return --budget > 0;
                      });
   if (due > 0) report.backlog[host] += due;
-  if (job == Job::poll) report.overdue += due;
+  if (kind == JobKind::poll) report.overdue += due;
 }
 
 }  // namespace serene

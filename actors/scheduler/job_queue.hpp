@@ -18,32 +18,32 @@ namespace serene {
 // Chooses which of the stored appointments start next. They lie on disk in lanes, one for each
 // shard, job and host name, and memory holds only when each lane is next due. A gate for each job
 // and host lets a few through at a time, so that no backlog crowds out the other hosts.
-class Agenda {
+class JobQueue {
  public:
-  Agenda(const Store& store, const Settings& settings) : store_{store}, settings_{settings} {}
+  JobQueue(const Store& store, const Settings& settings) : store_{store}, settings_{settings} {}
 
   void load(Shard shard);
   void drop(Shard shard);
 
   // The store has this appointment, or may have.
-  void book(const Appointment& appointment);
+  void add(const ScheduledJob& job);
 
   // The appointments to start now: about `most` of each job at most. Each must be finished later.
-  std::vector<Appointment> take_due(Time now, std::size_t most);
+  std::vector<ScheduledJob> take_due(Time now, std::size_t most);
 
   // Frees the job's place at its gate. Until it is also forgotten it does not start again.
-  void finish(const Appointment& appointment, std::optional<Time> host_closed_until);
-  void forget(const Appointment& appointment);
+  void finish(const ScheduledJob& job, std::optional<Time> host_closed_until);
+  void forget(const ScheduledJob& job);
 
   void reopen(const std::string& host);
 
   // When take_due can next give anything, unless a job finishes first.
   Time next_due() const;
 
-  AgendaReport report(Time now) const;
+  JobQueueReport report(Time now) const;
 
  private:
-  struct Lane {
+  struct HostQueue {
     Time due = end_of_time;  // no appointment that has yet to start is earlier
     bool parked = false;     // it waits at its gate instead of on the timeline
   };
@@ -54,28 +54,28 @@ class Agenda {
     std::deque<std::string> parked;
   };
 
-  using Lanes = std::map<std::string, Lane, std::less<>>;
-  using GateName = std::pair<Job, std::string>;
+  using HostQueues = std::map<std::string, HostQueue, std::less<>>;
+  using GateName = std::pair<JobKind, std::string>;
 
-  struct Track {
-    std::set<std::pair<Time, std::string_view>> timeline;  // the views are of keys in lanes_
-    std::size_t lanes = 0;
+  struct Timeline {
+    std::set<std::pair<Time, std::string_view>> by_due;  // the views are of keys in lanes_
+    std::size_t queues = 0;
     std::size_t running = 0;
   };
 
-  Track& track(Job job) { return tracks_.at(static_cast<std::size_t>(job)); }
-  GateName gate_of(const Appointment& appointment) const;
-  void reschedule(Lanes::iterator lane, Time due);
-  Lanes::iterator erase(Lanes::iterator lane);
-  void serve(Lanes::iterator lane, Time now, std::vector<Appointment>& started);
+  Timeline& timeline_of(JobKind kind) { return timelines_.at(static_cast<std::size_t>(kind)); }
+  GateName gate_of(const ScheduledJob& job) const;
+  void reschedule(HostQueues::iterator queue, Time due);
+  HostQueues::iterator erase(HostQueues::iterator queue);
+  void serve(HostQueues::iterator queue, Time now, std::vector<ScheduledJob>& started);
   void let_next_through(const GateName& name);
-  void tally(std::string_view lane, Time now, std::size_t& budget, AgendaReport& report) const;
+  void tally(std::string_view queue, Time now, std::size_t& budget, JobQueueReport& report) const;
 
   const Store& store_;
   const Settings& settings_;
   std::array<bool, shard_count> loaded_{};
-  Lanes lanes_;
-  std::array<Track, job_count> tracks_;
+  HostQueues queues_;
+  std::array<Timeline, job_kind_count> timelines_;
   std::map<GateName, Gate> gates_;
   std::set<std::pair<Time, GateName>> reopenings_;
   std::unordered_set<std::string> started_;  // the keys of appointments

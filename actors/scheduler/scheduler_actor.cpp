@@ -24,38 +24,38 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
     for (const Shard shard : all_shards()) on(StartShard{shard});
   }
 
-  void on(const Booked& booked) {
-    for (const auto& appointment : booked.appointments) agenda_.book(appointment);
+  void on(const JobsScheduled& scheduled) {
+    for (const auto& job : scheduled.jobs) queue_.add(job);
     wake_what_is_due();
   }
 
   void on(StartShard started) {
     if (node().ownership.phase(started.shard) != Ownership::Phase::serving) return;
-    agenda_.load(started.shard);
-    alarm_.set(agenda_.next_due());
+    queue_.load(started.shard);
+    alarm_.set(queue_.next_due());
   }
 
-  void on(StopShard stopped) { agenda_.drop(stopped.shard); }
+  void on(StopShard stopped) { queue_.drop(stopped.shard); }
 
   void on(const HostResumed& resumed, const Respond<Nothing>& respond) {
-    agenda_.reopen(resumed.host);
+    queue_.reopen(resumed.host);
     wake_what_is_due();
     respond(Nothing{});
   }
 
-  void on(DescribeAgenda /*describe*/, const Respond<AgendaReport>& respond) {
-    respond(agenda_.report(now()));
+  void on(DescribeJobQueue /*describe*/, const Respond<JobQueueReport>& respond) {
+    respond(queue_.report(now()));
   }
 
  private:
   void wake_what_is_due() {
     if (started_in_burst_ >= burst) return;
-    if (agenda_.next_due() <= now() && now() >= horizon_ + tick) horizon_ = now();
-    if (agenda_.next_due() > horizon_) return sleep();
+    if (queue_.next_due() <= now() && now() >= horizon_ + tick) horizon_ = now();
+    if (queue_.next_due() > horizon_) return sleep();
     if (held_up()) return alarm_.set(now() + node().world.timing.check_every);
-    for (auto& appointment : agenda_.take_due(horizon_, burst)) {
+    for (auto& job : queue_.take_due(horizon_, burst)) {
       ++started_in_burst_;
-      wake(std::move(appointment));
+      wake(std::move(job));
     }
     if (started_in_burst_ < burst) return sleep();
     // Any number of jobs may wait for publishers, but responses must not pile up for the CPU.
@@ -65,47 +65,47 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
     });
   }
 
-  void sleep() { alarm_.set(std::max(agenda_.next_due(), horizon_ + tick)); }
+  void sleep() { alarm_.set(std::max(queue_.next_due(), horizon_ + tick)); }
 
   bool held_up() {
-    const auto trouble = node().trouble();
-    if (trouble && !held_up_) spdlog::error("polling_paused reason={}", in_quotes(*trouble));
-    if (!trouble && held_up_) spdlog::info("polling_resumed");
-    held_up_ = trouble.has_value();
+    const auto blocked_reason = node().blocked_reason();
+    if (blocked_reason && !held_up_)
+      spdlog::error("polling_paused reason={}", in_quotes(*blocked_reason));
+    if (!blocked_reason && held_up_) spdlog::info("polling_resumed");
+    held_up_ = blocked_reason.has_value();
     return held_up_;
   }
 
-  void wake(Appointment appointment) {
-    const auto term = node().ownership.serving_since(appointment.shard);
-    Wake wake{appointment};
-    ask(std::move(wake), [this, appointment = std::move(appointment), term](const auto& woken) {
+  void wake(ScheduledJob job) {
+    const auto term = node().ownership.serving_since(job.shard);
+    Wake wake{job};
+    ask(std::move(wake), [this, job = std::move(job), term](const auto& woken) {
       const auto bounded = [&](Time until) {
         return std::clamp(until, now() + shortest_closure, now() + longest_closure);
       };
       const auto closed_until = woken ? woken->host_closed_until : std::nullopt;
-      agenda_.finish(appointment,
-                     closed_until ? std::optional{bounded(*closed_until)} : std::nullopt);
+      queue_.finish(job, closed_until ? std::optional{bounded(*closed_until)} : std::nullopt);
       const auto& ownership = node().ownership;
-      const bool moved = ownership.phase(appointment.shard) != Ownership::Phase::serving ||
-                         ownership.serving_since(appointment.shard) != term;
+      const bool moved = ownership.phase(job.shard) != Ownership::Phase::serving ||
+                         ownership.serving_since(job.shard) != term;
       if (woken || moved) {
-        agenda_.forget(appointment);
+        queue_.forget(job);
       } else {
-        retry_later(appointment);
+        retry_later(job);
       }
       wake_what_is_due();
     });
   }
 
   // The request may have gone out, and may fail the actor again, so it waits as a failed poll does.
-  void retry_later(const Appointment& appointment) {
-    after(promised::first_backoff, [this, appointment] {
-      agenda_.forget(appointment);
+  void retry_later(const ScheduledJob& job) {
+    after(promised::first_backoff, [this, job] {
+      queue_.forget(job);
       wake_what_is_due();
     });
   }
 
-  Agenda agenda_{node().store, node().settings};
+  JobQueue queue_{node().store, node().settings};
   Alarm alarm_{*this, [this] { wake_what_is_due(); }};
   Time horizon_;  // what was due by then may start
   std::size_t started_in_burst_ = 0;
@@ -114,8 +114,8 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
 }  // namespace
 
-SchedulerActor spawn_scheduler(const Nursery& nursery) {
-  return nursery.spawn<Scheduler>();
+SchedulerActor spawn_scheduler(const Spawner& spawner) {
+  return spawner.spawn<Scheduler>();
 }
 
 }  // namespace serene

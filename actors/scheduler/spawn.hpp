@@ -4,7 +4,7 @@
 
 namespace serene {
 
-SchedulerActor spawn_scheduler(const Nursery& nursery);
-QuietActor spawn_janitor(const Nursery& nursery);
+SchedulerActor spawn_scheduler(const Spawner& spawner);
+TimerActor spawn_janitor(const Spawner& spawner);
 
 }  // namespace serene

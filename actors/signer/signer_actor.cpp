@@ -8,7 +8,7 @@
 namespace serene {
 namespace {
 
-constexpr Duration peer_patience = 3s;
+constexpr Duration peer_timeout = 3s;
 
 // Signs with the cluster's key ring, or has a peer sign if this node does not hold it.
 class Signer : public TypedActor<Signer, SignerActor> {
@@ -73,7 +73,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
     if (untried.empty()) return respond(no_keys());
     const auto peer = untried.front();
     untried.erase(untried.begin());
-    ask_node(peer, request, peer_patience, [=, this](auto answer) {
+    ask_node(peer, request, peer_timeout, [=, this](auto answer) {
       if (!answer && answer.error().code == ErrorCode::out_of_reach) {
         return try_in_turn(untried, request, respond);
       }
@@ -94,14 +94,14 @@ class Signer : public TypedActor<Signer, SignerActor> {
     const auto unanswered = std::make_shared<std::size_t>(others.size());
     for (const auto& peer : others) {
       // Secrets go only to a node that already holds some: first ask, and only then offer.
-      ask_node(peer, ExchangeKeys{}, peer_patience, [=, this](const Result<std::string>& theirs) {
+      ask_node(peer, ExchangeKeys{}, peer_timeout, [=, this](const Result<std::string>& theirs) {
         const auto finish = [=](const auto&) {
           if (--*unanswered == 0) done();
         };
         if (theirs) consider(*theirs);
         const auto ours = encode(signer_->ring());
         if (!theirs || *theirs == ours) return finish(theirs);
-        ask_node(peer, ExchangeKeys{ours}, peer_patience, finish);
+        ask_node(peer, ExchangeKeys{ours}, peer_timeout, finish);
       });
     }
   }
@@ -146,8 +146,8 @@ class Signer : public TypedActor<Signer, SignerActor> {
 
 }  // namespace
 
-SignerActor spawn_signer(const Nursery& nursery) {
-  return nursery.spawn<Signer>();
+SignerActor spawn_signer(const Spawner& spawner) {
+  return spawner.spawn<Signer>();
 }
 
 }  // namespace serene

@@ -4,6 +4,6 @@
 
 namespace serene {
 
-SignerActor spawn_signer(const Nursery& nursery);
+SignerActor spawn_signer(const Spawner& spawner);
 
 }  // namespace serene

@@ -36,12 +36,12 @@ std::string cut_to_width(std::string_view text, std::size_t width) {
   return std::string{text.substr(0, kept)} + "…";
 }
 
-Table::Table(const Console& console, Cells header, std::size_t indent)
+TextTable::TextTable(const Console& console, Cells header, std::size_t indent)
     : console_{console}, header_{std::move(header)}, indent_{indent}, columns_(header_.size()) {
   measure(header_);
 }
 
-std::string Table::render(const std::vector<Cells>& rows) {
+std::string TextTable::render(const std::vector<Cells>& rows) {
   if (rows.empty()) return {};
   for (const auto& row : rows) measure(row);
   fit_terminal();
@@ -51,7 +51,7 @@ std::string Table::render(const std::vector<Cells>& rows) {
   return text;
 }
 
-void Table::measure(const Cells& row) {
+void TextTable::measure(const Cells& row) {
   for (std::size_t index = 0; index < columns_.size(); ++index) {
     auto& column = columns_[index];
     column.width = std::max(column.width, display_width(row[index].text));
@@ -60,7 +60,7 @@ void Table::measure(const Cells& row) {
   }
 }
 
-void Table::fit_terminal() {
+void TextTable::fit_terminal() {
   static constexpr std::size_t narrowest = 16;
   const auto spare = [](const Column& column) {
     return column.whole ? 0 : column.width - std::min(column.width, narrowest);
@@ -74,7 +74,7 @@ void Table::fit_terminal() {
   }
 }
 
-std::string Table::line(const Cells& row) const {
+std::string TextTable::line(const Cells& row) const {
   std::string text;
   auto spaces = indent_;
   for (std::size_t index = 0; index < columns_.size(); ++index) {

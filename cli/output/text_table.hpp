@@ -25,9 +25,9 @@ struct Cell {
 using Cells = std::vector<Cell>;
 
 // Aligned columns. Rows may come in batches, so that a long list is never held in memory.
-class Table {
+class TextTable {
  public:
-  Table(const Console& console, Cells header, std::size_t indent = 0);
+  TextTable(const Console& console, Cells header, std::size_t indent = 0);
 
   // The first batch with any rows comes with the header.
   std::string render(const std::vector<Cells>& rows);

@@ -74,7 +74,7 @@ std::string record_view(const Console& console, const Json& record) {
 
 std::string table_view(const Console& console, const Columns& columns, const Json& rows,
                        std::size_t indent) {
-  return Table{console, header_of(columns), indent}.render(cells_of(columns, rows));
+  return TextTable{console, header_of(columns), indent}.render(cells_of(columns, rows));
 }
 
 std::string event_view(const Console& console, const Json& event) {

@@ -31,7 +31,7 @@ class RowPrinter {
  private:
   const Console& console_;
   const CommandSpec& spec_;
-  Table table_;
+  TextTable table_;
 };
 
 }  // namespace serene

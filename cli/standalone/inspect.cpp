@@ -41,8 +41,8 @@ Json inspect_robots(const std::string& file, const Url& url, const std::string& 
   const auto robots = parse_robots(bytes, agent);
   Json crawl_delay;
   if (robots.crawl_delay) crawl_delay = std::chrono::duration<double>{*robots.crawl_delay}.count();
-  return {{"allowed", allows(robots, url.target(), treatment_of(Purpose::page).disallow)},
-          {"feed_allowed", allows(robots, url.target(), treatment_of(Purpose::poll).disallow)},
+  return {{"allowed", allows(robots, url.target(), policy_of(Purpose::page).disallow)},
+          {"feed_allowed", allows(robots, url.target(), policy_of(Purpose::poll).disallow)},
           {"crawl_delay", crawl_delay}};
 }
 

@@ -123,9 +123,9 @@ void keep_in_place(EtcdGateway& gateway, Lease& lease, const std::string& key,
 
 // Turns what a call throws into its result.
 template <class T>
-void submit(EtcdLane& lane, const Coordinator::Done<T>& done,
+void submit(EtcdWorker& worker, const Coordinator::Done<T>& done,
             std::function<Result<T>(EtcdGateway&)> call) {
-  lane.enqueue<T>(
+  worker.enqueue<T>(
       [call = std::move(call)](EtcdGateway& gateway) -> Result<T> {
         try {
           return call(gateway);
@@ -146,19 +146,19 @@ class EtcdCoordinator final : public Coordinator {
   // All lanes stop before any is destroyed, since a callback of one may call into another.
   ~EtcdCoordinator() override {
     cluster_.closing = true;
-    for (auto* lane : {&checks_, &claims_, &presence_, &bulk_}) lane->stop();
+    for (auto* worker : {&checks_, &claims_, &presence_, &bulk_}) worker->stop();
   }
 
   void read(Range range, Done<std::vector<Row>> done) override {
-    auto& lane = range.limit == 0 ? checks_ : bulk_;
-    submit<std::vector<Row>>(lane, done, [range = std::move(range)](auto& gateway) {
+    auto& worker = range.limit == 0 ? checks_ : bulk_;
+    submit<std::vector<Row>>(worker, done, [range = std::move(range)](auto& gateway) {
       return read_range(gateway, range);
     });
   }
 
   void write(Transaction transaction, Done<bool> done) override {
-    auto& lane = transaction.guard ? claims_ : bulk_;
-    submit<bool>(lane, done, [transaction = std::move(transaction)](auto& gateway) {
+    auto& worker = transaction.guard ? claims_ : bulk_;
+    submit<bool>(worker, done, [transaction = std::move(transaction)](auto& gateway) {
       return commit(gateway, transaction);
     });
   }
@@ -182,10 +182,10 @@ class EtcdCoordinator final : public Coordinator {
  private:
   EtcdCluster cluster_;
   std::map<std::string, Lease> leases_;  // by key; only the presence lane touches it
-  EtcdLane checks_{cluster_};
-  EtcdLane claims_{cluster_};
-  EtcdLane presence_{cluster_};
-  EtcdLane bulk_{cluster_};
+  EtcdWorker checks_{cluster_};
+  EtcdWorker claims_{cluster_};
+  EtcdWorker presence_{cluster_};
+  EtcdWorker bulk_{cluster_};
 };
 
 }  // namespace

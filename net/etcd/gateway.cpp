@@ -8,8 +8,8 @@ namespace serene {
 namespace {
 
 // A member that is silent this long counts as frozen. The last one left is given longer.
-constexpr Duration usual_patience = 2s;
-constexpr Duration last_patience = 4s;
+constexpr Duration usual_timeout = 2s;
+constexpr Duration last_timeout = 4s;
 
 size_t on_body(char* data, size_t /*one*/, size_t size, void* body) {
   static_cast<std::string*>(body)->append(data, size);
@@ -54,7 +54,7 @@ Result<EtcdGateway::Answer> EtcdGateway::post(std::string_view path, const std::
     auto url = endpoints[index];
     if (url.ends_with('/')) url.pop_back();
     auto answer =
-        attempt(url.append(path), tried + 1 == endpoints.size() ? last_patience : usual_patience);
+        attempt(url.append(path), tried + 1 == endpoints.size() ? last_timeout : usual_timeout);
     if (answer) {
       if (tried > 0) cluster_.preferred = index;
       answer->repeated = reached_one;
@@ -67,10 +67,10 @@ Result<EtcdGateway::Answer> EtcdGateway::post(std::string_view path, const std::
   return fail(*outage_);
 }
 
-Result<EtcdGateway::Answer> EtcdGateway::attempt(const std::string& url, Duration patience) {
+Result<EtcdGateway::Answer> EtcdGateway::attempt(const std::string& url, Duration timeout) {
   Answer answer;
   curl_easy_setopt(easy_.get(), CURLOPT_URL, url.c_str());
-  curl_easy_setopt(easy_.get(), CURLOPT_TIMEOUT_MS, static_cast<long>(patience.count()));
+  curl_easy_setopt(easy_.get(), CURLOPT_TIMEOUT_MS, static_cast<long>(timeout.count()));
   curl_easy_setopt(easy_.get(), CURLOPT_WRITEDATA, &answer.body);
   if (const auto code = curl_easy_perform(easy_.get()); code != CURLE_OK) {
     long bytes_sent = 0;

@@ -39,7 +39,7 @@ class EtcdGateway {
   const std::optional<Error>& outage() const { return outage_; }
 
  private:
-  Result<Answer> attempt(const std::string& url, Duration patience);
+  Result<Answer> attempt(const std::string& url, Duration timeout);
 
   EtcdCluster& cluster_;
   std::optional<Error> outage_;

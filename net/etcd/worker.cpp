@@ -9,18 +9,18 @@ Error closed() {
 
 }  // namespace
 
-void EtcdLane::enqueue(Job job) {
+void EtcdWorker::enqueue(Call call) {
   std::unique_lock lock{mutex_};
   if (stopping_) {
     lock.unlock();
-    job.refuse(closed());
+    call.refuse(closed());
     return;
   }
-  jobs_.push_back(std::move(job));
+  calls_.push_back(std::move(call));
   changed_.notify_one();
 }
 
-void EtcdLane::stop() {
+void EtcdWorker::stop() {
   {
     const std::lock_guard lock{mutex_};
     stopping_ = true;
@@ -30,24 +30,24 @@ void EtcdLane::stop() {
   refuse_queued(closed());
 }
 
-void EtcdLane::run() {
+void EtcdWorker::run() {
   while (true) {
     std::unique_lock lock{mutex_};
-    changed_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });
+    changed_.wait(lock, [this] { return stopping_ || !calls_.empty(); });
     if (stopping_) return;
-    const auto job = std::move(jobs_.front());
-    jobs_.pop_front();
+    const auto call = std::move(calls_.front());
+    calls_.pop_front();
     lock.unlock();
-    job.run(gateway_);
+    call.run(gateway_);
     if (gateway_.outage()) refuse_queued(*gateway_.outage());
   }
 }
 
-void EtcdLane::refuse_queued(const Error& error) {
+void EtcdWorker::refuse_queued(const Error& error) {
   std::unique_lock lock{mutex_};
-  const auto queued = std::exchange(jobs_, {});
+  const auto queued = std::exchange(calls_, {});
   lock.unlock();
-  for (const auto& job : queued) job.refuse(error);
+  for (const auto& call : queued) call.refuse(error);
 }
 
 }  // namespace serene

@@ -51,7 +51,7 @@ void expect_round_trip() {
   SCOPED_TRACE(typeid(Request).name());
   const auto request = Filler{}.filled<Request>();
   std::optional<std::string> arrived;
-  unpack(decode<Parcel>(encode(pack(request))), [&]<class Arrived>(const Arrived& message) {
+  unpack(decode<Envelope>(encode(pack(request))), [&]<class Arrived>(const Arrived& message) {
     if (std::is_same_v<Arrived, Request>) arrived = encode(message);
   });
   EXPECT_EQ(arrived, encode(request));
@@ -63,14 +63,14 @@ void expect_round_trip() {
   }
 }
 
-TEST(Parcel, EveryRemoteRequestAndItsAnswerArriveAsTheyLeft) {
+TEST(Envelope, EveryRemoteRequestAndItsAnswerArriveAsTheyLeft) {
   std::apply([]<class... Requests>(const Requests&...) { (expect_round_trip<Requests>(), ...); },
              RemoteRequests{});
 }
 
-TEST(Parcel, AnUnknownKindOrADamagedRequestIsRefused) {
+TEST(Envelope, AnUnknownKindOrADamagedRequestIsRefused) {
   const auto ignore = [](const auto&) {};
-  EXPECT_THROW(unpack(Parcel{.kind = std::tuple_size_v<RemoteRequests>}, ignore), Failure);
+  EXPECT_THROW(unpack(Envelope{.kind = std::tuple_size_v<RemoteRequests>}, ignore), Failure);
   auto damaged = pack(WantPage{"https://site.test/post"});
   damaged.request.pop_back();
   EXPECT_THROW(unpack(damaged, ignore), Failure);

@@ -5,8 +5,8 @@
 namespace serene {
 namespace {
 
-constexpr Duration command_patience = 20min;
-constexpr Duration visit_patience = 40 * one_day;
+constexpr Duration command_timeout = 20min;
+constexpr Duration visit_timeout = 40 * one_day;
 
 MATCHER_P2(IsBetween, shortest, longest,
            "is between " + describe(shortest) + " and " + describe(longest)) {
@@ -102,7 +102,7 @@ NodeTest::Pending NodeTest::begin(const Command& command) {
 }
 
 Reply NodeTest::await(const Pending& pending) {
-  time.run_until([&] { return pending->has_value(); }, command_patience);
+  time.run_until([&] { return pending->has_value(); }, command_timeout);
   return pending->value();
 }
 
@@ -127,7 +127,7 @@ Json NodeTest::poll(const std::string& url) {
 Result<Checked> NodeTest::check(const std::string& url) {
   const auto checked = std::make_shared<std::optional<Result<Checked>>>();
   node().check(url, [checked](const Result<Checked>& answer) { *checked = answer; });
-  time.run_until([&] { return checked->has_value(); }, command_patience);
+  time.run_until([&] { return checked->has_value(); }, command_timeout);
   return checked->value();
 }
 
@@ -150,7 +150,7 @@ void NodeTest::run_until_visit(const std::string& url, std::size_t count) {
     while (seen < count && looked_at < log.size()) seen += log[looked_at++].url == url ? 1 : 0;
     return seen == count && log[looked_at - 1].end <= time.now();
   };
-  ASSERT_TRUE(time.run_until(done, visit_patience)) << url << " had only " << seen << " visits";
+  ASSERT_TRUE(time.run_until(done, visit_timeout)) << url << " had only " << seen << " visits";
 }
 
 void NodeTest::run_until_in_flight(const std::string& url) {

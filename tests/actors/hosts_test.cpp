@@ -147,7 +147,7 @@ TEST_F(Hosts, R3_ThousandsOfFeedsDueOnOneHostDelayNoOther) {
   EXPECT_THAT(time.now() - asked_at, between(1s, 2s));
   EXPECT_GT(host()["queued"], 4900);
   std::size_t feed_actors = 0;
-  node().census().for_each(Kind::feed, [&](const auto&) { ++feed_actors; });
+  node().actor_stats().for_each(Kind::feed, [&](const auto&) { ++feed_actors; });
   EXPECT_LT(feed_actors, 10);
 }
 

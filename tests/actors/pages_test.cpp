@@ -83,7 +83,7 @@ TEST_F(Pages, P4_NoneIsTriedAgainForAFeedThatWasUnsubscribed) {
   about(url, "unsubscribe");
   run_for(one_day);
   EXPECT_EQ(web.count(post), 1);
-  EXPECT_EQ(stored(Table::wish), 0);
+  EXPECT_EQ(stored(Table::image_lookup), 0);
 }
 
 TEST_F(Pages, P4_R12_AMillionBytesAreReadAtMostAndFewerOnceTheTagIsFound) {

@@ -194,7 +194,7 @@ TEST_F(EveryRequest, P16_NoneLeavesUntilThereIsAKeyToSignWith) {
   EXPECT_THAT(feed(), has(R"("failures": 0)"));
 
   keys = ring;
-  node().census().kill(Kind::signer);
+  node().actor_stats().kill(Kind::signer);
   run_for(1min);
   EXPECT_EQ(web.count(feed_url), 1);
 }

@@ -82,7 +82,7 @@ TEST_P(FailingActor, R1_R2_NothingIsLostAndNoSpacingBroken) {
   import(urls);
   run_until_in_flight(during == "robots" ? robots_url : site + "/" + during);
   run_for(1s);
-  node().census().kill(kind);
+  node().actor_stats().kill(kind);
   run_for(40min);
 
   for (const auto* type : {"entry", "image", "icon"}) {
@@ -95,18 +95,19 @@ TEST_P(FailingActor, R1_R2_NothingIsLostAndNoSpacingBroken) {
   if (visits.at(1).url == robots_url) visits.erase(visits.begin());
   EXPECT_THAT(waits_between(visits), Each(at_least(5s)));
   EXPECT_LE(visits.size(), 9);
-  EXPECT_GE(node().census().totals(kind).restarts, 1);
+  EXPECT_GE(node().actor_stats().totals(kind).restarts, 1);
 }
 
 std::vector<std::tuple<Kind, std::string>> failures() {
   using enum Kind;
   std::vector<std::tuple<Kind, std::string>> all{{feed, "robots"}, {feed, "feed"},
-                                                 {page, "page"},   {wish, "page"},
+                                                 {page, "page"},   {image_lookup, "page"},
                                                  {icon, "icon"},   {icon_search, "icon"}};
   for (const auto kind : {host, registry, scheduler, robots, signer}) {
     for (const auto* during : {"robots", "feed", "page", "icon"}) all.emplace_back(kind, during);
   }
-  for (const auto kind : {control, clerk, janitor}) all.emplace_back(kind, "feed");
+  for (const auto kind : {command_router, command_executor, janitor})
+    all.emplace_back(kind, "feed");
   return all;
 }
 
@@ -120,7 +121,7 @@ TEST_P(FailingFirstAdd, IsAnsweredAndCanBeRepeated) {
   web.serve(feed_url, rss().taking(3s));
   const auto first = begin({"subscribe", {{"url", feed_url}}});
   run_until_in_flight(feed_url);
-  node().census().kill(GetParam());
+  node().actor_stats().kill(GetParam());
   const bool acknowledged = !await(first).error;
   run_for(2min);
   if (!acknowledged) subscribe();
@@ -129,8 +130,8 @@ TEST_P(FailingFirstAdd, IsAnsweredAndCanBeRepeated) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, FailingFirstAdd,
-                         testing::Values(Kind::feed, Kind::host, Kind::registry, Kind::control,
-                                         Kind::clerk),
+                         testing::Values(Kind::feed, Kind::host, Kind::registry,
+                                         Kind::command_router, Kind::command_executor),
                          [](const auto& test) { return std::string{name_of(test.param)}; });
 
 class Housekeeping : public NodeTest {
@@ -203,7 +204,7 @@ TEST_F(Housekeeping, OnlyTheListedEntriesAreStored) {
   subscribe();
   run_until_visit(feed_url, 20);
   EXPECT_EQ(stored(Table::entry), 1);
-  EXPECT_EQ(stored(Table::appointment), 2);  // the poll and the icon
+  EXPECT_EQ(stored(Table::job), 2);  // the poll and the icon
 }
 
 TEST_F(Housekeeping, NothingIsLeftOfAFeedTwoMonthsAfterItWasUnsubscribed) {

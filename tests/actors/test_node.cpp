@@ -10,7 +10,7 @@ TestNode::TestNode(VirtualTime& time, Transport& transport, Disk& disk,
                    std::optional<KeyRing>& keys, const Settings& settings)
     : time_{time} {
   spdlog::set_level(spdlog::level::off);
-  assembly_ = std::make_unique<Assembly>(
+  actors_ = std::make_unique<NodeActors>(
       time.system(), settings, settings.nodes.front().name,
       Environment{.clock = time,
                   .transport = transport,
@@ -22,24 +22,24 @@ TestNode::TestNode(VirtualTime& time, Transport& transport, Disk& disk,
 }
 
 TestNode::~TestNode() {
-  assembly_.reset();
+  actors_.reset();
   time_.settle();
 }
 
 void TestNode::run(Command command, Done<Reply> done) {
-  assembly_->ask(RunCommand{std::move(command)}, std::move(done));
+  actors_->ask(RunCommand{std::move(command)}, std::move(done));
 }
 
 void TestNode::check(const std::string& url, Done<Checked> done) {
-  assembly_->ask(Check{url}, std::move(done));
+  actors_->ask(Check{url}, std::move(done));
 }
 
 void TestNode::key_directory(Done<HttpResponse> done) {
-  assembly_->ask(GetKeyDirectory{}, std::move(done));
+  actors_->ask(GetKeyDirectory{}, std::move(done));
 }
 
-Census& TestNode::census() {
-  return assembly_->node().census;
+ActorStats& TestNode::actor_stats() {
+  return actors_->node().actor_stats;
 }
 
 }  // namespace serene

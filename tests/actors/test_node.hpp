@@ -15,7 +15,7 @@
 
 namespace serene {
 
-class Assembly;
+class NodeActors;
 
 // The real actors of one node, from start to crash. It keeps CAF out of the tests' own files.
 class TestNode {
@@ -32,11 +32,11 @@ class TestNode {
   void run(Command command, Done<Reply> done);
   void check(const std::string& url, Done<Checked> done);
   void key_directory(Done<HttpResponse> done);
-  Census& census();
+  ActorStats& actor_stats();
 
  private:
   VirtualTime& time_;
-  std::unique_ptr<Assembly> assembly_;
+  std::unique_ptr<NodeActors> actors_;
 };
 
 }  // namespace serene

@@ -25,7 +25,7 @@ class Identity : public testing::Test {
  protected:
   // One letter a sighting: Added, Updated, or a dot for no news.
   std::string poll(std::vector<Item> items) {
-    last = reconcile(last.seen, {.items = std::move(items)}, today);
+    last = match_entries(last.seen, {.items = std::move(items)}, today);
     std::string news;
     for (const auto& sighting : last.sightings) {
       news += std::string_view{".AU"}.at(static_cast<std::size_t>(sighting.novelty));
@@ -35,7 +35,7 @@ class Identity : public testing::Test {
 
   std::string key(std::size_t index) const { return last.sightings.at(index).key; }
 
-  Reconciliation last;
+  EntryMatches last;
 };
 
 TEST_F(Identity, OnlyAChangeOfContentIsAnUpdate) {

@@ -46,7 +46,7 @@ std::set<std::string> listed_keys(const Seen& seen) {
 }
 
 Seen checked_poll(const Seen& before, const ParsedFeed& feed) {
-  auto poll = reconcile(before, feed, now);
+  auto poll = match_entries(before, feed, now);
   auto stored = listed_keys(before);
   for (const auto& key : poll.delisted) require(stored.erase(key) == 1, "only the listed leave");
   for (const auto& sighting : poll.sightings) {
@@ -54,7 +54,7 @@ Seen checked_poll(const Seen& before, const ParsedFeed& feed) {
   }
   require(stored == listed_keys(poll.seen), "the stored entries are the listed ones");
 
-  const auto repeat = reconcile(poll.seen, feed, now);
+  const auto repeat = match_entries(poll.seen, feed, now);
   require(repeat.delisted.empty(), "a repeated document loses no entry");
   for (const auto& sighting : repeat.sightings) {
     require(sighting.novelty == Novelty::none, "a repeated document has no news", sighting.key);

@@ -20,7 +20,7 @@ void check_record(std::string_view bytes) {
 constexpr std::array readers{
     check_record<ShardHead>,     check_record<Store::Identity>, check_record<Position>,
     check_record<Expiring>,      check_record<FeedRecord>,      check_record<OutstandingWait>,
-    check_record<PreviewRecord>, check_record<HostRecord>,      check_record<Wish>,
+    check_record<PreviewRecord>, check_record<HostRecord>,      check_record<ImageLookup>,
     check_record<PageRecord>,    check_record<IconRecord>,      check_record<IconSearch>,
     check_record<Seen>,          check_record<RobotsRecord>,    check_record<Event>,
     check_record<Entry>,         check_record<ShardWrite>,      check_record<Reply>,

@@ -118,7 +118,7 @@ TEST_F(BadPublisher, TheBodyOfAnErrorIsNotWaitedFor) {
       request.keep_connection = keep;
       request.timeout = 1h;
       auto answer = start(request);
-      ASSERT_EQ(answer.wait_for(patience), std::future_status::ready);
+      ASSERT_EQ(answer.wait_for(timeout), std::future_status::ready);
       EXPECT_EQ(summary(answer.get()), "503 ");
     }
   }

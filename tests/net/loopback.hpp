@@ -20,7 +20,7 @@
 namespace serene::loopback {
 
 // Long enough that only a fault, and no amount of load, uses it up.
-constexpr Duration patience = 30s;
+constexpr Duration timeout = 30s;
 
 bool eventually(const std::function<bool()>& condition);
 // The message of the Failure that the action throws.

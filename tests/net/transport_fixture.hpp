@@ -25,7 +25,7 @@ inline ScriptedServer answering(const std::string& bytes) {
 }
 
 inline HttpRequest request_for(const std::string& url) {
-  return {.url = value_or_throw(Url::parse(url)), .timeout = patience, .max_bytes = 1'000'000};
+  return {.url = value_or_throw(Url::parse(url)), .timeout = timeout, .max_bytes = 1'000'000};
 }
 
 // "STATUS body" or "code: message", which makes for short checks and clear failures.

@@ -54,29 +54,29 @@ struct Cluster::State {
           disk{process, machine.platter},
           etcd{process, state.etcd, [&machine] { return machine.etcd_cuts > 0; }},
           transport{state.internet.transport_for(process)},
-          assembly{state.world.time.system(),
-                   state.settings,
-                   state.settings.nodes[node].name,
-                   {.clock = state.world.time,
-                    .transport = *transport,
-                    .disk = disk,
-                    .load_keys = [&machine] { return machine.keys; },
-                    .save_keys = [&machine](const KeyRing& ring) { machine.keys = ring; },
-                    .incarnation = state.world.dice.any(),
-                    .coordinator = &etcd,
-                    .dialer = this,
-                    .timing = state.timing}} {}
+          actors{state.world.time.system(),
+                 state.settings,
+                 state.settings.nodes[node].name,
+                 {.clock = state.world.time,
+                  .transport = *transport,
+                  .disk = disk,
+                  .load_keys = [&machine] { return machine.keys; },
+                  .save_keys = [&machine](const KeyRing& ring) { machine.keys = ring; },
+                  .incarnation = state.world.dice.any(),
+                  .coordinator = &etcd,
+                  .dialer = this,
+                  .timing = state.timing}} {}
 
-    void dial(const NodeSettings& peer, std::function<void(Result<DoorActor>)> done) override {
+    void dial(const NodeSettings& peer, std::function<void(Result<RpcServerActor>)> done) override {
       process.after(3ms, [this, node = std::stoul(peer.name), done = std::move(done)] {
         auto& callee = *state.current.at(node);
         if (!callee.process.running() || state.is_cut(process, callee.process)) {
           return done(fail(ErrorCode::connect, "no connection"));
         }
         done(state.connections
-                 .emplace_back(process, callee.process, callee.assembly.door(),
+                 .emplace_back(process, callee.process, callee.actors.rpc_server(),
                                state.timing.presence)
-                 .door());
+                 .rpc_server());
       });
     }
 
@@ -85,7 +85,7 @@ struct Cluster::State {
     VolatileDisk disk;
     DistantEtcd etcd;
     std::unique_ptr<Transport> transport;
-    Assembly assembly;
+    NodeActors actors;
     std::vector<caf::resumable*> parked;  // actors that got mail while it was frozen
   };
 
@@ -104,7 +104,7 @@ struct Cluster::State {
     std::erase_if(scheduler.jobs, [&](caf::resumable* job) {
       const auto* actor = dynamic_cast<Actor*>(job);
       for (Life* life : current) {
-        if (actor == nullptr || !is_frozen(life) || &actor->node() != &life->assembly.node())
+        if (actor == nullptr || !is_frozen(life) || &actor->node() != &life->actors.node())
           continue;
         life->parked.push_back(job);
         return true;
@@ -122,7 +122,7 @@ struct Cluster::State {
   void halt(Life& life) {
     life.process.die();
     unpark(life);
-    life.assembly.halt();
+    life.actors.halt();
   }
 
   World& world;
@@ -173,7 +173,7 @@ void Cluster::start(std::size_t node) {
 
 void Cluster::crash(std::size_t node, Death death) {
   auto& life = *state_->current.at(node);
-  if (const auto error = life.assembly.node().fatal_error.get()) throw Failure{*error};
+  if (const auto error = life.actors.node().fatal_error.get()) throw Failure{*error};
   state_->halt(life);
   state_->world.counts["unsynced writes lost"] += life.disk.close(death == Death::power_cut);
   state_->internet.hang_up(life.process);
@@ -192,8 +192,8 @@ void Cluster::stop(std::size_t node, const std::function<void(bool)>& stopped) {
       stopped(clean);
     });
   };
-  life.assembly.ask(Drain{.leaving = true},
-                    [exit](const Result<Nothing>& drained) { exit(drained.has_value()); });
+  life.actors.ask(Drain{.leaving = true},
+                  [exit](const Result<Nothing>& drained) { exit(drained.has_value()); });
   life.process.after(lease() * 5 / 2, [exit] { exit(false); });
 }
 
@@ -233,7 +233,7 @@ void Cluster::execute(const Command& command,
         1ms, [answer = std::exchange(*waiting, {}), reply = std::move(reply)] { answer(reply); });
   };
   if (!life.process.running()) return once({});
-  life.assembly.ask(RunCommand{command}, [once](Result<Reply> reply) {
+  life.actors.ask(RunCommand{command}, [once](Result<Reply> reply) {
     once(reply ? std::move(*reply) : Reply{.error = reply.error()});
   });
   world.after(5min + 3 * lease(), [once] { once({}); });
@@ -242,7 +242,7 @@ void Cluster::execute(const Command& command,
 void Cluster::fetch_directories() {
   for (const auto* life : state_->current) {
     if (!life->process.running()) continue;
-    life->assembly.ask(GetKeyDirectory{}, [&world = state_->world](const auto& response) {
+    life->actors.ask(GetKeyDirectory{}, [&world = state_->world](const auto& response) {
       if (response) world.log.directories.push_back({world.stamp(), response->body});
     });
   }

@@ -43,25 +43,25 @@ Action delivery(caf::mailbox_element& message, const caf::strong_actor_ptr& from
 
 }  // namespace
 
-Connection::Connection(Process& caller, Process& callee, const DoorActor& door,
+Connection::Connection(Process& caller, Process& callee, const RpcServerActor& rpc_server,
                        Duration longest_silence)
     : caller_{caller},
       callee_{callee},
       longest_silence_{longest_silence},
-      door_{caf::actor_cast<caf::strong_actor_ptr>(door)} {
+      rpc_server_{caf::actor_cast<caf::strong_actor_ptr>(rpc_server)} {
   auto& system = caller.world().time.system();
   near_end_ = make_proxy(system, [this](caf::mailbox_element& request) {
     if (!near_end_ || !caller_.alive()) return;
     asker_ = request.sender;
-    carry(callee_, delivery(request, far_end_, door_));
+    carry(callee_, delivery(request, far_end_, rpc_server_));
   });
   far_end_ = make_proxy(system, [this](caf::mailbox_element& answer) {
     if (near_end_ && callee_.alive()) carry(caller_, delivery(answer, near_end_, asker_));
   });
 }
 
-DoorActor Connection::door() const {
-  return caf::actor_cast<DoorActor>(near_end_);
+RpcServerActor Connection::rpc_server() const {
+  return caf::actor_cast<RpcServerActor>(near_end_);
 }
 
 void Connection::carry(Process& receiver, Action deliver) {
@@ -94,7 +94,7 @@ void Connection::review(bool cut) {
 void Connection::end() {
   if (!near_end_) return;
   held_.clear();
-  asker_ = door_ = far_end_ = nullptr;
+  asker_ = rpc_server_ = far_end_ = nullptr;
   caller_.run([proxy = std::exchange(near_end_, nullptr)] {
     dynamic_cast<Proxy&>(*proxy->get())
         .kill_proxy(nullptr, caf::exit_reason::remote_link_unreachable);

@@ -12,13 +12,14 @@ namespace serene::simulation {
 // like CAF it is given up after a silence.
 class Connection {
  public:
-  Connection(Process& caller, Process& callee, const DoorActor& door, Duration longest_silence);
+  Connection(Process& caller, Process& callee, const RpcServerActor& rpc_server,
+             Duration longest_silence);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() { end(); }
 
   // What the caller takes for the door.
-  DoorActor door() const;
+  RpcServerActor rpc_server() const;
 
   const Process& caller() const { return caller_; }
   const Process& callee() const { return callee_; }
@@ -35,7 +36,7 @@ class Connection {
   Process& callee_;
   Duration longest_silence_;
   caf::strong_actor_ptr asker_;
-  caf::strong_actor_ptr door_;
+  caf::strong_actor_ptr rpc_server_;
   caf::strong_actor_ptr near_end_;  // null once it has ended
   caf::strong_actor_ptr far_end_;
   bool cut_ = false;

@@ -12,14 +12,14 @@ constexpr int copies_restored = 6;
 
 }  // namespace
 
-Weather::Weather(World& world, Cluster& cluster, Internet& internet)
+Faults::Faults(World& world, Cluster& cluster, Internet& internet)
     : world_{world}, cluster_{cluster}, internet_{internet} {
   world.now_and_then(world.scenario.between_faults, [this] { brew(); });
   world.after(world.dice.between(0ms, world.scenario.length / 2), [this] { rotate_key(); });
 }
 
 // Most faults wait for a request, and strike its node as it is sent, under way or just answered.
-void Weather::brew() {
+void Faults::brew() {
   auto& dice = world_.dice;
   if (dice.percent(20)) return strike(dice.below(node_count));
   internet_.before_next_send = [this, &dice](std::size_t sender, Duration takes) {
@@ -31,17 +31,17 @@ void Weather::brew() {
   };
 }
 
-bool Weather::may_strike(std::size_t node) const {
+bool Faults::may_strike(std::size_t node) const {
   return !world_.ending() && world_.now() >= no_faults_until_ && !troubled_.contains(node) &&
          troubled_.size() < 2;
 }
 
-Duration Weather::some_length() {
+Duration Faults::some_length() {
   constexpr std::array longest_in_tenths{2, 10, 20, 60};
   return world_.dice.between(10ms, cluster_.lease() * world_.dice.one_of(longest_in_tenths) / 10);
 }
 
-void Weather::strike(std::size_t node) {
+void Faults::strike(std::size_t node) {
   if (!may_strike(node)) return;
   auto& dice = world_.dice;
   const auto length = some_length();
@@ -78,7 +78,7 @@ void Weather::strike(std::size_t node) {
     world_.after(some_length(), [this, &dice] { strike(dice.below(node_count)); });
 }
 
-void Weather::crash(std::size_t node, Duration length, bool wipe) {
+void Faults::crash(std::size_t node, Duration length, bool wipe) {
   const bool power_cut = world_.dice.percent(60);
   const char* name = power_cut ? "power cut" : "kill";
   begin(wipe ? "wiped disk" : name, node);
@@ -91,7 +91,7 @@ void Weather::crash(std::size_t node, Duration length, bool wipe) {
   end_after(length, node, [this, node] { cluster_.start(node); });
 }
 
-void Weather::restart(std::size_t node, Duration length) {
+void Faults::restart(std::size_t node, Duration length) {
   if (!troubled_.contains(node)) begin("restart", node);
   note("stop", node, length + 3 * cluster_.lease());
   cluster_.stop(node, [=, this](bool clean) {
@@ -101,7 +101,7 @@ void Weather::restart(std::size_t node, Duration length) {
 }
 
 // A drained node takes shards again only after a restart.
-void Weather::drain(std::size_t node, Duration length) {
+void Faults::drain(std::size_t node, Duration length) {
   begin("drain", node);
   note("stop", node, 3 * cluster_.lease());
   cluster_.execute({"drain", {{"name", std::to_string(node)}}}, [=, this](const auto& /*reply*/) {
@@ -109,15 +109,15 @@ void Weather::drain(std::size_t node, Duration length) {
   });
 }
 
-void Weather::freeze(std::size_t node, Duration length) {
+void Faults::freeze(std::size_t node, Duration length) {
   begin("freeze", node);
   note("freeze", node, length);
   cluster_.freeze(node);
   end_after(length, node, [this, node] { cluster_.thaw(node); });
 }
 
-void Weather::cut(const char* name, std::size_t node, Duration length, bool loses_lease,
-                  const std::function<void(int)>& apply) {
+void Faults::cut(const char* name, std::size_t node, Duration length, bool loses_lease,
+                 const std::function<void(int)>& apply) {
   begin(name, node);
   note("cut", node, length);
   if (loses_lease) {
@@ -132,14 +132,14 @@ void Weather::cut(const char* name, std::size_t node, Duration length, bool lose
   end_after(length, node, [apply] { apply(-1); });
 }
 
-void Weather::begin(const char* name, std::size_t node) {
+void Faults::begin(const char* name, std::size_t node) {
   spdlog::info("FAULT {} on node {}", name, node);
   ++world_.counts["faults"];
   ++world_.counts[std::string{"faults: "} + name];
   troubled_.insert(node);
 }
 
-void Weather::note(const char* kind, std::size_t node, Duration length) {
+void Faults::note(const char* kind, std::size_t node, Duration length) {
   const auto since_last = world_.now() - std::exchange(last_began_, world_.now());
   const bool standby_may_lag = since_last < standby_replaced * cluster_.lease();
   world_.log.faults.push_back({.kind = kind,
@@ -149,7 +149,7 @@ void Weather::note(const char* kind, std::size_t node, Duration length) {
                                .uncopied = standby_may_lag ? in_seconds(since_last) : 0});
 }
 
-void Weather::end_after(Duration length, std::size_t node, const Action& mend) {
+void Faults::end_after(Duration length, std::size_t node, const Action& mend) {
   world_.after(length, [=, this] {
     spdlog::info("MENDED node {}", node);
     mend();
@@ -158,12 +158,12 @@ void Weather::end_after(Duration length, std::size_t node, const Action& mend) {
   });
 }
 
-bool Weather::settled() const {
+bool Faults::settled() const {
   return clear() && world_.now() > last_ended_ + cluster_.lease() * copies_restored;
 }
 
 // A node that is away during a rotation publishes the new key late, as `keys rotate` warns.
-void Weather::rotate_key() {
+void Faults::rotate_key() {
   if (world_.ending()) return;
   if (!settled()) return world_.after(cluster_.lease(), [this] { rotate_key(); });
   cluster_.execute({"keys rotate"}, [this](const std::optional<Reply>& reply) {

@@ -8,9 +8,9 @@ namespace serene::simulation {
 
 // Decides what happens to the cluster and when, and logs it. Faults may overlap, but never so that
 // both copies of a shard are destroyed or given up for lost.
-class Weather {
+class Faults {
  public:
-  Weather(World& world, Cluster& cluster, Internet& internet);
+  Faults(World& world, Cluster& cluster, Internet& internet);
 
   bool clear() const { return troubled_.empty(); }
 

@@ -178,12 +178,12 @@ void Publishers::change_robots(Site& site) {
 }
 
 void Publishers::change_mood(Site& site) {
-  site.trouble = dice_.percent(15) ? html("<p>Back soon") : some_error();
-  if (dice_.percent(10)) site.trouble = Answer{.status = dice_.percent(75) ? 404 : 410};
+  site.blocked_reason = dice_.percent(15) ? html("<p>Back soon") : some_error();
+  if (dice_.percent(10)) site.blocked_reason = Answer{.status = dice_.percent(75) ? 404 : 410};
   site.trouble_percent = dice_.percent(60) ? 100 : 40;
   const auto moods = world_.scenario.between_moods;
   world_.after(dice_.between(moods / 50, dice_.percent(15) ? moods : moods / 5),
-               [&site] { site.trouble.reset(); });
+               [&site] { site.blocked_reason.reset(); });
 }
 
 Answer Publishers::some_error() {
@@ -201,7 +201,7 @@ Answer Publishers::some_error() {
 Answer Publishers::answer(const audit::Request& request) {
   const auto url = audit::split_url(request.url);
   const auto& site = *std::ranges::find(sites_, url.origin, &Site::origin);
-  if (site.trouble && dice_.percent(site.trouble_percent)) return *site.trouble;
+  if (site.blocked_reason && dice_.percent(site.trouble_percent)) return *site.blocked_reason;
   if (url.target == "/robots.txt") return site.robots;
   if (const auto feed = feed_at_.find(request.url); feed != feed_at_.end()) {
     return serve(*feed->second, request);

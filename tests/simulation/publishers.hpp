@@ -31,7 +31,7 @@ class Publishers {
   struct Site {
     std::string origin;
     Answer robots;
-    std::optional<Answer> trouble;  // given instead of the proper answer
+    std::optional<Answer> blocked_reason;  // given instead of the proper answer
     std::size_t trouble_percent = 0;
   };
 

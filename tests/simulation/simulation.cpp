@@ -59,7 +59,7 @@ Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
   Internet internet{world, publishers};
   Cluster cluster{world, internet};
   Consumer consumer{world, cluster, publishers.feed_urls()};
-  const Weather weather{world, cluster, internet};
+  const Faults faults{world, cluster, internet};
 
   auto& setup = world.log.setup;
   setup.min_interval = in_seconds(scenario.min_interval);
@@ -72,12 +72,12 @@ Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
   world.now_and_then(scenario.length / 100, [&] { cluster.fetch_directories(); });
 
   world.time.run_for(scenario.length);
-  const auto patience = 1h + 30 * cluster.lease();
-  world.time.run_until([&] { return weather.clear(); }, patience);
+  const auto timeout = 1h + 30 * cluster.lease();
+  world.time.run_until([&] { return faults.clear(); }, timeout);
   world.time.run_for(2 * scenario.max_interval);
   const audit::End end{world.stamp()};
   consumer.catch_up([&] { world.log.end = end; });
-  if (!world.time.run_until([&] { return world.log.end.has_value(); }, patience)) {
+  if (!world.time.run_until([&] { return world.log.end.has_value(); }, timeout)) {
     throw Failure{ErrorCode::unavailable, "the cluster did not recover from its faults"};
   }
   for (std::size_t node = 0; node < node_count; ++node) cluster.crash(node, Cluster::Death::killed);

@@ -30,7 +30,8 @@ class EventLog : public testing::Test {
 
   std::string unread_by(const std::string& consumer) {
     Cursor cursor;
-    for (const auto shard : shards) cursor[shard] = value_or_throw(enrol(store, shard, consumer));
+    for (const auto shard : shards)
+      cursor[shard] = value_or_throw(open_offset(store, shard, consumer));
     return read_on(cursor);
   }
 

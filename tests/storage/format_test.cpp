@@ -38,7 +38,7 @@ Time at(int milliseconds) {
 
 const Error error{
     .code = ErrorCode::out_of_reach, .message = "m", .retry_at = at(9), .candidates = {"c"}};
-const Trail trail{.url = "u", .visited = {"v"}, .permanent = false};
+const RedirectChain redirects{.url = "u", .visited = {"v"}, .permanent = false};
 const Validators validators{.etag = "e", .last_modified = "l"};
 const Entry entry{.key = "k",
                   .revision = "r",
@@ -58,23 +58,23 @@ TEST(Format1, Keys) {
   EXPECT_EQ(shard_of("feeds.test"), 249);
   EXPECT_EQ(in_hex(key_of(0xAB, Table::entry, joined("u", "k"))), "ab6575006b");
   EXPECT_EQ(in_hex(key_of(0xAB, Position{1, 0x203})), "ab6c00000000000000010000000000000203");
-  const Appointment booked{0xAB, Job::icon, "h", at(0x102), "s"};
-  EXPECT_EQ(in_hex(key_of(booked)), "ab71026800000000000000010273");
-  EXPECT_EQ(key_of(appointment_in(key_of(booked))), key_of(booked));
+  const ScheduledJob scheduled{0xAB, JobKind::icon, "h", at(0x102), "s"};
+  EXPECT_EQ(in_hex(key_of(scheduled)), "ab71026800000000000000010273");
+  EXPECT_EQ(key_of(job_in(key_of(scheduled))), key_of(scheduled));
   EXPECT_EQ(position_in(key_of(0xAB, Position{1, 0x203})), (Position{1, 0x203}));
 
   using enum Table;
   std::string letters;
   for (const auto table :
-       {identity, head, feed, seen, Table::entry, found_image, icon_search, wish, appointment,
-        event, consumer, pause, throttled, host, robots, page, icon, preview, unsubscribed}) {
+       {identity, head, feed, seen, Table::entry, found_image, icon_search, lookup, job, event,
+        consumer, pause, throttled, host, robots, page, icon, preview, unsubscribed}) {
     letters += static_cast<char>(table);
   }
   EXPECT_EQ(letters, "!hfsemjwqlcxtorpivu");
 }
 
 TEST(Format1, TheStoresOwnRecords) {
-  expect_stored_as(Store::Identity{.format = 1, .id = 2, .lineage = 3, .clustered = true},
+  expect_stored_as(Store::Identity{.format = 1, .id = 2, .cluster_id = 3, .clustered = true},
                    "0401020301");
   expect_stored_as(ShardHead{.version = {.epoch = 1, .sequence = 2},
                              .feeds = 3,
@@ -114,7 +114,7 @@ TEST(Format1, FeedRecords) {
           .hints = {.interval = 8ms, .skip_hours = 9, .skip_days = 10},
           .moving_to = "v",
           .moves_in_a_row = 11,
-          .trail = trail,
+          .redirects = redirects,
           .recent = {{.at = at(12), .status = 200, .error = ErrorCode::timeout, .entries = 13}}},
       "37016d01740173016402040165016c010304010815016d010901016301050a06070308090a01"
       "760b010601750101760001060cc801010b0d");
@@ -168,20 +168,21 @@ TEST(Format1, HostRecords) {
                              .rules = {{.pattern = "p", .allow = false, .inherited = true}},
                              .crawl_delay = 5ms},
                    .suspended = true,
-                   .trail = trail},
+                   .redirects = redirects},
       "170102030409010104017000010105010106017501017600");
 }
 
 TEST(Format1, PageAndIconRecords) {
-  expect_stored_as(Wish{.page_url = "p", .feed_url = "f", .entry_key = "k", .give_up_at = at(1)},
-                   "0701700166016b01");
+  expect_stored_as(
+      ImageLookup{.page_url = "p", .feed_url = "f", .entry_key = "k", .give_up_at = at(1)},
+      "0701700166016b01");
   expect_stored_as(PageRecord{.expires_at = at(1),
                               .status = PageStatus::gone,
                               .image_url = "i",
                               .attempts = 2,
                               .next_attempt_at = at(3),
                               .throttled_rest = 4ms,
-                              .trail = trail},
+                              .redirects = redirects},
                    "1001060169020301040106017501017600");
   expect_stored_as(IconRecord{.expires_at = at(2),
                               .checked_at = at(3),
@@ -190,7 +191,7 @@ TEST(Format1, PageAndIconRecords) {
                               .media_type = "m",
                               .validators = validators,
                               .bytes = "b",
-                              .trail = trail},
+                              .redirects = redirects},
                    "1502030401016d040165016c01620106017501017600");
   expect_stored_as(IconSearch{.candidates = {"c"},
                               .first = true,

@@ -41,11 +41,11 @@ TEST_F(OpenStore, KeepsItsIdentityAndHeadsAcrossARestart) {
   auto change = note("a", "x");
   change.feeds_added = 2;
   ASSERT_EQ(store.write(change), true);
-  store.set_lineage(9, true);
+  store.set_cluster_id(9, true);
 
   Store restarted{disk, 8};
   EXPECT_EQ(encode(restarted.identity()),
-            encode(Store::Identity{.id = 7, .lineage = 9, .clustered = true}));
+            encode(Store::Identity{.id = 7, .cluster_id = 9, .clustered = true}));
   EXPECT_EQ(encode(restarted.head(shard)), encode(store.head(shard)));
   EXPECT_EQ(restarted.head(shard).feeds, 2);
   EXPECT_EQ(restarted.event_bytes(), 0) << "no shard is open yet";
@@ -115,7 +115,7 @@ TEST_F(OpenStore, AnOpenShardIsNeverOverwrittenAsACopy) {
   ASSERT_EQ(store.write(note("a", "x")), true);
   const auto rows = rows_of(disk);
   const auto version = store.head(shard).version;
-  EXPECT_EQ(store.follow({shard, version, snapshot.batch}), version);
+  EXPECT_EQ(store.apply_replicated({shard, version, snapshot.batch}), version);
   EXPECT_EQ(store.replace({shard, {9, 9}, snapshot.batch}), version);
   EXPECT_EQ(store.discard(shard, version), version);
   EXPECT_EQ(rows_of(disk), rows);
@@ -218,8 +218,8 @@ class Replication {
     const auto sent = in_flight_.begin() + static_cast<int>(random_() % among);
     auto& store = any_node().store;
     const auto before = store.head(shard).version;
-    const auto after =
-        value_or_throw(sent->is_snapshot ? store.replace(sent->write) : store.follow(sent->write));
+    const auto after = value_or_throw(sent->is_snapshot ? store.replace(sent->write)
+                                                        : store.apply_replicated(sent->write));
     EXPECT_GE(after, before) << "a copy never goes back";
     if (!sent->is_snapshot && after != before) ++writes_followed;
     if (random_() % 4 == 0) in_flight_.erase(sent);

@@ -27,26 +27,26 @@ bool is_empty(const Reply& reply) {
 
 }  // namespace
 
-class LongPoll::Seat {
+class LongPoll::Waiter {
  public:
-  explicit Seat(LongPoll& room) : room_{room} {
-    const std::scoped_lock lock{room_.mutex_};
-    if (room_.waiters_ == most_waiters) {
+  explicit Waiter(LongPoll& long_poll) : long_poll_{long_poll} {
+    const std::scoped_lock lock{long_poll_.mutex_};
+    if (long_poll_.waiters_ == most_waiters) {
       throw Failure{{ErrorCode::rate_limited,
                      fmt::format("{} requests already wait for events on this node", most_waiters),
                      time_now() + 1s}};
     }
-    ++room_.waiters_;
+    ++long_poll_.waiters_;
   }
-  Seat(const Seat&) = delete;
-  Seat& operator=(const Seat&) = delete;
-  ~Seat() {
-    const std::scoped_lock lock{room_.mutex_};
-    --room_.waiters_;
+  Waiter(const Waiter&) = delete;
+  Waiter& operator=(const Waiter&) = delete;
+  ~Waiter() {
+    const std::scoped_lock lock{long_poll_.mutex_};
+    --long_poll_.waiters_;
   }
 
  private:
-  LongPoll& room_;
+  LongPoll& long_poll_;
 };
 
 Reply LongPoll::read(const Execute& execute, Command command) {
@@ -54,7 +54,7 @@ Reply LongPoll::read(const Execute& execute, Command command) {
   const auto deadline = std::chrono::steady_clock::now() + wait;
   auto reply = execute(command);
   if (!is_empty(reply) || wait == 0s) return reply;
-  const Seat seat{*this};
+  const Waiter waiter{*this};
   while (is_empty(reply) && pause_before(deadline)) reply = execute(command);
   return reply;
 }

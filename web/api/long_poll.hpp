@@ -22,7 +22,7 @@ class LongPoll {
   void stop();
 
  private:
-  class Seat;
+  class Waiter;
 
   // False if the wait is over.
   bool pause_before(std::chrono::steady_clock::time_point deadline);

@@ -86,12 +86,12 @@ void add_durations(Slots& slots, const FetchSettings& fetch, const Language& lan
 std::string purpose_rows(const Language& language) {
   std::string rows;
   for (std::size_t index = 0; index < language.purposes.size(); ++index) {
-    const auto treatment = treatment_of(static_cast<Purpose>(index));
+    const auto policy = policy_of(static_cast<Purpose>(index));
     rows += fmt::format("<tr><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>\n",
                         language.purposes[index],
-                        language.disallow.at(static_cast<std::size_t>(treatment.disallow)),
-                        language.crawl_delay.at(static_cast<std::size_t>(treatment.crawl_delay)),
-                        language.address[treatment.static_address ? 1 : 0]);
+                        language.disallow.at(static_cast<std::size_t>(policy.disallow)),
+                        language.crawl_delay.at(static_cast<std::size_t>(policy.crawl_delay)),
+                        language.address[policy.static_address ? 1 : 0]);
   }
   return rows;
 }
