@@ -64,7 +64,7 @@ struct PurposePolicy {
   Urgency urgency;
 };
 
-// A request for robots.txt has the treatment of the purpose that asked, and is never disallowed.
+// A request for robots.txt has the policy of the purpose that asked, and is never disallowed.
 constexpr PurposePolicy policy_of(Purpose purpose) {
   using enum Disallow;
   using enum CrawlDelay;

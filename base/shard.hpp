@@ -27,7 +27,7 @@ inline std::vector<Shard> all_shards() {
   return shards;
 }
 
-// A point in a shard's history, of its writes or of its events. Each term of ownership has a new
+// A point in a shard's history, of its writes or of its events. Each claim of a shard raises its
 // epoch, so whatever a successor adds sorts after all that its predecessor did, copied or not.
 struct Position {
   std::uint64_t epoch = 0;

@@ -14,7 +14,7 @@ namespace serene {
 // Raised when nodes of two releases can no longer work together.
 constexpr std::uint32_t protocol_version = 1;
 
-// A node together with its disk: after a wipe it is another holder.
+// A node together with its store. After its disk is wiped, a node is another replica.
 struct ReplicaId {
   std::string node;
   std::uint64_t store = 0;
@@ -37,7 +37,7 @@ struct Envelope {
   SERENE_FIELDS(protocol, kind, request)
 };
 
-// Takes a parcel to a peer and brings back the encoded answer. Fails with out_of_reach.
+// Sends an envelope to a peer, and gives the encoded answer. Fails with out_of_reach.
 struct CallPeer {
   using Answer = std::string;
   std::string node;
@@ -52,15 +52,15 @@ struct Written {
   ShardWrite write;
 };
 
-// For each shard, who should hold its copy; nobody for the shards of other nodes.
+// Tells the replicator each shard's standby, which is empty for the shards of other nodes.
 struct CopyTo {
   using Answer = void;
   std::vector<ReplicaId> standbys;
 };
 
 struct CopyState {
-  ReplicaId standby;      // nobody until it holds a good copy
-  bool complete = false;  // it has every write
+  ReplicaId standby;      // empty until the standby is replicating
+  bool complete = false;  // the standby has every write
 };
 
 struct DescribeCopies {
@@ -70,7 +70,7 @@ struct DescribeCopies {
 // Applies the writes that fit, syncs, and gives the version that each shard's copy stands at.
 struct ReplicateWrites {
   using Answer = std::vector<Position>;
-  std::uint64_t store = 0;  // refused by any other
+  std::uint64_t store = 0;  // the standby's store id; a standby with another refuses
   std::vector<Shard> shards;
   std::vector<ShardWrite> writes;
   SERENE_FIELDS(store, shards, writes)

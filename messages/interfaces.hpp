@@ -38,11 +38,11 @@ using ActorFor = caf::typed_actor<Signature<Task>, Signature<Messages>...>;
 using HostActor = ActorFor<Fetch, ReviewPause>;
 // One feed's validators, schedule and entries.
 using FeedActor = ActorFor<Wake, Subscribe, Unsubscribe, Refresh, Preview, Check>;
-// One article page's verdict and retry ladder.
+// One article page's verdict and retries.
 using PageActor = ActorFor<WantPage>;
 // One icon URL's bytes, shared by the feeds that use it.
 using IconActor = ActorFor<WantIcon>;
-// An entry's wish for an image, or a feed's search for its icon.
+// An entry's image lookup, or a feed's search for its icon.
 using JobActor = ActorFor<Wake>;
 
 // ---- One on each node, restarted by the supervisor if it fails.
@@ -67,12 +67,12 @@ using ClusterActor = ActorFor<DescribeCluster, Drain>;
 using ReplicatorActor = ActorFor<Written, CopyTo, StopShard, DescribeCopies>;
 // Keeps copies of other nodes' shards.
 using StandbyActor = ActorFor<ReplicateWrites, ReceiveSnapshot>;
-// The supervisor and the janitor, which only keep their own time.
+// The supervisor and the janitor, which act only on their own timers.
 using TimerActor = ActorFor<>;
 
 // ---- Between processes
 
-// The one actor that a node publishes. It takes an encoded Parcel and gives an encoded Result, so
+// The one actor that a node publishes. It takes an encoded Envelope and gives an encoded Result, so
 // its CAF signature is the same in every release.
 using RpcServerActor = caf::typed_actor<caf::replies_to<std::string>::with<std::string>>;
 
@@ -83,7 +83,7 @@ using RemoteRequests = std::tuple<Hello, RunCommand, Serve, Fetch, WantPage, Wan
 
 }  // namespace serene
 
-// CAF never serialises these: what leaves the process goes in a Parcel.
+// CAF never serialises these: what leaves the process goes in an Envelope.
 namespace caf {
 
 template <serene::Message T>

@@ -44,7 +44,7 @@ struct Fetch {
   bool last_try = false;                         // of a page's round
   std::shared_ptr<std::atomic<bool>> withdrawn;  // optional; set when nobody wants it any more
   std::string asker;                             // a node, if another shard than the host's asks
-  std::uint64_t fetch_id = 0;                    // what that node knows the request by
+  std::uint64_t fetch_id = 0;                    // the id by which that node confirms the fetch
   SERENE_FIELDS(url, purpose, for_robots, subject, conditions, last_try, asker, fetch_id)
 };
 
@@ -118,7 +118,7 @@ struct Woken {
   std::optional<Time> host_closed_until;  // the job is still due, but its host is not ready
 };
 
-// An appointment has fallen due. The job cancels it, or replaces it, in its own write.
+// A job has fallen due. Its actor cancels it, or replaces it, in the write that records the work.
 struct Wake {
   using Answer = Woken;
   ScheduledJob job;
@@ -169,7 +169,7 @@ struct PageVerdict {
   SERENE_FIELDS(come_back, image_url)
 };
 
-// Fetches the page only if its retry ladder says that it is time.
+// Gives a page's verdict. Fetches the page only if its next attempt is due.
 struct WantPage {
   using Answer = PageVerdict;
   std::string url;
@@ -195,7 +195,7 @@ struct WantIcon {
 
 // ---- Scheduler and registry
 
-// New appointments are in the store.
+// New jobs are in the store.
 struct JobsScheduled {
   using Answer = void;
   std::vector<ScheduledJob> jobs;

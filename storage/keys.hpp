@@ -21,8 +21,8 @@ enum class Table : char {
   entry = 'e',         // feed URL, entry key: Entry
   found_image = 'm',   // feed URL, entry key: the image URL that its page gave
   icon_search = 'j',   // feed URL: IconSearch
-  image_lookup = 'w',  // page URL, feed URL, entry key: Wish
-  job = 'q',           // job, host, time, subject: no value
+  image_lookup = 'w',  // page URL, feed URL, entry key: ImageLookup
+  job = 'q',           // kind, host, time, subject: no value
   event = 'l',         // position: Event
   consumer = 'c',      // name: the position of the last event acknowledged
   pause = 'x',         // host: when an operator's pause ends
@@ -47,9 +47,9 @@ std::string key_of(const ScheduledJob& job);
 // Joins the parts of a name.
 std::string joined(std::string_view first, std::string_view second);
 
-// What all the appointments of one shard, job and host start with.
+// The prefix of a host queue: of all the jobs of one shard, kind and host.
 std::string host_queue_of(const ScheduledJob& job);
-// The first key of a lane that is due at or after a time.
+// The first key of a host queue that is due at or after a time.
 std::string host_queue_from(std::string_view host_queue, Time due);
 
 std::string_view name_in(std::string_view key);

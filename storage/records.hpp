@@ -131,7 +131,7 @@ struct HostRecord {
                 background_passed_over, requests, recent, slowed_to, slowed_until)
 };
 
-// An entry's wish for the image of its page. It lives in the feed's shard.
+// An entry's need of the image of its page. It lives in the feed's shard.
 struct ImageLookup {
   std::string page_url;
   std::string feed_url;

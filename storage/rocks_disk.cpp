@@ -114,7 +114,8 @@ class RocksDisk : public Disk {
       if (kind != Operation::Kind::erase_range) continue;
       for (auto* family : {small_.get(), bulky_.get()}) writes.DeleteRange(family, key, value);
     }
-    // Counted first, so that whoever reads this write and then asks for a sync gets a real one.
+    // The write is counted first, so that whoever reads it and then asks for a sync gets a real
+    // one.
     ++writes_begun_;
     auto result = outcome(db_->Write({}, &writes));
     const std::scoped_lock lock{mutex_};
@@ -218,17 +219,18 @@ class RocksDisk : public Disk {
   std::unique_ptr<rocksdb::ColumnFamilyHandle> bulky_;
   BlobSweeper blob_sweeper_{*db_, *bulky_};
 
-  mutable std::mutex mutex_;
-  std::condition_variable_any wake_;
-  std::vector<Synced> waiting_;
   std::atomic<std::uint64_t> writes_begun_ = 0;
-  std::uint64_t writes_ended_ = 0;
-  std::uint64_t writes_synced_ = 0;
-  std::optional<std::string> failure_;
   std::atomic<bool> short_of_space_ = false;
 
+  mutable std::mutex mutex_;
+  std::condition_variable_any wake_;    // wakes the syncer
+  std::vector<Synced> waiting_;         // guarded by mutex_
+  std::uint64_t writes_ended_ = 0;      // guarded by mutex_
+  std::uint64_t writes_synced_ = 0;     // guarded by mutex_
+  std::optional<std::string> failure_;  // guarded by mutex_; the last error, until a recovery
+
   std::mutex backup_mutex_;
-  std::jthread backup_;
+  std::jthread backup_;  // guarded by backup_mutex_
   std::jthread syncer_;
 };
 

@@ -21,7 +21,7 @@ class Store {
   struct Identity {
     std::uint32_t format = format_version;
     std::uint64_t id = 0;          // new when the disk is wiped
-    std::uint64_t cluster_id = 0;  // the id of the store that its history began in, if it has one
+    std::uint64_t cluster_id = 0;  // the id of the store in which its history began, or zero
     bool clustered = false;
     SERENE_FIELDS(format, id, cluster_id, clustered)
   };
@@ -49,7 +49,7 @@ class Store {
   // Over the open shards.
   std::uint64_t event_bytes() const { return event_bytes_; }
 
-  // Starts a term of ownership. The epoch must exceed every earlier one.
+  // Opens a shard that this node has claimed, for writes. The epoch must exceed every earlier one.
   Result<Nothing> open(Shard shard, std::uint64_t epoch);
   void close(Shard shard);
 

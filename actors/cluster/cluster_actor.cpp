@@ -12,8 +12,8 @@ namespace {
 
 using Rows = std::vector<Coordinator::Row>;
 
-// How long a copy that the table does not mention must lie unchanged before it is dropped. One
-// that changes is being built up, and its owner is about to name it.
+// A copy that the shard table does not mention is discarded after lying unchanged this long. A copy
+// that changes is still being filled, and its owner is about to list it as the standby.
 constexpr Duration spare_copy_lifetime = 1h;
 
 struct SpareCopy {
@@ -21,8 +21,8 @@ struct SpareCopy {
   Time since;
 };
 
-// Checks with etcd, about once a second, which shards are this node's. A check that succeeds
-// allows fetching for one lease from when it was sent; a successor waits longer than that.
+// Asks etcd, about once a second, which shards this node owns. A successful check lets the node
+// fetch for one lease, counted from when the check was sent. A successor waits longer than that.
 class Cluster : public TypedActor<Cluster, ClusterActor> {
  public:
   Cluster(caf::actor_config& config, const std::shared_ptr<Context>& context)
@@ -32,7 +32,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     const auto identity = node().store.identity();
     auto& me = view_.me = describe_member(node().settings, node().self, timing().lease);
     me.replica = {node().self.name, identity.id};
-    // A restarted actor has forgotten its terms, so it claims them anew.
+    // A restarted cluster actor has forgotten its shards. A new incarnation makes it claim them
+    // again.
     me.incarnation = node().world.incarnation + node().actor_stats.totals(Kind::cluster).restarts;
     me.cluster_id = identity.cluster_id;
     me.clustered = identity.clustered;
@@ -154,7 +155,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     }
   }
 
-  // Each node first tells what its store holds, so that no empty disk is preferred to a full one.
+  // Creates the first shard table. Each node first publishes the versions of its shards, so that no
+  // shard goes to an empty store while another store has its data.
   void bootstrap() {
     auto& me = view_.me;
     if (me.versions.empty()) {
@@ -232,7 +234,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     for (const auto& respond : std::exchange(drainers_, {})) respond(answer);
   }
 
-  // Whatever comes of it, only the next check tells what the table now says.
+  // A write that fails may still have happened, so only the next check tells what the table says.
   void propose(const ShardTable& table) {
     const auto key = table_key(etcd());
     coordinator().write({.guard = {{key, state_.table_revision}}, .puts = {{key, encode(table)}}},
@@ -241,7 +243,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
                         }));
   }
 
-  // Ends the checks, and tells the others at once instead of by falling silent.
+  // Stops the checks and deletes this node's member key, so that its peers need not wait for the
+  // key to expire.
   void withdraw(const std::function<void()>& then) {
     owned_.end_all();
     connected_since_.reset();
@@ -264,7 +267,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     }
   }
 
-  // Only the table is rewritten much. Its latest revision is thus a good point to compact to.
+  // Compacts etcd's history. The shard table is rewritten most, so its revision is near the newest.
   void compact_history() {
     constexpr std::int64_t revisions_kept = 1'000;
     if (state_.latest_revision < compacted_to_ + 2 * revisions_kept) return;
@@ -278,7 +281,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   OwnedShards owned_{*this};
   Alarm alarm_{*this, [this] { check(); }};
   bool checking_ = false;
-  Time stable_until_;  // before it, an unchanged roster needs no thought
+  Time stable_until_;  // until then, an unchanged cluster state needs no new plan
   std::optional<Time> connected_since_;
   Time bootstrapping_since_;
   std::map<std::string, Time> last_present_;

@@ -11,7 +11,7 @@ namespace serene {
 struct ClusterState {
   std::optional<ShardTable> table;
   std::int64_t table_revision = 0;
-  std::vector<Member> members;  // the longest unchanged first
+  std::vector<Member> members;  // in the order of their last change, oldest first
   std::int64_t latest_revision = 0;
 };
 
@@ -23,7 +23,8 @@ std::string member_key(const EtcdSettings& etcd, const std::string& node);
 Result<ClusterState> read_cluster_state(const EtcdSettings& etcd,
                                         std::vector<Coordinator::Row> rows);
 
-// Why a node must not take part, if it must not. Of two that disagree, the later one gives way.
+// Why a node must not join, if it must not. Of two nodes whose settings differ, the one whose
+// member key changed later stays out.
 std::optional<Error> reason_to_stay_out(const ClusterState& state, const Member& me);
 
 }  // namespace serene

@@ -10,7 +10,7 @@
 
 namespace serene {
 
-// What a running node says of itself in etcd.
+// The record that a running node keeps under its member key in etcd.
 struct Member {
   ReplicaId replica;
   std::uint64_t incarnation = 0;
@@ -25,10 +25,10 @@ struct Member {
                 terms, versions)
 };
 
-// All but the holder, the incarnation and what the store knows.
+// Fills in what the settings say. The caller adds the replica, the incarnation and the cluster id.
 Member describe_member(const Settings& settings, const NodeSettings& node, Duration lease);
 
-// Why two nodes would not look like one bot to a publisher, if they would not.
+// The first setting that differs between two nodes and that publishers would notice, if any.
 std::optional<std::string> disagreement(const Member& ours, const Member& theirs);
 
 }  // namespace serene

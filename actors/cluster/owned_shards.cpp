@@ -46,7 +46,7 @@ void OwnedShards::begin(Shard shard, const ShardRow& row) {
                               .copy_last_good = now};
 }
 
-// Opening raises the epoch of our copy, after which it takes nothing from the last owner.
+// Opening a shard raises its epoch, after which it accepts no write from the previous owner.
 void OwnedShards::open(Shard shard, OwnedShard& owned) {
   if (const auto opened = node_.store.open(shard, owned.epoch); !opened) {
     if (std::exchange(owned.open_failed, true)) return;
@@ -79,7 +79,7 @@ ShardRow OwnedShards::advance(Shard shard, ShardRow row, const CopyState& copy,
     row.standby = standby;
     owned.copy_last_good = now;
   } else if (now > owned.copy_last_good + 2 * node_.world.timing.lease) {
-    // A copy that has stopped following must not take over and overwrite ours.
+    // A standby that no longer replicates is unlisted, so that it cannot claim with stale data.
     row.standby = {};
   }
   row.in_etcd = owned.in_etcd;
@@ -89,7 +89,8 @@ ShardRow OwnedShards::advance(Shard shard, ShardRow row, const CopyState& copy,
   const bool overdue = now >= owned.stage_ends;
   switch (owned.stage) {
     case Stage::following:
-      // An owner that has lost only etcd fetches until its lease ends, and sends us what it learns.
+      // A previous owner that has lost only etcd fetches until its lease ends. While it is in
+      // reach, the shard stays a copy so that it still receives those writes.
       if (overdue || !view.reachable.contains(owned.predecessor)) open(shard, owned);
       [[fallthrough]];
     case Stage::waiting:
@@ -115,7 +116,7 @@ ShardRow OwnedShards::advance(Shard shard, ShardRow row, const CopyState& copy,
   return row;
 }
 
-// One at a time, so that neither etcd nor this actor's checks are swamped.
+// Shards are reconciled one at a time, so that neither etcd nor the ownership checks are swamped.
 void OwnedShards::reconcile_next() {
   auto* const next = std::ranges::find_if(
       shards_, [](const auto& owned) { return owned && owned->stage == Stage::reconciling; });

@@ -8,52 +8,51 @@
 
 namespace serene {
 
-// This node's terms of ownership, each from a claim in the table to its release:
-// following -> waiting -> reconciling -> serving -> winding down -> sealed.
+// The shards that this node owns, each from its claim in the shard table to its release.
 class OwnedShards {
  public:
   explicit OwnedShards(Actor& cluster) : self_{cluster}, node_{cluster.node()} {}
 
-  // Begins the terms that the table gives this process, and ends at once those it does not.
+  // Adds the shards that the table gives to this process, and drops at once those that it does not.
   void apply_table(const ShardTable& table, const Member& me);
   void end_all();
 
-  // Moves a term on, and gives its row as the table should now have it.
+  // Takes a shard to its next stage, and gives the row that the table should now have for it.
   ShardRow advance(Shard shard, ShardRow row, const CopyState& copy, const LocalView& view);
 
-  // From here on every shard is let go, by the deadline even if no peer has taken it.
+  // Starts to release every shard. At the deadline a shard is released even without a successor.
   void leave(Time deadline) { leaving_by_ = deadline; }
   bool leaving() const { return leaving_by_.has_value(); }
 
   bool holds(Shard shard) const { return shards_[shard].has_value(); }
-  // Its copy has stopped following the last owner, and may be copied in turn.
+  // Whether the shard is open for writes here, so that it can be replicated to a standby.
   bool leads(Shard shard) const { return holds(shard) && shards_[shard]->stage > Stage::following; }
   bool serves(Shard shard) const { return holds(shard) && shards_[shard]->stage == Stage::serving; }
-  // A handover is under way, which is worth checking on often.
+  // Whether a handover is under way, during which the cluster actor checks etcd more often.
   bool in_transit() const;
 
  private:
   enum class Stage : std::uint8_t {
-    following,
-    waiting,
-    reconciling,
+    following,    // claimed, and still taking the previous owner's writes
+    waiting,      // open, until the previous owner's lease has surely ended
+    reconciling,  // reading its subscriptions and pauses from etcd
     serving,
-    winding_down,
-    closed
+    winding_down,  // no request starts, and those under way may finish
+    closed,        // until the successor has every write
   };
 
   struct OwnedShard {
     std::uint64_t epoch = 0;
     std::string predecessor;
     Stage stage = Stage::following;
-    Time stage_ends;  // at the earliest before serving, and afterwards at the latest
+    Time stage_ends;  // a minimum for the stages before `serving`, and a deadline for those after
     bool in_etcd = false;
     bool open_failed = false;
     Time copy_last_good;
-    Time quiet_from;  // by when the last responses are stored, or the transfers have been cut off
+    Time quiet_from;  // by then the last responses are stored, or their transfers are cut off
   };
 
-  // From the end of a transfer until its response has been parsed and written.
+  // The time allowed for parsing and storing a response after its transfer has ended.
   Duration time_to_store() const { return node_.world.timing.check_every / 2; }
 
   void begin(Shard shard, const ShardRow& row);

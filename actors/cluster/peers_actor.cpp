@@ -6,8 +6,8 @@
 namespace serene {
 namespace {
 
-// Keeps a connection to every other node. When one drops, what was asked over it fails at once
-// instead of at its timeout.
+// Keeps a connection to every other node. When a connection drops, its open calls fail at once
+// instead of at their timeouts.
 class Peers : public TypedActor<Peers, PeersActor> {
  public:
   Peers(caf::actor_config& config, const std::shared_ptr<Context>& context)
@@ -90,7 +90,7 @@ class Peers : public TypedActor<Peers, PeersActor> {
       spdlog::warn("peer_out_of_reach node={} reason={}", in_quotes(name), in_quotes(problem));
     publish_reachable();
     for (const auto& [call_id, respond] : ended.awaited) respond(out_of_reach(name));
-    // Two nodes that dial each other at the same moment can both fail.
+    // Two nodes that dial each other at the same moment can both fail, so their delays differ.
     const auto pace = node().world.timing.check_every;
     after(name < node().self.name ? pace : pace * 2 / 3, [this, name] { dial(name); });
   }

@@ -26,7 +26,7 @@ void read_all(Actor& self, const std::string& prefix, const std::shared_ptr<Rows
       }));
 }
 
-// Both give what the ledger still lacks.
+// This and `reconcile_pauses` correct the store, and give the writes that etcd still needs.
 subscriptions::Entries reconcile_feeds(Context& node, Shard shard, bool in_etcd, const Rows& rows) {
   const auto prefix = subscriptions::feeds_prefix(node.settings.etcd, shard);
   std::set<std::string, std::less<>> missing;

@@ -4,8 +4,8 @@
 
 namespace serene {
 
-// Makes an open shard's subscriptions and pauses those of the ledger, which a copy may lag behind.
-// If the ledger has yet to hear of the shard, it is first given the shard's own.
+// Makes an open shard's subscriptions and pauses match etcd's, since the copy may have lagged. If
+// etcd has no records of the shard yet (`in_etcd` is false), it gets them from the store.
 void reconcile_with_etcd(Actor& self, Shard shard, bool in_etcd, const Then<Nothing>& then);
 
 }  // namespace serene

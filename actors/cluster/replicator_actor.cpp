@@ -12,7 +12,7 @@ namespace {
 constexpr Duration gathering_time = 50ms;
 constexpr Duration timeout = 1min;
 constexpr std::size_t message_bytes = 4'000'000;
-// Beyond this a standby that lags starts again from a snapshot.
+// When the unsent writes pass this size, the longest backlog is dropped for a snapshot.
 constexpr std::size_t most_backlog_bytes = 96'000'000;
 
 std::size_t size_of(const Operation& operation) {
@@ -56,7 +56,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
       if (stream.standby == plan.standbys[shard]) continue;
       stream.standby = plan.standbys[shard];
       stream.state = State::unknown;
-      // An old copy there may be up to date, and about to be dropped as unused. This changes it.
+      // Touch the shard, so that the new standby does not discard its idle copy.
       if (!stream.standby.node.empty()) std::ignore = node().store.write(Change{shard});
     }
     send_what_waits();
@@ -85,8 +85,8 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
   struct Stream {
     ReplicaId standby;
     State state = State::unknown;
-    std::deque<ShardWrite> backlog;  // not yet known to be copied
-    std::uint64_t heard = 0;         // the sequence that the last write led to
+    std::deque<ShardWrite> backlog;  // writes that the standby has not acknowledged
+    std::uint64_t heard = 0;  // the shard's sequence number after the last write that arrived here
     Position copied;
   };
 
@@ -101,7 +101,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
 
   void send_what_waits() {
     std::map<std::string, std::pair<ReplicateWrites, std::size_t>> messages;
-    // Starting anywhere in turn keeps the last shards from waiting behind busy ones.
+    // The first shard rotates, so that the last shards do not always wait behind busy ones.
     first_shard_ += 37;
     for (const Shard offset : all_shards()) {
       const auto shard = static_cast<Shard>(first_shard_ + offset);
@@ -141,11 +141,11 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
     });
   }
 
-  // Whether the standby can carry on from the version that it stands at.
+  // Records the standby's version, and says whether the backlog continues from it.
   State note_copied(Shard shard, Position copied) {
     auto& stream = streams_[shard];
     stream.copied = copied;
-    // Only this term has written under this epoch, so its versions are all in our own history.
+    // Only this owner has written under this epoch, so a version with it is part of our history.
     const bool ours = copied.epoch == version_of(shard).epoch;
     if (ours) drop_while(stream, [&](const ShardWrite& write) { return write.before < copied; });
     const bool fits = stream.backlog.empty() ? ours && copied.sequence >= stream.heard
@@ -184,7 +184,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
   std::array<Stream, shard_count> streams_;
   std::size_t backlog_bytes_ = 0;
   std::set<std::string> busy_peers_;
-  bool snapshotting_ = false;  // one at a time, since each is held in memory
+  bool snapshotting_ = false;  // only one snapshot is sent at a time, since it is held in memory
   Shard first_shard_ = 0;
   Alarm alarm_{*this, [this] { send_what_waits(); }};
 };

@@ -28,7 +28,7 @@ Presence presence_of(const ReplicaId& replica, const LocalView& view) {
   if (peer == view.peers.end() && replica.node != view.me.replica.node) {
     return view.given_up.contains(replica.node) ? Presence::lost : Presence::absent;
   }
-  // The same node with another store has been wiped.
+  // A node that is present with another store id has been wiped, and its copies are lost.
   const auto& member = peer == view.peers.end() ? view.me : *peer;
   return member.replica == replica ? Presence::present : Presence::lost;
 }
@@ -62,7 +62,8 @@ bool should_claim(const ShardRow& row, Shard shard, const LocalView& view) {
   if (owner == Presence::present || (owner == Presence::absent && !view.absence_counts))
     return false;
   if (row.standby == view.me.replica) return true;
-  // Only when no good copy is left may a node start from what it has, which may be nothing.
+  // A node that is not the standby may claim only when both replicas are lost. It then starts from
+  // whatever it has, which may be nothing.
   if (owner != Presence::lost || presence_of(row.standby, view) != Presence::lost) return false;
   const auto* rival = best_peer(shard, view, /*only_reachable=*/false);
   return rival == nullptr || rank_for(shard, view.me) > rank_for(shard, *rival);

@@ -7,15 +7,15 @@
 
 #include "actors/cluster/membership.hpp"
 
-// Who owns each shard, and who should: the rules of the cluster as plain values.
+// The shard table, and the rules that decide who should own each shard, as plain functions.
 namespace serene {
 
 struct ShardRow {
   ReplicaId owner;
   std::uint64_t incarnation = 0;  // of the owner's process; zero while it is released
   std::uint64_t epoch = 0;
-  ReplicaId standby;     // the one other good copy, if there is one
-  bool quiet = false;    // no earlier owner can still be fetching, so this one need not wait
+  ReplicaId standby;     // the other replica that is up to date, if there is one
+  bool quiet = false;    // no previous owner can still be fetching, so this one need not wait
   bool in_etcd = false;  // etcd has the shard's subscriptions and pauses
   SERENE_FIELDS(owner, incarnation, epoch, standby, quiet, in_etcd)
 
@@ -38,8 +38,9 @@ struct LocalView {
   Member me;
   std::vector<Member> peers;  // the others that etcd lists
   std::set<std::string> reachable;
-  std::set<std::string> given_up;  // absent for too long to wait for
-  // False just after this node has reached etcd, when the others may be a moment behind.
+  std::set<std::string> given_up;  // nodes that have been absent for longer than `give_up_after`
+  // Whether a peer missing from etcd counts as absent. It does not just after this node has reached
+  // etcd, since after an outage the peers may reconnect a moment later.
   bool absence_counts = false;
 };
 
@@ -49,13 +50,14 @@ ShardTable bootstrap_table(const std::vector<Member>& members);
 bool should_claim(const ShardRow& row, Shard shard, const LocalView& view);
 ShardRow claimed(ShardRow row, const Member& me);
 
-// To the successor, whose copy must be complete, or else to the owner's own next process.
+// Releases a shard to the successor, whose copy must be complete. Without a successor, the shard
+// waits for the owner's next process.
 ShardRow released(ShardRow row, const std::optional<ReplicaId>& successor);
 
-// Who should hold the copy of a shard that this node owns; nobody if no peer is in reach.
+// The peer that should be the standby of a shard that this node owns; none if no peer is in reach.
 ReplicaId standby_for(Shard shard, const LocalView& view);
 
-// Whether that standby has a better right to the shard than this node.
+// Whether a reachable peer ranks higher for the shard than this node.
 bool should_hand_over(Shard shard, const LocalView& view);
 
 // Whether any peer could take this node's shards.

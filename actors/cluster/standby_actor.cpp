@@ -49,7 +49,7 @@ class Standby : public TypedActor<Standby, StandbyActor> {
   }
 
  private:
-  // Gathered in memory, so that the old copy stays whole until the new one is.
+  // A snapshot's parts are gathered in memory, so that the old copy stays whole until the last.
   struct Arriving {
     ShardWrite snapshot;
     std::uint32_t parts = 0;

@@ -127,7 +127,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     }
     const auto& began_at = before->redirects ? before->redirects->url : fetch_url_of(*before, url_);
     if (outcome.redirects.url == began_at) return {outcome.deferral->until};
-    // It stays due, and joins the queue of the host that it was sent to.
+    // The poll stays due, and moves to the queue of the host that it was redirected to.
     auto feed = *before;
     feed.redirects = outcome.redirects;
     feed.reason = Reason::redirected;
@@ -152,7 +152,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     }
   }
 
-  // An unconditional fetch for someone who waits, to whom a deferral is a refusal.
+  // An unconditional fetch for a caller who is waiting, and who gets a deferral as an error.
   void fetch_for(Purpose purpose, const std::function<void(Outcome, Reading)>& then) {
     fetch_with_redirects(*this, {.url = subject(), .purpose = purpose, .subject = subject()}, {},
                          [this, then](Outcome outcome) {

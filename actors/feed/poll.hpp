@@ -27,7 +27,7 @@ struct Poll {
 };
 
 struct Conclusion {
-  // Entries, seen keys, wishes, validators and the next appointment, all or nothing (R7).
+  // Entries, seen keys, image lookups, validators and the next job, all or nothing (R7).
   Change change;
   std::size_t entries = 0;  // new or updated
 };

@@ -20,10 +20,10 @@ inline const std::string& fetch_url_of(const FeedRecord& feed, const Url& url) {
   return feed.moved_to.empty() ? url.text() : feed.moved_to;
 }
 
-// The appointment that a feed's record calls for, unless it is gone.
+// The poll job that a feed's record calls for; none if the feed is gone.
 std::optional<ScheduledJob> job_for(const FeedRecord& feed, const Url& url);
 
-// Stores the record, and moves the appointment from `before`'s time to its own.
+// Stores the record, and replaces the job that `before` called for with its own.
 void save_feed(Change& change, const Url& url, const FeedRecord& before, const FeedRecord& feed);
 
 // The backoff or Retry-After of a feed that is not subscribed, if that has not run out.

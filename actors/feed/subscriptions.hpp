@@ -6,7 +6,7 @@
 
 #include "actors/runtime/actor.hpp"
 
-// What etcd holds for good, so that it outlives any disk: subscriptions and operators' pauses.
+// Subscriptions and operators' pauses as etcd holds them, so that they outlive any disk.
 namespace serene::subscriptions {
 
 using Entries = Coordinator::Transaction;
@@ -18,8 +18,8 @@ Entries pause(const Context& node, const std::string& host, std::optional<Time> 
 
 void append(Entries& entries, const Entries& more);
 
-// Succeeds at once on a single node. Fails if ownership has lapsed by the time it is written, since
-// a successor may by then have read the ledger without it.
+// Succeeds at once on a single node. Fails if ownership has lapsed by the time of the write, since
+// a successor may already have read etcd without it.
 void write(Actor& self, Entries entries, const Then<Nothing>& then);
 
 std::string feeds_prefix(const EtcdSettings& etcd, Shard shard);

@@ -12,7 +12,7 @@
 namespace serene {
 namespace {
 
-// Whatever would wait longer goes back to its appointment on disk, and frees its actor.
+// A request that would wait longer is deferred: its job stays on disk, and its actor ends.
 constexpr Duration longest_foreseen_wait = 2 * promised::longest_poll_crawl_delay;
 constexpr Duration longest_time_queued = 5min;
 constexpr std::size_t most_queued_per_urgency = 256;
@@ -150,8 +150,8 @@ class Host : public TypedActor<Host, HostActor> {
     sign_and_send(next);
   }
 
-  // Only the request whose turn has come asks, so its verdict is fresh, and a robots.txt that is
-  // missing can be fetched at once, through this same queue.
+  // Only the request whose turn has come asks the robots actor. Its verdict is thus fresh, and a
+  // missing robots.txt can be fetched at once, through this same queue.
   void consult_robots(Waiting& waiting) {
     waiting.robots = Robots::asked;
     ask(CheckRobots{waiting.fetch.url, waiting.fetch.purpose},

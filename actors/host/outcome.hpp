@@ -10,7 +10,7 @@ namespace serene {
 // How a fetch ended, after its redirects.
 struct Outcome {
   RedirectChain redirects;
-  std::optional<Deferral> deferral;  // it has not ended, and can resume from the trail
+  std::optional<Deferral> deferral;  // the fetch has not ended, and can resume from `redirects`
   Result<HttpResponse> response;     // if deferred, the reason
 
   bool redirected() const { return !redirects.visited.empty(); }

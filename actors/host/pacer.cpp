@@ -13,7 +13,8 @@ constexpr std::size_t requests_remembered = 12;
 constexpr std::size_t origins_remembered = 8;
 constexpr Duration memory = 30 * one_day;
 constexpr std::uint32_t turns_before_background = 4;
-// A hold outlasts the longest retry by far, yet ends if nobody wants its page any more.
+// A hold on a host's pages and icons outlasts the longest retry of the throttled page, yet ends if
+// nobody wants that page any more.
 constexpr Duration hold_without_retry = 10min;
 constexpr Duration hold_recheck = 1min;
 constexpr Duration relapse_within = 1min;
@@ -80,7 +81,8 @@ std::optional<Deferral> Pacer::obstacle(const Fetch& fetch, Time now) const {
   if (now >= record_.background_held_until || !fetches_page_or_icon(fetch) || is_retry) {
     return std::nullopt;
   }
-  // While the retries last, they queue among the very requests that are held.
+  // The throttled page's retries share a job queue with the held requests, so that queue stays
+  // open.
   const bool retrying = !record_.held_for_page.empty();
   return Deferral{retrying ? now + hold_recheck : record_.background_held_until,
                   {ErrorCode::rate_limited, "the host throttled another page"},
@@ -170,7 +172,7 @@ void Pacer::note_page_health(const Fetch& fetch, const Result<HttpResponse>& out
 
 void Pacer::pause(std::string reason, std::optional<Duration> asked_wait, Time now) {
   const auto doubled = promised::first_host_pause * (1 << std::min(record_.pauses_in_a_row, 16U));
-  // A Retry-After of zero, or in the past, would have the next feed knock at once.
+  // A Retry-After of zero, or in the past, would let the next feed's request go out at once.
   const auto wait = asked_wait > 0ms ? *asked_wait : doubled;
   record_.paused_until = now + std::min(wait, promised::longest_host_pause) + 1ms;
   record_.pause_reason = std::move(reason);

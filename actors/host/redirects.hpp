@@ -11,8 +11,8 @@ namespace serene {
 // How long a request to another node's host may take: its time queued, and every redirect.
 constexpr Duration fetch_timeout = 10min;
 
-// Fetches `fetch.url`, or resumes a trail. Each hop is a request of its own to its host's actor, on
-// whichever node owns it (R5). Our own faults come back as deferrals, never as failures.
+// Fetches `fetch.url`, or resumes a redirect chain. Each hop is a request of its own to its host's
+// actor, on whichever node owns it (R5). Our own faults come back as deferrals, never as failures.
 void fetch_with_redirects(Actor& self, Fetch fetch, std::optional<RedirectChain> redirects,
                           std::function<void(Outcome)> then);
 

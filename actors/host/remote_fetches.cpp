@@ -4,7 +4,8 @@
 
 namespace serene {
 
-// No ticket of an earlier process, or of an earlier registry, may be taken for one of these.
+// Fetch ids start at a new place, so that none of an earlier process or registry is mistaken for
+// one of these.
 RemoteFetches::RemoteFetches(Actor& registry)
     : self_{registry},
       last_fetch_id_{

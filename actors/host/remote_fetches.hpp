@@ -6,16 +6,16 @@
 
 namespace serene {
 
-// Carries a request to a host in another shard than its asker's: a redirect hop, or a member of a
-// host group. It may queue there for minutes, and outlive its asker, whose successor asks again.
-// So the host has it confirmed here before it is sent.
+// Forwards a fetch to a host in another shard than its asker's: a redirect hop, or a member of a
+// host group. The fetch may queue there for minutes and outlive its asker, whose successor asks
+// again. The host therefore confirms it here before sending it.
 class RemoteFetches {
  public:
   explicit RemoteFetches(Actor& registry);
 
   void forward(Fetch fetch, Shard from, Shard to, Respond<Fetched> respond);
 
-  // Whether the answer is still wanted. If so, the asker's shard waits for it before a handover.
+  // Whether the fetch is still wanted. If so, a handover of the asker's shard waits for it.
   bool confirm(std::uint64_t fetch_id);
 
   void drop_all();

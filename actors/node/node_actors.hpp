@@ -28,7 +28,7 @@ class NodeActors {
     });
   }
 
-  // Stops as a crash does. The environment must last until the census is empty.
+  // Stops as a crash does. The environment must last until `actor_stats` shows no live actor.
   void halt();
 
  private:

@@ -13,7 +13,7 @@ namespace {
 // Keeps an actor that fails as it starts from using a whole core.
 constexpr Duration restart_delay = 1s;
 
-// Starts a node's one-of-a-kind actors, and starts again any that fails. Their work is on disk.
+// Starts a node's services, and restarts any that fails. Their work is on disk.
 class Supervisor : public TypedActor<Supervisor, TimerActor> {
  public:
   Supervisor(caf::actor_config& config, const std::shared_ptr<Context>& context)
@@ -49,7 +49,8 @@ class Supervisor : public TypedActor<Supervisor, TimerActor> {
 
   template <class Interface>
   caf::strong_actor_ptr keep(Kind kind, Interface (*spawn_child)(const Spawner&)) {
-    // These three take part in every request, and handing over between threads would cost more.
+    // These three take part in every request, and run on the worker threads to save a thread
+    // switch.
     const bool among_workers =
         kind == Kind::registry || kind == Kind::robots || kind == Kind::signer;
     const auto handle = spawn_child({system(), shared_node(), !among_workers});

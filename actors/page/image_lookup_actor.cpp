@@ -5,7 +5,7 @@
 namespace serene {
 namespace {
 
-// Takes one entry's wish to the page's actor, on whichever node, until there is a verdict.
+// Looks up one entry's image: asks the page's actor, on whichever node, until there is a verdict.
 class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
  public:
   ImageLookupJob(caf::actor_config& config, const std::shared_ptr<Context>& context,
@@ -24,7 +24,7 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
   }
 
  private:
-  // The wish, if it still stands.
+  // The lookup, unless it has expired or is no longer needed.
   std::optional<ImageLookup> load(Shard shard) const {
     const auto& store = node().store;
     auto lookup = store.read<ImageLookup>(shard, Table::image_lookup, subject());

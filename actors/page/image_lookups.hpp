@@ -7,7 +7,7 @@
 
 namespace serene {
 
-// Wishes for the images of the newest of these new entries that have none (P4, R12).
+// Schedules image lookups for the newest of these new entries that have no image (P4, R12).
 void schedule_image_lookups(Change& change, const std::string& feed_url, std::vector<Entry> entries,
                             Time now);
 

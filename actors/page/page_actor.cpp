@@ -6,8 +6,8 @@
 namespace serene {
 namespace {
 
-// One article page. It keeps no appointments of its own: the wishes for it come back when it tells
-// them to, so a page that nobody wants any more is not tried again.
+// One article page. It schedules no job of its own: image lookups ask again when it tells them to,
+// so a page that nobody wants any more is not tried again.
 class Page : public TypedActor<Page, PageActor> {
  public:
   Page(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& url)

@@ -52,7 +52,7 @@ class Actor {
     ask(node_->services.serving<T>(), std::move(request), std::move(then));
   }
 
-  // The same on any node. `patience` bounds the wait for another one.
+  // The same on any node. `timeout` bounds the wait for another node.
   template <Message T>
   void ask_node(const std::string& name, T request, Duration timeout,
                 Then<typename T::Answer> then) {
@@ -77,7 +77,7 @@ class Actor {
 
   static void post(const caf::strong_actor_ptr& actor, Task task);
 
-  // For a one-of-a-kind actor: called first, once its fellows can be reached.
+  // Called first on each of a node's services, once the other services can be reached.
   virtual void start() {}
 
   // True, to any thread, from just before a failed actor's requests are answered with errors.
@@ -103,7 +103,7 @@ class Actor {
   std::uint64_t owe();
   void settle(std::uint64_t promise_id, caf::message answer);
 
-  // The hooks by which BasicActor lends CAF's turns to this class.
+  // BasicActor calls these from CAF's own hooks, for each message and at the end.
   using Handled = caf::invoke_message_result;
   Handled take_turn(caf::mailbox_element& message, const std::function<Handled()>& dispatch);
   void end();
@@ -120,7 +120,7 @@ class Actor {
   ActorStats::Live live_;
   // CAF's own table of awaited answers is a list, too slow for thousands at once.
   std::map<std::uint64_t, OnAnswer> awaited_;
-  // CAF 0.17 leaves the asker waiting for ever if a promise's holder fails.
+  // CAF 0.17 leaves the asker waiting for ever if the actor that owes the answer fails.
   std::map<std::uint64_t, caf::response_promise> owed_;
   std::uint64_t last_promise_id_ = 0;
   std::atomic<bool> failed_ = false;
@@ -207,7 +207,7 @@ Actor& actor_behind(const Handle& handle) {
   return dynamic_cast<Actor&>(*caf::actor_cast<caf::abstract_actor*>(handle));
 }
 
-// What the files that define actors hand to those that start them.
+// Starts actors for one node. Each folder's spawn.hpp takes one, and keeps its classes private.
 struct Spawner {
   caf::actor_system& system;
   std::shared_ptr<Context> node;

@@ -34,6 +34,7 @@ enum class Kind : std::uint8_t {
   rpc_server,
 };
 
+// The released labels of JSON and metrics, in the order of the enumeration.
 inline constexpr auto kind_names = std::to_array<std::string_view>(
     {"feed", "host", "page", "icon", "wish", "icon_search", "registry", "scheduler", "robots",
      "signer", "control", "clerk", "janitor", "links", "cluster", "replicator", "standby",

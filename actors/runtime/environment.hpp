@@ -12,12 +12,12 @@
 
 namespace serene {
 
-// Connects to the door of another node.
+// Connects to the RPC server of another node.
 class Dialer {
  public:
   virtual ~Dialer() = default;
 
-  // Returns at once, and calls back on any thread. The door ends when the connection does.
+  // Returns at once, and calls back on any thread. The handle goes down when the connection ends.
   virtual void dial(const NodeSettings& peer, std::function<void(Result<RpcServerActor>)> done) = 0;
 };
 

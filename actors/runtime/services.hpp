@@ -10,7 +10,8 @@ namespace serene {
 template <class Handle, class T>
 concept Accepts = caf::detail::tl_contains<typename Handle::signatures, Signature<T>>::value;
 
-// The current handles of a node's one-of-a-kind actors, which change when one is restarted.
+// The handles of a node's services, which are the actors that it has one of. A handle changes when
+// its actor is restarted.
 class Services {
  public:
   using Handles =
@@ -23,7 +24,7 @@ class Services {
     return std::get<Handle>(handles_);
   }
 
-  // The first that accepts the message.
+  // The first service that accepts the message.
   template <Message T, std::size_t index = 0>
   auto serving() const {
     using Handle = std::tuple_element_t<index, Handles>;

@@ -13,7 +13,7 @@ constexpr std::array<std::size_t, job_kind_count> most_running{18'000, 3'000, 1'
 // Keeps a report quick.
 constexpr std::size_t most_counted = 10'000;
 
-// The shard, job and host that a lane's appointments share.
+// A job with the shard, kind and host that all the jobs of a host queue share.
 ScheduledJob sample_of(std::string_view queue) {
   return job_in(host_queue_from(queue, {}));
 }
@@ -125,7 +125,7 @@ void JobQueue::let_next_through(const GateName& name) {
   while (!gate.parked.empty()) {
     const auto queue = queues_.find(gate.parked.front());
     gate.parked.pop_front();
-    // Its shard may have been dropped since.
+    // The queue's shard may have been dropped since it was parked.
     if (queue == queues_.end() || !std::exchange(queue->second.parked, false)) continue;
     return reschedule(queue, queue->second.due);
   }
@@ -146,7 +146,8 @@ void JobQueue::finish(const ScheduledJob& job, std::optional<Time> host_closed_u
 
 void JobQueue::forget(const ScheduledJob& job) {
   started_.erase(key_of(job));
-  // The lane has moved past it, and it is still there if the job was deferred or failed.
+  // The host queue's due time has passed this job, which is still on disk if it was deferred or
+  // failed.
   add(job);
 }
 

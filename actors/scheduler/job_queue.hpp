@@ -15,9 +15,9 @@
 
 namespace serene {
 
-// Chooses which of the stored appointments start next. They lie on disk in lanes, one for each
-// shard, job and host name, and memory holds only when each lane is next due. A gate for each job
-// and host lets a few through at a time, so that no backlog crowds out the other hosts.
+// Chooses which of the stored jobs start next. The jobs lie on disk in host queues, one for each
+// shard, kind of job and host name, and memory holds only when each queue is next due. A gate for
+// each kind and host limits how many run at once, so that no backlog crowds out the other hosts.
 class JobQueue {
  public:
   JobQueue(const Store& store, const Settings& settings) : store_{store}, settings_{settings} {}
@@ -25,10 +25,10 @@ class JobQueue {
   void load(Shard shard);
   void drop(Shard shard);
 
-  // The store has this appointment, or may have.
+  // Notes a job that the store has, or may have.
   void add(const ScheduledJob& job);
 
-  // The appointments to start now: about `most` of each job at most. Each must be finished later.
+  // The jobs to start now: about `most` of each kind at most. Each must be finished later.
   std::vector<ScheduledJob> take_due(Time now, std::size_t most);
 
   // Frees the job's place at its gate. Until it is also forgotten it does not start again.
@@ -44,8 +44,8 @@ class JobQueue {
 
  private:
   struct HostQueue {
-    Time due = end_of_time;  // no appointment that has yet to start is earlier
-    bool parked = false;     // it waits at its gate instead of on the timeline
+    Time due = end_of_time;  // no job that has yet to start is earlier
+    bool parked = false;     // the queue waits at its gate instead of on the timeline
   };
 
   struct Gate {
@@ -78,7 +78,7 @@ class JobQueue {
   std::array<Timeline, job_kind_count> timelines_;
   std::map<GateName, Gate> gates_;
   std::set<std::pair<Time, GateName>> reopenings_;
-  std::unordered_set<std::string> started_;  // the keys of appointments
+  std::unordered_set<std::string> started_;  // the keys of the jobs that have started
   std::multiset<Time> running_polls_;        // when each was due
 };
 

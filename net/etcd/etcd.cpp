@@ -143,7 +143,7 @@ class EtcdCoordinator final : public Coordinator {
  public:
   explicit EtcdCoordinator(const EtcdSettings& settings) : cluster_{settings} {}
 
-  // All lanes stop before any is destroyed, since a callback of one may call into another.
+  // All workers stop before any is destroyed, since a callback of one may call into another.
   ~EtcdCoordinator() override {
     cluster_.closing = true;
     for (auto* worker : {&checks_, &claims_, &presence_, &bulk_}) worker->stop();
@@ -181,7 +181,7 @@ class EtcdCoordinator final : public Coordinator {
 
  private:
   EtcdCluster cluster_;
-  std::map<std::string, Lease> leases_;  // by key; only the presence lane touches it
+  std::map<std::string, Lease> leases_;  // by key; only the presence worker touches it
   EtcdWorker checks_{cluster_};
   EtcdWorker claims_{cluster_};
   EtcdWorker presence_{cluster_};

@@ -8,7 +8,7 @@
 
 namespace serene::simulation {
 
-// One node's connection to another's door. Like TCP it keeps order and rides out a short cut, and
+// One node's connection to another node. Like TCP it keeps order and rides out a short cut, and
 // like CAF it is given up after a silence.
 class Connection {
  public:
@@ -18,7 +18,7 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   ~Connection() { end(); }
 
-  // What the caller takes for the door.
+  // The caller's handle to the callee's RPC server.
   RpcServerActor rpc_server() const;
 
   const Process& caller() const { return caller_; }
