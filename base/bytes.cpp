@@ -7,28 +7,26 @@
 namespace serene {
 namespace {
 
-std::string encode(std::string_view bytes, int variant) {
+int variant_of(Base64 alphabet) {
+  return alphabet == Base64::url ? sodium_base64_VARIANT_URLSAFE_NO_PADDING
+                                 : sodium_base64_VARIANT_ORIGINAL;
+}
+
+}  // namespace
+
+std::string to_base64(std::string_view bytes, Base64 alphabet) {
+  const int variant = variant_of(alphabet);
   std::string text(sodium_base64_encoded_len(bytes.size(), variant), '\0');
   sodium_bin2base64(text.data(), text.size(), unsigned_data(bytes), bytes.size(), variant);
   text.pop_back();  // the terminator
   return text;
 }
 
-}  // namespace
-
-std::string to_base64(std::string_view bytes) {
-  return encode(bytes, sodium_base64_VARIANT_ORIGINAL);
-}
-
-std::string to_base64url(std::string_view bytes) {
-  return encode(bytes, sodium_base64_VARIANT_URLSAFE_NO_PADDING);
-}
-
-std::optional<std::string> from_base64(std::string_view text) {
+std::optional<std::string> from_base64(std::string_view text, Base64 alphabet) {
   std::string bytes(text.size(), '\0');
   std::size_t length = 0;
-  if (sodium_base642bin(writable_data(bytes), bytes.size(), text.data(), text.size(), nullptr,
-                        &length, nullptr, sodium_base64_VARIANT_ORIGINAL) != 0) {
+  if (sodium_base642bin(writable_data(bytes), bytes.size(), text.data(), text.size(), " \t\r\n",
+                        &length, nullptr, variant_of(alphabet)) != 0) {
     return std::nullopt;
   }
   bytes.resize(length);

@@ -1,15 +1,21 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace serene {
 
-std::string to_base64(std::string_view bytes);     // padded
-std::string to_base64url(std::string_view bytes);  // unpadded
-std::optional<std::string> from_base64(std::string_view text);
+enum class Base64 : std::uint8_t {
+  standard,  // padded
+  url,       // safe in a URL, and unpadded
+};
+
+std::string to_base64(std::string_view bytes, Base64 alphabet = Base64::standard);
+// Passes over white space.
+std::optional<std::string> from_base64(std::string_view text, Base64 alphabet = Base64::standard);
 
 std::string sha256(std::string_view bytes);
 

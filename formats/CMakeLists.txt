@@ -3,8 +3,7 @@ find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(LibXml2 REQUIRED)
 find_package(simdjson REQUIRED)
 
-serene_library(formats base EXPAT::EXPAT ICU::uc ICU::i18n LibXml2::LibXml2 simdjson::simdjson
-               PkgConfig::sodium)
+serene_library(formats base EXPAT::EXPAT ICU::uc ICU::i18n LibXml2::LibXml2 simdjson::simdjson)
 
 # libxml2 knows only HTML 4's character names. Python's library has the whole standard table.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

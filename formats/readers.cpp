@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "formats/charset.hpp"
 #include "formats/date.hpp"
@@ -16,17 +17,6 @@ namespace {
 constexpr std::size_t item_limit = 200'000;
 constexpr std::size_t enclosure_limit = 100;
 constexpr std::size_t longest_inherited_author = 256;
-
-std::string from_base64(const std::string& text) {
-  std::string bytes(text.size(), '\0');
-  std::size_t length = 0;
-  if (sodium_base642bin(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), text.data(),
-                        text.size(), " \t\r\n", &length, nullptr,
-                        sodium_base64_VARIANT_ORIGINAL) != 0) {
-    return {};
-  }
-  return to_utf8(bytes.substr(0, length), "charset=utf-8");
-}
 
 }  // namespace
 
@@ -107,7 +97,9 @@ std::string link_in(const XmlElement& element, std::string_view link, const Base
 
 RawText text_in(const XmlElement& element, RawText::Kind usual) {
   RawText raw{std::string{trimmed(element.text)}, usual, element.base};
-  if (element.attribute("mode") == "base64") raw.text = from_base64(raw.text);
+  if (element.attribute("mode") == "base64") {
+    raw.text = to_utf8(from_base64(raw.text).value_or(""), "charset=utf-8");
+  }
   const auto type = lower_case(element.attribute("type"));
   if (element.has_markup || contains(type, "html")) {
     raw.kind = RawText::Kind::html;

@@ -1,9 +1,9 @@
 #include "actors/control/call.hpp"
 
 #include <fmt/format.h>
-#include <sodium.h>
 
 #include <charconv>
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -11,7 +11,6 @@ namespace {
 
 constexpr std::size_t usual_page = 500;
 constexpr std::size_t largest_page = 5'000;
-constexpr int cursor_alphabet = sodium_base64_VARIANT_URLSAFE_NO_PADDING;
 
 }  // namespace
 
@@ -54,23 +53,12 @@ const Handler& handler_for(std::string_view name, Handler CommandHandler::* half
 }
 
 std::string to_cursor(std::string_view bytes) {
-  std::string cursor(sodium_base64_encoded_len(bytes.size(), cursor_alphabet), '\0');
-  sodium_bin2base64(cursor.data(), cursor.size(),
-                    reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
-                    cursor_alphabet);
-  cursor.pop_back();
-  return cursor;
+  return to_base64(bytes, Base64::url);
 }
 
 std::string from_cursor(const std::string& cursor) {
-  std::string bytes(cursor.size(), '\0');
-  std::size_t size = 0;
-  if (sodium_base642bin(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), cursor.data(),
-                        cursor.size(), nullptr, &size, nullptr, cursor_alphabet) != 0) {
-    throw Failure{ErrorCode::usage, "the cursor or receipt is not one that serenebot gave out"};
-  }
-  bytes.resize(size);
-  return bytes;
+  if (auto bytes = from_base64(cursor, Base64::url)) return std::move(*bytes);
+  throw Failure{ErrorCode::usage, "the cursor or receipt is not one that serenebot gave out"};
 }
 
 }  // namespace serene

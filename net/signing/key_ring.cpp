@@ -22,12 +22,13 @@ KeyRing new_key_ring(Time now) {
 }
 
 std::string public_key(const SigningKey& key) {
-  return to_base64url(Ed25519Key{key.seed}.public_bytes());
+  return to_base64(Ed25519Key{key.seed}.public_bytes(), Base64::url);
 }
 
 std::string key_id(const SigningKey& key) {
-  return to_base64url(
-      sha256(fmt::format(R"({{"crv":"Ed25519","kty":"OKP","x":"{}"}})", public_key(key))));
+  return to_base64(
+      sha256(fmt::format(R"({{"crv":"Ed25519","kty":"OKP","x":"{}"}})", public_key(key))),
+      Base64::url);
 }
 
 const SigningKey& signing_key(const KeyRing& ring, Time now) {

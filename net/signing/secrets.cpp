@@ -92,7 +92,7 @@ class SecretsMaker {
   void add_token() {
     const auto file = dir_ / "api.token";
     if (is_present(file)) return;
-    write(file, to_base64url(random_bytes(token_bytes)) + "\n", LockedFolder::owner_only);
+    write(file, to_base64(random_bytes(token_bytes), Base64::url) + "\n", LockedFolder::owner_only);
   }
 
   const std::vector<path>& created() const { return created_; }

@@ -56,7 +56,7 @@ std::string json_web_key(const SigningKey& key, const Ed25519Key& expanded, std:
   const auto expiry =
       key.retires_at ? fmt::format(R"(,"exp":{})", unix_seconds(*key.retires_at)) : std::string{};
   return fmt::format(R"({{"kty":"OKP","crv":"Ed25519","kid":"{}","x":"{}","use":"sig"{}}})", id,
-                     to_base64url(expanded.public_bytes()), expiry);
+                     to_base64(expanded.public_bytes(), Base64::url), expiry);
 }
 
 }  // namespace

@@ -66,8 +66,8 @@ TEST(Format1, Keys) {
   using enum Table;
   std::string letters;
   for (const auto table :
-       {identity, head, feed, seen, Table::entry, found_image, icon_search, lookup, job, event,
-        consumer, pause, throttled, host, robots, page, icon, preview, unsubscribed}) {
+       {identity, head, feed, seen, Table::entry, found_image, icon_search, image_lookup, job,
+        event, consumer, pause, throttled, host, robots, page, icon, preview, unsubscribed}) {
     letters += static_cast<char>(table);
   }
   EXPECT_EQ(letters, "!hfsemjwqlcxtorpivu");
