@@ -44,4 +44,9 @@ void Decoder::get(Duration& value) {
   if (value > longest || value < -longest) refuse();
 }
 
+void Decoder::get(Url& url) {
+  const auto text = sized_bytes();
+  url = text.empty() ? Url{} : value_or_throw(Url::parse(text));
+}
+
 }  // namespace serene

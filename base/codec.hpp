@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/time.hpp"
+#include "base/url.hpp"
 
 // The one encoding of stored records and of messages between nodes. A struct is its length and
 // then its SERENE_FIELDS, so a reader skips fields it does not know and defaults those it misses.
@@ -29,6 +30,8 @@ class Encoder {
   void put(Number auto value) { bytes_ += varint(static_cast<std::uint64_t>(value)); }
   void put(Duration value) { put(value.count()); }
   void put(Time value) { put(value.time_since_epoch()); }
+
+  void put(const Url& url) { put(url.text()); }
 
   void put(const std::string& text) {
     put(text.size());
@@ -94,6 +97,7 @@ class Decoder {
 
   void get(Duration& value);
   void get(Time& value) { value = Time{next<Duration>()}; }
+  void get(Url& url);
   void get(std::string& text) { text = sized_bytes(); }
 
   template <class T>

@@ -47,38 +47,4 @@ constexpr Duration preview_lifetime = one_day;
 
 }  // namespace promised
 
-// Why a request is made, which alone decides how it is treated. Stored by number: append only.
-enum class Purpose : std::uint8_t { poll, first_add, first_icon, icon, page, preview, check };
-
-// Which Disallow lines of robots.txt apply.
-enum class Disallow : std::uint8_t { unchecked, own_group, own_group_or_wildcard };
-enum class CrawlDelay : std::uint8_t { not_waited_for, capped, in_full };
-// A host serves the earlier of these first (R3).
-enum class Urgency : std::uint8_t { someone_waits, scheduled, background };
-
-struct PurposePolicy {
-  std::string_view name;
-  Disallow disallow;
-  CrawlDelay crawl_delay;
-  bool static_address;
-  Urgency urgency;
-};
-
-// A request for robots.txt has the policy of the purpose that asked, and is never disallowed.
-constexpr PurposePolicy policy_of(Purpose purpose) {
-  using enum Disallow;
-  using enum CrawlDelay;
-  using enum Urgency;
-  constexpr std::array<PurposePolicy, 7> table{{
-      {"poll", own_group, capped, true, scheduled},
-      {"first_add", own_group, not_waited_for, false, someone_waits},
-      {"first_icon", unchecked, not_waited_for, false, scheduled},
-      {"icon", own_group_or_wildcard, in_full, true, background},
-      {"page", own_group_or_wildcard, in_full, true, background},
-      {"preview", own_group, capped, true, someone_waits},
-      {"check", own_group, not_waited_for, false, someone_waits},
-  }};
-  return table.at(static_cast<std::size_t>(purpose));
-}
-
 }  // namespace serene

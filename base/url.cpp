@@ -1,12 +1,10 @@
 #include "base/url.hpp"
 
-#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <fmt/core.h>
 #include <idn2.h>
 
 #include <algorithm>
-#include <charconv>
 #include <memory>
 
 #include "base/text.hpp"
@@ -92,29 +90,8 @@ struct Address {
   std::uint16_t port = 0;
 };
 
-// Whether libcurl would leave the name as it is. It respells addresses such as 127.1.
-bool needs_no_respelling(const std::string& name) {
-  if (name.starts_with('[') || !is_host(name)) return false;
-  in_addr address{};
-  return name.find_first_not_of("0123456789abcdefx-.") != nowhere ||
-         inet_pton(AF_INET, name.c_str(), &address) == 1;
-}
-
-// Each poll reads its URL several times, and libcurl's parser would be most of that cost.
-std::optional<Address> plain_address_in(std::string_view scheme, std::string_view authority) {
-  const auto colon = authority.find(':');
-  Address address{std::string{authority.substr(0, colon)}, usual_port(scheme)};
-  if (colon != nowhere) {
-    const auto digits = authority.substr(colon + 1);
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), address.port);
-    if (error != std::errc{} || end != digits.end()) return std::nullopt;
-  }
-  return needs_no_respelling(address.name) ? std::optional{std::move(address)} : std::nullopt;
-}
-
 // Fails with the cause.
 tl::expected<Address, std::string> address_in(std::string_view scheme, std::string_view authority) {
-  if (auto plain = plain_address_in(scheme, authority)) return std::move(*plain);
   const CurlUrl origin{curl_url(), curl_url_cleanup};
   const auto origin_text = fmt::format("{}://{}/", scheme, authority);
   if (const auto code = curl_url_set(origin.get(), CURLUPART_URL, origin_text.c_str(), 0)) {

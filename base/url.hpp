@@ -34,6 +34,8 @@ class Url {
   std::string_view target() const { return std::string_view{text_}.substr(target_start_); }
   std::string_view path() const { return target().substr(0, target().find('?')); }
 
+  bool operator==(const Url& other) const { return text_ == other.text_; }
+
  private:
   std::string text_;
   std::string host_;

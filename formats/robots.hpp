@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/fields.hpp"
-#include "base/promises.hpp"
+#include "base/purposes.hpp"
 #include "base/time.hpp"
 
 namespace serene {

@@ -10,7 +10,8 @@
 #include "base/entry.hpp"
 #include "base/http.hpp"
 #include "base/job.hpp"
-#include "base/promises.hpp"
+#include "base/purposes.hpp"
+#include "base/url.hpp"
 #include "messages/command.hpp"
 
 // What actors say to each other within a node. Each message names its Answer, which comes as a
@@ -36,16 +37,18 @@ struct Fetched {
 // One request, when the host's pace allows. A redirect comes back as any other answer.
 struct Fetch {
   using Answer = Fetched;
-  std::string url;
+  Url url;
   Purpose purpose = Purpose::poll;
   bool for_robots = false;
-  std::string subject;  // the feed, page or icon, as it was named before any redirect
+  Url subject;  // the feed, page or icon, as it was named before any redirect
   Headers conditions;
   bool last_try = false;                         // of a page's round
   std::shared_ptr<std::atomic<bool>> withdrawn;  // optional; set when nobody wants it any more
   std::string asker;                             // a node, if another shard than the host's asks
   std::uint64_t fetch_id = 0;                    // the id by which that node confirms the fetch
   SERENE_FIELDS(url, purpose, for_robots, subject, conditions, last_try, asker, fetch_id)
+
+  Resource resource() const { return for_robots ? Resource::robots : policy_of(purpose).resource; }
 };
 
 // A host, about to make a request for another shard, asks whether it is still wanted.
@@ -72,14 +75,14 @@ struct RobotsVerdict {
 // Fetches the origin's robots.txt first if no fresh one is stored.
 struct CheckRobots {
   using Answer = RobotsVerdict;
-  std::string url;
+  Url url;
   Purpose purpose = Purpose::poll;
 };
 
 // The Web Bot Auth headers for a request that is about to leave.
 struct Sign {
   using Answer = Headers;
-  std::string url;
+  Url url;
   bool forwarded = false;  // by a node without the keys
   SERENE_FIELDS(url, forwarded)
 };
@@ -127,17 +130,17 @@ struct Wake {
 // A first add, unless the feed is subscribed already.
 struct Subscribe {
   using Answer = Nothing;
-  std::string url;
+  Url url;
 };
 
 struct Unsubscribe {
   using Answer = Nothing;
-  std::string url;
+  Url url;
 };
 
 struct Refresh {
   using Answer = Nothing;
-  std::string url;
+  Url url;
 };
 
 struct Previewed {
@@ -147,7 +150,7 @@ struct Previewed {
 
 struct Preview {
   using Answer = Previewed;
-  std::string url;
+  Url url;
 };
 
 struct Checked {
@@ -160,7 +163,7 @@ struct Checked {
 // One fetch for the Discover catalogue, which stores nothing.
 struct Check {
   using Answer = Checked;
-  std::string url;
+  Url url;
 };
 
 struct PageVerdict {
@@ -172,7 +175,7 @@ struct PageVerdict {
 // Gives a page's verdict. Fetches the page only if its next attempt is due.
 struct WantPage {
   using Answer = PageVerdict;
-  std::string url;
+  Url url;
   SERENE_FIELDS(url)
 };
 
@@ -188,7 +191,7 @@ struct IconVerdict {
 // Fetches the icon only if what is known of it has aged.
 struct WantIcon {
   using Answer = IconVerdict;
-  std::string url;
+  Url url;
   Purpose purpose = Purpose::icon;
   SERENE_FIELDS(url, purpose)
 };

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/event.hpp"
 #include "base/http.hpp"
-#include "base/promises.hpp"
+#include "base/purposes.hpp"
 #include "base/redirect_chain.hpp"
 #include "base/shard.hpp"
 

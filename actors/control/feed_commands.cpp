@@ -199,9 +199,8 @@ void show_preview(const Call& call, const Previewed& preview) {
 // Asks the feed's actor, and shows its answer.
 template <Message T>
 auto through_feed_actor(std::function<void(const Call&, typename T::Answer)> show) {
-  return [show = std::move(show)](const Call& call) {
-    call.self.ask(T{call.url().text()}, call.then(show));
-  };
+  return
+      [show = std::move(show)](const Call& call) { call.self.ask(T{call.url()}, call.then(show)); };
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ void serve_host(const Call& call) {
     auto& recent = json["recent"] = Json::array();
     for (const auto& [at, purpose, for_robots, url, status, error] : record.recent) {
       recent.push_back({{"at", to_rfc3339(at)},
-                        {"purpose", for_robots ? "robots" : policy_of(purpose).name},
+                        {"purpose", name_of(purpose, for_robots)},
                         {"url", url},
                         {"status", status == 0 ? Json{} : Json(status)},
                         {"error", error ? Json(name_of(*error)) : Json{}}});

@@ -56,7 +56,8 @@ void route_icon(const Call& call) {
     for_bytes.command.name = "icon bytes";
     for_bytes.command.items = found.parts.front().rows;
     to_owner(for_bytes,
-             home_of(Json::parse(for_bytes.command.items.front())["icon_url"].get<std::string>()));
+             home_of(url_of(
+                 Json::parse(for_bytes.command.items.front())["icon_url"].get<std::string>())));
   });
 }
 
@@ -80,7 +81,7 @@ void serve_icon(const Call& call) {
 void serve_icon_bytes(const Call& call) {
   auto json = Json::parse(call.command.items.at(0));
   const auto url = json["icon_url"].get<std::string>();
-  auto icon = call.node().store.read<IconRecord>(home_of(url), Table::icon, url);
+  auto icon = call.node().store.read<IconRecord>(home_of(url_of(url)), Table::icon, url);
   if (!icon || icon->bytes.empty())
     throw Failure{ErrorCode::not_found, url + " is no longer stored"};
   json["media_type"] = icon->media_type;

@@ -33,9 +33,9 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (poll_withdrawn_) return respond(Woken{now()});
     poll_withdrawn_ = std::make_shared<std::atomic<bool>>(false);
     fetch_with_redirects(*this,
-                         {.url = fetch_url_of(*feed, url_),
+                         {.url = feed->moved_to.empty() ? url_ : url_of(feed->moved_to),
                           .purpose = Purpose::poll,
-                          .subject = subject(),
+                          .subject = url_,
                           .conditions = conditions_of(feed->validators),
                           .withdrawn = poll_withdrawn_},
                          feed->redirects,
@@ -101,8 +101,6 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
  private:
-  void stop() override { withdraw_poll(); }
-
   Time wall() const { return node().world.clock.wall(); }
   std::optional<FeedRecord> load() const { return load_feed(node().store, url_); }
   void write(Change change) const { value_or_throw(node().store.write(std::move(change))); }
@@ -154,7 +152,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
   // An unconditional fetch for a caller who is waiting, and who gets a deferral as an error.
   void fetch_for(Purpose purpose, const std::function<void(Outcome, Reading)>& then) {
-    fetch_with_redirects(*this, {.url = subject(), .purpose = purpose, .subject = subject()}, {},
+    fetch_with_redirects(*this, {.url = url_, .purpose = purpose, .subject = url_}, {},
                          [this, then](Outcome outcome) {
                            heed_retry_after(outcome);
                            auto reading = read_feed(outcome, {}, now(), wall());

@@ -40,8 +40,8 @@ class Host : public TypedActor<Host, HostActor> {
     }
     const bool exempt =
         fetch.for_robots || policy_of(fetch.purpose).disallow == Disallow::unchecked;
-    auto url = url_of(fetch.url);
-    queue_.push_back({++last_id_, std::move(fetch), std::move(url), std::move(respond), urgency,
+
+    queue_.push_back({++last_id_, std::move(fetch), std::move(respond), urgency,
                       now() + longest_time_queued, exempt ? Robots::allowed : Robots::unasked});
     advance();
   }
@@ -58,7 +58,7 @@ class Host : public TypedActor<Host, HostActor> {
   struct Waiting {
     std::uint64_t id = 0;
     Fetch fetch;
-    Url url;
+
     Respond<Fetched> respond;
     Urgency urgency;
     Time give_up_at;
@@ -165,7 +165,8 @@ class Host : public TypedActor<Host, HostActor> {
 
   void obey(Place place, const Result<RobotsVerdict>& verdict) {
     const bool decided = verdict && !verdict->deferral;
-    if (decided && pacer().learn_crawl_delay(place->url.origin(), verdict->crawl_delay, now())) {
+    if (decided &&
+        pacer().learn_crawl_delay(place->fetch.url.origin(), verdict->crawl_delay, now())) {
       save();
     }
     if (decided && verdict->allowed) {
@@ -173,9 +174,10 @@ class Host : public TypedActor<Host, HostActor> {
       return;
     }
     if (decided) {
-      place->respond(fail(ErrorCode::robots_disallowed,
-                          fmt::format("{}/robots.txt disallows {} for {}", place->url.origin(),
-                                      place->url.path(), node().settings.bot.name)));
+      place->respond(
+          fail(ErrorCode::robots_disallowed,
+               fmt::format("{}/robots.txt disallows {} for {}", place->fetch.url.origin(),
+                           place->fetch.url.path(), node().settings.bot.name)));
     } else {
       place->respond(verdict.map([](const auto& open) { return Fetched{open.deferral}; }));
     }
@@ -204,10 +206,9 @@ class Host : public TypedActor<Host, HostActor> {
 
   void send(const Waiting& waiting, const Headers& signature) {
     const auto& fetch = waiting.fetch;
-    auto request =
-        http_request_for(fetch, waiting.url, signature, node().settings.bot, node().self);
+    auto request = http_request_for(fetch, signature, node().settings.bot, node().self);
     request.keep_connection = std::ranges::any_of(queue_, [&](const Waiting& other) {
-      return other.url.authority() == waiting.url.authority() &&
+      return other.fetch.url.authority() == waiting.fetch.url.authority() &&
              pacer().spacing(other.fetch.purpose) <= longest_idle_connection;
     });
     request.permitted = [node = shared_node(), shard = shard_, stopped_until = stopped_until_] {
@@ -227,9 +228,8 @@ class Host : public TypedActor<Host, HostActor> {
 
   void finish(Result<HttpResponse> outcome) {
     const auto& fetch = current_->fetch;
-    spdlog::debug("request purpose={} url={} status={}",
-                  fetch.for_robots ? "robots" : policy_of(fetch.purpose).name, in_quotes(fetch.url),
-                  outcome ? outcome->status : 0);
+    spdlog::debug("request purpose={} url={} status={}", name_of(fetch.purpose, fetch.for_robots),
+                  in_quotes(fetch.url.text()), outcome ? outcome->status : 0);
     pacer().note_end(fetch, outcome, now(), node().world.clock.wall());
     if (const auto& record = pacer().record(); record.paused_until > now()) {
       spdlog::warn("host_paused host={} until={} reason={}", in_quotes(subject()),

@@ -15,14 +15,14 @@ std::string host_of(const Settings& settings, std::string_view name);
 // The configured gap between requests to a host, before Crawl-delay.
 Duration gap_of(const Settings& settings, std::string_view host);
 
-// A URL that has been parsed before, as all those in messages and records have.
+// A URL that has been parsed before, as all those in the store have.
 inline Url url_of(std::string_view text) {
   return value_or_throw(Url::parse(text));
 }
 
 // The shard that keeps a feed, page or icon for life, whatever the host groups are.
-inline Shard home_of(std::string_view url) {
-  return shard_of(url_of(url).host());
+inline Shard home_of(const Url& url) {
+  return shard_of(url.host());
 }
 
 }  // namespace serene

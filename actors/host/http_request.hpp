@@ -7,7 +7,7 @@
 namespace serene {
 
 // The headers, limits and source address that a fetch's purpose calls for.
-HttpRequest http_request_for(const Fetch& fetch, const Url& url, const Headers& signature,
-                             const BotSettings& bot, const NodeSettings& node);
+HttpRequest http_request_for(const Fetch& fetch, const Headers& signature, const BotSettings& bot,
+                             const NodeSettings& node);
 
 }  // namespace serene

@@ -20,16 +20,8 @@ constexpr Duration hold_recheck = 1min;
 constexpr Duration relapse_within = 1min;
 constexpr Duration slowed_for = 6h;
 
-bool fetches_feed(const Fetch& fetch) {
-  return !fetch.for_robots && policy_of(fetch.purpose).disallow == Disallow::own_group;
-}
-
-bool fetches_page(const Fetch& fetch) {
-  return !fetch.for_robots && fetch.purpose == Purpose::page;
-}
-
 bool fetches_page_or_icon(const Fetch& fetch) {
-  return !fetch.for_robots && !fetches_feed(fetch);
+  return fetch.resource() == Resource::page || fetch.resource() == Resource::icon;
 }
 
 // A 429 soon after a pause, with answers in between, shows how many requests the host will take.
@@ -77,7 +69,8 @@ std::optional<Deferral> Pacer::obstacle(const Fetch& fetch, Time now) const {
                                      record_.pause_reason);
     return Deferral{until, {ErrorCode::rate_limited, message, until}};
   }
-  const bool is_retry = fetches_page(fetch) && fetch.subject == record_.held_for_page;
+  const bool is_retry =
+      fetch.resource() == Resource::page && fetch.subject.text() == record_.held_for_page;
   if (now >= record_.background_held_until || !fetches_page_or_icon(fetch) || is_retry) {
     return std::nullopt;
   }
@@ -125,18 +118,18 @@ void Pacer::note_end(const Fetch& fetch, const Result<HttpResponse>& outcome, Ti
   }
   ++record_.requests;
   if (record_.recent.size() >= requests_remembered) record_.recent.erase(record_.recent.begin());
-  record_.recent.push_back({now, fetch.purpose, fetch.for_robots, fetch.url,
+  record_.recent.push_back({now, fetch.purpose, fetch.for_robots, fetch.url.text(),
                             outcome ? outcome->status : 0,
                             outcome ? std::nullopt : std::optional{outcome.error().code}});
   if (!outcome && outcome.error().code == ErrorCode::unavailable) return;
 
   const auto asked_wait = outcome ? retry_after(*outcome, wall_clock) : std::nullopt;
-  if (fetches_page(fetch)) return note_page_health(fetch, outcome, now);
+  if (fetch.resource() == Resource::page) return note_page_health(fetch, outcome, now);
   if (outcome && outcome->status == 429) {
     learn_pace(record_, now);
     return pause("it answered 429", asked_wait, now);
   }
-  if (fetches_feed(fetch)) note_feed_health(fetch, outcome, now, asked_wait);
+  if (fetch.resource() == Resource::feed) note_feed_health(fetch, outcome, now, asked_wait);
 }
 
 void Pacer::note_feed_health(const Fetch& fetch, const Result<HttpResponse>& outcome, Time now,
@@ -149,14 +142,14 @@ void Pacer::note_feed_health(const Fetch& fetch, const Result<HttpResponse>& out
     if (outcome) record_.pauses_in_a_row = 0;
     return;
   }
-  const auto feed = stable_hash(fetch.subject);
+  const auto feed = stable_hash(fetch.subject.text());
   if (std::ranges::find(failing, feed) == failing.end()) failing.push_back(feed);
   if (failing.size() < promised::feeds_failing_for_pause) return;
   pause(fmt::format("{} of its feeds failed in a row", failing.size()), asked_wait, now);
 }
 
 void Pacer::note_page_health(const Fetch& fetch, const Result<HttpResponse>& outcome, Time now) {
-  const bool holding = fetch.subject == record_.held_for_page;
+  const bool holding = fetch.subject.text() == record_.held_for_page;
   if (!holding && !(outcome && is_throttling(outcome->status))) return;
   if (outcome && is_redirect(outcome->status)) return;
   record_.held_for_page.clear();
@@ -165,7 +158,7 @@ void Pacer::note_page_health(const Fetch& fetch, const Result<HttpResponse>& out
   } else if (fetch.last_try) {
     record_.background_held_until = now + promised::page_rest;
   } else {
-    record_.held_for_page = fetch.subject;
+    record_.held_for_page = fetch.subject.text();
     record_.background_held_until = now + hold_without_retry + crawl_delay();
   }
 }

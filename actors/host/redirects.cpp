@@ -16,13 +16,14 @@ bool is_our_fault(const Error& error) {
   return error.code == ErrorCode::unavailable || error.code == ErrorCode::out_of_reach;
 }
 
-Result<RedirectChain> extended(RedirectChain redirects, const HttpResponse& redirect,
-                               std::size_t most_hops) {
+// Where a redirect leads, which is also added to the chain.
+Result<Url> next_hop(RedirectChain& redirects, const Url& from, const HttpResponse& redirect,
+                     std::size_t most_hops) {
   const auto location = trimmed(redirect.header("Location"));
   if (location.empty()) {
     return fail(ErrorCode::http_error, fmt::format("HTTP {} has no Location", redirect.status));
   }
-  const auto next = url_of(redirects.url).resolve(location);
+  auto next = from.resolve(location);
   if (!next) return fail(next.error().code, "cannot follow the redirect: " + next.error().message);
   redirects.visited.push_back(std::exchange(redirects.url, next->text()));
   redirects.permanent &= redirect.status == 301 || redirect.status == 308;
@@ -32,27 +33,20 @@ Result<RedirectChain> extended(RedirectChain redirects, const HttpResponse& redi
   if (redirects.visited.size() > most_hops) {
     return fail(ErrorCode::redirect_loop, fmt::format("more than {} redirects", most_hops));
   }
-  return redirects;
+  return next;
 }
 
-// An actor that fails drops its callbacks. Its queued request would be made for nobody, and then
-// again for its successor.
+// An actor that fails drops its callbacks, and with them this guard. Its queued request would
+// otherwise be made for nobody, and then again for its successor.
 std::shared_ptr<void> withdraw_when_dropped(Fetch& fetch) {
-  fetch.withdrawn = std::make_shared<std::atomic<bool>>(false);
+  if (!fetch.withdrawn) fetch.withdrawn = std::make_shared<std::atomic<bool>>(false);
   return {nullptr, [withdrawn = fetch.withdrawn](void*) { *withdrawn = true; }};
 }
 
-}  // namespace
-
-void fetch_with_redirects(Actor& self, Fetch fetch, std::optional<RedirectChain> redirects,
-                          std::function<void(Outcome)> then) {
-  RedirectChain here = redirects ? std::move(*redirects) : RedirectChain{fetch.url};
-  fetch.url = here.url;
-  auto request = fetch;
-  auto interest = request.withdrawn ? nullptr : withdraw_when_dropped(request);
-  self.ask(std::move(request), [&self, fetch = std::move(fetch), here = std::move(here),
-                                then = std::move(then),
-                                interest = std::move(interest)](Result<Fetched> fetched) {
+void fetch_hop(Actor& self, const Fetch& fetch, RedirectChain here,
+               std::function<void(Outcome)> then) {
+  self.ask(fetch, [&self, fetch, here = std::move(here),
+                   then = std::move(then)](Result<Fetched> fetched) {
     if (!fetched && is_our_fault(fetched.error())) {
       fetched = Fetched{deferral_for(fetched.error(), self.now())};
     }
@@ -62,12 +56,26 @@ void fetch_with_redirects(Actor& self, Fetch fetch, std::optional<RedirectChain>
     }
     auto& response = fetched->response;
     if (!is_redirect(response.status)) return then({here, {}, std::move(response)});
-    auto next =
-        extended(here, response,
-                 fetch.for_robots ? promised::robots_redirect_hops : promised::redirect_hops);
-    if (!next) return then({here, {}, fail(next.error())});
-    fetch_with_redirects(self, fetch, std::move(*next), then);
+
+    auto extended = here;
+    auto url = next_hop(extended, fetch.url, response, limits_of(fetch.resource()).redirects);
+    if (!url) return then({here, {}, fail(url.error())});
+    auto next = fetch;
+    next.url = std::move(*url);
+    fetch_hop(self, next, std::move(extended), then);
   });
+}
+
+}  // namespace
+
+void fetch_with_redirects(Actor& self, Fetch fetch, std::optional<RedirectChain> redirects,
+                          std::function<void(Outcome)> then) {
+  if (redirects) fetch.url = url_of(redirects->url);
+  auto guard = withdraw_when_dropped(fetch);
+  fetch_hop(self, fetch, std::move(redirects).value_or(RedirectChain{fetch.url.text()}),
+            [guard = std::move(guard), then = std::move(then)](Outcome outcome) {
+              then(std::move(outcome));
+            });
 }
 
 Deferral deferral_for(Error fault, Time now) {

@@ -11,7 +11,7 @@ namespace {
 class Icon : public TypedActor<Icon, IconActor> {
  public:
   Icon(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& url)
-      : TypedActor{config, context, Kind::icon, url}, shard_{home_of(url)} {}
+      : TypedActor{config, context, Kind::icon, url}, url_{url_of(url)} {}
 
   void on(const WantIcon& want, Respond<IconVerdict> respond) {
     const auto record = load();
@@ -19,9 +19,9 @@ class Icon : public TypedActor<Icon, IconActor> {
     askers_.emplace_back(want, std::move(respond));
     if (askers_.size() > 1) return;
     fetch_with_redirects(*this,
-                         {.url = subject(),
+                         {.url = url_,
                           .purpose = want.purpose,
-                          .subject = subject(),
+                          .subject = url_,
                           .conditions = conditions_of(record.validators)},
                          record.redirects, [this, purpose = want.purpose](const Outcome& outcome) {
                            const auto verdict = conclude(outcome);
@@ -36,12 +36,12 @@ class Icon : public TypedActor<Icon, IconActor> {
  private:
   IconRecord load() const {
     return node()
-        .store.read<IconRecord>(shard_, Table::icon, subject())
+        .store.read<IconRecord>(home_of(url_), Table::icon, subject())
         .value_or(IconRecord{.expires_at = now() + icon_memory});
   }
 
   void save(const IconRecord& record) const {
-    Change change{shard_};
+    Change change{home_of(url_)};
     change.put(Table::icon, subject(), record);
     value_or_throw(node().store.write(std::move(change)));
   }
@@ -65,7 +65,7 @@ class Icon : public TypedActor<Icon, IconActor> {
     return verdict_of(record);
   }
 
-  Shard shard_;
+  Url url_;
   std::vector<std::pair<WantIcon, Respond<IconVerdict>>> askers_;
 };
 

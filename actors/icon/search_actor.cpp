@@ -12,7 +12,8 @@ class Search : public TypedActor<Search, JobActor> {
  public:
   Search(caf::actor_config& config, const std::shared_ptr<Context>& context,
          const std::string& feed_url)
-      : TypedActor{config, context, Kind::icon_search, feed_url}, shard_{home_of(feed_url)} {}
+      : TypedActor{config, context, Kind::icon_search, feed_url},
+        shard_{home_of(url_of(feed_url))} {}
 
   void on(const Wake& wake, const Respond<Woken>& respond) {
     const auto stored = node().store.disk().get(key());
@@ -37,7 +38,7 @@ class Search : public TypedActor<Search, JobActor> {
   std::string key() const { return key_of(shard_, Table::icon_search, subject()); }
 
   void try_candidate(const Round& round, std::size_t index) {
-    const auto& url = round.search.candidates[index];
+    const auto url = url_of(round.search.candidates[index]);
     ask_node(node().ownership.owner(home_of(url)),
              WantIcon{url, round.search.first ? Purpose::first_icon : Purpose::icon}, fetch_timeout,
              [this, round, index](const Result<IconVerdict>& verdict) {

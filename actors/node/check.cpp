@@ -59,7 +59,7 @@ Result<Checked> fetch_once(Settings settings, const Url& url) {
                      }}};
   for (const Shard shard : all_shards())
     value_or_throw(replace_pauses(actors.node().store, shard, pauses));
-  auto checked = await(actors, Check{url.text()});
+  auto checked = await(actors, Check{url});
   halt_and_wait(actors);
   return checked;
 }

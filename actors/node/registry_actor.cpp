@@ -22,10 +22,9 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   }
 
   void on(Fetch fetch, Respond<Fetched> respond) {
-    const auto url = url_of(fetch.url);
-    const auto host = host_of(node().settings, url.host());
+    const auto host = host_of(node().settings, fetch.url.host());
     const auto to = shard_of(host);
-    if (const auto from = fetch.asker.empty() ? shard_of_asker(fetch, url) : to; from != to) {
+    if (const auto from = fetch.asker.empty() ? shard_of_asker(fetch) : to; from != to) {
       return remote_fetches_.forward(std::move(fetch), from, to, std::move(respond));
     }
     pass(hosts_, to, host, std::move(fetch), std::move(respond));
@@ -51,7 +50,7 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   template <Message T>
   void on(T request, Respond<typename T::Answer> respond) {
     const auto url = request.url;
-    pass(workers_for<T>(), home_of(url), url, std::move(request), std::move(respond));
+    pass(workers_for<T>(), home_of(url), url.text(), std::move(request), std::move(respond));
   }
 
   void on(Ping /*ping*/, const Respond<Nothing>& respond) { respond(Nothing{}); }
@@ -80,8 +79,8 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   }
 
   // A robots.txt is kept with its host's group, and everything else by its own name.
-  Shard shard_of_asker(const Fetch& fetch, const Url& url) const {
-    const auto name = fetch.subject == fetch.url ? url.host() : url_of(fetch.subject).host();
+  Shard shard_of_asker(const Fetch& fetch) const {
+    const auto& name = fetch.subject.host();
     return shard_of(fetch.for_robots ? host_of(node().settings, name) : name);
   }
 

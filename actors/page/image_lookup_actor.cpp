@@ -16,8 +16,9 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
     const auto& job = wake.job;
     const auto lookup = load(job.shard);
     if (!lookup) return respond(conclude(job, {}));
-    ask_node(node().ownership.owner(home_of(lookup->page_url)), WantPage{lookup->page_url},
-             fetch_timeout, [=, this](const Result<PageVerdict>& verdict) {
+    const auto page = url_of(lookup->page_url);
+    ask_node(node().ownership.owner(home_of(page)), WantPage{page}, fetch_timeout,
+             [=, this](const Result<PageVerdict>& verdict) {
                respond(conclude(
                    job, verdict ? *verdict : PageVerdict{deferral_for(verdict.error(), now())}));
              });

@@ -11,7 +11,7 @@ namespace {
 class Page : public TypedActor<Page, PageActor> {
  public:
   Page(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& url)
-      : TypedActor{config, context, Kind::page, url}, shard_{home_of(url)} {}
+      : TypedActor{config, context, Kind::page, url}, url_{url_of(url)} {}
 
   void on(const WantPage& /*want*/, Respond<PageVerdict> respond) {
     const auto record = load();
@@ -19,9 +19,9 @@ class Page : public TypedActor<Page, PageActor> {
     askers_.push_back(std::move(respond));
     if (askers_.size() > 1) return;
     fetch_with_redirects(*this,
-                         {.url = subject(),
+                         {.url = url_,
                           .purpose = Purpose::page,
-                          .subject = subject(),
+                          .subject = url_,
                           .last_try = next_try_ends_round(record)},
                          record.redirects, [this, record](const Outcome& outcome) {
                            const auto verdict = outcome.deferral ? postpone(record, outcome)
@@ -37,13 +37,13 @@ class Page : public TypedActor<Page, PageActor> {
   }
 
   PageRecord load() const {
-    const auto record = node().store.read<PageRecord>(shard_, Table::page, subject());
+    const auto record = node().store.read<PageRecord>(home_of(url_), Table::page, subject());
     if (record && now() < record->expires_at) return *record;
     return {.expires_at = now() + promised::page_verdict_lifetime};
   }
 
   void save(const PageRecord& record) const {
-    Change change{shard_};
+    Change change{home_of(url_)};
     change.put(Table::page, subject(), record);
     value_or_throw(node().store.write(std::move(change)));
   }
@@ -64,7 +64,7 @@ class Page : public TypedActor<Page, PageActor> {
     return verdict_of(record);
   }
 
-  Shard shard_;
+  Url url_;
   std::vector<Respond<PageVerdict>> askers_;
 };
 

@@ -16,7 +16,7 @@ class Robots : public TypedActor<Robots, RobotsActor> {
       : TypedActor{config, context, Kind::robots} {}
 
   void on(const CheckRobots& check, Respond<RobotsVerdict> respond) {
-    auto url = url_of(check.url);
+    const auto& url = check.url;
     const auto record = load(url);
     if (now() < record.fresh_until) return respond(verdict_of(record, url.target(), check.purpose));
     auto& askers = askers_[url.origin()];
@@ -46,7 +46,7 @@ class Robots : public TypedActor<Robots, RobotsActor> {
   }
 
   void fetch(const Url& url, Purpose purpose, std::optional<RedirectChain> redirects) {
-    const auto location = url.origin() + "/robots.txt";
+    const auto location = url_of(url.origin() + "/robots.txt");
     fetch_with_redirects(
         *this, {.url = location, .purpose = purpose, .for_robots = true, .subject = location},
         std::move(redirects),

@@ -1,6 +1,5 @@
 #include <spdlog/spdlog.h>
 
-#include "actors/host/host_name.hpp"
 #include "actors/signer/spawn.hpp"
 #include "base/text.hpp"
 #include "net/signing/web_bot_auth.hpp"
@@ -24,7 +23,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
 
   void on(Sign sign, const Respond<Headers>& respond) {
     if (!signer_) return forward(std::move(sign), respond);
-    respond(signer_->sign(url_of(sign.url), wall()));
+    respond(signer_->sign(sign.url, wall()));
   }
 
   void on(GetKeyDirectory get, const Respond<HttpResponse>& respond) {

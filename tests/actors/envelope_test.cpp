@@ -22,6 +22,7 @@ class Filler {
   }
   void fill(Duration& value) { value = Duration{++count_}; }
   void fill(Time& value) { value = Time{Duration{++count_}}; }
+  void fill(Url& value) { value = *Url::parse("https://site.test/" + std::to_string(++count_)); }
   void fill(std::string& value) { value = std::string{"\0\xFF", 2} + std::to_string(++count_); }
 
   template <class T>
@@ -71,7 +72,7 @@ TEST(Envelope, EveryRemoteRequestAndItsAnswerArriveAsTheyLeft) {
 TEST(Envelope, AnUnknownKindOrADamagedRequestIsRefused) {
   const auto ignore = [](const auto&) {};
   EXPECT_THROW(unpack(Envelope{.kind = std::tuple_size_v<RemoteRequests>}, ignore), Failure);
-  auto damaged = pack(WantPage{"https://site.test/post"});
+  auto damaged = pack(Filler{}.filled<WantPage>());
   damaged.request.pop_back();
   EXPECT_THROW(unpack(damaged, ignore), Failure);
 }

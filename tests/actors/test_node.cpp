@@ -31,7 +31,7 @@ void TestNode::run(Command command, Done<Reply> done) {
 }
 
 void TestNode::check(const std::string& url, Done<Checked> done) {
-  actors_->ask(Check{url}, std::move(done));
+  actors_->ask(Check{Url::parse(url).value()}, std::move(done));
 }
 
 void TestNode::key_directory(Done<HttpResponse> done) {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "base/promises.hpp"
+#include "base/purposes.hpp"
 #include "base/url.hpp"
 #include "net/signing/web_bot_auth.hpp"
 

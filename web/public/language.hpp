@@ -3,6 +3,8 @@
 #include <array>
 #include <string_view>
 
+#include "base/purposes.hpp"
+
 namespace serene {
 
 struct TimeUnitWords {
@@ -19,7 +21,7 @@ struct Language {
   std::array<TimeUnitWords, 4> time_units;  // days, hours, minutes, seconds
 
   // The cells of the table of purposes, each in the order of its enumeration.
-  std::array<std::string_view, 7> purposes;
+  std::array<std::string_view, purpose_table.size()> purposes;
   std::array<std::string_view, 3> disallow;
   std::array<std::string_view, 3> crawl_delay;
   std::array<std::string_view, 2> address;  // any, then listed
