@@ -7,7 +7,7 @@
 namespace serene {
 
 RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& response,
-                         std::string_view agent, Time now) {
+                         std::string_view agent, Time now, Time wall_clock) {
   record.expires_at = now + robots_memory;
   record.fetched_at = now;
   record.status = response ? response->status : 0;
@@ -22,7 +22,7 @@ RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& respon
   // turn.
   if (record.status == 429) {
     record.fresh_until +=
-        std::min(retry_after(*response, now).value_or(0ms), promised::longest_host_pause);
+        std::min(retry_after(*response, wall_clock).value_or(0ms), promised::longest_host_pause);
   }
   if (conclusive) {
     const bool exists = response && response->successful();

@@ -21,7 +21,7 @@ struct RobotsRecord {
 
 // The record once a fetch has ended (R6).
 RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& response,
-                         std::string_view agent, Time now);
+                         std::string_view agent, Time now, Time wall_clock);
 
 RobotsVerdict verdict_of(const RobotsRecord& record, std::string_view target, Purpose purpose);
 
