@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -13,12 +14,15 @@
 #include "base/time.hpp"
 #include "base/url.hpp"
 
-// The one encoding of stored records and of messages between nodes. A struct is its length and
-// then its SERENE_FIELDS, so a reader skips fields it does not know and defaults those it misses.
+// The one encoding of stored records and of messages between nodes. A struct is its length and then
+// its fields, so a reader can pass over those it does not know and default those it misses.
 namespace serene {
 
 template <class T>
 concept Record = requires(T value) { value.fields(); };
+
+template <class T>
+concept KeepsUnknownFields = requires(T value) { value.unknown_fields; };
 
 template <class T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
@@ -28,6 +32,7 @@ class Encoder {
   std::string take() { return std::move(bytes_); }
 
   void put(Number auto value) { bytes_ += varint(static_cast<std::uint64_t>(value)); }
+  void put(double value) { put(std::bit_cast<std::uint64_t>(value)); }
   void put(Duration value) { put(value.count()); }
   void put(Time value) { put(value.time_since_epoch()); }
 
@@ -65,9 +70,11 @@ class Encoder {
     }
   }
 
-  void put(const Record auto& record) {
+  template <Record T>
+  void put(const T& record) {
     const auto start = bytes_.size();
     std::apply([&](const auto&... field) { (put(field), ...); }, record.fields());
+    if constexpr (KeepsUnknownFields<T>) bytes_ += record.unknown_fields.bytes();
     bytes_.insert(start, varint(bytes_.size() - start));
   }
 
@@ -95,6 +102,7 @@ class Decoder {
     value = static_cast<T>(varint());
   }
 
+  void get(double& value) { value = std::bit_cast<double>(varint()); }
   void get(Duration& value);
   void get(Time& value) { value = Time{next<Duration>()}; }
   void get(Url& url);
@@ -121,10 +129,12 @@ class Decoder {
     for (auto count = varint(); count > 0; --count) get(values[next<Key>()]);
   }
 
-  void get(Record auto& record) {
+  template <Record T>
+  void get(T& record) {
     Decoder body{sized_bytes()};
     std::apply([&](auto&... field) { ((body.rest_.empty() ? void() : body.get(field)), ...); },
                record.fields());
+    if constexpr (KeepsUnknownFields<T>) record.unknown_fields = UnknownFields{body.rest_};
   }
 
   std::uint64_t varint();

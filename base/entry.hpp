@@ -16,7 +16,7 @@ struct Enclosure {
   std::string url;
   std::string type;
   std::optional<std::uint64_t> length;
-  SERENE_FIELDS(url, type, length)
+  SERENE_RECORD(url, type, length)
 };
 
 // One item of a feed, whatever the feed's format. All text is valid UTF-8.
@@ -33,7 +33,7 @@ struct Entry {
   std::string content_html;
   std::string image_url;
   std::vector<Enclosure> enclosures;
-  SERENE_FIELDS(key, revision, id, url, title, author, published, updated, summary, content_html,
+  SERENE_RECORD(key, revision, id, url, title, author, published, updated, summary, content_html,
                 image_url, enclosures)
 };
 
@@ -42,7 +42,7 @@ struct PollHints {
   Duration interval{};           // from ttl or sy:updatePeriod; zero when it gives neither
   std::uint32_t skip_hours = 0;  // bit n: hour n, UTC
   std::uint8_t skip_days = 0;    // bit 0: Sunday
-  SERENE_FIELDS(interval, skip_hours, skip_days)
+  SERENE_RECORD(interval, skip_hours, skip_days)
 };
 
 }  // namespace serene

@@ -8,6 +8,7 @@
 #include <tl/expected.hpp>
 #include <vector>
 
+#include "base/enum_names.hpp"
 #include "base/fields.hpp"
 #include "base/time.hpp"
 
@@ -40,15 +41,20 @@ enum class ErrorCode : std::uint8_t {
   out_of_reach,
 };
 
-// The code as programs see it, such as "bad_url".
-std::string_view name_of(ErrorCode code);
+// Programs see out_of_reach as unavailable.
+constexpr auto names_of(ErrorCode /*code*/) {
+  return named("unavailable", "bad_url", "not_found", "robots_disallowed", "not_a_feed",
+               "http_error", "rate_limited", "bot_challenge", "blocked_address", "host_paused",
+               "too_large", "timeout", "dns", "tls", "connect", "redirect_loop", "usage",
+               "bad_config", "bad_file", "no_node", "unauthorized", "unavailable");
+}
 
 struct Error {
   ErrorCode code = ErrorCode::unavailable;
   std::string message;
   std::optional<Time> retry_at;         // when asking again may succeed
   std::vector<std::string> candidates;  // the feeds that an HTML page announces
-  SERENE_FIELDS(code, message, retry_at, candidates)
+  SERENE_RECORD(code, message, retry_at, candidates)
 };
 
 template <class T>

@@ -5,11 +5,9 @@
 #include <string>
 
 #include "base/entry.hpp"
+#include "base/statuses.hpp"
 
 namespace serene {
-
-// Stored by number: append only.
-enum class FeedStatus : std::uint8_t { active, backoff, disallowed, gone };
 
 // What the reader application is told. Which fields are set depends on the type.
 struct Event {
@@ -24,7 +22,7 @@ struct Event {
   std::string url;        // of the image or the icon, or where the feed is fetched
   std::string media_type;
   FeedStatus status = FeedStatus::active;
-  SERENE_FIELDS(at, type, feed_url, entry, entry_key, url, media_type, status)
+  SERENE_RECORD(at, type, feed_url, entry, entry_key, url, media_type, status)
 };
 
 }  // namespace serene

@@ -37,7 +37,7 @@ struct HttpResponse {
 struct Validators {
   std::string etag;
   std::string last_modified;
-  SERENE_FIELDS(etag, last_modified)
+  SERENE_RECORD(etag, last_modified)
 };
 
 }  // namespace serene

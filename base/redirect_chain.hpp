@@ -13,7 +13,7 @@ struct RedirectChain {
   std::string url;                   // where to ask next, or where the answer came from
   std::vector<std::string> visited;  // the URLs that redirected
   bool permanent = true;             // every redirect was 301 or 308
-  SERENE_FIELDS(url, visited, permanent)
+  SERENE_RECORD(url, visited, permanent)
 };
 
 }  // namespace serene

@@ -1,5 +1,8 @@
+#include <array>
+
 #include "base/text.hpp"
 #include "formats/feed.hpp"
+#include "formats/hashes.hpp"
 #include "formats/identity.hpp"
 #include "formats/sanitiser.hpp"
 #include "formats/scan.hpp"
@@ -25,7 +28,18 @@ std::string_view without_email_address(std::string_view author) {
   return last == 0 ? body.substr(1) : body.substr(0, last);
 }
 
+std::uint64_t first_revision_rule(const Item& item, std::uint64_t body) {
+  return combined({hash_of_link(item.url), hash_of(item.title.text), body, hash_of(item.author),
+                   hash_of_file(item.image_url)});
+}
+
 }  // namespace
+
+// To make an edit of another field count, append a rule. Those that are here never change.
+std::span<const RevisionRule> revision_rules() {
+  static constexpr auto rules = std::to_array<RevisionRule>({first_revision_rule});
+  return rules;
+}
 
 Entry to_entry(const Item& item) {
   Entry entry;

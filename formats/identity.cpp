@@ -1,15 +1,14 @@
 #include "formats/identity.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <limits>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "base/text.hpp"
+#include "formats/hashes.hpp"
 #include "formats/scan.hpp"
 
 namespace serene {
@@ -17,39 +16,10 @@ namespace {
 
 constexpr std::size_t fewest_remembered = 500;  // of the entries that are no longer listed
 
-// The result depends on the order. Keys are made of these, so it must never change.
-std::uint64_t combined(std::initializer_list<std::uint64_t> values) {
-  std::uint64_t hash = 0;
-  for (const auto value : values) {
-    hash = (std::rotl(hash, 27) ^ value) * 0x9E3779B97F4A7C15 + 1;
-    hash ^= hash >> 32;
-  }
-  return hash;
-}
-
-std::uint64_t hash_of(std::string_view text) {
-  return text.empty() ? 0 : stable_hash(text);
-}
-
-// Publishers flip between http and https without meaning anything by it.
-std::uint64_t hash_of_link(std::string_view link) {
-  if (!take(link, "https://")) take(link, "http://");
-  return hash_of(link);
-}
-
-// The query of a media URL is often a signature that changes with every request.
-std::uint64_t hash_of_file(std::string_view url) {
-  return hash_of_link(url.substr(0, url.find('?')));
-}
-
 std::uint32_t seconds_of(Time time) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
   return static_cast<std::uint32_t>(
       std::clamp<std::int64_t>(seconds, 0, std::numeric_limits<std::uint32_t>::max()));
-}
-
-std::string in_hex(std::uint64_t hash) {
-  return fmt::format("{:016x}", hash);
 }
 
 // A distinct item of the document.
@@ -60,27 +30,21 @@ struct Candidate {
   const SeenEntry* match = nullptr;
 };
 
-Candidate candidate_for(const Item& item, std::size_t index) {
-  const auto link = hash_of_link(item.url);
-  const auto title = hash_of(item.title.text);
-  std::uint64_t body = 0;
-  if (!item.summary.text.empty() || !item.content.text.empty()) {
-    body = combined({hash_of(item.summary.text), hash_of(item.content.text)});
-  }
-  for (const auto& file : item.enclosures) body = combined({body, hash_of_file(file.url)});
-  const Fingerprint fingerprint{hash_of_link(item.id), static_cast<std::uint32_t>(link),
-                                static_cast<std::uint32_t>(title), static_cast<std::uint32_t>(body),
-                                seconds_of(item.published.value_or(item.updated.value_or(Time{})))};
-  return {index, fingerprint,
-          combined({link, title, body, hash_of(item.author), hash_of_file(item.image_url)})};
+Candidate candidate_for(const Item& item, std::size_t index, RevisionRule revision_of) {
+  const auto body = hash_of_body(item);
+  const Fingerprint fingerprint{
+      hash_of_link(item.id), static_cast<std::uint32_t>(hash_of_link(item.url)),
+      static_cast<std::uint32_t>(hash_of(item.title.text)), static_cast<std::uint32_t>(body),
+      seconds_of(item.published.value_or(item.updated.value_or(Time{})))};
+  return {index, fingerprint, revision_of(item, body)};
 }
 
-std::vector<Candidate> distinct_items(const ParsedFeed& feed) {
+std::vector<Candidate> distinct_items(const ParsedFeed& feed, RevisionRule revision_of) {
   std::vector<Candidate> candidates;
   std::unordered_set<std::uint64_t> met;
   for (std::size_t index = 0; index < feed.items.size(); ++index) {
     const auto& item = feed.items[index];
-    const auto candidate = candidate_for(item, index);
+    const auto candidate = candidate_for(item, index, revision_of);
     const auto& print = candidate.fingerprint;
     auto whole = combined({print.id, print.date, candidate.revision, hash_of(item.image_url)});
     for (const auto& file : item.enclosures) whole = combined({whole, hash_of(file.url)});
@@ -199,10 +163,21 @@ class KeyMaker {
   std::unordered_map<std::uint64_t, std::uint64_t> attempts_;
 };
 
-Novelty novelty_of(const Candidate& candidate, const std::string& revision, const Seen& before) {
-  if (candidate.match != nullptr) {
-    return candidate.match->revision == revision ? Novelty::none : Novelty::updated;
+// A stored revision is compared under the rule that made it, so a new rule announces nothing.
+bool is_edited(const Candidate& candidate, const Item& item, std::span<const RevisionRule> rules) {
+  const auto& seen = *candidate.match;
+  const auto version = seen.revision_version;
+  if (version == rules.size()) return seen.revision != in_hex(candidate.revision);
+  if (version >= 1 && version < rules.size()) {
+    return seen.revision != in_hex(rules[version - 1](item, hash_of_body(item)));
   }
+  // The rule is from a newer release. The fingerprints still show most edits.
+  const auto& now = candidate.fingerprint;
+  const auto& then = seen.fingerprint;
+  return now.link != then.link || now.title != then.title || now.body != then.body;
+}
+
+Novelty novelty_of_unmatched(const Candidate& candidate, const Seen& before) {
   const auto dated = candidate.fingerprint.date;
   const bool forgotten =
       dated != 0 && dated >= before.forgotten_from && dated <= before.forgotten_until;
@@ -234,8 +209,9 @@ void forget_excess(Seen& seen, std::size_t listed, Time now) {
 
 }  // namespace
 
-EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now) {
-  auto candidates = distinct_items(feed);
+EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
+                           std::span<const RevisionRule> rules) {
+  auto candidates = distinct_items(feed, rules.back());
   std::vector<bool> matched(before.entries.size());
   for (const auto& likeness : likenesses) {
     if (!before.entries.empty()) match_by(likeness, before.entries, candidates, matched);
@@ -246,16 +222,23 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now)
   seen = {{},
           before.forgotten_from,
           before.forgotten_until,
-          std::max(before.longest_listing, static_cast<std::uint32_t>(candidates.size()))};
+          std::max(before.longest_listing, static_cast<std::uint32_t>(candidates.size())),
+          before.unknown_fields};
   KeyMaker keys{before, candidates};
   for (const auto& candidate : candidates) {
     const auto* match = candidate.match;
-    const auto key = match != nullptr ? match->key : keys.key_for(candidate.fingerprint);
-    const auto revision = in_hex(candidate.revision);
-    seen.entries.push_back({key, revision, true, candidate.fingerprint});
-    result.sightings.push_back({candidate.item, key, revision,
-                                novelty_of(candidate, revision, before),
-                                match == nullptr || !match->listed});
+    auto novelty = novelty_of_unmatched(candidate, before);
+    if (match != nullptr) {
+      novelty = is_edited(candidate, feed.items[candidate.item], rules) ? Novelty::updated
+                                                                        : Novelty::none;
+    }
+    auto& entry = seen.entries.emplace_back(
+        match != nullptr ? *match : SeenEntry{keys.key_for(candidate.fingerprint)});
+    const bool was_listed = std::exchange(entry.listed, true);
+    entry.revision = in_hex(candidate.revision);
+    entry.revision_version = static_cast<std::uint32_t>(rules.size());
+    entry.fingerprint = candidate.fingerprint;
+    result.sightings.push_back({candidate.item, entry.key, entry.revision, novelty, !was_listed});
   }
   for (std::size_t index = 0; index < before.entries.size(); ++index) {
     if (matched[index]) continue;

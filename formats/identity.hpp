@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,7 @@ struct Fingerprint {
   std::uint32_t title = 0;
   std::uint32_t body = 0;
   std::uint32_t date = 0;  // not a hash: seconds since 1970
-  SERENE_FIELDS(id, link, title, body, date)
+  SERENE_RECORD(id, link, title, body, date)
 };
 
 struct SeenEntry {
@@ -27,7 +28,8 @@ struct SeenEntry {
   std::string revision;
   bool listed = false;  // by the latest document
   Fingerprint fingerprint;
-  SERENE_FIELDS(key, revision, listed, fingerprint)
+  std::uint32_t revision_version = 1;  // which of the revision rules made it, from 1
+  SERENE_RECORD(key, revision, listed, fingerprint, revision_version)
 };
 
 // All that is remembered about one feed's entries.
@@ -38,7 +40,7 @@ struct Seen {
   std::uint32_t forgotten_from = 0;
   std::uint32_t forgotten_until = 0;
   std::uint32_t longest_listing = 0;
-  SERENE_FIELDS(entries, forgotten_from, forgotten_until, longest_listing)
+  SERENE_RECORD(entries, forgotten_from, forgotten_until, longest_listing)
 };
 
 enum class Novelty : std::uint8_t { none, added, updated };
@@ -59,7 +61,14 @@ struct EntryMatches {
       delisted;  // the keys that the previous document listed and this does not
 };
 
+// Hashes what counts as an item's content. `body` is its hash_of_body.
+using RevisionRule = std::uint64_t (*)(const Item& item, std::uint64_t body);
+
+// Every rule that a release has used, oldest first.
+std::span<const RevisionRule> revision_rules();
+
 // Pure, and linear in the size of its input.
-EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now);
+EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
+                           std::span<const RevisionRule> rules = revision_rules());
 
 }  // namespace serene

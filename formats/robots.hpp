@@ -17,7 +17,7 @@ struct RobotsRule {
   // Written for the agents below ours, whose group ours joins only because Crawl-delay ends none.
   // Such a rule stops no feed (P12).
   bool inherited = false;
-  SERENE_FIELDS(pattern, allow, inherited)
+  SERENE_RECORD(pattern, allow, inherited)
 };
 
 // The part of a robots.txt that applies to one agent. By default it allows everything.
@@ -25,7 +25,7 @@ struct RobotsRules {
   bool own_group = false;         // a group names the agent; otherwise the rest is from "*"
   std::vector<RobotsRule> rules;  // in order of precedence
   std::optional<Duration> crawl_delay;
-  SERENE_FIELDS(own_group, rules, crawl_delay)
+  SERENE_RECORD(own_group, rules, crawl_delay)
 };
 
 // RFC 9309, with Crawl-delay. Reads the first 500 KiB (R6). `agent` is a name such as "FooBot".

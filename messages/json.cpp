@@ -10,20 +10,6 @@ Json or_null(const std::optional<Time>& time) {
   return time ? Json(to_rfc3339(*time)) : Json{};
 }
 
-std::string_view name_of(FeedStatus status) {
-  switch (status) {
-    case FeedStatus::backoff:
-      return "backoff";
-    case FeedStatus::disallowed:
-      return "disallowed";
-    case FeedStatus::gone:
-      return "gone";
-    case FeedStatus::active:
-      break;
-  }
-  return "active";
-}
-
 Json to_json(const Entry& entry) {
   auto enclosures = Json::array();
   for (const auto& enclosure : entry.enclosures) {

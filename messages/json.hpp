@@ -16,8 +16,6 @@ using Json = nlohmann::ordered_json;
 Json or_null(const std::string& text);
 Json or_null(const std::optional<Time>& time);
 
-std::string_view name_of(FeedStatus status);
-
 Json to_json(const Entry& entry);
 Json to_json(const Event& event);
 Json to_json(const Error& error);

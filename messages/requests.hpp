@@ -11,6 +11,7 @@
 #include "base/http.hpp"
 #include "base/job.hpp"
 #include "base/purposes.hpp"
+#include "base/subscription.hpp"
 #include "base/url.hpp"
 #include "messages/command.hpp"
 
@@ -131,6 +132,7 @@ struct Wake {
 struct Subscribe {
   using Answer = Nothing;
   Url url;
+  Subscription subscription;
 };
 
 struct Unsubscribe {

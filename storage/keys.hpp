@@ -16,6 +16,7 @@ enum class Table : char {
   identity = '!',
 
   head = 'h',          // ShardHead
+  subscription = 'b',  // feed URL: Subscription
   feed = 'f',          // feed URL: FeedRecord
   seen = 's',          // feed URL: the entries it has shown
   entry = 'e',         // feed URL, entry key: Entry

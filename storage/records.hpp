@@ -11,6 +11,7 @@
 #include "base/purposes.hpp"
 #include "base/redirect_chain.hpp"
 #include "base/shard.hpp"
+#include "base/subscription.hpp"
 
 // What is stored. keys.hpp says where, and codec.hpp how.
 namespace serene {
@@ -22,7 +23,7 @@ struct ShardHead {
   std::uint64_t last_event = 0;  // a sequence number
   Position trimmed_to;           // no event up to here is retained
   std::uint64_t event_bytes = 0;
-  SERENE_FIELDS(version, feeds, last_event, trimmed_to, event_bytes)
+  SERENE_RECORD(version, feeds, last_event, trimmed_to, event_bytes)
 };
 
 // The start of every record in an expiring table.
@@ -51,9 +52,10 @@ struct PollNote {
   int status = 0;  // zero if no answer came
   std::optional<ErrorCode> error;
   std::uint32_t entries = 0;  // new or updated
-  SERENE_FIELDS(at, status, error, entries)
+  SERENE_RECORD(at, status, error, entries)
 };
 
+// What polling has learnt of a feed. It exists as long as the feed's Subscription does.
 struct FeedRecord {
   std::string moved_to;  // where it is fetched, once that differs from its name (R11)
   std::string title;
@@ -73,7 +75,7 @@ struct FeedRecord {
   std::uint32_t moves_in_a_row = 0;
   std::optional<RedirectChain> redirects;  // of a poll that waits for a later hop's host
   std::vector<PollNote> recent;            // oldest first
-  SERENE_FIELDS(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
+  SERENE_RECORD(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
                 last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
                 moves_in_a_row, redirects, recent)
 };
@@ -84,13 +86,13 @@ struct OutstandingWait {
   std::uint32_t failures = 0;
   std::optional<Error> last_error;
   Reason reason = Reason::backoff;
-  SERENE_FIELDS(expires_at, failures, last_error, reason)
+  SERENE_RECORD(expires_at, failures, last_error, reason)
 };
 
 struct PreviewRecord {
   Time expires_at;
   Result<std::vector<Entry>> entries;
-  SERENE_FIELDS(expires_at, entries)
+  SERENE_RECORD(expires_at, entries)
 };
 
 struct RequestNote {
@@ -100,14 +102,14 @@ struct RequestNote {
   std::string url;
   int status = 0;
   std::optional<ErrorCode> error;
-  SERENE_FIELDS(at, purpose, for_robots, url, status, error)
+  SERENE_RECORD(at, purpose, for_robots, url, status, error)
 };
 
 struct OriginDelay {
   std::string origin;
   Duration delay{};
   Time confirmed_at;
-  SERENE_FIELDS(origin, delay, confirmed_at)
+  SERENE_RECORD(origin, delay, confirmed_at)
 };
 
 struct HostRecord {
@@ -126,7 +128,7 @@ struct HostRecord {
   std::vector<RequestNote> recent;  // oldest first
   Duration slowed_to{};             // the pace that repeated 429s have taught
   Time slowed_until;
-  SERENE_FIELDS(expires_at, last_end, last_background_end, delays, paused_until, pause_reason,
+  SERENE_RECORD(expires_at, last_end, last_background_end, delays, paused_until, pause_reason,
                 pauses_in_a_row, failing_feeds, background_held_until, held_for_page,
                 background_passed_over, requests, recent, slowed_to, slowed_until)
 };
@@ -137,11 +139,8 @@ struct ImageLookup {
   std::string feed_url;
   std::string entry_key;
   Time give_up_at;
-  SERENE_FIELDS(page_url, feed_url, entry_key, give_up_at)
+  SERENE_RECORD(page_url, feed_url, entry_key, give_up_at)
 };
-
-// Stored by number: append only.
-enum class PageStatus : std::uint8_t { pending, found, none, disallowed, retrying, resting, gone };
 
 struct PageRecord {
   Time expires_at;
@@ -151,7 +150,7 @@ struct PageRecord {
   Time next_attempt_at;
   std::optional<Duration> throttled_rest;  // set by a 429 or 503 in this round (P8)
   std::optional<RedirectChain> redirects;
-  SERENE_FIELDS(expires_at, status, image_url, attempts, next_attempt_at, throttled_rest, redirects)
+  SERENE_RECORD(expires_at, status, image_url, attempts, next_attempt_at, throttled_rest, redirects)
 };
 
 // What is known of one icon URL, whichever feeds use it.
@@ -164,7 +163,7 @@ struct IconRecord {
   Validators validators;
   std::string bytes;
   std::optional<RedirectChain> redirects;
-  SERENE_FIELDS(expires_at, checked_at, next_check_at, usable, media_type, validators, bytes,
+  SERENE_RECORD(expires_at, checked_at, next_check_at, usable, media_type, validators, bytes,
                 redirects)
 };
 
@@ -177,7 +176,7 @@ struct IconSearch {
   std::string icon_url;
   std::string media_type;
   std::uint64_t digest = 0;
-  SERENE_FIELDS(candidates, first, next_at, searched_at, icon_url, media_type, digest)
+  SERENE_RECORD(candidates, first, next_at, searched_at, icon_url, media_type, digest)
 };
 
 }  // namespace serene

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace serene {
 namespace {
 
@@ -140,6 +142,12 @@ Result<Position> Store::discard(Shard shard, Position if_at) {
 
 Result<Position> Store::apply_to_copy(Slot& slot, Shard shard, const Batch& batch) {
   if (slot.open) return slot.head.version;
+  const auto is_unknown = [](const Operation& each) {
+    return each.kind > Operation::Kind::erase_range;
+  };
+  if (std::ranges::any_of(batch, is_unknown)) {
+    return fail(ErrorCode::unavailable, "this node is too old to copy the write");
+  }
   return disk_.write(batch).map([&](Nothing) {
     // An ordinary write ends with its head, which saves reading it back.
     const bool ends_with_head = !batch.empty() && batch.back().key == key_of(shard, Table::head);

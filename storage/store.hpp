@@ -15,15 +15,15 @@ namespace serene {
 // to use from any thread. What it shows may not be synced yet, so sync before telling anyone.
 class Store {
  public:
-  // Raise it, and migrate in the constructor, when an older release would misread the store.
-  static constexpr std::uint32_t format_version = 1;
+  // Raise it, and add a step to migrations.cpp, when an older release would misread the store.
+  static constexpr std::uint32_t format_version = 2;
 
   struct Identity {
     std::uint32_t format = format_version;
     std::uint64_t id = 0;          // new when the disk is wiped
     std::uint64_t cluster_id = 0;  // the id of the store in which its history began, or zero
     bool clustered = false;
-    SERENE_FIELDS(format, id, cluster_id, clustered)
+    SERENE_RECORD(format, id, cluster_id, clustered)
   };
 
   // Hears each write to an open shard, in order and before the next.

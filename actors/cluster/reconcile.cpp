@@ -1,6 +1,6 @@
 #include "actors/cluster/reconcile.hpp"
 
-#include <set>
+#include <map>
 
 #include "actors/feed/stored_feed.hpp"
 #include "actors/feed/subscriptions.hpp"
@@ -29,17 +29,33 @@ void read_all(Actor& self, const std::string& prefix, const std::shared_ptr<Rows
 // This and `reconcile_pauses` correct the store, and give the writes that etcd still needs.
 subscriptions::Entries reconcile_feeds(Context& node, Shard shard, bool in_etcd, const Rows& rows) {
   const auto prefix = subscriptions::feeds_prefix(node.settings.etcd, shard);
-  std::set<std::string, std::less<>> missing;
-  for (const auto& row : rows) missing.insert(row.key.substr(prefix.size()));
-  std::vector<Url> unlisted;
-  node.store.scan(key_of(shard, Table::feed), [&](std::string_view key, auto /*record*/) {
-    if (missing.erase(std::string{name_in(key)}) == 0) unlisted.push_back(url_of(name_in(key)));
+  std::map<std::string, Subscription, std::less<>> stored;
+  node.store.scan(key_of(shard, Table::subscription), [&](std::string_view key, auto record) {
+    stored.emplace(name_in(key), decode<Subscription>(record));
     return true;
   });
-  for (const auto& url : missing) value_or_throw(add_feed(node.store, url_of(url), node.now()));
-  if (!in_etcd) return subscriptions::subscribe(node, unlisted);
-  for (const auto& url : unlisted) value_or_throw(forget_feed(node.store, url));
-  return {};
+
+  Change corrections{shard};
+  for (const auto& row : rows) {
+    const auto name = row.key.substr(prefix.size());
+    const auto listed = subscriptions::subscription_in(row.value);
+    if (const auto ours = stored.extract(name); !ours) {
+      value_or_throw(add_feed(node.store, url_of(name), listed, node.now()));
+    } else if (encode(ours.mapped()) != encode(listed)) {
+      corrections.put(Table::subscription, name, listed);
+    }
+  }
+  if (!corrections.batch.empty()) value_or_throw(node.store.write(std::move(corrections)));
+
+  subscriptions::Entries lacking;
+  for (const auto& [name, unlisted] : stored) {
+    if (in_etcd) {
+      value_or_throw(forget_feed(node.store, url_of(name)));
+    } else {
+      subscriptions::append(lacking, subscriptions::subscribe(node, url_of(name), unlisted));
+    }
+  }
+  return lacking;
 }
 
 subscriptions::Entries reconcile_pauses(Context& node, Shard shard, bool in_etcd,

@@ -17,7 +17,7 @@ struct ShardRow {
   ReplicaId standby;     // the other replica that is up to date, if there is one
   bool quiet = false;    // no previous owner can still be fetching, so this one need not wait
   bool in_etcd = false;  // etcd has the shard's subscriptions and pauses
-  SERENE_FIELDS(owner, incarnation, epoch, standby, quiet, in_etcd)
+  SERENE_RECORD(owner, incarnation, epoch, standby, quiet, in_etcd)
 
   bool operator==(const ShardRow&) const = default;
   bool released() const { return incarnation == 0; }
@@ -30,7 +30,7 @@ struct ShardTable {
   std::uint32_t format = current_format;
   std::uint64_t cluster_id = 0;
   std::vector<ShardRow> rows;
-  SERENE_FIELDS(format, cluster_id, rows)
+  SERENE_RECORD(format, cluster_id, rows)
 };
 
 // The cluster as one node sees it.

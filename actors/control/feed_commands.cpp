@@ -63,7 +63,7 @@ void serve_feed(const Call& call) {
   const auto job = job_for(feed, call.url());
   json["host"] = host_of(call.node().settings, job ? job->host : call.url().host());
   auto& polls = json["recent_polls"] = Json::array();
-  for (const auto& [at, status, error, entries] : feed.recent) {
+  for (const auto& [at, status, error, entries, unknown] : feed.recent) {
     const auto* const success = entries > 0 ? "changed" : "unchanged";
     polls.push_back({{"at", to_rfc3339(at)},
                      {"status", status == 0 ? Json{} : Json(status)},
@@ -165,17 +165,18 @@ void serve_import(const Call& call) {
       fresh.push_back(std::move(url));
     }
   }
-  subscriptions::write(
-      call.self, subscriptions::subscribe(call.node(), fresh),
-      call.then<Nothing>([fresh](const Call& asked, Nothing) {
-        // All are due already. Distinct times keep the file's order within a host.
-        auto due = asked.self.now() - Duration{fresh.size()};
-        std::size_t added = 0;
-        for (const auto& url : fresh) {
-          added += value_or_throw(add_feed(asked.node().store, url, due += 1ms)) ? 1 : 0;
-        }
-        asked.answer({{"added", added}});
-      }));
+  subscriptions::Entries entries;
+  for (const auto& url : fresh)
+    subscriptions::append(entries, subscriptions::subscribe(call.node(), url, {}));
+  subscriptions::write(call.self, entries, call.then<Nothing>([fresh](const Call& asked, Nothing) {
+    // All are due already. Distinct times keep the file's order within a host.
+    auto due = asked.self.now() - Duration{fresh.size()};
+    std::size_t added = 0;
+    for (const auto& url : fresh) {
+      added += value_or_throw(add_feed(asked.node().store, url, {}, due += 1ms)) ? 1 : 0;
+    }
+    asked.answer({{"added", added}});
+  }));
 }
 
 void serve_entries(const Call& call) {

@@ -59,7 +59,7 @@ Json robots_json(const Context& node, const std::string& host, const HostRecord&
   for (const auto& origin : origins) {
     const auto robots = node.store.read<RobotsRecord>(shard_of(host), Table::robots, origin);
     if (!robots || robots->fetched_at == Time{}) continue;
-    const auto& [own_group, rules, crawl_delay] = robots->rules;
+    const auto& [own_group, rules, crawl_delay, unknown] = robots->rules;
     list.push_back({{"origin", origin},
                     {"status", robots->status == 0 ? Json{} : Json(robots->status)},
                     {"fetched_at", to_rfc3339(robots->fetched_at)},
@@ -89,7 +89,7 @@ void serve_host(const Call& call) {
     json["feeds"] = feeds_json(node, host);
     json["robots"] = robots_json(node, host, record);
     auto& recent = json["recent"] = Json::array();
-    for (const auto& [at, purpose, for_robots, url, status, error] : record.recent) {
+    for (const auto& [at, purpose, for_robots, url, status, error, unknown] : record.recent) {
       recent.push_back({{"at", to_rfc3339(at)},
                         {"purpose", name_of(purpose, for_robots)},
                         {"url", url},

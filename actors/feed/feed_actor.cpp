@@ -45,25 +45,27 @@ class Feed : public TypedActor<Feed, FeedActor> {
                          });
   }
 
-  void on(const Subscribe& /*subscribe*/, Respond<Nothing> respond) {
-    if (load()) return respond(Nothing{});
+  void on(const Subscribe& subscribe, Respond<Nothing> respond) {
+    if (load_subscription(node().store, url_)) return respond(Nothing{});
     subscribers_.push_back(std::move(respond));
     if (subscribers_.size() > 1) return;
     if (const auto wait = outstanding_wait(node().store, url_, now())) {
       // Only a URL that has been subscribed before is taken back without a look at it.
-      return wait->failures > 0 ? add_subscription([] {})
+      return wait->failures > 0 ? add_subscription(subscribe.subscription, [] {})
                                 : answer_subscribers(fail(wait->last_error.value()));
     }
-    fetch_for(Purpose::first_add, [this](Outcome outcome, Reading reading) {
-      if (!reading) return answer_subscribers(fail(reading.error()));
-      add_subscription([this, outcome = std::move(outcome), reading = std::move(reading)] {
-        record(outcome, reading, load().value_or(FeedRecord{}), /*first_add=*/true);
-      });
-    });
+    fetch_for(Purpose::first_add,
+              [this, subscription = subscribe.subscription](Outcome outcome, Reading reading) {
+                if (!reading) return answer_subscribers(fail(reading.error()));
+                add_subscription(subscription, [this, outcome = std::move(outcome),
+                                                reading = std::move(reading)] {
+                  record(outcome, reading, load().value_or(FeedRecord{}), /*first_add=*/true);
+                });
+              });
   }
 
   void on(const Unsubscribe& /*unsubscribe*/, const Respond<Nothing>& respond) {
-    if (!load()) return respond(not_subscribed(url_));
+    if (!load_subscription(node().store, url_)) return respond(not_subscribed(url_));
     subscriptions::write(
         *this, subscriptions::unsubscribe(node(), url_), [=, this](Result<Nothing> written) {
           if (!written) return respond(std::move(written));
@@ -167,16 +169,18 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (refusal.retry_at) value_or_throw(postpone_feed(node().store, url_, refusal));
   }
 
-  void add_subscription(std::function<void()> fill) {
+  void add_subscription(const Subscription& subscription, std::function<void()> fill) {
     subscriptions::write(
-        *this, subscriptions::subscribe(node(), {url_}),
-        [this, fill = std::move(fill)](const Result<Nothing>& written) {
-          answer_subscribers(
-              written.and_then([&](Nothing) { return add_feed(node().store, url_, now()); })
-                  .map([&](bool) {
-                    fill();
-                    return Nothing{};
-                  }));
+        *this, subscriptions::subscribe(node(), url_, subscription),
+        [this, subscription, fill = std::move(fill)](const Result<Nothing>& written) {
+          answer_subscribers(written
+                                 .and_then([&](Nothing) {
+                                   return add_feed(node().store, url_, subscription, now());
+                                 })
+                                 .map([&](bool) {
+                                   fill();
+                                   return Nothing{};
+                                 }));
         });
   }
 

@@ -116,9 +116,9 @@ std::string explain_next_poll(const FeedRecord& feed, const FetchSettings& setti
     case Reason::redirected:
       return "a redirect waits for its host to be ready";
     case Reason::gone:
-      break;
+      return "the server answered 410 Gone; only a refresh polls it again";
   }
-  return "the server answered 410 Gone; only a refresh polls it again";
+  return "a newer version of serenebot scheduled it";
 }
 
 }  // namespace serene

@@ -6,6 +6,10 @@
 
 namespace serene {
 
+std::optional<Subscription> load_subscription(const Store& store, const Url& url) {
+  return store.read<Subscription>(home_of(url), Table::subscription, url.text());
+}
+
 std::optional<FeedRecord> load_feed(const Store& store, const Url& url) {
   return store.read<FeedRecord>(shard_of(url.host()), Table::feed, url.text());
 }
@@ -50,7 +54,7 @@ Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal) {
   return store.write(std::move(change));
 }
 
-Result<bool> add_feed(Store& store, const Url& url, Time due) {
+Result<bool> add_feed(Store& store, const Url& url, const Subscription& subscription, Time due) {
   Change change{shard_of(url.host())};
   FeedRecord feed{.next_poll_at = due};
   if (const auto wait = outstanding_wait(store, url, due)) {
@@ -62,8 +66,9 @@ Result<bool> add_feed(Store& store, const Url& url, Time due) {
     change.erase(Table::unsubscribed, url.text());
   }
   save_feed(change, url, {}, feed);
+  change.put(Table::subscription, url.text(), subscription);
   change.feeds_added = 1;
-  change.guard = {key_of(change.shard, Table::feed, url.text()), std::nullopt};
+  change.guard = {key_of(change.shard, Table::subscription, url.text()), std::nullopt};
   return store.write(std::move(change));
 }
 
@@ -77,7 +82,9 @@ Result<bool> forget_feed(Store& store, const Url& url) {
   if (const auto search = store.read<IconSearch>(change.shard, Table::icon_search, name)) {
     change.cancel(job_for(*search, change.shard, name));
   }
-  for (const auto table : {Table::feed, Table::seen, Table::icon_search}) change.erase(table, name);
+  for (const auto table : {Table::subscription, Table::feed, Table::seen, Table::icon_search}) {
+    change.erase(table, name);
+  }
   for (const auto table : {Table::entry, Table::found_image}) {
     store.scan(key_of(change.shard, table, joined(name, "")), [&](std::string_view key, auto) {
       change.erase_key(key);

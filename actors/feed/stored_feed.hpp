@@ -10,6 +10,7 @@
 // A subscribed feed's rows in the store.
 namespace serene {
 
+std::optional<Subscription> load_subscription(const Store& store, const Url& url);
 std::optional<FeedRecord> load_feed(const Store& store, const Url& url);
 
 inline tl::unexpected<Error> not_subscribed(const Url& url) {
@@ -33,7 +34,7 @@ std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& u
 Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal);
 
 // Adds a feed that is due at a time, or when its outstanding wait ends. Gives false if it is there.
-Result<bool> add_feed(Store& store, const Url& url, Time due);
+Result<bool> add_feed(Store& store, const Url& url, const Subscription& subscription, Time due);
 
 // Erases all that is stored of a feed, bar its events and any backoff that it is in.
 Result<bool> forget_feed(Store& store, const Url& url);

@@ -8,7 +8,8 @@ namespace {
 struct Value {
   std::uint32_t format = 1;
   Time until;  // of a pause
-  SERENE_FIELDS(format, until)
+  Subscription subscription;
+  SERENE_FIELDS(format, until, subscription)
 };
 
 std::string key_of(const Context& node, const Url& feed) {
@@ -44,11 +45,9 @@ void write_in_parts(Actor& self, const std::shared_ptr<Entries>& entries,
 
 }  // namespace
 
-Entries subscribe(const Context& node, const std::vector<Url>& feeds) {
-  Entries entries;
-  if (!node.clustered()) return entries;
-  for (const auto& feed : feeds) entries.puts.emplace_back(key_of(node, feed), encode(Value{}));
-  return entries;
+Entries subscribe(const Context& node, const Url& feed, const Subscription& subscription) {
+  if (!node.clustered()) return {};
+  return {.puts = {{key_of(node, feed), encode(Value{.subscription = subscription})}}};
 }
 
 Entries unsubscribe(const Context& node, const Url& feed) {
@@ -86,6 +85,10 @@ std::map<std::string, Time> pauses_in(const EtcdSettings& etcd,
     pauses[row.key.substr(pauses_prefix(etcd).size())] = decode<Value>(row.value).until;
   }
   return pauses;
+}
+
+Subscription subscription_in(std::string_view value) {
+  return decode<Value>(value).subscription;
 }
 
 }  // namespace serene::subscriptions

@@ -11,7 +11,7 @@ namespace serene::subscriptions {
 
 using Entries = Coordinator::Transaction;
 
-Entries subscribe(const Context& node, const std::vector<Url>& feeds);
+Entries subscribe(const Context& node, const Url& feed, const Subscription& subscription);
 Entries unsubscribe(const Context& node, const Url& feed);
 // Without a time it lifts the pause.
 Entries pause(const Context& node, const std::string& host, std::optional<Time> until);
@@ -28,5 +28,8 @@ std::string pauses_prefix(const EtcdSettings& etcd);
 // Each host with the time that its pause ends, from the rows under `pauses_prefix`.
 std::map<std::string, Time> pauses_in(const EtcdSettings& etcd,
                                       const std::vector<Coordinator::Row>& rows);
+
+// From the value of a key under `feeds_prefix`.
+Subscription subscription_in(std::string_view value);
 
 }  // namespace serene::subscriptions

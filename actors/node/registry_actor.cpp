@@ -22,6 +22,9 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   }
 
   void on(Fetch fetch, Respond<Fetched> respond) {
+    if (!is_known(fetch.purpose)) {
+      return respond(fail(ErrorCode::unavailable, "this node is too old to know the purpose"));
+    }
     const auto host = host_of(node().settings, fetch.url.host());
     const auto to = shard_of(host);
     if (const auto from = fetch.asker.empty() ? shard_of_asker(fetch) : to; from != to) {

@@ -16,7 +16,7 @@ struct RobotsRecord {
   RobotsRules rules;
   bool suspended = false;                  // by a server error, which allows everything (P14)
   std::optional<RedirectChain> redirects;  // of a fetch that waits for a later hop's host
-  SERENE_FIELDS(expires_at, fetched_at, fresh_until, status, rules, suspended, redirects)
+  SERENE_RECORD(expires_at, fetched_at, fresh_until, status, rules, suspended, redirects)
 };
 
 // The record once a fetch has ended (R6).

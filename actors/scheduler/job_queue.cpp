@@ -43,7 +43,8 @@ void JobQueue::drop(Shard shard) {
 }
 
 void JobQueue::add(const ScheduledJob& job) {
-  if (!loaded_[job.shard]) return;
+  // A job of a kind that a newer release has added stays on disk for that release.
+  if (!loaded_[job.shard] || static_cast<std::size_t>(job.kind) >= job_kind_count) return;
   const auto [queue, is_new] = queues_.try_emplace(host_queue_of(job));
   if (is_new) ++timeline_of(job.kind).queues;
   if (job.due < queue->second.due) reschedule(queue, job.due);

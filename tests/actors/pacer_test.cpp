@@ -21,8 +21,9 @@ class RandomHost {
     if (one_in(20)) restart();
     if (one_in(4)) now_ += pick<Duration>({1ms, 10s, 5min});
     const auto purpose = static_cast<Purpose>(random_() % 7);
-    const Fetch fetch{
-        .purpose = purpose, .subject = std::to_string(random_() % 5), .last_try = one_in(4)};
+    const Fetch fetch{.purpose = purpose,
+                      .subject = *Url::parse("https://site.test/" + std::to_string(random_() % 5)),
+                      .last_try = one_in(4)};
     now_ = std::max(now_, pacer_.earliest_start(purpose));
     if (const auto obstacle = pacer_.obstacle(fetch, now_)) {
       ASSERT_GT(obstacle->until, now_);

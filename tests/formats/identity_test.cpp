@@ -46,6 +46,28 @@ TEST_F(Identity, OnlyAChangeOfContentIsAnUpdate) {
   EXPECT_EQ(key(0), first);
 }
 
+TEST_F(Identity, ANewRevisionRuleAnnouncesNothingAndThenSeesItsOwnField) {
+  const RevisionRule with_dates = [](const Item& item, std::uint64_t body) {
+    return revision_rules().front()(item, body) + item.published->time_since_epoch().count();
+  };
+  const std::array newer{revision_rules().front(), with_dates};
+  const auto by_newer_release = [&](const Item& item) {
+    last = match_entries(last.seen, {.items = {item}}, today, newer);
+    return last.sightings.at(0).novelty;
+  };
+  poll({post("1", "a", 1, "x")});
+  const auto before = last;
+  EXPECT_EQ(by_newer_release(post("1", "a", 1, "edited")), Novelty::updated);
+  last = before;
+  EXPECT_EQ(by_newer_release(post("1", "a", 1, "x")), Novelty::none);
+  EXPECT_EQ(by_newer_release(post("1", "a", 2, "x")), Novelty::updated);
+
+  const auto upgraded = last;
+  EXPECT_EQ(poll({post("1", "a", 2, "x")}), ".") << "an older node takes the feed over";
+  last = upgraded;
+  EXPECT_EQ(poll({post("1", "a", 2, "edited")}), "U");
+}
+
 TEST_F(Identity, AnItemThatLeavesAndReturnsIsNoNewsButIsStoredAgain) {
   poll({post("1", "a", 1, "x")});
   const auto first = key(0);

@@ -2,6 +2,8 @@
 
 #include "actors/robots/robots_record.hpp"
 #include "formats/identity.hpp"
+#include "storage/memory_disk.hpp"
+#include "storage/migrations.hpp"
 #include "tests/storage/fixtures.hpp"
 
 // The bytes of format 1. Stores in the field hold them, so a failure here calls for undoing the
@@ -9,7 +11,7 @@
 namespace serene {
 namespace {
 
-static_assert(Store::format_version == 1, "pin the new format beside this one");
+static_assert(Store::format_version == 2, "pin the new format beside these");
 
 std::string in_hex(std::string_view bytes) {
   std::string hex;
@@ -201,6 +203,66 @@ TEST(Format1, PageAndIconRecords) {
                               .media_type = "m",
                               .digest = 4},
                    "0c010163010201030169016d04");
+}
+
+TEST(Format2, AFormat1StoreGainsASubscriptionForEachFeedAndKeepsAllElse) {
+  MemoryDisk disk;
+  const Rows released{{key_of(0, Table::identity), from_hex("0401020301")},
+                      {key_of(7, Table::head), from_hex("09020102030402050607")},
+                      {key_of(7, Table::feed, "one"), encode(FeedRecord{.title = "t"})},
+                      {key_of(255, Table::feed, "two"), encode(FeedRecord{})}};
+  for (const auto& [key, value] : released) ASSERT_TRUE(disk.write({{.key = key, .value = value}}));
+
+  auto expected = released;
+  expected[key_of(0, Table::identity)] = from_hex("0402020301");
+  expected[from_hex("0762") + "one"] = expected[from_hex("ff62") + "two"] = from_hex("00");
+  for (int run = 0; run < 2; ++run) {
+    migrate(disk);
+    EXPECT_EQ(rows_of(disk), expected);
+  }
+}
+
+// Appends a field to a record and to every record within it, as a newer release might.
+struct NewerRelease {
+  void extend(auto& /*value*/) {}
+  void extend(Position& /*never extended*/) {}
+  template <class T>
+  void extend(std::optional<T>& value) {
+    extend(value.emplace());
+  }
+  template <class T>
+  void extend(std::vector<T>& values) {
+    extend(values.emplace_back());
+  }
+  void extend(Record auto& record) {
+    const auto field = fmt::format("<new field {}>", added.size());
+    record.unknown_fields = UnknownFields{added.emplace_back(field)};
+    std::apply([&](auto&... member) { (extend(member), ...); }, record.fields());
+  }
+
+  std::vector<std::string> added;
+};
+
+template <class T>
+void expect_new_fields_kept() {
+  T record;
+  NewerRelease newer;
+  newer.extend(record);
+  const auto rewritten = encode(decode<T>(encode(record)));
+  for (const auto& field : newer.added) {
+    EXPECT_NE(rewritten.find(field), std::string::npos) << typeid(T).name() << field;
+  }
+}
+
+template <class... Records>
+void expect_new_fields_kept_in() {
+  (expect_new_fields_kept<Records>(), ...);
+}
+
+TEST(NewerFormat, ARewrittenRecordKeepsTheFieldsThatThisReleaseDoesNotKnow) {
+  expect_new_fields_kept_in<Store::Identity, ShardHead, Subscription, FeedRecord, Seen, Event,
+                            OutstandingWait, HostRecord, RobotsRecord, ImageLookup, PageRecord,
+                            IconRecord, IconSearch>();
 }
 
 }  // namespace

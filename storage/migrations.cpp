@@ -1,0 +1,43 @@
+#include "storage/migrations.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <array>
+
+#include "storage/store.hpp"
+
+namespace serene {
+namespace {
+
+// Format 2 keeps a feed's subscription apart from its poll state.
+void add_subscription_records(Disk& disk, Shard shard) {
+  Change change{shard};
+  const auto feeds = key_of(shard, Table::feed);
+  disk.scan(feeds, end_of(feeds), [&](std::string_view key, std::string_view /*record*/) {
+    change.put(Table::subscription, name_in(key), Subscription{});
+    return true;
+  });
+  if (!change.batch.empty()) value_or_throw(disk.write(change.batch));
+}
+
+// The step from format N to N + 1 is the Nth. A step may run twice. It leaves the shard's version
+// alone, since the owner and the standby each make the same change to their own copy.
+constexpr std::array steps{add_subscription_records};
+static_assert(steps.size() + 1 == Store::format_version);
+
+}  // namespace
+
+void migrate(Disk& disk) {
+  const auto stored = disk.get(key_of(0, Table::identity));
+  if (!stored) return;
+  for (auto identity = decode<Store::Identity>(*stored); identity.format < Store::format_version;) {
+    spdlog::info("migrating_store from={} to={}", identity.format, identity.format + 1);
+    for (const Shard shard : all_shards()) steps.at(identity.format - 1)(disk, shard);
+    ++identity.format;
+    Change change{0};
+    change.put(Table::identity, "", identity);
+    value_or_throw(disk.write(change.batch));
+  }
+}
+
+}  // namespace serene
