@@ -4,7 +4,7 @@ foreach(module core io openssl)
   list(APPEND caf_libraries ${CAF_${module}})
 endforeach()
 
-serene_library(actors messages net storage nlohmann_json::nlohmann_json ${caf_libraries}
+serene_library(actors messages net storage  ${caf_libraries}
                OpenSSL::SSL PkgConfig::sodium ${CMAKE_DL_LIBS})
 target_precompile_headers(actors PRIVATE <caf/actor_system.hpp> <caf/send.hpp>
                           <caf/typed_event_based_actor.hpp> <filesystem> <fmt/format.h>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,31 +11,40 @@
 
 namespace serene {
 
-// In these types an empty string is a missing value, and appears as null in JSON.
-
 struct Enclosure {
   std::string url;
-  std::string type;
+  OptionalText type;
   std::optional<std::uint64_t> length;
   SERENE_RECORD(url, type, length)
 };
 
-// One item of a feed, whatever the feed's format. All text is valid UTF-8.
+// One item of a feed, whatever the feed's format, as it is stored and as programs see it. All text
+// is valid UTF-8.
 struct Entry {
   std::string key;       // ours, lasting, and the same on every node
   std::string revision;  // a hash of the content
-  std::string id;        // the publisher's
-  std::string url;
-  std::string title;
-  std::string author;
+  OptionalText id;       // the publisher's
+  OptionalText url;
+  OptionalText title;
+  OptionalText author;
   std::optional<Time> published;
   std::optional<Time> updated;
-  std::string summary;
-  std::string content_html;
-  std::string image_url;
+  OptionalText summary;
+  OptionalText content_html;
+  OptionalText image_url;
   std::vector<Enclosure> enclosures;
   SERENE_RECORD(key, revision, id, url, title, author, published, updated, summary, content_html,
                 image_url, enclosures)
+
+  static constexpr auto notes = std::to_array<Note>({
+      {"key", "Names the entry within its feed, for good."},
+      {"revision", "A hash of its content."},
+      {"id", "The publisher's own."},
+      {"title", "Plain text."},
+      {"author", "Plain text."},
+      {"summary", "Plain text."},
+      {"content_html", "Sanitised."},
+  });
 };
 
 // What a feed says about how often to poll it.

@@ -33,7 +33,7 @@ std::map<std::string, bool> options_and_whether_they_take_a_value() {
     }
   };
   add(common_options(Place::command_line));
-  for (const auto& spec : command_table()) add(spec.parameters);
+  for (const auto* spec : commands_at(Place::command_line)) add(spec->parameters);
   return options;
 }
 
@@ -161,13 +161,16 @@ std::string Invocation::config_file() const {
   return value_or("config", use_installed ? installed : here);
 }
 
-Command Invocation::command() const {
-  Command command{std::string{spec->name}};
+Arguments Invocation::arguments() const {
+  Arguments arguments;
   for (const auto& parameter : spec->parameters) {
-    if (parameter.local || !has(parameter.option_name())) continue;
-    command.arguments.emplace(parameter.name, value(parameter.option_name()));
+    if (!has(parameter.option_name())) continue;
+    auto text = value(parameter.option_name());
+    // A node works in another folder.
+    if (parameter.placeholder == "DIR") text = std::filesystem::absolute(text).lexically_normal();
+    arguments.emplace(parameter.name, std::move(text));
   }
-  return command;
+  return arguments;
 }
 
 Invocation parse_words(const std::vector<std::string>& words, Place place) {

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "cli/command_table.hpp"
-#include "messages/command.hpp"
 
 namespace serene {
 
@@ -23,8 +22,8 @@ struct Invocation {
   // --config, else the current folder's cluster.conf, else the installed one.
   std::string config_file() const;
 
-  // What to send to a node.
-  Command command() const;
+  // The values of the command's own parameters.
+  Arguments arguments() const;
 };
 
 // Options may come before, between or after the other words. Throws Failure (usage).

@@ -6,11 +6,8 @@
 #include <algorithm>
 #include <csignal>
 
-#include "actors/node/node.hpp"
-#include "base/config/config.hpp"
 #include "cli/control/control.hpp"
 #include "cli/help.hpp"
-#include "cli/shell/shell.hpp"
 #include "cli/standalone/standalone.hpp"
 
 namespace serene {
@@ -19,21 +16,11 @@ namespace {
 void start_logging(const Invocation& call) {
   auto logger = spdlog::stderr_color_mt("serenebot");
   logger->set_pattern("%Y-%m-%dT%H:%M:%SZ %^%l%$ %v", spdlog::pattern_time_type::utc);
-  const bool server = call.spec->name == "node" || (call.spec->name == "run" && call.has("config"));
-  logger->set_level(spdlog::level::from_str(call.value_or("log-level", server ? "info" : "warn")));
+  logger->set_level(spdlog::level::from_str(call.value_or("log-level", "warn")));
   spdlog::set_default_logger(std::move(logger));
 }
 
-int run_remotely(const Invocation& call, Console& console) {
-  const auto settings = read_settings(call.config_file());
-  if (call.has("node")) node_named(settings, call.value("node"));
-  Client client{settings, call.value("node")};
-  const Execute execute = [&](const Command& command) { return client.execute(command); };
-  if (call.spec->name != "shell") return run_control(call, execute, console);
-  return run_shell(execute, [&] { return client.node(); }, console);
-}
-
-int dispatch(const Invocation& call, Console& console) {
+int dispatch(const Invocation& call, const Console& console) {
   if (call.has("version")) {
     console.write("serenebot " SERENE_VERSION "\n");
     return 0;
@@ -43,14 +30,11 @@ int dispatch(const Invocation& call, Console& console) {
     return 0;
   }
   start_logging(call);
-  const auto name = call.spec->name;
-  if (name == "run") return run_alone(call, console);
-  if (name == "init") return run_init(call, console);
-  if (name == "node") return run_node(call);
-  if (name == "up") return run_trial_cluster(call, console);
-  if (name == "check") return run_check(call, console);
-  if (name.starts_with("inspect")) return run_inspect(call, console);
-  return run_remotely(call, console);
+  for (const auto& command : standalone_commands()) {
+    if (command.name == call.spec->name) return command.run(call, console);
+  }
+  auto client = connect(call);
+  return run_control(call, std::bind_front(&Client::execute, &client), console);
 }
 
 }  // namespace

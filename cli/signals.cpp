@@ -6,6 +6,8 @@
 #include <ctime>
 #include <thread>
 
+#include "base/error.hpp"
+
 namespace serene {
 namespace {
 
@@ -34,6 +36,10 @@ void catch_stop_signals() {
 
 bool stop_requested() {
   return terminated || interrupted_at != 0;
+}
+
+void throw_if_stop_requested() {
+  if (stop_requested()) throw Failure{ErrorCode::unavailable, "interrupted"};
 }
 
 bool sleep_unless_stopped(Duration duration) {

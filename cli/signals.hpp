@@ -8,6 +8,8 @@ namespace serene {
 void catch_stop_signals();
 
 bool stop_requested();
+// Throws Failure, to end a command that takes many steps.
+void throw_if_stop_requested();
 
 // False if a stop was requested before the time was over.
 bool sleep_unless_stopped(Duration duration);

@@ -1,188 +1,284 @@
+# Made from the declarations of the commands by `./dev openapi`.
 openapi: 3.1.0
-info:
-  title: serenebot
-  version: "1"
-  description: >
-    Any node answers for the whole cluster. An argument may be in the query or in a JSON body, and
-    an unknown one is refused. Times are RFC 3339 in UTC, and a missing value is null. Later
-    releases may add members to any answer.
+info: {title: serenebot, version: '1', description: 'Any node answers for the whole cluster.
+    An argument may be in the query or in a JSON body, and an unknown one is refused. Times
+    are RFC 3339 in UTC, and a missing value is null. Later releases may add members to any
+    answer, and values to any enumeration.'}
 servers:
-  - url: http://127.0.0.1:8201
+- {url: 'http://127.0.0.1:8201'}
 security:
-  - token: []
-
+- token: []
 paths:
   /v1/feeds:
     post:
       operationId: subscribe
       summary: Fetch a feed now and poll it from then on
-      description: >
-        Answers once the subscription and its entries are on disk. Repeating it fetches nothing.
-      requestBody: {$ref: "#/components/requestBodies/url"}
+      description: Answers once the subscription and its entries are on disk. Repeating it fetches
+        nothing.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [url]
+              properties:
+                url: {type: string, description: The feed.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Feed"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Feed'}
+        default: {$ref: '#/components/responses/failure'}
     delete:
       operationId: unsubscribe
       summary: Stop polling a feed and forget it
       parameters:
-        - {$ref: "#/components/parameters/url"}
+      - name: url
+        in: query
+        required: true
+        schema: {type: string, description: The feed.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Unsubscribed"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Unsubscribed'}
+        default: {$ref: '#/components/responses/failure'}
     get:
       operationId: listFeeds
       summary: List the subscriptions
       parameters:
-        - {name: status, in: query, schema: {$ref: "#/components/schemas/FeedStatus"},
-           description: Only those in this state.}
-        - {name: host, in: query, schema: {type: string},
-           description: Only those on this host.}
-        - {name: node, in: query, schema: {type: string},
-           description: Only those that this node owns.}
-        - {$ref: "#/components/parameters/limit"}
-        - {$ref: "#/components/parameters/after"}
+      - name: status
+        in: query
+        required: false
+        schema:
+          enum: [active, backoff, disallowed, gone]
+          description: Only those in this state.
+      - name: host
+        in: query
+        required: false
+        schema: {type: string, description: Only those on this host.}
+      - name: node
+        in: query
+        required: false
+        schema: {type: string, description: Only those that this node owns.}
+      - name: limit
+        in: query
+        required: false
+        schema: {type: integer, minimum: 1, default: 500, description: 'The most rows in a page.
+            More than 5,000 counts as 5,000.'}
+      - name: after
+        in: query
+        required: false
+        schema: {type: string, description: The cursor of the page before.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Feeds"}}}
-        default: {$ref: "#/components/responses/failure"}
-  /v1/feed:
-    get:
-      operationId: explainFeed
-      summary: A feed, its recent polls, and what it waits for
-      parameters:
-        - {$ref: "#/components/parameters/url"}
-      responses:
-        "200":
-          description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/ExplainedFeed"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Feeds'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/import:
     post:
       operationId: import
       summary: Subscribe to every feed in a list
+      description: The body is OPML or one URL a line, up to 4 MB. Its content decides which.
       requestBody:
         required: true
-        description: OPML or one URL a line, up to 4 MB. The content decides which.
-        content: {text/x-opml: {}, text/plain: {}}
+        content:
+          text/x-opml: {}
+          text/plain: {}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Imported"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Imported'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/export:
     get:
       operationId: export
-      summary: Every subscription
-      description: >
-        Fails with 503 rather than leave out a part of the cluster.
+      summary: Write out every subscription
+      description: Fails with 503 rather than leave out a part of the cluster.
       parameters:
-        - {name: format, in: query, schema: {enum: [opml, urls], default: opml},
-           description: OPML or one URL a line.}
+      - name: format
+        in: query
+        required: false
+        schema:
+          enum: [opml, urls]
+          description: Opml is the default.
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {text/x-opml: {}, text/plain: {}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            text/x-opml: {}
+            text/plain: {}
+        default: {$ref: '#/components/responses/failure'}
   /v1/refresh:
     post:
       operationId: refresh
       summary: Make a feed due now; backoff and spacing still hold
-      requestBody: {$ref: "#/components/requestBodies/url"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [url]
+              properties:
+                url: {type: string, description: The feed.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Feed"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Feed'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/preview:
     get:
       operationId: preview
-      summary: A feed's entries, without subscribing
+      summary: Show a feed's entries without subscribing
       parameters:
-        - {$ref: "#/components/parameters/url"}
+      - name: url
+        in: query
+        required: true
+        schema: {type: string, description: The feed.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Preview"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Preview'}
+        default: {$ref: '#/components/responses/failure'}
+  /v1/feed:
+    get:
+      operationId: explainFeed
+      summary: 'Explain a feed: its recent polls, and when the next is due'
+      parameters:
+      - name: url
+        in: query
+        required: true
+        schema: {type: string, description: The feed.}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ExplainedFeed'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/entries:
     get:
       operationId: listEntries
-      summary: The stored entries that a feed now lists
+      summary: List the stored entries that a feed now has
       parameters:
-        - {$ref: "#/components/parameters/url"}
-        - {$ref: "#/components/parameters/limit"}
-        - {$ref: "#/components/parameters/after"}
+      - name: url
+        in: query
+        required: true
+        schema: {type: string, description: The feed.}
+      - name: limit
+        in: query
+        required: false
+        schema: {type: integer, minimum: 1, default: 500, description: 'The most rows in a page.
+            More than 5,000 counts as 5,000.'}
+      - name: after
+        in: query
+        required: false
+        schema: {type: string, description: The cursor of the page before.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Entries"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Entries'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/page:
     get:
       operationId: explainPage
-      summary: How the search for an article's image went
+      summary: Show how the search for an article's image went
       parameters:
-        - {name: url, in: query, required: true, schema: {type: string},
-           description: The article.}
+      - name: url
+        in: query
+        required: true
+        schema: {type: string, description: The article.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Page"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Page'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/icon:
     get:
       operationId: describeIcon
-      summary: Where a feed's icon came from
+      summary: Show or save a feed's icon
       parameters:
-        - {$ref: "#/components/parameters/url"}
+      - name: url
+        in: query
+        required: true
+        schema: {type: string, description: The feed.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Icon"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Icon'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/icon/bytes:
     get:
       operationId: getIcon
-      summary: A feed's icon
-      description: >
-        Its Content-Security-Policy keeps an SVG from running script. Pass that header on.
+      summary: Get a feed's icon
+      description: Its Content-Security-Policy keeps an SVG from running script. Pass that header
+        on.
       parameters:
-        - {$ref: "#/components/parameters/url"}
+      - name: url
+        in: query
+        required: true
+        schema: {type: string, description: The feed.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {image/*: {}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            image/*: {}
+        default: {$ref: '#/components/responses/failure'}
   /v1/host:
     get:
       operationId: explainHost
-      summary: A host's rules, queue and recent requests
+      summary: 'Explain a host: its rules, its queue and our recent requests'
       parameters:
-        - {name: host, in: query, required: true, schema: {type: string},
-           description: A host name.}
+      - name: host
+        in: query
+        required: true
+        schema: {type: string, description: A host name.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/ExplainedHost"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ExplainedHost'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/hosts:
     get:
       operationId: listHosts
       summary: List the hosts
       parameters:
-        - {$ref: "#/components/parameters/limit"}
-        - {$ref: "#/components/parameters/after"}
+      - name: limit
+        in: query
+        required: false
+        schema: {type: integer, minimum: 1, default: 500, description: 'The most rows in a page.
+            More than 5,000 counts as 5,000.'}
+      - name: after
+        in: query
+        required: false
+        schema: {type: string, description: The cursor of the page before.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Hosts"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Hosts'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/pause:
     post:
       operationId: pause
@@ -195,13 +291,15 @@ paths:
               type: object
               required: [host]
               properties:
-                host: {type: string, description: "A host name."}
-                for: {type: string, description: "Such as 2h or 7d. By default, until resumed."}
+                host: {type: string, description: A host name.}
+                for: {type: string, description: 'Such as 2h or 7d (default: until resumed).'}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Host"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Host'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/resume:
     post:
       operationId: resume
@@ -214,32 +312,49 @@ paths:
               type: object
               required: [host]
               properties:
-                host: {type: string, description: "A host name."}
+                host: {type: string, description: A host name.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Host"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Host'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/events:
     get:
       operationId: readEvents
-      summary: Read the event log
-      description: >
-        Events come at least once, and in order within a feed. At most 64 requests wait on a node;
-        one more gets 429.
+      summary: Print new and changed entries, images, icons and feed states
+      description: Events come at least once, and in order within a feed. A consumer is created
+        by its first use, and over HTTP only /v1/events/ack acknowledges. At most 64 requests
+        wait on a node; one more gets 429.
       parameters:
-        - {name: consumer, in: query, schema: {type: string},
-           description: Gives what this consumer has not acknowledged. The first use creates it.}
-        - {name: wait, in: query, schema: {type: number, minimum: 0, default: 0},
-           description: Seconds to wait for the first event. More than 60 counts as 60.}
-        - {$ref: "#/components/parameters/limit"}
-        - {name: after, in: query, schema: {type: string},
-           description: A receipt. Reads on from it without acknowledging it.}
+      - name: consumer
+        in: query
+        required: false
+        schema: {type: string, description: 'Print only what this consumer has not had, and
+            acknowledge it.'}
+      - name: limit
+        in: query
+        required: false
+        schema: {type: integer, minimum: 1, default: 500, description: 'The most rows in a page.
+            More than 5,000 counts as 5,000.'}
+      - name: after
+        in: query
+        required: false
+        schema: {type: string, description: 'A receipt, to read on from without acknowledging
+            it.'}
+      - name: wait
+        in: query
+        required: false
+        schema: {type: number, minimum: 0, description: How long to wait for the first event;
+            more than 60 counts as 60.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Events"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Events'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/events/ack:
     post:
       operationId: acknowledge
@@ -252,33 +367,41 @@ paths:
               type: object
               required: [consumer, receipt]
               properties:
-                consumer: {type: string, description: "The consumer that read them."}
-                receipt: {type: string, description: "The receipt that came with them."}
+                consumer: {type: string, description: The consumer that read them.}
+                receipt: {type: string, description: The receipt that came with them.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Acknowledged"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Acknowledged'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/consumers:
     get:
       operationId: listConsumers
-      summary: The consumers and how far behind they are
+      summary: List the consumers and how far behind they are
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Consumers"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Consumers'}
+        default: {$ref: '#/components/responses/failure'}
     delete:
       operationId: removeConsumer
       summary: Forget a consumer
       parameters:
-        - {name: name, in: query, required: true, schema: {type: string},
-           description: The consumer.}
+      - name: name
+        in: query
+        required: true
+        schema: {type: string, description: The consumer.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Removed"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Removed'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/consumers/seek:
     post:
       operationId: seekConsumer
@@ -291,40 +414,49 @@ paths:
               type: object
               required: [name, time]
               properties:
-                name: {type: string, description: "The consumer."}
-                time: {type: string, description: "A time, an age such as 2h, or now."}
+                name: {type: string, description: The consumer.}
+                time: {type: string, description: 'Such as 2026-01-31T08:00:00Z, an age such
+                    as 2h, or now.'}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Sought"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Sought'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/stats:
     get:
       operationId: stats
-      summary: The counters of the cluster and of each node
+      summary: Show the counters of the cluster and of each node
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Stats"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Stats'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/actors:
     get:
       operationId: listActors
-      summary: The actors by node and kind
+      summary: Show the actors by node and kind
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Actors"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Actors'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/nodes:
     get:
       operationId: listNodes
-      summary: The nodes and their shards
+      summary: List the nodes and their shards
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Nodes"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Nodes'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/drain:
     post:
       operationId: drain
@@ -337,34 +469,41 @@ paths:
               type: object
               required: [name]
               properties:
-                name: {type: string, description: "The node."}
+                name: {type: string, description: The node.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Drained"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Drained'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/keys:
     get:
       operationId: listKeys
-      summary: The signing keys
+      summary: List the signing keys
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Keys"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Keys'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/keys/rotate:
     post:
       operationId: rotateKeys
       summary: Publish a new signing key and schedule the switch
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Keys"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Keys'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/backup:
     post:
       operationId: backUp
       summary: Write a consistent copy of each node's store
+      description: The folder must be an absolute path.
       requestBody:
         required: true
         content:
@@ -373,172 +512,143 @@ paths:
               type: object
               required: [dir]
               properties:
-                dir: {type: string, description: "An absolute path on each node's machine."}
+                dir: {type: string, description: A folder on each node's own machine.}
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Backup"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Backup'}
+        default: {$ref: '#/components/responses/failure'}
   /v1:
     get:
       operationId: listOperations
       summary: What this node offers under /v1
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Operations"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Operations'}
+        default: {$ref: '#/components/responses/failure'}
   /healthz:
     get:
       operationId: health
       summary: Whether the process is serving
-      security: []
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Alive"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Alive'}
+        default: {$ref: '#/components/responses/failure'}
+      security: []
   /readyz:
     get:
       operationId: readiness
       summary: Whether this node is fetching
-      security: []
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Ready"}}}
-        "503":
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Ready'}
+        default: {$ref: '#/components/responses/failure'}
+        '503':
           description: It has had to stop.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Ready"}}}
-        default: {$ref: "#/components/responses/failure"}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Ready'}
+      security: []
   /metrics:
     get:
       operationId: metrics
       summary: This node's metrics, for Prometheus
-      security: []
       responses:
-        "200":
+        '200':
           description: Done.
-          content: {text/plain: {}}
-        default: {$ref: "#/components/responses/failure"}
-
+          content:
+            text/plain: {}
+        default: {$ref: '#/components/responses/failure'}
+      security: []
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: The content of api.token.}
-
-  parameters:
-    url: {name: url, in: query, required: true, schema: {type: string}, description: The feed.}
-    limit:
-      name: limit
-      in: query
-      schema: {type: integer, minimum: 1, default: 500}
-      description: The most rows in a page. More than 5,000 counts as 5,000.
-    after:
-      name: after
-      in: query
-      schema: {type: string}
-      description: The cursor of the page before.
-
-  requestBodies:
-    url:
-      required: true
-      content:
-        application/json:
-          schema:
-            type: object
-            required: [url]
-            properties:
-              url: {type: string, description: The feed.}
-
   responses:
     failure:
       description: Refused or failed. With retry_at comes a Retry-After header.
-      content: {application/json: {schema: {$ref: "#/components/schemas/Failure"}}}
-
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Failure'}
   schemas:
-    Time: {type: string, format: date-time}
-    TimeOrNull: {type: [string, "null"], format: date-time}
-    Cursor:
-      type: [string, "null"]
-      description: Null on the last page. A page before it may be short or even empty.
-    Warnings:
-      type: array
-      items: {type: string}
-      description: Present when something is amiss, such as a part of the cluster being out of reach.
-    FeedStatus: {enum: [active, backoff, disallowed, gone]}
+    FeedStatus:
+      enum: [active, backoff, disallowed, gone]
     ErrorCode:
-      enum: [usage, bad_url, bad_file, bad_config, unauthorized, not_found, host_paused,
-             robots_disallowed, blocked_address, not_a_feed, too_large, rate_limited, http_error,
-             bot_challenge, redirect_loop, dns, tls, connect, timeout, unavailable]
+      enum: [unavailable, bad_url, not_found, robots_disallowed, not_a_feed, http_error, rate_limited,
+        bot_challenge, blocked_address, host_paused, too_large, timeout, dns, tls, connect,
+        redirect_loop, usage, bad_config, bad_file, no_node, unauthorized]
     Error:
       type: object
       required: [code, message]
       properties:
-        code: {$ref: "#/components/schemas/ErrorCode"}
+        code: {$ref: '#/components/schemas/ErrorCode'}
         message: {type: string}
-        retry_at: {$ref: "#/components/schemas/Time"}
+        retry_at: {type: string, format: date-time}
         candidates:
           type: array
           items: {type: string}
           description: With not_a_feed, the feeds that the page announces.
-    Failure:
-      type: object
-      required: [error]
-      properties:
-        error: {$ref: "#/components/schemas/Error"}
-
     Feed:
       type: object
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
-                 failures, last_poll_at, next_poll_at, next_poll_reason, last_error,
-                 interval_seconds]
+        failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds]
       properties:
-        url: {type: string, description: "The feed's name, as events give it."}
-        fetch_url: {type: string, description: "Differs from url once the feed has moved."}
-        title: {type: [string, "null"]}
-        site_url: {type: [string, "null"]}
-        icon_url: {type: [string, "null"]}
-        status: {$ref: "#/components/schemas/FeedStatus"}
+        url: {type: string, description: 'The feed''s name, as events give it.'}
+        fetch_url: {type: string, description: Differs from url once the feed has moved.}
+        title:
+          type: [string, 'null']
+        site_url:
+          type: [string, 'null']
+        icon_url:
+          type: [string, 'null']
+        status: {$ref: '#/components/schemas/FeedStatus'}
         node: {type: string}
-        etag: {type: [string, "null"]}
-        last_modified: {type: [string, "null"]}
-        failures: {type: integer, description: "Failed polls in a row."}
-        last_poll_at: {$ref: "#/components/schemas/TimeOrNull"}
-        next_poll_at: {$ref: "#/components/schemas/TimeOrNull"}
+        etag:
+          type: [string, 'null']
+        last_modified:
+          type: [string, 'null']
+        failures: {type: integer, description: Failed polls in a row.}
+        last_poll_at:
+          type: [string, 'null']
+          format: date-time
+        next_poll_at:
+          type: [string, 'null']
+          format: date-time
         next_poll_reason: {type: string}
-        last_error: {oneOf: [{$ref: "#/components/schemas/Error"}, {type: "null"}]}
+        last_error:
+          oneOf:
+          - {$ref: '#/components/schemas/Error'}
+          - {type: 'null'}
         interval_seconds: {type: integer}
-    ExplainedFeed:
-      allOf: [{$ref: "#/components/schemas/Feed"}]
-      type: object
-      required: [host, waiting_for, recent_polls]
-      properties:
-        host: {type: string}
-        waiting_for:
-          type: [string, "null"]
-          description: What holds up a feed that is due or whose host is paused.
-        recent_polls: {type: array, items: {$ref: "#/components/schemas/Poll"}}
-    Poll:
-      type: object
-      required: [at, status, outcome, entries]
-      properties:
-        at: {$ref: "#/components/schemas/Time"}
-        status: {type: [integer, "null"]}
-        outcome: {type: string, description: "changed, unchanged or an error code."}
-        entries: {type: integer}
-    Feeds:
-      type: object
-      required: [feeds, cursor]
-      properties:
-        feeds: {type: array, items: {$ref: "#/components/schemas/Feed"}}
-        cursor: {$ref: "#/components/schemas/Cursor"}
-        warnings: {$ref: "#/components/schemas/Warnings"}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    Warnings:
+      type: array
+      items: {type: string}
+      description: Present when something is amiss, such as a part of the cluster being out
+        of reach.
     Unsubscribed:
       type: object
       required: [url, unsubscribed]
       properties:
         url: {type: string}
-        unsubscribed: {const: true}
+        unsubscribed: {type: boolean}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    RejectedLine:
+      type: object
+      required: [line, message]
+      properties:
+        line: {type: integer}
+        message: {type: string}
     Imported:
       type: object
       required: [added, already, rejected, rejected_lines]
@@ -548,144 +658,267 @@ components:
         rejected: {type: integer}
         rejected_lines:
           type: array
-          items: {$ref: "#/components/schemas/RejectedLine"}
+          items: {$ref: '#/components/schemas/RejectedLine'}
           description: The first 100.
-    RejectedLine:
-      type: object
-      required: [line, message]
-      properties:
-        line: {type: integer}
-        message: {type: string}
-    Entry:
-      type: object
-      required: [key, revision, id, url, title, author, published, updated, summary, content_html,
-                 image_url, enclosures]
-      properties:
-        key: {type: string, description: "Names the entry within its feed, for good."}
-        revision: {type: string, description: "A hash of its content."}
-        id: {type: [string, "null"], description: "The publisher's own."}
-        url: {type: [string, "null"]}
-        title: {type: [string, "null"], description: "Plain text."}
-        author: {type: [string, "null"], description: "Plain text."}
-        published: {$ref: "#/components/schemas/TimeOrNull"}
-        updated: {$ref: "#/components/schemas/TimeOrNull"}
-        summary: {type: [string, "null"], description: "Plain text."}
-        content_html: {type: [string, "null"], description: "Sanitised."}
-        image_url: {type: [string, "null"]}
-        enclosures: {type: array, items: {$ref: "#/components/schemas/Enclosure"}}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Enclosure:
       type: object
       required: [url, type, length]
       properties:
         url: {type: string}
-        type: {type: [string, "null"]}
-        length: {type: [integer, "null"]}
-    Entries:
+        type:
+          type: [string, 'null']
+        length:
+          type: [integer, 'null']
+    Entry:
       type: object
-      required: [entries, cursor]
+      required: [key, revision, id, url, title, author, published, updated, summary, content_html,
+        image_url, enclosures]
       properties:
-        entries: {type: array, items: {$ref: "#/components/schemas/Entry"}}
-        cursor: {$ref: "#/components/schemas/Cursor"}
+        key: {type: string, description: 'Names the entry within its feed, for good.'}
+        revision: {type: string, description: A hash of its content.}
+        id:
+          type: [string, 'null']
+          description: The publisher's own.
+        url:
+          type: [string, 'null']
+        title:
+          type: [string, 'null']
+          description: Plain text.
+        author:
+          type: [string, 'null']
+          description: Plain text.
+        published:
+          type: [string, 'null']
+          format: date-time
+        updated:
+          type: [string, 'null']
+          format: date-time
+        summary:
+          type: [string, 'null']
+          description: Plain text.
+        content_html:
+          type: [string, 'null']
+          description: Sanitised.
+        image_url:
+          type: [string, 'null']
+        enclosures:
+          type: array
+          items: {$ref: '#/components/schemas/Enclosure'}
     Preview:
       type: object
       required: [from_store, entries]
       properties:
         from_store: {type: boolean}
-        entries: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+        entries:
+          type: array
+          items: {$ref: '#/components/schemas/Entry'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    Poll:
+      type: object
+      required: [at, status, outcome, entries]
+      properties:
+        at: {type: string, format: date-time}
+        status:
+          type: [integer, 'null']
+        outcome: {type: string, description: 'changed, unchanged or an error code.'}
+        entries: {type: integer}
+    ExplainedFeed:
+      type: object
+      required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
+        failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
+        host, recent_polls, waiting_for]
+      properties:
+        url: {type: string, description: 'The feed''s name, as events give it.'}
+        fetch_url: {type: string, description: Differs from url once the feed has moved.}
+        title:
+          type: [string, 'null']
+        site_url:
+          type: [string, 'null']
+        icon_url:
+          type: [string, 'null']
+        status: {$ref: '#/components/schemas/FeedStatus'}
+        node: {type: string}
+        etag:
+          type: [string, 'null']
+        last_modified:
+          type: [string, 'null']
+        failures: {type: integer, description: Failed polls in a row.}
+        last_poll_at:
+          type: [string, 'null']
+          format: date-time
+        next_poll_at:
+          type: [string, 'null']
+          format: date-time
+        next_poll_reason: {type: string}
+        last_error:
+          oneOf:
+          - {$ref: '#/components/schemas/Error'}
+          - {type: 'null'}
+        interval_seconds: {type: integer}
+        host: {type: string}
+        recent_polls:
+          type: array
+          items: {$ref: '#/components/schemas/Poll'}
+        waiting_for:
+          type: [string, 'null']
+          description: What holds up a feed that is due or whose host is paused.
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    Feeds:
+      type: object
+      required: [feeds, cursor]
+      properties:
+        feeds:
+          type: array
+          items: {$ref: '#/components/schemas/Feed'}
+        cursor:
+          type: [string, 'null']
+          description: Null on the last page. A page before it may be short or even empty.
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    Entries:
+      type: object
+      required: [entries, cursor]
+      properties:
+        entries:
+          type: array
+          items: {$ref: '#/components/schemas/Entry'}
+        cursor:
+          type: [string, 'null']
+          description: Null on the last page. A page before it may be short or even empty.
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    PageStatus:
+      enum: [pending, found, none, disallowed, retrying, resting, gone]
     Page:
       type: object
       required: [url, status, image_url, attempts, next_attempt_at]
       properties:
         url: {type: string}
-        status: {enum: [pending, found, none, disallowed, retrying, resting, gone]}
-        image_url: {type: [string, "null"]}
+        status: {$ref: '#/components/schemas/PageStatus'}
+        image_url:
+          type: [string, 'null']
         attempts: {type: integer}
-        next_attempt_at: {$ref: "#/components/schemas/TimeOrNull"}
-        warnings: {$ref: "#/components/schemas/Warnings"}
+        next_attempt_at:
+          type: [string, 'null']
+          format: date-time
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    IconSource:
+      enum: [feed, site]
     Icon:
       type: object
       required: [feed_url, icon_url, source, media_type, size, checked_at]
       properties:
         feed_url: {type: string}
         icon_url: {type: string}
-        source: {enum: [feed, site]}
+        source: {$ref: '#/components/schemas/IconSource'}
         media_type: {type: string}
         size: {type: integer}
-        checked_at: {$ref: "#/components/schemas/Time"}
-
-    Host:
-      type: object
-      required: [host, node, crawl_delay, spacing, queued, in_flight, requests, paused_until,
-                 pause_reason]
-      properties:
-        host: {type: string}
-        node: {type: string}
-        crawl_delay: {type: [number, "null"], description: "Seconds, from robots.txt."}
-        spacing: {type: number, description: "Seconds from a response to the next poll."}
-        queued: {type: integer}
-        in_flight: {type: integer}
-        requests: {type: integer}
-        paused_until:
-          $ref: "#/components/schemas/TimeOrNull"
-          description: In the year 9999 for a pause with no end.
-        pause_reason: {type: [string, "null"]}
-    ExplainedHost:
-      allOf: [{$ref: "#/components/schemas/Host"}]
-      type: object
-      required: [feeds, robots, recent]
-      properties:
-        feeds: {type: [integer, "null"], description: "Null for a host group."}
-        robots: {type: array, items: {$ref: "#/components/schemas/Robots"}}
-        recent: {type: array, items: {$ref: "#/components/schemas/Request"}}
+        checked_at: {type: string, format: date-time}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Robots:
       type: object
       required: [origin, status, fetched_at, expires_at, group, rules, crawl_delay]
       properties:
         origin: {type: string}
-        status: {type: [integer, "null"]}
-        fetched_at: {$ref: "#/components/schemas/Time"}
-        expires_at: {$ref: "#/components/schemas/Time"}
-        group: {type: string, description: "The group in force, by the bot's name or *."}
-        rules: {type: integer, description: "How many Allow and Disallow lines it has."}
-        crawl_delay: {type: [number, "null"]}
+        status:
+          type: [integer, 'null']
+        fetched_at: {type: string, format: date-time}
+        expires_at: {type: string, format: date-time}
+        group: {type: string, description: 'The group in force, by the bot''s name or *.'}
+        rules: {type: integer, description: How many Allow and Disallow lines it has.}
+        crawl_delay:
+          type: [number, 'null']
     Request:
       type: object
       required: [at, purpose, url, status, error]
       properties:
-        at: {$ref: "#/components/schemas/Time"}
+        at: {type: string, format: date-time}
         purpose: {type: string}
         url: {type: string}
-        status: {type: [integer, "null"]}
-        error: {oneOf: [{$ref: "#/components/schemas/ErrorCode"}, {type: "null"}]}
+        status:
+          type: [integer, 'null']
+        error:
+          oneOf:
+          - {$ref: '#/components/schemas/ErrorCode'}
+          - {type: 'null'}
+    ExplainedHost:
+      type: object
+      required: [host, node, crawl_delay, spacing, queued, in_flight, requests, paused_until,
+        pause_reason, feeds, robots, recent]
+      properties:
+        host: {type: string}
+        node: {type: string}
+        crawl_delay:
+          type: [number, 'null']
+          description: Seconds, from robots.txt.
+        spacing: {type: number, description: Seconds from a response to the next poll.}
+        queued: {type: integer}
+        in_flight: {type: integer}
+        requests: {type: integer}
+        paused_until:
+          type: [string, 'null']
+          format: date-time
+          description: In the year 9999 for a pause with no end.
+        pause_reason:
+          type: [string, 'null']
+        feeds:
+          type: [integer, 'null']
+          description: Null for a host group.
+        robots:
+          type: array
+          items: {$ref: '#/components/schemas/Robots'}
+        recent:
+          type: array
+          items: {$ref: '#/components/schemas/Request'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    Host:
+      type: object
+      required: [host, node, crawl_delay, spacing, queued, in_flight, requests, paused_until,
+        pause_reason]
+      properties:
+        host: {type: string}
+        node: {type: string}
+        crawl_delay:
+          type: [number, 'null']
+          description: Seconds, from robots.txt.
+        spacing: {type: number, description: Seconds from a response to the next poll.}
+        queued: {type: integer}
+        in_flight: {type: integer}
+        requests: {type: integer}
+        paused_until:
+          type: [string, 'null']
+          format: date-time
+          description: In the year 9999 for a pause with no end.
+        pause_reason:
+          type: [string, 'null']
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Hosts:
       type: object
       required: [hosts, cursor]
       properties:
-        hosts: {type: array, items: {$ref: "#/components/schemas/Host"}}
-        cursor: {$ref: "#/components/schemas/Cursor"}
-        warnings: {$ref: "#/components/schemas/Warnings"}
-
-    Event:
-      oneOf:
-        - {$ref: "#/components/schemas/EntryEvent"}
-        - {$ref: "#/components/schemas/ImageEvent"}
-        - {$ref: "#/components/schemas/IconEvent"}
-        - {$ref: "#/components/schemas/FeedEvent"}
+        hosts:
+          type: array
+          items: {$ref: '#/components/schemas/Host'}
+        cursor:
+          type: [string, 'null']
+          description: Null on the last page. A page before it may be short or even empty.
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    EntryChange:
+      enum: [new, updated]
     EntryEvent:
       type: object
       required: [type, at, feed_url, change, entry]
       properties:
         type: {const: entry}
-        at: {$ref: "#/components/schemas/Time"}
+        at: {type: string, format: date-time}
         feed_url: {type: string}
-        change: {enum: [new, updated]}
-        entry: {$ref: "#/components/schemas/Entry"}
+        change: {$ref: '#/components/schemas/EntryChange'}
+        entry: {$ref: '#/components/schemas/Entry'}
     ImageEvent:
       type: object
       required: [type, at, feed_url, entry_key, image_url]
       properties:
         type: {const: image}
-        at: {$ref: "#/components/schemas/Time"}
+        at: {type: string, format: date-time}
         feed_url: {type: string}
         entry_key: {type: string}
         image_url: {type: string}
@@ -694,7 +927,7 @@ components:
       required: [type, at, feed_url, icon_url, media_type]
       properties:
         type: {const: icon}
-        at: {$ref: "#/components/schemas/Time"}
+        at: {type: string, format: date-time}
         feed_url: {type: string}
         icon_url: {type: string}
         media_type: {type: string}
@@ -703,95 +936,69 @@ components:
       required: [type, at, feed_url, status, fetch_url]
       properties:
         type: {const: feed}
-        at: {$ref: "#/components/schemas/Time"}
+        at: {type: string, format: date-time}
         feed_url: {type: string}
-        status: {$ref: "#/components/schemas/FeedStatus"}
+        status: {$ref: '#/components/schemas/FeedStatus'}
         fetch_url: {type: string}
+    UnknownEvent:
+      type: object
+      required: [type, at, feed_url]
+      properties:
+        type: {const: unknown}
+        at: {type: string, format: date-time}
+        feed_url: {type: string}
     Events:
       type: object
       required: [events, receipt]
       properties:
-        events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        events:
+          type: array
+          items:
+            oneOf:
+            - {$ref: '#/components/schemas/EntryEvent'}
+            - {$ref: '#/components/schemas/ImageEvent'}
+            - {$ref: '#/components/schemas/IconEvent'}
+            - {$ref: '#/components/schemas/FeedEvent'}
+            - {$ref: '#/components/schemas/UnknownEvent'}
         receipt: {type: string}
-        warnings: {$ref: "#/components/schemas/Warnings"}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Acknowledged:
       type: object
       required: [acknowledged]
       properties:
-        acknowledged: {const: true}
+        acknowledged: {type: boolean}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Consumer:
       type: object
       required: [name, lag, oldest_unread_at]
       properties:
         name: {type: string}
-        lag: {type: integer, description: "Events not yet acknowledged."}
-        oldest_unread_at: {$ref: "#/components/schemas/TimeOrNull"}
+        lag: {type: integer, description: Events not yet acknowledged.}
+        oldest_unread_at:
+          type: [string, 'null']
+          format: date-time
     Consumers:
       type: object
       required: [consumers]
       properties:
-        consumers: {type: array, items: {$ref: "#/components/schemas/Consumer"}}
-        warnings: {$ref: "#/components/schemas/Warnings"}
+        consumers:
+          type: array
+          items: {$ref: '#/components/schemas/Consumer'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Removed:
       type: object
       required: [name, removed]
       properties:
         name: {type: string}
-        removed: {const: true}
+        removed: {type: boolean}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Sought:
       type: object
       required: [name, time]
       properties:
         name: {type: string}
-        time: {$ref: "#/components/schemas/Time"}
-
-    Stats:
-      type: object
-      required: [feeds, hosts, requests, polls, not_modified, entries, errors, overdue, in_flight,
-                 event_log_bytes, lag_seconds, idle, busiest_hosts, paused_hosts, nodes]
-      properties:
-        feeds: {type: integer}
-        hosts: {type: integer}
-        requests: {type: integer}
-        polls: {type: integer, description: "Like the other counters, since each node started."}
-        not_modified: {type: integer}
-        entries: {type: integer}
-        errors: {type: integer}
-        overdue:
-          type: integer
-          description: Each node stops counting at about 10,000 beyond those running.
-        in_flight: {type: integer}
-        event_log_bytes: {type: integer}
-        lag_seconds: {type: integer}
-        idle: {type: boolean}
-        busiest_hosts: {type: array, items: {$ref: "#/components/schemas/BusyHost"}}
-        paused_hosts:
-          type: array
-          items: {$ref: "#/components/schemas/PausedHost"}
-          description: Up to ten for each node.
-        nodes: {type: array, items: {$ref: "#/components/schemas/NodeStats"}}
-        warnings: {$ref: "#/components/schemas/Warnings"}
-    NodeStats:
-      type: object
-      required: [name, up, ready, trouble, shards]
-      properties:
-        name: {type: string}
-        up: {type: boolean}
-        ready: {type: boolean}
-        trouble: {type: [string, "null"]}
-        shards: {type: integer}
-        feeds: {type: integer}
-        hosts: {type: integer}
-        requests: {type: integer}
-        polls: {type: integer}
-        not_modified: {type: integer}
-        entries: {type: integer}
-        errors: {type: integer}
-        overdue: {type: integer}
-        in_flight: {type: integer}
-        event_log_bytes: {type: integer}
-        lag_seconds: {type: integer}
-        idle: {type: boolean}
+        time: {type: string, format: date-time}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     BusyHost:
       type: object
       required: [host, queued, requests]
@@ -804,10 +1011,69 @@ components:
       required: [host, paused_until]
       properties:
         host: {type: string}
-        paused_until: {$ref: "#/components/schemas/Time"}
+        paused_until: {type: string, format: date-time}
+    NodeStats:
+      type: object
+      required: [name, up, ready, trouble, shards]
+      properties:
+        name: {type: string}
+        up: {type: boolean}
+        ready: {type: boolean}
+        trouble:
+          type: [string, 'null']
+        shards: {type: integer}
+        feeds: {type: integer}
+        hosts: {type: integer}
+        requests: {type: integer}
+        polls: {type: integer, description: 'Like the other counters, since each node started.'}
+        not_modified: {type: integer}
+        entries: {type: integer}
+        errors: {type: integer}
+        overdue: {type: integer, description: 'Each node stops counting at about 10,000 beyond
+            those running.'}
+        in_flight: {type: integer}
+        event_log_bytes: {type: integer}
+        lag_seconds: {type: integer}
+        idle: {type: boolean}
+    Stats:
+      type: object
+      required: [feeds, hosts, requests, polls, not_modified, entries, errors, overdue, in_flight,
+        event_log_bytes, lag_seconds, idle, busiest_hosts, paused_hosts, nodes]
+      properties:
+        feeds: {type: integer}
+        hosts: {type: integer}
+        requests: {type: integer}
+        polls: {type: integer, description: 'Like the other counters, since each node started.'}
+        not_modified: {type: integer}
+        entries: {type: integer}
+        errors: {type: integer}
+        overdue: {type: integer, description: 'Each node stops counting at about 10,000 beyond
+            those running.'}
+        in_flight: {type: integer}
+        event_log_bytes: {type: integer}
+        lag_seconds: {type: integer}
+        idle: {type: boolean}
+        busiest_hosts:
+          type: array
+          items: {$ref: '#/components/schemas/BusyHost'}
+        paused_hosts:
+          type: array
+          items: {$ref: '#/components/schemas/PausedHost'}
+          description: Up to ten for each node.
+        nodes:
+          type: array
+          items: {$ref: '#/components/schemas/NodeStats'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    Mailbox:
+      type: object
+      required: [name, mailbox]
+      properties:
+        name: {type: string}
+        mailbox: {type: integer}
     ActorKind:
       type: object
-      required: [node, kind, count, messages, mailbox, handling_seconds, restarts, deepest]
+      required: [node, kind, count, messages, mailbox, handling_seconds, restarts, deepest,
+        role]
       properties:
         node: {type: string}
         kind: {type: string}
@@ -816,55 +1082,66 @@ components:
         mailbox: {type: integer}
         handling_seconds: {type: number}
         restarts: {type: integer}
-        deepest: {type: array, items: {$ref: "#/components/schemas/Mailbox"}}
-    Mailbox:
-      type: object
-      required: [name, mailbox]
-      properties:
-        name: {type: string}
-        mailbox: {type: integer}
+        deepest:
+          type: array
+          items: {$ref: '#/components/schemas/Mailbox'}
+        role: {type: string, description: 'What actors of this kind do, in a few words.'}
     Actors:
       type: object
       required: [actors]
       properties:
-        actors: {type: array, items: {$ref: "#/components/schemas/ActorKind"}}
-        warnings: {$ref: "#/components/schemas/Warnings"}
+        actors:
+          type: array
+          items: {$ref: '#/components/schemas/ActorKind'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Node:
       type: object
       required: [name, up, egress, shards, standby_shards, draining, trouble]
       properties:
         name: {type: string}
         up: {type: boolean}
-        egress: {type: [string, "null"]}
+        egress:
+          type: [string, 'null']
         shards: {type: integer}
         standby_shards: {type: integer}
         draining: {type: boolean}
-        trouble: {type: [string, "null"]}
+        trouble:
+          type: [string, 'null']
     Nodes:
       type: object
       required: [nodes]
       properties:
-        nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        nodes:
+          type: array
+          items: {$ref: '#/components/schemas/Node'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Drained:
       type: object
       required: [name, shards]
       properties:
         name: {type: string}
         shards: {type: integer}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    KeyState:
+      enum: [published, signing, retiring]
     Key:
       type: object
       required: [key_id, state, signs_from, retires_at]
       properties:
         key_id: {type: string}
-        state: {enum: [published, signing, retiring]}
-        signs_from: {$ref: "#/components/schemas/Time"}
-        retires_at: {$ref: "#/components/schemas/TimeOrNull"}
+        state: {$ref: '#/components/schemas/KeyState'}
+        signs_from: {type: string, format: date-time}
+        retires_at:
+          type: [string, 'null']
+          format: date-time
     Keys:
       type: object
       required: [keys]
       properties:
-        keys: {type: array, items: {$ref: "#/components/schemas/Key"}}
-        warnings: {$ref: "#/components/schemas/Warnings"}
+        keys:
+          type: array
+          items: {$ref: '#/components/schemas/Key'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Copy:
       type: object
       required: [node, path]
@@ -875,12 +1152,21 @@ components:
       type: object
       required: [backup]
       properties:
-        backup: {type: array, items: {$ref: "#/components/schemas/Copy"}}
-    Operations:
+        backup:
+          type: array
+          items: {$ref: '#/components/schemas/Copy'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    Ready:
       type: object
-      required: [operations]
+      required: [ready]
       properties:
-        operations: {type: array, items: {$ref: "#/components/schemas/Operation"}}
+        ready: {type: boolean}
+    Parameter:
+      type: object
+      required: [name, required]
+      properties:
+        name: {type: string}
+        required: {type: boolean}
     Operation:
       type: object
       required: [method, path, summary, parameters]
@@ -888,20 +1174,23 @@ components:
         method: {type: string}
         path: {type: string}
         summary: {type: string}
-        parameters: {type: array, items: {$ref: "#/components/schemas/Parameter"}}
-    Parameter:
+        parameters:
+          type: array
+          items: {$ref: '#/components/schemas/Parameter'}
+    Operations:
       type: object
-      required: [name, required]
+      required: [operations]
       properties:
-        name: {type: string}
-        required: {type: boolean}
+        operations:
+          type: array
+          items: {$ref: '#/components/schemas/Operation'}
     Alive:
       type: object
       required: [alive]
       properties:
-        alive: {const: true}
-    Ready:
+        alive: {type: boolean}
+    Failure:
       type: object
-      required: [ready]
+      required: [error]
       properties:
-        ready: {type: boolean}
+        error: {$ref: '#/components/schemas/Error'}

@@ -12,7 +12,7 @@
 namespace serene {
 
 // Raised when nodes of two releases can no longer work together.
-constexpr std::uint32_t protocol_version = 1;
+constexpr std::uint32_t protocol_version = 2;
 
 // A node together with its store. After its disk is wiped, a node is another replica.
 struct ReplicaId {

@@ -1,39 +1,43 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
-#include "base/fields.hpp"
+#include "base/codec.hpp"
 
 namespace serene {
 
-// A control command, as the command line, the shell and the HTTP API all send it.
+// A command on its way to a node. `request` is the encoding of the struct that has this name.
 struct Command {
   std::string name;
-  std::map<std::string, std::string> arguments;
-  std::vector<std::string> items;  // the URLs of an import
-  SERENE_FIELDS(name, arguments, items)
-
-  std::string argument(const std::string& key) const {
-    const auto found = arguments.find(key);
-    return found == arguments.end() ? std::string{} : found->second;
-  }
+  std::string request;
+  SERENE_FIELDS(name, request)
 };
 
+template <class C>
+Command command_of(const C& request) {
+  return {std::string{C::command}, encode(request)};
+}
+
+template <class Row>
 struct Reply {
-  std::vector<std::string> rows;  // each a JSON object
-  std::optional<Error> error;
+  std::vector<Row> rows;
   std::vector<std::string> warnings;  // such as a part of the cluster being out of reach
-  std::string cursor;                 // pass it as the argument "after" to get the next page
-  std::string bytes;                  // an icon
-  SERENE_FIELDS(rows, error, warnings, cursor, bytes)
+  std::string cursor;                 // pass it as `after` to get the next page
+  SERENE_FIELDS(rows, warnings, cursor)
 };
 
-// Runs a command and waits for its reply. Any number of threads may call it at once.
-using Execute = std::function<Reply(const Command&)>;
+template <class C>
+using ReplyTo = Reply<typename C::Row>;
+
+// Runs a command and waits for its encoded reply. Any number of threads may call it at once.
+using Execute = std::function<Result<std::string>(const Command&)>;
+
+// Throws Failure if the command fails.
+template <class C>
+ReplyTo<C> run(const Execute& execute, const C& request) {
+  return decode<ReplyTo<C>>(value_or_throw(execute(command_of(request))));
+}
 
 }  // namespace serene

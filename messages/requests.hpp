@@ -94,16 +94,26 @@ struct GetKeyDirectory {
   SERENE_FIELDS(forwarded)
 };
 
-struct KeyReport {
+namespace view {
+
+enum class KeyState : std::uint8_t { published, signing, retiring };
+
+constexpr auto names_of(KeyState /*state*/) {
+  return named("published", "signing", "retiring");
+}
+
+struct Key {
   std::string key_id;
-  std::string state;
+  KeyState state = KeyState::published;
   Time signs_from;
   std::optional<Time> retires_at;
   SERENE_FIELDS(key_id, state, signs_from, retires_at)
 };
 
+}  // namespace view
+
 struct ListKeys {
-  using Answer = std::vector<KeyReport>;
+  using Answer = std::vector<view::Key>;
   bool rotate = false;  // first
   bool forwarded = false;
   SERENE_FIELDS(rotate, forwarded)
@@ -244,13 +254,13 @@ struct DescribeJobQueue {
 
 // A command for the whole cluster.
 struct RunCommand {
-  using Answer = Reply;
+  using Answer = std::string;  // the encoded Reply
   Command command;
   SERENE_FIELDS(command)
 };
 
 struct Served {
-  Reply reply;
+  std::string reply;
   std::vector<Shard> declined;  // not served here, after all
   SERENE_FIELDS(reply, declined)
 };

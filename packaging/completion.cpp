@@ -77,13 +77,13 @@ void add(const Parameter& parameter, std::set<std::string>& words, Offers& value
 std::string bash_completion() {
   Offers follows;
   Offers values;
-  for (const auto& spec : command_table()) {
-    const auto command = fmt::format("serenebot {}", spec.name);
+  for (const auto* spec : commands_at(Place::command_line)) {
+    const auto command = fmt::format("serenebot {}", spec->name);
     const auto space = command.rfind(' ');
-    follows["serenebot"].emplace(spec.name.substr(0, spec.name.find(' ')));
+    follows["serenebot"].emplace(spec->name.substr(0, spec->name.find(' ')));
     follows[command.substr(0, space)].insert(command.substr(space + 1));
     auto& words = follows[command];
-    for (const auto& parameter : spec.parameters) add(parameter, words, values);
+    for (const auto& parameter : spec->parameters) add(parameter, words, values);
   }
   std::set<std::string> common;
   for (const auto& parameter : common_options(Place::command_line)) add(parameter, common, values);

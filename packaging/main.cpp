@@ -2,12 +2,14 @@
 
 #include "base/files.hpp"
 #include "packaging/reference.hpp"
+#include "web/api/openapi.hpp"
 
 int main(int count, char** words) {
-  if (count != 3) {
-    std::cerr << "Usage: write_reference MANUAL COMPLETION\n";
+  if (count != 4) {
+    std::cerr << "Usage: write_reference MANUAL COMPLETION OPENAPI\n";
     return 2;
   }
   serene::write_file(words[1], serene::manual_page());
   serene::write_file(words[2], serene::bash_completion());
+  serene::write_file(words[3], serene::dump(serene::openapi_document()));
 }

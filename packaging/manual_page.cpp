@@ -80,11 +80,11 @@ std::string manual_page() {
   auto roff = fmt::format("{}.SH OPTIONS\n{}.SH COMMANDS\n", opening,
                           items(common_options(Place::command_line)));
   std::optional<Topic> topic;
-  for (const auto& spec : command_table()) {
-    if (topic != spec.topic) roff += fmt::format(".SS {}\n", heading(spec.topic));
-    topic = spec.topic;
-    roff += item(synopsis(spec), std::string{spec.help} + ".");
-    if (!spec.parameters.empty()) roff += ".RS\n" + items(spec.parameters) + ".RE\n";
+  for (const auto* spec : commands_at(Place::command_line)) {
+    if (topic != spec->topic) roff += fmt::format(".SS {}\n", heading(spec->topic));
+    topic = spec->topic;
+    roff += item(synopsis(*spec), std::string{spec->help} + ".");
+    if (!spec->parameters.empty()) roff += ".RS\n" + items(spec->parameters) + ".RE\n";
   }
   return roff.append(closing);
 }

@@ -2,51 +2,62 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "actors/runtime/actor.hpp"
-#include "messages/json.hpp"
 
 namespace serene {
 
-// A command in the hands of the control actor, or one node's part of it in those of the clerk.
-struct Call {
+// A command in the hands of the router, or one node's part of it in those of the executor.
+struct BasicCall {
   Actor& self;
-  Command command;
-  std::vector<Shard> shards;  // the clerk's share
-  Respond<Reply> respond;
+  std::vector<Shard> shards;     // the executor's share
+  Respond<std::string> respond;  // takes an encoded Reply
 
   Context& node() const { return self.node(); }
-  void answer(const Json& row) const { respond(Reply{{dump(row)}}); }
 
-  // These throw Failure for a bad argument, which the actor turns into the reply.
-  Url url() const;
-  std::string host(const std::string& argument = "host") const;
-  std::size_t limit() const;
+  // Makes a Failure that the step throws the reply.
+  void guarded(const std::function<void()>& step) const;
+};
 
-  // Goes on with an answer, or makes its error the reply.
+template <class C>
+struct Call : BasicCall {
+  C request;
+
+  void reply(const ReplyTo<C>& whole) const { respond(encode(whole)); }
+  void answer(typename C::Row row) const { reply({.rows = {std::move(row)}}); }
+
+  // Goes on with another actor's answer, or makes its error the reply.
   template <class T>
   Then<T> then(std::function<void(const Call&, T)> next) const {
     return [call = *this, next = std::move(next)](Result<T> result) {
       if (!result) return call.respond(fail(result.error()));
-      call.run([&](const Call&) { next(call, std::move(*result)); });
+      call.guarded([&] { next(call, std::move(*result)); });
     };
   }
-
-  // Makes a Failure that the step throws the reply.
-  void run(const std::function<void(const Call&)>& step) const;
 };
 
-using Handler = std::function<void(const Call&)>;
-
 struct CommandHandler {
+  using Step = std::function<void(const BasicCall&, std::string_view request)>;
+
   std::string_view name;
-  Handler route;  // checks it and sends it to the nodes concerned
-  Handler serve;  // does one node's part
+  Step route;  // checks the command, sends it to the nodes concerned, and merges their parts
+  Step serve;  // does one node's part
 };
 
 using CommandHandlers = std::vector<CommandHandler>;
+
+// Either step may be null.
+template <class C>
+CommandHandler handler(void (*route)(const Call<C>&), void (*serve)(const Call<C>&)) {
+  const auto decoding = [](auto step) -> CommandHandler::Step {
+    if (step == nullptr) return {};
+    return [step](const BasicCall& call, std::string_view request) {
+      step({call, decode<C>(request)});
+    };
+  };
+  return {C::command, decoding(route), decoding(serve)};
+}
 
 CommandHandlers feed_commands();
 CommandHandlers image_commands();
@@ -55,8 +66,12 @@ CommandHandlers event_commands();
 CommandHandlers stats_commands();
 CommandHandlers node_commands();
 
-// Throws Failure if no command of that name has this half.
-const Handler& handler_for(std::string_view name, Handler CommandHandler::* half);
+// Runs one of the steps of the command's handler. A command that lacks it is refused.
+void run_step(CommandHandler::Step CommandHandler::* step, const Command& command,
+              const BasicCall& call);
+
+// How many rows a page has at most, for a request's `limit`.
+std::size_t page_size(std::size_t limit);
 
 // Cursors are opaque, and safe in a URL. Reading a foreign one throws Failure.
 std::string to_cursor(std::string_view bytes);

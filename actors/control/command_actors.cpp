@@ -10,9 +10,8 @@ class CommandRouter : public TypedActor<CommandRouter, CommandRouterActor> {
   CommandRouter(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::command_router} {}
 
-  void on(RunCommand run, Respond<Reply> respond) {
-    Call{*this, std::move(run.command), {}, std::move(respond)}.run(
-        [](const Call& call) { handler_for(call.command.name, &CommandHandler::route)(call); });
+  void on(const RunCommand& run, Respond<std::string> respond) {
+    run_step(&CommandHandler::route, run.command, {*this, {}, std::move(respond)});
   }
 
   void on(Hello /*hello*/, const Respond<std::string>& respond) { respond(node().self.name); }
@@ -24,7 +23,7 @@ class CommandExecutor : public TypedActor<CommandExecutor, CommandExecutorActor>
   CommandExecutor(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::command_executor} {}
 
-  void on(Serve serve, const Respond<Served>& respond) {
+  void on(const Serve& serve, const Respond<Served>& respond) {
     std::vector<Shard> served;
     std::vector<Shard> declined;
     for (const Shard shard : serve.shards) {
@@ -33,17 +32,15 @@ class CommandExecutor : public TypedActor<CommandExecutor, CommandExecutorActor>
     if (served.empty() && !declined.empty()) return respond(Served{{}, declined});
 
     const bool shows_the_store = !served.empty();
-    const auto answer = [=, this](Result<Reply> reply) {
-      if (!reply || !shows_the_store) {
-        return respond(std::move(reply).map([](Reply&& part) { return Served{std::move(part)}; }));
-      }
+    const auto answer = [=, this](Result<std::string> reply) {
+      if (!reply) return respond(fail(reply.error()));
+      if (!shows_the_store) return respond(Served{std::move(*reply)});
       // Nothing is acknowledged or shown that a power cut could still take back.
-      when_synced([=, part = std::make_shared<Reply>(std::move(*reply))](const auto& synced) {
+      when_synced([=, part = std::make_shared<std::string>(std::move(*reply))](const auto& synced) {
         respond(synced.map([&](Nothing) { return Served{std::move(*part), declined}; }));
       });
     };
-    Call{*this, std::move(serve.command), std::move(served), answer}.run(
-        [](const Call& call) { handler_for(call.command.name, &CommandHandler::serve)(call); });
+    run_step(&CommandHandler::serve, serve.command, {*this, std::move(served), answer});
   }
 };
 

@@ -1,223 +1,219 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include <algorithm>
+#include <set>
 
-#include "actors/control/routing.hpp"
+#include "actors/control/paging.hpp"
 #include "actors/feed/schedule.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/feed/subscriptions.hpp"
 #include "actors/host/host_name.hpp"
 #include "base/text.hpp"
+#include "messages/commands/feeds.hpp"
+#include "messages/commands/hosts.hpp"
 
 namespace serene {
 namespace {
 
 constexpr std::size_t largest_import = 10'000;
 
-Json feed_json(const Context& node, const Url& url, const FeedRecord& feed) {
-  const auto search =
-      node.store.read<IconSearch>(shard_of(url.host()), Table::icon_search, url.text());
-  const auto interval = normal_interval(feed, node.settings.fetch);
-  const auto& error = feed.last_error;
-  return {
-      {"url", url.text()},
-      {"fetch_url", fetch_url_of(feed, url)},
-      {"title", or_null(feed.title)},
-      {"site_url", or_null(feed.site_url)},
-      {"icon_url", or_null(search && search->searched_at ? search->icon_url : feed.declared_icon)},
-      {"status", name_of(feed.status)},
-      {"node", node.self.name},
-      {"etag", or_null(feed.validators.etag)},
-      {"last_modified", or_null(feed.validators.last_modified)},
-      {"failures", feed.failures},
-      {"last_poll_at", feed.recent.empty() ? Json{} : or_null(feed.recent.back().at)},
-      {"next_poll_at", or_null(feed.next_poll_at)},
-      {"next_poll_reason", explain_next_poll(feed, node.settings.fetch)},
-      {"last_error",
-       error ? Json{{"code", name_of(error->code)}, {"message", error->message}} : Json{}},
-      {"interval_seconds", interval / 1s}};
+view::Feed describe_feed(const Context& node, const Url& url, const FeedRecord& feed) {
+  const auto search = node.store.read<IconSearch>(home_of(url), Table::icon_search, url.text());
+  view::Feed shown{
+      .url = url,
+      .fetch_url = fetch_url_of(feed, url),
+      .title = feed.title,
+      .site_url = feed.site_url,
+      .icon_url = search && search->searched_at ? search->icon_url : feed.declared_icon,
+      .status = feed.status,
+      .node = node.self.name,
+      .etag = feed.validators.etag,
+      .last_modified = feed.validators.last_modified,
+      .failures = feed.failures,
+      .next_poll_at = feed.next_poll_at,
+      .next_poll_reason = explain_next_poll(feed, node.settings.fetch),
+      .interval_seconds = normal_interval(feed, node.settings.fetch) / 1s};
+  if (!feed.recent.empty()) shown.last_poll_at = feed.recent.back().at;
+  if (feed.last_error) shown.last_error = {feed.last_error->code, feed.last_error->message};
+  return shown;
 }
 
-FeedRecord subscribed_feed(const Call& call) {
-  auto feed = load_feed(call.node().store, call.url());
-  if (!feed) throw Failure{not_subscribed(call.url()).value()};
+FeedRecord subscribed_feed(const Context& node, const Url& url) {
+  auto feed = load_feed(node.store, url);
+  if (!feed) throw Failure{not_subscribed(url).value()};
   return std::move(*feed);
 }
 
-void show_feed(const Call& call, Nothing /*done*/) {
-  call.answer(feed_json(call.node(), call.url(), subscribed_feed(call)));
+void serve_subscribe(const Call<SubscribeFeed>& call) {
+  call.self.ask(
+      Subscribe{call.request.url, call.request.subscription},
+      call.then<Nothing>([](const auto& asked, Nothing) {
+        const auto& url = asked.request.url;
+        asked.answer(describe_feed(asked.node(), url, subscribed_feed(asked.node(), url)));
+      }));
 }
 
-void show_refreshed(const Call& call, Nothing /*done*/) {
-  const auto feed = subscribed_feed(call);
-  Reply reply{.rows = {dump(feed_json(call.node(), call.url(), feed))}};
-  if (feed.status == FeedStatus::backoff && feed.next_poll_at > call.self.now()) {
-    reply.warnings.emplace_back("the feed is in backoff, which a refresh does not shorten");
-  }
-  call.respond(std::move(reply));
+void serve_unsubscribe(const Call<UnsubscribeFeed>& call) {
+  call.self.ask(Unsubscribe{call.request.url}, call.then<Nothing>([](const auto& asked, Nothing) {
+    asked.answer({asked.request.url});
+  }));
 }
 
-void serve_feed(const Call& call) {
-  const auto feed = subscribed_feed(call);
-  auto json = feed_json(call.node(), call.url(), feed);
-  const auto job = job_for(feed, call.url());
-  json["host"] = host_of(call.node().settings, job ? job->host : call.url().host());
-  auto& polls = json["recent_polls"] = Json::array();
-  for (const auto& [at, status, error, entries, unknown] : feed.recent) {
-    const auto* const success = entries > 0 ? "changed" : "unchanged";
-    polls.push_back({{"at", to_rfc3339(at)},
-                     {"status", status == 0 ? Json{} : Json(status)},
-                     {"outcome", error ? name_of(*error) : success},
-                     {"entries", entries}});
+void serve_refresh(const Call<RefreshFeed>& call) {
+  call.self.ask(Refresh{call.request.url}, call.then<Nothing>([](const auto& asked, Nothing) {
+    const auto feed = subscribed_feed(asked.node(), asked.request.url);
+    Reply<view::Feed> reply{{describe_feed(asked.node(), asked.request.url, feed)}};
+    if (feed.status == FeedStatus::backoff && feed.next_poll_at > asked.self.now()) {
+      reply.warnings.emplace_back("the feed is in backoff, which a refresh does not shorten");
+    }
+    asked.reply(reply);
+  }));
+}
+
+void serve_preview(const Call<PreviewFeed>& call) {
+  call.self.ask(Preview{call.request.url},
+                call.then<Previewed>([](const auto& asked, Previewed preview) {
+                  asked.answer({preview.from_store, std::move(preview.entries)});
+                }));
+}
+
+void serve_feed(const Call<ExplainFeed>& call) {
+  const auto& node = call.node();
+  const auto& url = call.request.url;
+  const auto feed = subscribed_feed(node, url);
+  const auto job = job_for(feed, url);
+  view::ExplainedFeed explained{.feed = {describe_feed(node, url, feed)},
+                                .host = host_of(node.settings, job ? job->host : url.host()),
+                                .waiting_for = node.blocked_reason().value_or("")};
+  for (const auto& poll : feed.recent) {
+    const auto* const success = poll.entries > 0 ? "changed" : "unchanged";
+    explained.recent_polls.push_back({poll.at, unless_zero(poll.status),
+                                      std::string{poll.error ? name_of(*poll.error) : success},
+                                      poll.entries});
   }
-  const auto blocked_reason = call.node().blocked_reason();
-  json["waiting_for"] = blocked_reason ? Json(*blocked_reason) : Json{};
-  call.answer(json);
+  call.answer(std::move(explained));
+}
+
+std::string wait_at_host(const view::ExplainedFeed& explained, const view::Host& host, Time now) {
+  if (host.paused_until) return "its host, which is paused: " + host.pause_reason;
+  const bool due = explained.feed.next_poll_at.value_or(end_of_time) <= now;
+  if (!due || !explained.waiting_for.empty()) return explained.waiting_for;
+  return fmt::format("its turn at its host: {} queued, {} s apart", host.queued,
+                     std::chrono::duration<double>{host.spacing}.count());
 }
 
 // A feed whose time has passed waits for its host, which may be on another node.
-void route_feed(const Call& call) {
-  require_owners(call, {shard_of(call.url().host())}, [](const Call& asked, const Gathered& feed) {
-    auto json = Json::parse(feed.parts.front().rows.front());
-    auto about_host = asked;
-    about_host.command = {"host", {{"host", json["host"]}}};
-    ask_owners(about_host, {shard_of(json["host"].get<std::string>())},
-               [asked, json](const Call&, const Gathered& hosts) mutable {
-                 const auto host =
-                     hosts.parts.empty() ? Json{} : Json::parse(hosts.parts.front().rows.front());
-                 const auto& next = json["next_poll_at"];
-                 const bool due = next.is_string() && next <= Json(to_rfc3339(asked.self.now()));
-                 auto& waiting_for = json["waiting_for"];
-                 if (host.is_null()) {
-                   waiting_for = "the node that owns its host, which is out of reach";
-                 } else if (host["paused_until"].is_string()) {
-                   waiting_for = fmt::format("its host, which is paused: {}",
-                                             host["pause_reason"].get<std::string>());
-                 } else if (due && waiting_for.is_null()) {
-                   waiting_for = fmt::format("its turn at its host: {} queued, {} s apart",
-                                             dump(host["queued"]), dump(host["spacing"]));
-                 }
-                 asked.answer(json);
-               });
-  });
+void add_wait_at_host(const Call<ExplainFeed>& call, view::ExplainedFeed feed) {
+  ask_owners(call, ExplainHost{url_of("http://" + feed.host)}, {shard_of(feed.host)},
+             Unserved::skip, [feed](const auto& asked, const auto& hosts) mutable {
+               feed.waiting_for =
+                   hosts.parts.empty()
+                       ? "the node that owns its host, which is out of reach"
+                       : wait_at_host(feed, hosts.parts.front().rows.at(0).host, asked.self.now());
+               asked.answer(feed);
+             });
 }
 
-void route_feeds(const Call& call) {
+void route_feed(const Call<ExplainFeed>& call) {
+  ask_owners(call, call.request, {home_of(call.request.url)}, Unserved::wait,
+             [](const auto& asked, const auto& found) {
+               add_wait_at_host(asked, found.parts.front().rows.at(0));
+             });
+}
+
+void route_feeds(const Call<ListFeeds>& call) {
   const auto& settings = call.node().settings;
-  const auto status = call.command.argument("status");
-  using enum FeedStatus;
-  if (!status.empty() && std::ranges::none_of(std::array{active, backoff, disallowed, gone},
-                                              [&](auto each) { return name_of(each) == status; })) {
-    throw Failure{
-        ErrorCode::usage,
-        fmt::format("the status {} is not active, backoff, disallowed or gone", in_quotes(status))};
+  const auto& owner = call.request.node;
+  if (!owner.empty() && std::ranges::count(settings.nodes, owner, &NodeSettings::name) == 0) {
+    throw Failure{ErrorCode::usage, "no node is named " + in_quotes(owner)};
   }
-  const auto owner = call.command.argument("node");
-  if (!owner.empty()) node_named(settings, owner);
-  const auto host = call.command.argument("host").empty() ? "" : call.host();
+  const auto& host = call.request.host;
   const bool in_one_shard =
-      !host.empty() && std::ranges::count(settings.host_groups, host, &HostGroup::suffix) == 0;
-  auto shards = in_one_shard ? std::vector{shard_of(host)} : all_shards();
+      host && std::ranges::count(settings.host_groups, host->host(), &HostGroup::suffix) == 0;
+  auto shards = in_one_shard ? std::vector{home_of(*host)} : all_shards();
   std::erase_if(shards, [&](Shard shard) {
     return !owner.empty() && call.node().ownership.owner(shard) != owner;
   });
   page_through(call, std::move(shards));
 }
 
-void serve_feeds(const Call& call) {
-  const auto status = call.command.argument("status");
-  const auto host = call.command.argument("host").empty() ? "" : call.host();
-  list_table(call, Table::feed, [&](auto name, auto value) -> std::optional<Json> {
+void serve_feeds(const Call<ListFeeds>& call) {
+  const auto& wanted = call.request;
+  const auto is_on_host = [&](const Url& url) {
+    return url.host() == wanted.host->host() ||
+           host_of(call.node().settings, url.host()) == wanted.host->host();
+  };
+  list_table(call, Table::feed, [&](auto name, auto value) -> std::optional<view::Feed> {
     const auto feed = decode<FeedRecord>(value);
-    if (!status.empty() && name_of(feed.status) != status) return std::nullopt;
+    if (wanted.status && feed.status != wanted.status) return std::nullopt;
     const auto url = url_of(name);
-    if (!host.empty() && url.host() != host && host_of(call.node().settings, url.host()) != host) {
-      return std::nullopt;
-    }
-    return feed_json(call.node(), url, feed);
+    if (wanted.host && !is_on_host(url)) return std::nullopt;
+    return describe_feed(call.node(), url, feed);
   });
 }
 
-void route_import(const Call& call) {
-  if (call.command.items.size() > largest_import) {
+void route_add(const Call<AddFeeds>& call) {
+  if (call.request.urls.size() > largest_import) {
     throw Failure{ErrorCode::too_large,
                   fmt::format("import at most {} URLs at a time", largest_import)};
   }
   std::set<Shard> shards;
-  for (const auto& item : call.command.items)
-    shards.insert(shard_of(value_or_throw(Url::from_pasted(item)).host()));
-  require_owners(
-      call, {shards.begin(), shards.end()}, [](const Call& asked, const Gathered& gathered) {
-        std::size_t added = 0;
-        for (const auto& part : gathered.parts)
-          added += Json::parse(part.rows.front())["added"].get<std::size_t>();
-        asked.answer({{"added", added}, {"already", asked.command.items.size() - added}});
-      });
+  for (const auto& url : call.request.urls) shards.insert(home_of(url));
+  ask_owners(call, call.request, {shards.begin(), shards.end()}, Unserved::wait,
+             [](const auto& asked, const auto& gathered) {
+               std::size_t added = 0;
+               for (const auto& part : gathered.parts) added += part.rows.at(0).added;
+               asked.answer({added, asked.request.urls.size() - added});
+             });
 }
 
-void serve_import(const Call& call) {
+void serve_add(const Call<AddFeeds>& call) {
   std::set<std::string> distinct;
   std::vector<Url> fresh;
-  for (const auto& item : call.command.items) {
-    auto url = value_or_throw(Url::from_pasted(item));
-    if (std::ranges::count(call.shards, shard_of(url.host())) > 0 &&
-        distinct.insert(url.text()).second && !load_feed(call.node().store, url)) {
-      fresh.push_back(std::move(url));
-    }
-  }
   subscriptions::Entries entries;
-  for (const auto& url : fresh)
-    subscriptions::append(entries, subscriptions::subscribe(call.node(), url, {}));
-  subscriptions::write(call.self, entries, call.then<Nothing>([fresh](const Call& asked, Nothing) {
-    // All are due already. Distinct times keep the file's order within a host.
-    auto due = asked.self.now() - Duration{fresh.size()};
-    std::size_t added = 0;
-    for (const auto& url : fresh) {
-      added += value_or_throw(add_feed(asked.node().store, url, {}, due += 1ms)) ? 1 : 0;
+  for (const auto& url : call.request.urls) {
+    if (std::ranges::count(call.shards, home_of(url)) == 0 || !distinct.insert(url.text()).second ||
+        load_subscription(call.node().store, url)) {
+      continue;
     }
-    asked.answer({{"added", added}});
-  }));
-}
-
-void serve_entries(const Call& call) {
-  subscribed_feed(call);
-  const auto after = from_cursor(call.command.argument("after"));
-  const auto skip = after.empty() ? 0 : decode<std::size_t>(after);
-  Reply page;
-  for (const auto& entry : listed_entries(call.node().store, call.url(), skip, call.limit())) {
-    page.rows.push_back(dump(to_json(entry)));
+    fresh.push_back(url);
+    subscriptions::append(entries, subscriptions::subscribe(call.node(), url, {}));
   }
-  if (page.rows.size() == call.limit()) page.cursor = to_cursor(encode(skip + page.rows.size()));
-  call.respond(std::move(page));
+  subscriptions::write(call.self, std::move(entries),
+                       call.then<Nothing>([fresh](const auto& asked, Nothing) {
+                         // All are due already. Distinct times keep the file's order within a host.
+                         auto due = asked.self.now() - Duration{fresh.size()};
+                         view::ImportTotals totals;
+                         for (const auto& url : fresh) {
+                           if (value_or_throw(add_feed(asked.node().store, url, {}, due += 1ms)))
+                             ++totals.added;
+                         }
+                         asked.answer(totals);
+                       }));
 }
 
-void show_preview(const Call& call, const Previewed& preview) {
-  auto entries = Json::array();
-  for (const auto& entry : preview.entries) entries.push_back(to_json(entry));
-  call.answer({{"from_store", preview.from_store}, {"entries", std::move(entries)}});
-}
-
-// Asks the feed's actor, and shows its answer.
-template <Message T>
-auto through_feed_actor(std::function<void(const Call&, typename T::Answer)> show) {
-  return
-      [show = std::move(show)](const Call& call) { call.self.ask(T{call.url()}, call.then(show)); };
+void serve_entries(const Call<ListEntries>& call) {
+  const auto& url = call.request.url;
+  subscribed_feed(call.node(), url);
+  const auto after = from_cursor(call.request.after);
+  const auto skip = after.empty() ? 0 : decode<std::size_t>(after);
+  const auto limit = page_size(call.request.limit);
+  Reply<Entry> page{listed_entries(call.node().store, url, skip, limit)};
+  if (page.rows.size() == limit) page.cursor = to_cursor(encode(skip + limit));
+  call.reply(page);
 }
 
 }  // namespace
 
 CommandHandlers feed_commands() {
   return {
-      {"subscribe", to_url_owner, through_feed_actor<Subscribe>(show_feed)},
-      {"unsubscribe", to_url_owner, through_feed_actor<Unsubscribe>([](const Call& call, Nothing) {
-         call.answer({{"url", call.url().text()}, {"unsubscribed", true}});
-       })},
-      {"refresh", to_url_owner, through_feed_actor<Refresh>(show_refreshed)},
-      {"preview", to_url_owner, through_feed_actor<Preview>(show_preview)},
-      {"import", route_import, serve_import},
-      {"entries", to_url_owner, serve_entries},
-      {"feed", route_feed, serve_feed},
-      {"feeds", route_feeds, serve_feeds},
+      handler<SubscribeFeed>(to_url_owner, serve_subscribe),
+      handler<UnsubscribeFeed>(to_url_owner, serve_unsubscribe),
+      handler<RefreshFeed>(to_url_owner, serve_refresh),
+      handler<PreviewFeed>(to_url_owner, serve_preview),
+      handler<AddFeeds>(route_add, serve_add),
+      handler<ListEntries>(to_url_owner, serve_entries),
+      handler<ExplainFeed>(route_feed, serve_feed),
+      handler<ListFeeds>(route_feeds, serve_feeds),
   };
 }
 

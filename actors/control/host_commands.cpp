@@ -1,78 +1,72 @@
-#include <fmt/format.h>
-
-#include <algorithm>
+#include <set>
 
 #include "actors/control/host_load.hpp"
-#include "actors/control/routing.hpp"
+#include "actors/control/paging.hpp"
 #include "actors/feed/subscriptions.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/pacer.hpp"
 #include "actors/robots/robots_record.hpp"
-#include "base/text.hpp"
+#include "messages/commands/hosts.hpp"
 
 namespace serene {
 namespace {
 
-Json in_seconds(Duration duration) {
-  if (duration % 1s == 0ms) return duration / 1s;
-  return std::chrono::duration<double>{duration}.count();
+template <class C>
+std::string host_named(const Call<C>& call) {
+  return host_of(call.node().settings, call.request.host.host());
 }
 
-std::string host_named(const Call& call) {
-  return host_of(call.node().settings, call.host());
-}
-
-void to_host_owner(const Call& call) {
-  to_owner(call, shard_of(host_named(call)));
+template <class C>
+void to_host_owner(const Call<C>& call) {
+  pass_to_owner(call, command_of(call.request), shard_of(host_named(call)));
 }
 
 HostRecord load_host(const Context& node, const std::string& host) {
   return node.store.read<HostRecord>(shard_of(host), Table::host, host).value_or(HostRecord{});
 }
 
-Json host_json(const Context& node, const std::string& host, const HostRecord& record,
-               const HostLoads& loads) {
+view::Host describe_host(const Context& node, const std::string& host, const HostRecord& record,
+                         const HostLoads& loads) {
   const Pacer pacer{record, gap_of(node.settings, host), {}};
-  const auto stopped_until =
-      node.store.read<Time>(shard_of(host), Table::pause, host).value_or(Time{});
-  const auto until = std::max(stopped_until, record.paused_until);
-  const bool paused = until > node.now();
   const auto load = loads.contains(host) ? loads.at(host) : HostLoad{};
-  return {{"host", host},
-          {"node", node.self.name},
-          {"crawl_delay", record.delays.empty() ? Json{} : in_seconds(pacer.crawl_delay())},
-          {"spacing", in_seconds(pacer.spacing(Purpose::poll))},
-          {"queued", load.queued},
-          {"in_flight", load.in_flight},
-          {"requests", record.requests},
-          {"paused_until", paused ? or_null(until) : Json{}},
-          {"pause_reason", !paused                      ? Json{}
-                           : stopped_until > node.now() ? Json("an operator paused it")
-                                                        : Json(record.pause_reason)}};
+  view::Host shown{.host = host,
+                   .node = node.self.name,
+                   .spacing = pacer.spacing(Purpose::poll),
+                   .queued = load.queued,
+                   .in_flight = load.in_flight,
+                   .requests = record.requests};
+  if (!record.delays.empty()) shown.crawl_delay = pacer.crawl_delay();
+  const auto by_operator =
+      node.store.read<Time>(shard_of(host), Table::pause, host).value_or(Time{});
+  if (const auto until = std::max(by_operator, record.paused_until); until > node.now()) {
+    shown.paused_until = until;
+    shown.pause_reason = by_operator > node.now() ? "an operator paused it" : record.pause_reason;
+  }
+  return shown;
 }
 
-Json robots_json(const Context& node, const std::string& host, const HostRecord& record) {
+std::vector<view::Robots> describe_robots(const Context& node, const std::string& host,
+                                          const HostRecord& record) {
   std::set<std::string> origins;
   for (const auto& request : record.recent) origins.insert(url_of(request.url).origin());
   for (const auto& known : record.delays) origins.insert(known.origin);
-  auto list = Json::array();
+  std::vector<view::Robots> list;
   for (const auto& origin : origins) {
     const auto robots = node.store.read<RobotsRecord>(shard_of(host), Table::robots, origin);
     if (!robots || robots->fetched_at == Time{}) continue;
-    const auto& [own_group, rules, crawl_delay, unknown] = robots->rules;
-    list.push_back({{"origin", origin},
-                    {"status", robots->status == 0 ? Json{} : Json(robots->status)},
-                    {"fetched_at", to_rfc3339(robots->fetched_at)},
-                    {"expires_at", to_rfc3339(robots->fresh_until)},
-                    {"group", own_group ? node.settings.bot.name : "*"},
-                    {"rules", robots->suspended ? 0 : rules.size()},
-                    {"crawl_delay", crawl_delay ? in_seconds(*crawl_delay) : Json{}}});
+    list.push_back({.origin = origin,
+                    .status = unless_zero(robots->status),
+                    .fetched_at = robots->fetched_at,
+                    .expires_at = robots->fresh_until,
+                    .group = robots->rules.own_group ? node.settings.bot.name : "*",
+                    .rules = robots->suspended ? 0 : robots->rules.rules.size(),
+                    .crawl_delay = robots->rules.crawl_delay});
   }
   return list;
 }
 
 // A group's feeds lie in the shards of their own names, so they are not counted here.
-Json feeds_json(const Context& node, const std::string& host) {
+std::optional<std::size_t> count_feeds(const Context& node, const std::string& host) {
   if (std::ranges::count(node.settings.host_groups, host, &HostGroup::suffix) > 0) return {};
   std::size_t feeds = 0;
   node.store.scan(host_queue_of({shard_of(host), JobKind::poll, host}),
@@ -80,30 +74,31 @@ Json feeds_json(const Context& node, const std::string& host) {
   return feeds;
 }
 
-void serve_host(const Call& call) {
-  with_host_loads(call, [](const Call& asked, const HostLoads& loads) {
+void serve_host(const Call<ExplainHost>& call) {
+  with_host_loads(call, [](const auto& asked, const HostLoads& loads) {
     const auto& node = asked.node();
     const auto host = host_named(asked);
     const auto record = load_host(node, host);
-    auto json = host_json(node, host, record, loads);
-    json["feeds"] = feeds_json(node, host);
-    json["robots"] = robots_json(node, host, record);
-    auto& recent = json["recent"] = Json::array();
-    for (const auto& [at, purpose, for_robots, url, status, error, unknown] : record.recent) {
-      recent.push_back({{"at", to_rfc3339(at)},
-                        {"purpose", name_of(purpose, for_robots)},
-                        {"url", url},
-                        {"status", status == 0 ? Json{} : Json(status)},
-                        {"error", error ? Json(name_of(*error)) : Json{}}});
+    view::ExplainedHost explained{{describe_host(node, host, record, loads)},
+                                  count_feeds(node, host),
+                                  describe_robots(node, host, record)};
+    for (const auto& note : record.recent) {
+      explained.recent.push_back({note.at, std::string{name_of(note.purpose, note.for_robots)},
+                                  note.url, unless_zero(note.status), note.error});
     }
-    asked.answer(json);
+    asked.answer(std::move(explained));
   });
 }
 
-void serve_hosts(const Call& call) {
-  with_host_loads(call, [](const Call& asked, const HostLoads& loads) {
+void route_hosts(const Call<ListHosts>& call) {
+  page_through(call, all_shards());
+}
+
+void serve_hosts(const Call<ListHosts>& call) {
+  with_host_loads(call, [](const auto& asked, const HostLoads& loads) {
     list_table(asked, Table::host, [&](std::string_view name, std::string_view value) {
-      return host_json(asked.node(), std::string{name}, decode<HostRecord>(value), loads);
+      return std::optional{
+          describe_host(asked.node(), std::string{name}, decode<HostRecord>(value), loads)};
     });
   });
 }
@@ -120,43 +115,48 @@ void store_pause(Context& node, const std::string& host, std::optional<Time> unt
   value_or_throw(node.store.write(std::move(listing)));
 }
 
-void set_pause(const Call& call, std::optional<Time> until) {
+template <class C>
+void announce_pause(const Call<C>& call, Nothing /*reviewed*/) {
   const auto host = host_named(call);
-  const auto show = [host](const Call& asked, const HostLoads& loads) {
-    asked.answer(host_json(asked.node(), host, load_host(asked.node(), host), loads));
-  };
-  subscriptions::write(
-      call.self, subscriptions::pause(call.node(), host, until),
-      call.then<Nothing>([=](const Call& asked, Nothing) {
-        store_pause(asked.node(), host, until);
-        asked.self.ask(ReviewPause{host}, asked.then<Nothing>([=](const Call& told, Nothing) {
-          // A shorter pause also frees what was waiting for the longer one.
-          for (const auto& each : told.node().settings.nodes) {
-            told.self.ask_node(each.name, HostResumed{host}, 5s, [](const auto&) {});
-          }
-          with_host_loads(told, show);
-        }));
-      }));
+  // A shorter pause also frees what was waiting for the longer one.
+  for (const auto& each : call.node().settings.nodes) {
+    call.self.ask_node(each.name, HostResumed{host}, 5s, [](const auto&) {});
+  }
+  with_host_loads(call, [host](const auto& asked, const HostLoads& loads) {
+    asked.answer(describe_host(asked.node(), host, load_host(asked.node(), host), loads));
+  });
 }
 
-void serve_pause(const Call& call) {
-  const auto text = call.command.argument("for");
-  if (text.empty()) return set_pause(call, end_of_time);
-  const auto duration = parse_duration(text);
-  if (!duration || *duration == 0ms) {
-    throw Failure{ErrorCode::usage,
-                  fmt::format("{} is not a duration such as 90m or 2d", in_quotes(text))};
-  }
-  set_pause(call, call.self.now() + *duration);
+// Without a time it lifts the pause.
+template <class C>
+void set_pause(const Call<C>& call, std::optional<Time> until) {
+  const auto host = host_named(call);
+  const auto apply = [host, until](const Call<C>& asked, Nothing) {
+    store_pause(asked.node(), host, until);
+    asked.self.ask(ReviewPause{host}, asked.template then<Nothing>(announce_pause<C>));
+  };
+  subscriptions::write(call.self, subscriptions::pause(call.node(), host, until),
+                       call.template then<Nothing>(apply));
+}
+
+void serve_pause(const Call<PauseHost>& call) {
+  const auto& duration = call.request.duration;
+  set_pause(call, duration ? call.self.now() + *duration : end_of_time);
+}
+
+void serve_resume(const Call<ResumeHost>& call) {
+  set_pause(call, std::nullopt);
 }
 
 }  // namespace
 
 CommandHandlers host_commands() {
-  return {{"host", to_host_owner, serve_host},
-          {"hosts", [](const Call& call) { page_through(call, all_shards()); }, serve_hosts},
-          {"pause", to_host_owner, serve_pause},
-          {"resume", to_host_owner, [](const Call& call) { set_pause(call, std::nullopt); }}};
+  return {
+      handler<ExplainHost>(to_host_owner, serve_host),
+      handler<ListHosts>(route_hosts, serve_hosts),
+      handler<PauseHost>(to_host_owner, serve_pause),
+      handler<ResumeHost>(to_host_owner, serve_resume),
+  };
 }
 
 }  // namespace serene

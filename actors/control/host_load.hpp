@@ -25,12 +25,13 @@ inline HostLoads host_loads(Context& node, const JobQueueReport& queue) {
   return loads;
 }
 
-inline void with_host_loads(const Call& call,
-                            const std::function<void(const Call&, const HostLoads&)>& then) {
-  call.self.ask(DescribeJobQueue{},
-                call.then<JobQueueReport>([then](const Call& asked, const JobQueueReport& queue) {
-                  then(asked, host_loads(asked.node(), queue));
-                }));
+// `then` takes the call and the loads.
+template <class C>
+void with_host_loads(const Call<C>& call, auto then) {
+  call.self.ask(DescribeJobQueue{}, call.template then<JobQueueReport>(
+                                        [then](const Call<C>& asked, const JobQueueReport& queue) {
+                                          then(asked, host_loads(asked.node(), queue));
+                                        }));
 }
 
 }  // namespace serene

@@ -1,101 +1,101 @@
-#include <algorithm>
-
 #include "actors/control/routing.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/page/image_lookups.hpp"
+#include "messages/commands/images.hpp"
 
 namespace serene {
 namespace {
 
-constexpr auto page_status_names = std::to_array<std::string_view>(
-    {"pending", "found", "none", "disallowed", "retrying", "resting", "gone"});
+// The second step of `icon`, at the node that owns the icon's URL.
+struct ReadIcon {
+  static constexpr std::string_view command = "read icon";
+  using Row = IconWithBytes;
+  view::Icon icon;  // all that the feed's shard knows
+  SERENE_FIELDS(icon)
+};
 
-Json page_json(const Url& url, const PageRecord& page) {
+view::Page describe_page(const Url& url, const PageRecord& page) {
   using enum PageStatus;
   const bool has_next = page.status == retrying || page.status == resting || page.status == gone;
-  return {{"url", url.text()},
-          {"status", page_status_names.at(static_cast<std::size_t>(page.status))},
-          {"image_url", or_null(page.image_url)},
-          {"attempts", page.attempts},
-          {"next_attempt_at", has_next ? or_null(page.next_attempt_at) : Json{}}};
+  return {url, page.status, page.image_url, page.attempts,
+          has_next ? std::optional{page.next_attempt_at} : std::nullopt};
 }
 
-// A page has no record until it is first tried, and its wishes may be in any shard.
-void route_page(const Call& call) {
-  ask_owners(call, all_shards(), [](const Call& asked, const Gathered& gathered) {
-    Reply reply{.warnings = gathered.warnings(asked.node())};
-    for (const auto& part : gathered.parts) {
-      const bool better =
-          !part.rows.empty() && Json::parse(part.rows.front())["status"] != "pending";
-      if (better || reply.rows.empty()) reply.rows = part.rows;
-    }
-    if (!reply.rows.empty()) return asked.respond(std::move(reply));
-    if (!reply.warnings.empty()) throw Failure{ErrorCode::unavailable, reply.warnings.front()};
-    throw Failure{ErrorCode::not_found, "no entry has asked for " + asked.url().text()};
-  });
+// A page has no record until it is first tried, and its image lookups may be in any shard.
+void route_page(const Call<ExplainPage>& call) {
+  ask_owners(
+      call, call.request, all_shards(), Unserved::skip,
+      [](const auto& asked, const auto& gathered) {
+        Reply<view::Page> reply{.warnings = warnings_about(asked.node(), gathered.missing)};
+        for (const auto& part : gathered.parts) {
+          const bool tried = !part.rows.empty() && part.rows.front().status != PageStatus::pending;
+          if (tried || reply.rows.empty()) reply.rows = part.rows;
+        }
+        if (!reply.rows.empty()) return asked.reply(reply);
+        if (!reply.warnings.empty()) throw Failure{ErrorCode::unavailable, reply.warnings.front()};
+        throw Failure{ErrorCode::not_found, "no entry has asked for " + asked.request.url.text()};
+      });
 }
 
-void serve_page(const Call& call) {
-  const auto url = call.url();
+void serve_page(const Call<ExplainPage>& call) {
+  const auto& url = call.request.url;
   const auto& store = call.node().store;
-  const auto home = shard_of(url.host());
-  if (std::ranges::count(call.shards, home) > 0) {
-    const auto page = store.read<PageRecord>(home, Table::page, url.text());
-    if (page && call.self.now() < page->expires_at) return call.answer(page_json(url, *page));
+  if (std::ranges::count(call.shards, home_of(url)) > 0) {
+    const auto page = store.read<PageRecord>(home_of(url), Table::page, url.text());
+    if (page && call.self.now() < page->expires_at) return call.answer(describe_page(url, *page));
   }
-  const auto looked_up = [&](Shard shard) { return has_image_lookup(store, shard, url.text()); };
-  std::ranges::any_of(call.shards, looked_up) ? call.answer(page_json(url, {}))
-                                              : call.respond(Reply{});
+  const auto awaits_it = [&](Shard shard) { return has_image_lookup(store, shard, url.text()); };
+  std::ranges::any_of(call.shards, awaits_it) ? call.answer(describe_page(url, {}))
+                                              : call.reply({});
 }
 
 // The feed's shard knows which icon is its own, and that icon's shard has the bytes.
-void route_icon(const Call& call) {
-  require_owners(call, {shard_of(call.url().host())}, [](const Call& asked, const Gathered& found) {
-    auto for_bytes = asked;
-    for_bytes.command.name = "icon bytes";
-    for_bytes.command.items = found.parts.front().rows;
-    to_owner(for_bytes,
-             home_of(url_of(
-                 Json::parse(for_bytes.command.items.front())["icon_url"].get<std::string>())));
-  });
+void route_icon(const Call<GetIcon>& call) {
+  ask_owners(call, call.request, {home_of(call.request.url)}, Unserved::wait,
+             [](const auto& asked, const auto& found) {
+               const auto& icon = found.parts.front().rows.at(0).icon;
+               pass_to_owner(asked, command_of(ReadIcon{icon}), home_of(icon.icon_url));
+             });
 }
 
-void serve_icon(const Call& call) {
-  const auto url = call.url();
+void serve_icon(const Call<GetIcon>& call) {
+  const auto& url = call.request.url;
   const auto& store = call.node().store;
   const auto feed = load_feed(store, url);
   if (!feed) return call.respond(not_subscribed(url));
-  const auto search = store.read<IconSearch>(shard_of(url.host()), Table::icon_search, url.text());
+  const auto search = store.read<IconSearch>(home_of(url), Table::icon_search, url.text());
   if (!search || search->icon_url.empty()) {
     throw Failure{ErrorCode::not_found, search && search->searched_at
                                             ? "no icon was found for " + url.text()
                                             : "the icon of " + url.text() + " is not known yet"};
   }
-  const auto declared = Url::parse(feed->declared_icon);
-  call.answer({{"feed_url", url.text()},
-               {"icon_url", search->icon_url},
-               {"source", declared && declared->text() == search->icon_url ? "feed" : "site"}});
+  const auto icon_url = url_of(search->icon_url);
+  const bool declared = Url::parse(feed->declared_icon) == icon_url;
+  call.answer({{url, icon_url, declared ? view::IconSource::feed : view::IconSource::site}});
 }
 
-void serve_icon_bytes(const Call& call) {
-  auto json = Json::parse(call.command.items.at(0));
-  const auto url = json["icon_url"].get<std::string>();
-  auto icon = call.node().store.read<IconRecord>(home_of(url_of(url)), Table::icon, url);
-  if (!icon || icon->bytes.empty())
-    throw Failure{ErrorCode::not_found, url + " is no longer stored"};
-  json["media_type"] = icon->media_type;
-  json["size"] = icon->bytes.size();
-  json["checked_at"] = to_rfc3339(icon->checked_at);
-  call.respond(Reply{.rows = {dump(json)}, .bytes = std::move(icon->bytes)});
+void serve_read_icon(const Call<ReadIcon>& call) {
+  auto icon = call.request.icon;
+  const auto& url = icon.icon_url;
+  auto stored = call.node().store.read<IconRecord>(home_of(url), Table::icon, url.text());
+  if (!stored || stored->bytes.empty()) {
+    throw Failure{ErrorCode::not_found, url.text() + " is no longer stored"};
+  }
+  icon.media_type = stored->media_type;
+  icon.size = stored->bytes.size();
+  icon.checked_at = stored->checked_at;
+  call.answer({icon, std::move(stored->bytes)});
 }
 
 }  // namespace
 
 CommandHandlers image_commands() {
-  return {{"page", route_page, serve_page},
-          {"icon", route_icon, serve_icon},
-          {"icon bytes", nullptr, serve_icon_bytes}};
+  return {
+      handler<ExplainPage>(route_page, serve_page),
+      handler<GetIcon>(route_icon, serve_icon),
+      handler<ReadIcon>(nullptr, serve_read_icon),
+  };
 }
 
 }  // namespace serene

@@ -1,53 +1,85 @@
 #pragma once
 
-#include <functional>
-#include <vector>
-
 #include "actors/control/call.hpp"
 
-// The ways in which the control actor spreads a command over the cluster.
+// The ways in which the router spreads a command over the cluster.
 namespace serene {
 
-struct Gathered {
-  std::vector<Reply> parts;
-  std::vector<Shard> missing;  // those that no node served in time
-
-  // For a reply that does without the missing shards.
-  std::vector<std::string> warnings(const Context& node) const;
+// What to do about a shard that no node serves just now.
+enum class Unserved : std::uint8_t {
+  skip,  // leave it out with a warning, which suits a command that only reads
+  wait,  // wait out a handover or a takeover, and fail if it stays unserved
 };
 
-using Gather = std::function<void(const Call&, Gathered)>;
+template <class Part>
+struct Gathered {
+  std::vector<Part> parts;
+  std::vector<Shard> missing;
+};
 
-// Asks the owners of these shards. Leaves out those that are not served just now, which suits a
-// command that only reads. The error of any part becomes the reply.
-void ask_owners(const Call& call, const std::vector<Shard>& shards, const Gather& then);
+// The warning of a reply that does without these shards, if there are any.
+std::vector<std::string> warnings_about(const Context& node, const std::vector<Shard>& missing);
 
-// The same, but waits out a handover or a takeover, and fails if a shard stays unserved.
-void require_owners(const Call& call, const std::vector<Shard>& shards, const Gather& then);
+// Sends a command to the owners of these shards. The error of any part becomes the call's reply.
+void scatter(const BasicCall& call, const Command& command, const std::vector<Shard>& shards,
+             Unserved unserved, std::function<void(Gathered<std::string>)> then);
 
-// The reply is that of the shard's owner.
-void to_owner(const Call& call, Shard shard);
-// The shard is that of the argument "url".
-void to_url_owner(const Call& call);
+// The same for a typed request. `then` takes the call and a Gathered<ReplyTo<Part>>.
+template <class C, class Part>
+void ask_owners(const Call<C>& call, const Part& request, const std::vector<Shard>& shards,
+                Unserved unserved, auto then) {
+  scatter(call, command_of(request), shards, unserved,
+          [call, then](Gathered<std::string> encoded) mutable {
+            Gathered<ReplyTo<Part>> gathered{.missing = std::move(encoded.missing)};
+            for (const auto& part : encoded.parts)
+              gathered.parts.push_back(decode<ReplyTo<Part>>(part));
+            then(call, std::move(gathered));
+          });
+}
 
+// Makes the reply of a shard's owner the call's own.
+void pass_to_owner(const BasicCall& call, const Command& command, Shard shard);
+
+template <class C>
+void to_url_owner(const Call<C>& call) {
+  pass_to_owner(call, command_of(call.request), shard_of(call.request.url.host()));
+}
+
+template <class Part>
 struct NodePart {
   const NodeSettings* node;
-  Result<Reply> reply;
+  Result<Part> reply;
 };
 
-// Every configured node, or with the argument "local" only this one.
-void ask_nodes(const Call& call, Duration timeout,
-               const std::function<void(const Call&, std::vector<NodePart>)>& then);
+// Sends a command to every configured node, or only to this one.
+void broadcast(const BasicCall& call, const Command& command, bool only_this_node, Duration timeout,
+               const std::function<void(const std::vector<NodePart<std::string>>&)>& then);
 
-// One for each node that did not answer.
-std::vector<std::string> warnings_of(const std::vector<NodePart>& parts);
-Reply concatenated(const std::vector<NodePart>& parts);
+// The same for the call's own request. `then` takes the call and a NodePart for each node.
+template <class C>
+void ask_nodes(const Call<C>& call, bool only_this_node, Duration timeout, auto then) {
+  broadcast(call, command_of(call.request), only_this_node, timeout,
+            [call, then](const auto& encoded) {
+              std::vector<NodePart<ReplyTo<C>>> parts;
+              parts.reserve(encoded.size());
+              for (const auto& [node, reply] : encoded)
+                parts.push_back({node, reply.map(decode<ReplyTo<C>>)});
+              then(call, parts);
+            });
+}
 
-// Lists a table of these shards in key order, a page at a time. Its other half is `list_table`.
-void page_through(const Call& call, std::vector<Shard> shards);
-
-// Gives the row for a key of the table, or nothing to leave it out.
-using RowFor = std::function<std::optional<Json>(std::string_view name, std::string_view value)>;
-void list_table(const Call& call, Table table, const RowFor& row_for);
+// All the rows, with a warning for each node that did not answer.
+template <class Row>
+Reply<Row> concatenated(const std::vector<NodePart<Reply<Row>>>& parts) {
+  Reply<Row> all;
+  for (const auto& [node, reply] : parts) {
+    if (reply) {
+      all.rows.insert(all.rows.end(), reply->rows.begin(), reply->rows.end());
+    } else {
+      all.warnings.push_back("node " + node->name + " is left out: " + reply.error().message);
+    }
+  }
+  return all;
+}
 
 }  // namespace serene

@@ -3,7 +3,6 @@
 #include "actors/node/live.hpp"
 #include "actors/node/node.hpp"
 #include "actors/node/tls_system.hpp"
-#include "messages/json.hpp"
 #include "net/etcd/etcd.hpp"
 #include "net/fetch/curl_transport.hpp"
 #include "storage/memory_disk.hpp"
@@ -42,8 +41,10 @@ KeyRing key_ring_for(const Settings& settings, Time now) {
                 key_ring_file(settings.secrets).string() + " is missing; run `serenebot init`"};
 }
 
+}  // namespace
+
 // The same actors as a node has, on a store in memory, leaving from any address.
-Result<Checked> fetch_once(Settings settings, const Url& url) {
+Result<Checked> check_feed(Settings settings, const Url& url) {
   SystemClock clock;
   auto ring = key_ring_for(settings, clock.wall());
   const auto pauses = by_host(operators_pauses(settings), settings, clock.now());
@@ -62,37 +63,6 @@ Result<Checked> fetch_once(Settings settings, const Url& url) {
   auto checked = await(actors, Check{url});
   halt_and_wait(actors);
   return checked;
-}
-
-// Nothing if the check did not get as far as robots.txt.
-Json robots_decision(const Result<Checked>& checked) {
-  if (checked) return "allowed";
-  const auto code = checked.error().code;
-  if (code == ErrorCode::host_paused || code == ErrorCode::blocked_address) return {};
-  return code == ErrorCode::robots_disallowed ? "disallowed" : "allowed";
-}
-
-}  // namespace
-
-Reply check_feed(const Settings& settings, const std::string& url) {
-  const auto parsed = Url::from_pasted(url);
-  if (!parsed) return {.error = parsed.error()};
-  const auto checked = fetch_once(settings, *parsed);
-  const auto feed = checked.value_or(Checked{});
-  Reply reply;
-  if (!checked) reply.error = checked.error();
-  if (checked && feed.entries == 0)
-    reply.error = Error{ErrorCode::not_a_feed, "the feed lists no entries"};
-  reply.rows = {
-      dump({{"url", parsed->text()},
-            {"fit", !reply.error},
-            {"verdict", reply.error ? "unfit: " + reply.error->message : "fit for the catalogue"},
-            {"robots", robots_decision(checked)},
-            {"format", or_null(feed.format)},
-            {"title", or_null(feed.title)},
-            {"entries", feed.entries},
-            {"warnings", feed.warnings}})};
-  return reply_of(reply);
 }
 
 }  // namespace serene

@@ -43,13 +43,13 @@ struct Client::Parts {
   }
 
   // Nothing if the connection ended first.
-  std::optional<Result<Reply>> exchange(const RpcServerActor& rpc_server,
-                                        const std::string& envelope) {
+  std::optional<Result<std::string>> exchange(const RpcServerActor& rpc_server,
+                                              const std::string& envelope) {
     const caf::scoped_actor self{system.actors(), /*hide=*/true};
-    std::optional<Result<Reply>> answer;
+    std::optional<Result<std::string>> answer;
     self->monitor(rpc_server);
     self->send(rpc_server, envelope);
-    self->receive([&](const std::string& bytes) { answer = decode<Result<Reply>>(bytes); },
+    self->receive([&](const std::string& bytes) { answer = decode<Result<std::string>>(bytes); },
                   [](const caf::down_msg&) {}, [](const caf::error&) {},
                   caf::after(timeout) >>
                       [&] { answer = fail(ErrorCode::timeout, "the node did not answer"); });
@@ -68,17 +68,17 @@ Client::Client(const Settings& settings, const std::string& only_node)
 
 Client::~Client() = default;
 
-Reply Client::execute(const Command& command) {
+Result<std::string> Client::execute(const Command& command) {
   const auto envelope = encode(pack(RunCommand{command}));
   RpcServerActor failed;
   for (std::size_t tries = 0; tries <= parts_->nodes.size(); ++tries) {
     const auto connection = parts_->connect(failed);
-    if (!connection) return {.error = connection.error()};
+    if (!connection) return fail(connection.error());
     if (auto answer = parts_->exchange(connection->rpc_server, envelope))
-      return reply_of(std::move(*answer));
+      return for_client(std::move(*answer));
     failed = connection->rpc_server;
   }
-  return {.error = Error{ErrorCode::no_node, "every node dropped the connection"}};
+  return fail(ErrorCode::no_node, "every node dropped the connection");
 }
 
 std::string Client::node() const {

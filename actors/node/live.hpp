@@ -38,11 +38,10 @@ inline void halt_and_wait(NodeActors& actors) {
     std::this_thread::sleep_for(5ms);
 }
 
-// The reply that stands for an answer or for the lack of one.
-inline Reply reply_of(Result<Reply> answer) {
-  auto reply = answer ? std::move(*answer) : Reply{.error = answer.error()};
-  if (reply.error && reply.error->code == ErrorCode::out_of_reach)
-    reply.error->code = ErrorCode::unavailable;
+// Clients know out_of_reach, which is for nodes, as unavailable.
+inline Result<std::string> for_client(Result<std::string> reply) {
+  if (!reply && reply.error().code == ErrorCode::out_of_reach)
+    reply.error().code = ErrorCode::unavailable;
   return reply;
 }
 

@@ -121,8 +121,8 @@ Node::~Node() {
   }
 }
 
-Reply Node::execute(const Command& command) {
-  return reply_of(await(parts_->actors, RunCommand{command}));
+Result<std::string> Node::execute(const Command& command) {
+  return for_client(await(parts_->actors, RunCommand{command}));
 }
 
 Result<HttpResponse> Node::key_directory() {

@@ -6,7 +6,7 @@
 
 #include "base/http.hpp"
 #include "base/settings.hpp"
-#include "messages/command.hpp"
+#include "messages/requests.hpp"
 
 // What the rest of the program sees of the actors. No CAF type crosses this header.
 namespace serene {
@@ -19,7 +19,7 @@ class Node {
   Node(const Settings& settings, const std::string& name);
   ~Node();
 
-  Reply execute(const Command& command);
+  Result<std::string> execute(const Command& command);
 
   // The signed key directory, with its headers.
   Result<HttpResponse> key_directory();
@@ -41,7 +41,7 @@ class Client {
   Client(const Settings& settings, const std::string& only_node);
   ~Client();
 
-  Reply execute(const Command& command);
+  Result<std::string> execute(const Command& command);
 
   // The node that answered last, or "".
   std::string node() const;
@@ -51,8 +51,8 @@ class Client {
   std::unique_ptr<Parts> parts_;
 };
 
-// The Discover catalogue check, from this machine and with no node: one row with the verdict. It
-// signs with the key in `settings.secrets`, or with a throwaway key if that path is empty.
-Reply check_feed(const Settings& settings, const std::string& url);
+// Fetches a feed once for the Discover catalogue, from this machine and with no node. It signs with
+// the key in `settings.secrets`, or with a throwaway key if that path is empty.
+Result<Checked> check_feed(Settings settings, const Url& url);
 
 }  // namespace serene

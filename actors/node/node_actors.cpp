@@ -46,7 +46,7 @@ void NodeActors::post(std::function<void(Actor&)> task) const {
 
 void NodeActors::halt() {
   node_->halted = true;
-  for (std::size_t kind = 0; kind < kind_names.size(); ++kind) {
+  for (std::size_t kind = 0; kind < kind_texts.size(); ++kind) {
     node_->actor_stats.kill(static_cast<Kind>(kind));
   }
   node_->services.clear();

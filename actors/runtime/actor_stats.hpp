@@ -34,14 +34,27 @@ enum class Kind : std::uint8_t {
   rpc_server,
 };
 
-// The released labels of JSON and metrics, in the order of the enumeration.
-inline constexpr auto kind_names = std::to_array<std::string_view>(
-    {"feed", "host", "page", "icon", "wish", "icon_search", "registry", "scheduler", "robots",
-     "signer", "control", "clerk", "janitor", "links", "cluster", "replicator", "standby",
-     "supervisor", "door"});
+struct KindText {
+  std::string_view label;  // in JSON, metrics and logs; released, and so never renamed
+  std::string_view role;   // for people
+};
+
+// In the order of Kind.
+inline constexpr auto kind_texts = std::to_array<KindText>({
+    {"feed", "polls one feed"},          {"host", "paces one host"},
+    {"page", "reads one article"},       {"icon", "fetches one icon"},
+    {"wish", "finds an entry's image"},  {"icon_search", "finds a feed's icon"},
+    {"registry", "starts other actors"}, {"scheduler", "starts due jobs"},
+    {"robots", "keeps robots.txt"},      {"signer", "signs requests"},
+    {"control", "routes commands"},      {"clerk", "executes commands"},
+    {"janitor", "drops old data"},       {"links", "calls other nodes"},
+    {"cluster", "claims shards"},        {"replicator", "sends copies"},
+    {"standby", "receives copies"},      {"supervisor", "restarts actors"},
+    {"door", "answers other nodes"},
+});
 
 inline std::string_view name_of(Kind kind) {
-  return kind_names.at(static_cast<std::size_t>(kind));
+  return kind_texts.at(static_cast<std::size_t>(kind)).label;
 }
 
 // A node's live actors and what they have done. It is read without asking them, so it also shows
@@ -83,7 +96,7 @@ class ActorStats {
 
   OfKind& of_kind(Kind kind) { return kinds_.at(static_cast<std::size_t>(kind)); }
 
-  std::array<OfKind, kind_names.size()> kinds_;
+  std::array<OfKind, kind_texts.size()> kinds_;
 };
 
 }  // namespace serene

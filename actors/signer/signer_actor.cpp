@@ -31,7 +31,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
     respond(signer_->directory(wall()));
   }
 
-  void on(ListKeys list, const Respond<std::vector<KeyReport>>& respond) {
+  void on(ListKeys list, const Respond<std::vector<view::Key>>& respond) {
     if (!signer_) return forward(list, respond);
     if (!list.rotate) return respond(report(signer_->ring()));
     const auto adopted =
@@ -128,13 +128,14 @@ class Signer : public TypedActor<Signer, SignerActor> {
     return Nothing{};
   }
 
-  std::vector<KeyReport> report(const KeyRing& ring) const {
+  std::vector<view::Key> report(const KeyRing& ring) const {
     const auto signing = key_id(signing_key(ring, wall()));
-    std::vector<KeyReport> keys;
+    std::vector<view::Key> keys;
     for (const auto& key : published_keys(ring, wall())) {
-      const auto* waiting = key.signs_from > wall() ? "published" : "retiring";
-      keys.push_back({key_id(key), key_id(key) == signing ? "signing" : waiting, key.signs_from,
-                      key.retires_at});
+      const auto waiting =
+          key.signs_from > wall() ? view::KeyState::published : view::KeyState::retiring;
+      keys.push_back({key_id(key), key_id(key) == signing ? view::KeyState::signing : waiting,
+                      key.signs_from, key.retires_at});
     }
     return keys;
   }

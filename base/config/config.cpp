@@ -269,7 +269,7 @@ Settings parse_settings(std::string_view text, const std::filesystem::path& file
   return settings;
 }
 
-const NodeSettings& node_named(const Settings& settings, std::string_view name) {
+const NodeSettings& configured_node(const Settings& settings, std::string_view name) {
   const auto found = std::ranges::find(settings.nodes, name, &NodeSettings::name);
   if (found != settings.nodes.end()) return *found;
   const auto names = node_names(settings);

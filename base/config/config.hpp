@@ -12,7 +12,7 @@ Settings read_settings(const std::filesystem::path& file);
 Settings parse_settings(std::string_view text, const std::filesystem::path& file);
 
 // Throws Failure (usage) if there is none.
-const NodeSettings& node_named(const Settings& settings, std::string_view name);
+const NodeSettings& configured_node(const Settings& settings, std::string_view name);
 
 std::vector<std::string> node_names(const Settings& settings);
 

@@ -3,10 +3,13 @@
 #include <filesystem>
 
 #include "base/files.hpp"
-#include "cli/control/ask.hpp"
 #include "cli/control/events.hpp"
+#include "cli/control/pages.hpp"
 #include "cli/control/subscription_lists.hpp"
 #include "cli/control/top.hpp"
+#include "cli/signals.hpp"
+#include "messages/commands/images.hpp"
+#include "messages/commands/stats.hpp"
 
 namespace serene {
 namespace {
@@ -19,38 +22,56 @@ int import_file(const std::string& file, const Execute& execute, const Console& 
   return list.urls.empty() && !list.rejected.empty() ? 1 : 0;
 }
 
-void save_icon(const Invocation& call, const Execute& execute, const Console& console) {
-  const auto reply = ask(execute, call.command(), console);
-  if (call.value("output") == "-") return console.write(reply.bytes);
-  write_file(call.value("output"), reply.bytes);
-  RowPrinter{console, *call.spec}.print(reply.rows);
+void export_list(const Invocation& call, const Execute& execute, const Console& console) {
+  auto format = call.value("format") == "urls" ? ExportFormat::urls : ExportFormat::opml;
+  if (console.json) format = ExportFormat::json_lines;
+  export_feeds(execute, format, [&](std::string_view text) {
+    throw_if_stop_requested();
+    console.write(text);
+  });
 }
 
+void save_icon(const Invocation& call, const Execute& execute, const Console& console) {
+  const auto found = run(execute, request_from<GetIcon>(call.arguments())).rows.at(0);
+  if (call.value("output") == "-") return console.write(found.bytes);
+  write_file(call.value("output"), found.bytes);
+  show(console, json_of(found));
+}
+
+// Follows the cursor to the end, or to the limit.
 void print_rows(const Invocation& call, const Execute& execute, const Console& console) {
-  auto command = call.command();
-  if (call.has("dir")) {
-    // The node works in another folder.
-    command.arguments["dir"] = std::filesystem::absolute(call.value("dir")).lexically_normal();
-  }
+  auto arguments = call.arguments();
+  RowLimit limit{arguments};
   RowPrinter printer{console, *call.spec};
-  const auto count =
-      for_each_page(execute, command, console, [&](const auto& rows) { printer.print(rows); });
-  if (count == 0 && !console.json) console.note("No " + command.name + ".");
+  WarningPrinter warnings{console};
+  bool any = false;
+  do {
+    throw_if_stop_requested();
+    arguments["limit"] = std::to_string(limit.for_next_page());
+    const auto page = run(execute, *call.spec, arguments);
+    warnings.print(page.warnings);
+    printer.print(page.rows);
+    limit.count(page.rows.size());
+    any |= !page.rows.empty();
+    arguments["after"] = page.cursor;
+  } while (!arguments["after"].empty() && !limit.reached());
+  if (!any && !console.json) console.note("No " + std::string{call.spec->name} + ".");
 }
 
 }  // namespace
 
 int run_control(const Invocation& call, const Execute& execute, const Console& console) {
-  const auto name = call.spec->name;
-  if (name == "import") return import_file(call.value("file"), execute, console);
-  if (name == "export") {
-    export_feeds(execute, call.value_or("format", "opml"), console);
-  } else if (name == "events") {
-    print_events(execute, call.command(), call.has("follow"), console);
-  } else if (name == "top") {
+  const auto& spec = *call.spec;
+  if (spec.is<ImportList>()) return import_file(call.value("file"), execute, console);
+  if (spec.is<ExportList>()) {
+    export_list(call, execute, console);
+  } else if (spec.is<ReadEvents>()) {
+    print_events(execute, call.arguments(), console);
+  } else if (spec.is<WatchActivity>()) {
     run_top(execute, console);
-  } else if (name == "icon" && call.has("output")) {
+  } else if (spec.is<GetIcon>() && call.has("output")) {
     save_icon(call, execute, console);
+
   } else {
     print_rows(call, execute, console);
   }

@@ -2,42 +2,44 @@
 
 #include <algorithm>
 
-#include "cli/control/ask.hpp"
 #include "cli/signals.hpp"
 
 namespace serene {
 
-EventPrinter::EventPrinter(const Execute& execute, Command command, const Console& console)
-    : execute_{execute},
-      read_{without_repeated_warnings(execute)},
-      command_{std::move(command)},
+EventPrinter::EventPrinter(Execute execute, const Arguments& arguments, const Console& console)
+    : execute_{std::move(execute)},
+      next_{request_from<ReadEvents>(arguments)},
+      limit_{arguments},
       console_{console},
-      printer_{console, *find_command("events")},
-      wanted_{take_limit(command_)} {}
+      warnings_{console} {}
 
 bool EventPrinter::print_page() {
-  limit_page(command_, wanted_);
-  const auto reply = ask(read_, command_, console_);
-  printer_.print(reply.rows);
-  command_.arguments["after"] = reply.cursor;
-  wanted_ -= std::min(wanted_, reply.rows.size());
-  if (reply.rows.empty()) return false;
-  if (const auto consumer = command_.argument("consumer"); !consumer.empty()) {
-    ask(execute_, {"ack", {{"consumer", consumer}, {"receipt", reply.cursor}}}, console_);
+  next_.limit = limit_.for_next_page();
+  const auto page = run(execute_, next_);
+  warnings_.print(page.warnings);
+  std::string text;
+  for (const auto& event : page.rows) {
+    text += console_.json ? dump(json_of(event)) + "\n" : event_view(console_, json_of(event));
   }
+  console_.write(text);
+  next_.after = page.cursor;
+  limit_.count(page.rows.size());
+  if (page.rows.empty()) return false;
+  if (!next_.consumer.empty()) run(execute_, Acknowledge{next_.consumer, page.cursor});
   return true;
 }
 
-void print_events(const Execute& execute, Command command, bool follow, const Console& console) {
+void print_events(const Execute& execute, const Arguments& arguments, const Console& console) {
+  const bool follow = arguments.contains("follow");
   catch_stop_signals();
-  EventPrinter printer{execute, std::move(command), console};
+  EventPrinter printer{execute, arguments, console};
   bool started = false;
-  std::string trouble;
+  std::string last_failure;
   while (!stop_requested() && !printer.reached_limit()) {
     try {
       const bool printed = printer.print_page();
       started = true;
-      trouble.clear();
+      last_failure.clear();
       if (printed) continue;
       if (!follow) return;
     } catch (const Failure& failure) {
@@ -45,9 +47,9 @@ void print_events(const Execute& execute, Command command, bool follow, const Co
       const auto code = failure.error().code;
       const bool passing = code == ErrorCode::no_node || code == ErrorCode::unavailable;
       if (!follow || !started || !passing) throw;
-      if (trouble != failure.what())
+      if (last_failure != failure.what())
         console.note("warning: " + failure.error().message + "; still trying");
-      trouble = failure.what();
+      last_failure = failure.what();
     }
     sleep_unless_stopped(event_poll_interval);
   }

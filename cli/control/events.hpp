@@ -1,7 +1,9 @@
 #pragma once
 
+#include "cli/control/pages.hpp"
 #include "cli/output/views.hpp"
 #include "messages/command.hpp"
+#include "messages/commands/events.hpp"
 
 namespace serene {
 
@@ -12,23 +14,22 @@ constexpr Duration event_poll_interval = 250ms;
 // been written out, so a crash can repeat one but never lose one.
 class EventPrinter {
  public:
-  // `command` is an "events" command, whose "limit" counts for all pages together.
-  EventPrinter(const Execute& execute, Command command, const Console& console);
+  // The arguments are those of `events`.
+  EventPrinter(Execute execute, const Arguments& arguments, const Console& console);
 
   // False if there was nothing to print.
   bool print_page();
 
-  bool reached_limit() const { return wanted_ == 0; }
+  bool reached_limit() const { return limit_.reached(); }
 
  private:
   Execute execute_;
-  Execute read_;
-  Command command_;
+  ReadEvents next_;
+  RowLimit limit_;
   const Console& console_;
-  RowPrinter printer_;
-  std::size_t wanted_;
+  WarningPrinter warnings_;
 };
 
-void print_events(const Execute& execute, Command command, bool follow, const Console& console);
+void print_events(const Execute& execute, const Arguments& arguments, const Console& console);
 
 }  // namespace serene

@@ -9,6 +9,7 @@
 #include "cli/output/screen.hpp"
 #include "cli/output/views.hpp"
 #include "cli/signals.hpp"
+#include "messages/commands/stats.hpp"
 
 namespace serene {
 namespace {
@@ -16,12 +17,9 @@ namespace {
 constexpr Duration refresh_interval = 1s;
 
 Sample take_sample(const Execute& execute) {
-  const auto stats = execute({"stats"});
-  if (stats.error) throw Failure{*stats.error};
-  Sample sample{std::chrono::steady_clock::now(), Json::parse(stats.rows.at(0)), Json::array(),
-                stats.warnings};
-  for (const auto& row : execute({"actors"}).rows) sample.actors.push_back(Json::parse(row));
-  return sample;
+  const auto stats = run(execute, GetStats{});
+  return {std::chrono::steady_clock::now(), json_of(stats.rows.at(0)),
+          json_of(run(execute, ListActors{}).rows), stats.warnings};
 }
 
 double number(const Json& object, std::string_view key) {
@@ -51,6 +49,7 @@ Json activity_by_kind(const Json& before, const Json& after, double seconds) {
   for (const auto& row : after) {
     auto& kind = kinds[row.at("kind").get<std::string>()];
     kind["kind"] = row.at("kind");
+    kind["role"] = member(row, "role");
     for (const auto* gauge : {"count", "mailbox", "restarts"}) {
       kind[gauge] = static_cast<std::int64_t>(number(kind, gauge) + number(row, gauge));
     }
@@ -97,7 +96,7 @@ std::string frame(const Console& console, const Json& now) {
   add_table({"busiest_host", "queued", "requests", "paused_host", "paused_until"},
             hosts_side_by_side(now));
   // Last, and the busiest first, because a short screen leaves out the end.
-  add_table({"kind", "count", "messages/s", "busy_%", "mailbox", "restarts", "deepest"},
+  add_table({"kind", "role", "count", "messages/s", "busy_%", "mailbox", "restarts", "deepest"},
             now.at("actors"));
   return text;
 }

@@ -54,7 +54,7 @@ void Console::note(std::string_view text) const {
 }
 
 void Console::report(const Error& error) const {
-  if (json && out << dump(Json{{"error", to_json(error)}}) << '\n' << std::flush) return;
+  if (json && out << dump(json_of(view::Failure{view_of(error)})) << '\n' << std::flush) return;
   note("serenebot: " + error.message);
   if (error.retry_at && *error.retry_at < end_of_time) {
     note("  try again after " + to_rfc3339(*error.retry_at));

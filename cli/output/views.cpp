@@ -33,7 +33,7 @@ std::vector<Cells> cells_of(const Columns& columns, const Json& rows) {
 
 // Entries and nodes have more members than a line has room for.
 Columns nested_columns(const std::string& key, const Json& first_row) {
-  if (key == "entries") return find_command("entries")->columns;
+  if (key == "entries") return control_command(key).columns;
   if (key == "nodes") {
     return {"name", "up", "ready", "shards", "feeds", "polls", "errors", "overdue", "trouble"};
   }
@@ -112,21 +112,13 @@ void show(const Console& console, const Json& record) {
 RowPrinter::RowPrinter(const Console& console, const CommandSpec& spec)
     : console_{console}, spec_{spec}, table_{console, header_of(spec.columns)} {}
 
-void RowPrinter::print(const std::vector<std::string>& rows) {
+void RowPrinter::print(const std::vector<Json>& rows) {
+  if (!console_.json && !spec_.columns.empty())
+    return console_.write(table_.render(cells_of(spec_.columns, rows)));
   std::string text;
-  auto table_rows = Json::array();
-  for (const auto& row : rows) {
-    if (console_.json) {
-      text += row + "\n";
-    } else if (spec_.name == "events") {
-      text += event_view(console_, Json::parse(row));
-    } else if (spec_.columns.empty()) {
-      text += answer_view(console_, spec_.name, Json::parse(row));
-    } else {
-      table_rows.push_back(Json::parse(row));
-    }
-  }
-  console_.write(text + table_.render(cells_of(spec_.columns, table_rows)));
+  for (const auto& row : rows)
+    text += console_.json ? dump(row) + "\n" : answer_view(console_, spec_, row);
+  console_.write(text);
 }
 
 }  // namespace serene

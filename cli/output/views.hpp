@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/command_table.hpp"
 #include "cli/output/text_table.hpp"
+#include "messages/commands/table.hpp"
 #include "messages/json.hpp"
 
 namespace serene {
@@ -26,7 +26,7 @@ class RowPrinter {
  public:
   RowPrinter(const Console& console, const CommandSpec& spec);
 
-  void print(const std::vector<std::string>& rows);
+  void print(const std::vector<Json>& rows);
 
  private:
   const Console& console_;

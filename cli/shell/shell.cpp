@@ -6,12 +6,12 @@
 #include <iostream>
 
 #include "base/text.hpp"
-#include "cli/control/ask.hpp"
 #include "cli/control/control.hpp"
 #include "cli/help.hpp"
 #include "cli/shell/line_editor.hpp"
 #include "cli/shell/words.hpp"
 #include "cli/signals.hpp"
+#include "messages/commands/stats.hpp"
 
 namespace serene {
 namespace {
@@ -39,7 +39,7 @@ int run_line(const std::string& line, const Execute& execute, Console console) {
 
 int run_prompt(const Execute& execute, const std::function<std::string()>& node,
                const Console& console) {
-  ask(execute, {"nodes"}, console);
+  run(execute, GetStats{.only_this_node = true});  // connects
   console.note(fmt::format(R"(Connected to node {}. "help" lists the commands.)", node()));
   catch_stop_signals();
   LineEditor editor;

@@ -6,12 +6,12 @@
 
 #include "base/config/config.hpp"
 #include "base/url.hpp"
-#include "cli/control/ask.hpp"
 #include "cli/control/events.hpp"
 #include "cli/control/subscription_lists.hpp"
 #include "cli/signals.hpp"
 #include "cli/standalone/serving_node.hpp"
 #include "cli/standalone/standalone.hpp"
+#include "messages/commands/stats.hpp"
 #include "net/signing/secrets.hpp"
 
 namespace serene {
@@ -20,8 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Sources {
-  std::deque<std::string> to_subscribe;
-  std::vector<std::string> to_import;
+  std::deque<Url> to_subscribe;
+  std::vector<Url> to_import;
 };
 
 // A mistyped "feeds.opml" must not become a request to a host of that name.
@@ -36,7 +36,7 @@ Sources read_sources(const std::vector<std::string>& words, const Console& conso
   Sources sources;
   for (const auto& word : words) {
     if (!names_file(word)) {
-      sources.to_subscribe.push_back(value_or_throw(Url::from_pasted(word)).text());
+      sources.to_subscribe.push_back(value_or_throw(Url::from_pasted(word)));
       continue;
     }
     auto list = read_subscription_list(word, console);
@@ -66,15 +66,16 @@ Settings settings_for_run(const Invocation& call) {
 // Subscribes to a few feeds at a time, so that a slow host delays neither the rest nor the output.
 class Subscriber {
  public:
-  Subscriber(Execute execute, std::deque<std::string> urls, const Console& console)
+  Subscriber(Execute execute, std::deque<Url> urls, const Console& console)
       : execute_{std::move(execute)}, waiting_{std::move(urls)}, console_{console} {}
 
   void advance() {
     constexpr std::size_t at_once = 16;
     running_.remove_if([this](Attempt& attempt) { return finish(attempt); });
     for (; running_.size() < at_once && !waiting_.empty(); waiting_.pop_front()) {
-      const Command command{"subscribe", {{"url", waiting_.front()}}};
-      running_.push_back({waiting_.front(), std::async(std::launch::async, execute_, command)});
+      const auto command = command_of(SubscribeFeed{waiting_.front()});
+      running_.push_back(
+          {waiting_.front().text(), std::async(std::launch::async, execute_, command)});
     }
   }
 
@@ -84,35 +85,33 @@ class Subscriber {
  private:
   struct Attempt {
     std::string url;
-    std::future<Reply> reply;
+    std::future<Result<std::string>> reply;
   };
 
   bool finish(Attempt& attempt) {
     if (attempt.reply.wait_for(0s) != std::future_status::ready) return false;
-    if (auto error = attempt.reply.get().error) {
-      if (error->message.find(attempt.url) == std::string::npos) {
-        error->message = attempt.url + ": " + error->message;
+    if (auto reply = attempt.reply.get(); !reply) {
+      auto& error = reply.error();
+      if (error.message.find(attempt.url) == std::string::npos) {
+        error.message = attempt.url + ": " + error.message;
       }
-      console_.report(*error);
+      console_.report(error);
       failed_ = true;
     }
     return true;
   }
 
   Execute execute_;
-  std::deque<std::string> waiting_;
+  std::deque<Url> waiting_;
   const Console& console_;
   std::list<Attempt> running_;
   bool failed_ = false;
 };
 
-bool is_idle(const Execute& execute, const Console& console) {
-  return Json::parse(ask(execute, {"stats"}, console).rows.at(0)).at("idle").get<bool>();
-}
-
 }  // namespace
 
 int run_alone(const Invocation& call, const Console& console) {
+  if (call.has("config")) log_as_server(call);
   const auto settings = settings_for_run(call);
   auto sources = read_sources(call.values("sources"), console);
   create_secrets(settings.secrets, node_names(settings));
@@ -134,12 +133,13 @@ int run_alone(const Invocation& call, const Console& console) {
 
   const bool once = call.has("once");
   Subscriber subscriber{execute, std::move(sources.to_subscribe), console};
-  EventPrinter events{execute, {"events", {{"consumer", "run"}}}, console};
+  EventPrinter events{execute, {{"consumer", "run"}}, console};
   while (!stop_requested()) {
     node.throw_if_failed();
     subscriber.advance();
     // Asked before reading, so that the last work's events cannot slip in between.
-    const bool finished = once && subscriber.done() && is_idle(execute, console);
+    const bool finished =
+        once && subscriber.done() && run(execute, GetStats{}).rows.at(0).totals.idle;
     if (events.print_page()) continue;
     if (finished) break;
     sleep_unless_stopped(once || !subscriber.done() ? 50ms : event_poll_interval);

@@ -2,14 +2,39 @@
 
 #include <algorithm>
 
+#include <spdlog/spdlog.h>
+
 #include "base/config/config.hpp"
 #include "base/url.hpp"
 #include "cli/output/views.hpp"
+#include "cli/shell/shell.hpp"
 #include "cli/signals.hpp"
 #include "cli/standalone/serving_node.hpp"
 #include "net/signing/secrets.hpp"
 
 namespace serene {
+
+namespace {
+
+// Nothing if the check did not get as far as robots.txt.
+Json robots_decision(const Result<Checked>& checked) {
+  if (checked) return "allowed";
+  const auto code = checked.error().code;
+  if (code == ErrorCode::host_paused || code == ErrorCode::blocked_address) return {};
+  return code == ErrorCode::robots_disallowed ? "disallowed" : "allowed";
+}
+
+}  // namespace
+
+Client connect(const Invocation& call) {
+  const auto settings = read_settings(call.config_file());
+  if (call.has("node")) configured_node(settings, call.value("node"));
+  return {settings, call.value("node")};
+}
+
+void log_as_server(const Invocation& call) {
+  if (!call.has("log-level")) spdlog::set_level(spdlog::level::info);
+}
 
 Settings optional_settings(const Invocation& call) {
   auto settings = call.has("config") ? read_settings(call.config_file()) : Settings{};
@@ -28,9 +53,16 @@ int run_init(const Invocation& call, const Console& console) {
   return 0;
 }
 
-int run_node(const Invocation& call) {
+int open_shell(const Invocation& call, const Console& console) {
+  auto client = connect(call);
+  return run_shell(
+      std::bind_front(&Client::execute, &client), [&] { return client.node(); }, console);
+}
+
+int run_node(const Invocation& call, const Console& /*console*/) {
+  log_as_server(call);
   const auto settings = read_settings(call.config_file());
-  const auto& own = node_named(settings, call.value("name"));
+  const auto& own = configured_node(settings, call.value("name"));
   catch_stop_signals();
   const ServingNode node{settings, own};
   while (sleep_unless_stopped(1s)) node.throw_if_failed();
@@ -39,13 +71,22 @@ int run_node(const Invocation& call) {
 
 int run_check(const Invocation& call, const Console& console) {
   const auto url = value_or_throw(Url::from_pasted(call.value("url")));
-  const auto reply = check_feed(optional_settings(call), url.text());
-  for (const auto& warning : reply.warnings) console.note("warning: " + warning);
-  if (reply.rows.empty() && reply.error) throw Failure{*reply.error};
-  auto verdict = Json::parse(reply.rows.at(0));
-  if (reply.error) verdict["error"] = to_json(*reply.error);
+  const auto checked = check_feed(optional_settings(call), url);
+  const auto feed = checked.value_or(Checked{});
+  std::optional<Error> error;
+  if (!checked) error = checked.error();
+  if (checked && feed.entries == 0) error = {ErrorCode::not_a_feed, "the feed lists no entries"};
+  Json verdict{{"url", url.text()},
+               {"fit", !error},
+               {"verdict", error ? "unfit: " + error->message : "fit for the catalogue"},
+               {"robots", robots_decision(checked)},
+               {"format", or_null(feed.format)},
+               {"title", or_null(feed.title)},
+               {"entries", feed.entries},
+               {"warnings", feed.warnings}};
+  if (error) verdict["error"] = json_of(*error);
   show(console, verdict);
-  return reply.error ? exit_status(reply.error->code) : 0;
+  return error ? exit_status(error->code) : 0;
 }
 
 }  // namespace serene

@@ -1,18 +1,37 @@
 #pragma once
 
+#include "actors/node/node.hpp"
 #include "base/settings.hpp"
 #include "cli/invocation.hpp"
 #include "cli/output/console.hpp"
 
-// The commands that need no running node. Each returns the exit status, or throws Failure.
-namespace serene {
+// A command that starts something on this machine, instead of being sent to a node.
+struct StandaloneCommand {
+  std::string_view name;
+  // Returns the exit status, or throws Failure.
+  int (*run)(const Invocation& call, const Console& console);
+  std::string_view help;
+  std::vector<Parameter> parameters;
+};
+
+std::vector<StandaloneCommand> standalone_commands();
 
 int run_alone(const Invocation& call, const Console& console);
 int run_init(const Invocation& call, const Console& console);
-int run_node(const Invocation& call);
+int run_node(const Invocation& call, const Console& console);
 int run_trial_cluster(const Invocation& call, const Console& console);
+int open_shell(const Invocation& call, const Console& console);
 int run_check(const Invocation& call, const Console& console);
-int run_inspect(const Invocation& call, const Console& console);
+int run_inspect_feed(const Invocation& call, const Console& console);
+int run_inspect_page(const Invocation& call, const Console& console);
+int run_inspect_robots(const Invocation& call, const Console& console);
+int run_inspect_opml(const Invocation& call, const Console& console);
+
+// To the cluster of the configuration, or with --node to that node.
+Client connect(const Invocation& call);
+
+// Until this is called, only warnings and errors are logged, unless --log-level says otherwise.
+void log_as_server(const Invocation& call);
 
 // For `run` and `check`: the defaults with no nodes unless --config is given, and --allow-network.
 Settings optional_settings(const Invocation& call);

@@ -15,6 +15,7 @@
 #include "cli/standalone/child.hpp"
 #include "cli/standalone/standalone.hpp"
 #include "cli/standalone/trial_config.hpp"
+#include "messages/commands/stats.hpp"
 #include "net/signing/secrets.hpp"
 
 namespace serene {
@@ -64,12 +65,13 @@ void throw_if_ended(Child& child) {
                                                     child.last_words(), child.log().string())};
 }
 
-bool all_ready(const Reply& stats, std::size_t node_count) {
-  if (stats.error || !stats.warnings.empty()) return false;
-  const auto nodes = Json::parse(stats.rows.at(0)).at("nodes");
-  return nodes.size() == node_count && std::ranges::all_of(nodes, [](const Json& node) {
-           return member(node, "ready") == true && member(node, "shards") != 0;
-         });
+bool all_ready(Client& client, std::size_t node_count) {
+  const auto stats =
+      attempt([&] { return run(std::bind_front(&Client::execute, &client), GetStats{}); });
+  if (!stats || !stats->warnings.empty()) return false;
+  const auto& nodes = stats->rows.at(0).nodes;
+  const auto is_ready = [](const view::NodeStats& node) { return node.ready && node.shards > 0; };
+  return nodes.size() == node_count && std::ranges::all_of(nodes, is_ready);
 }
 
 void wait_until_ready(const Settings& settings, std::optional<Child>& etcd,
@@ -77,7 +79,7 @@ void wait_until_ready(const Settings& settings, std::optional<Child>& etcd,
   const auto deadline = std::chrono::steady_clock::now() + 2min;
   Client client{settings, ""};
   while (sleep_unless_stopped(500ms)) {
-    const bool ready = all_ready(client.execute({"stats"}), nodes.size());
+    const bool ready = all_ready(client, nodes.size());
     if (etcd) throw_if_ended(*etcd);
     std::ranges::for_each(nodes, throw_if_ended);
     if (ready) return;

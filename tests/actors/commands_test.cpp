@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "messages/commands/table.hpp"
+#include "storage/records.hpp"
 #include "tests/actors/fixture.hpp"
 
 // The JSON that outside programs depend on.
@@ -20,7 +22,7 @@ class Commands : public NodeTest {
   Commands() { web.serve_under(feed_url, rss()); }
 
   // Follows the cursor to the end.
-  Rows in_pages(Command command, std::size_t limit) {
+  Rows in_pages(TextCommand command, std::size_t limit) {
     Rows all;
     command.arguments["limit"] = std::to_string(limit);
     for (bool more = true; more;) {
@@ -63,18 +65,59 @@ TEST_F(Commands, BadArgumentsAreNamedAndChangeNothing) {
     EXPECT_EQ(code_of(about("https://", name)), "bad_url") << name;
   }
   EXPECT_EQ(code_of(import({feed_url, "mailto:someone"})), "bad_url");
-  for (const Command& command :
-       std::vector<Command>{{"dance"},
-                            {"feeds", {{"status", "asleep"}}},
-                            {"feeds", {{"limit", "-1"}}},
-                            {"feeds", {{"after", "?"}}},
-                            {"pause", {{"host", "a.test"}, {"for", "ages"}}},
-                            {"ack", {{"consumer", "a"}, {"receipt", "zz"}}},
-                            {"events", {{"consumer", "a b"}}}}) {
+  for (const TextCommand& command :
+       std::vector<TextCommand>{{"dance"},
+                                {"feeds", {{"status", "asleep"}}},
+                                {"feeds", {{"limit", "-1"}}},
+                                {"feeds", {{"after", "?"}}},
+                                {"pause", {{"host", "a.test"}, {"for", "ages"}}},
+                                {"ack", {{"consumer", "a"}, {"receipt", "zz"}}},
+                                {"events", {{"consumer", "a b"}}}}) {
     EXPECT_EQ(code_of(row(command.name, command.arguments)), "usage") << command.name;
   }
   run_for(1h);
   EXPECT_THAT(web.log(), IsEmpty());
+}
+
+TEST_F(Commands, EveryDeclaredCommandHasAHandler) {
+  const auto refusal_of = [&](const Command& command) {
+    std::string message;
+    node().run(command, [&](const Result<std::string>& reply) { message = reply.error().message; });
+    time.settle();
+    return message;
+  };
+  EXPECT_THAT(refusal_of({"dance"}), HasSubstr("knows no command"));
+  for (const auto& spec : control_commands()) {
+    // An empty request is damaged, which only the command's handler finds out.
+    if (spec.command_for == nullptr) continue;
+    EXPECT_THAT(refusal_of({std::string{spec.name}}), HasSubstr("damaged")) << spec.name;
+  }
+}
+
+TEST_F(Commands, ValuesOfANewerReleaseEndNoActor) {
+  subscribe();
+  run_for(1min);
+  const auto shard = shard_of("site.test");
+  const auto rewrite = [&]<class T>(Table table, const std::string& name, void (*edit)(T&)) {
+    auto record = decode<T>(disk.get(key_of(shard, table, name)).value());
+    edit(record);
+    ASSERT_TRUE(disk.write({{.key = key_of(shard, table, name), .value = encode(record)}}));
+  };
+  rewrite(
+      Table::host, "site.test",
+      +[](HostRecord& host) { host.recent.back().purpose = Purpose{99}; });
+  rewrite(
+      Table::feed, feed_url, +[](FeedRecord& feed) {
+        feed.status = FeedStatus{99};
+        feed.reason = Reason{99};
+      });
+  ASSERT_TRUE(
+      disk.write({{.key = key_of(ScheduledJob{shard, JobKind{99}, "site.test", {}, "s"})}}));
+  restart();
+  EXPECT_THAT(host()["recent"].back(), has(R"("purpose": "unknown")"));
+  EXPECT_THAT(feed(), has(R"("status": "unknown")"));
+  EXPECT_THAT(poll(), has(R"("status": "active")"));
+  EXPECT_THAT(rows("actors"), Each(has(R"("restarts": 0)")));
 }
 
 TEST_F(Commands, UnsubscribeStopsAQueuedPollAndForgetsTheFeed) {
@@ -210,7 +253,7 @@ TEST_F(Commands, APauseSurvivesItsHostJoiningAGroup) {
 TEST_F(Commands, AConsumerGetsAgainWhatItHasNotAcknowledged) {
   web.serve(feed_url, rss(item("1") + item("2") + item("3")));
   subscribe();
-  const Command read{"events", {{"consumer", "app"}, {"limit", "2"}}};
+  const TextCommand read{"events", {{"consumer", "app"}, {"limit", "2"}}};
   const auto first = reply_to(read);
   ASSERT_THAT(first.rows, SizeIs(2));
   EXPECT_EQ(reply_to(read).rows, first.rows);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "messages/commands/images.hpp"
+
 namespace serene {
 namespace {
 
@@ -23,8 +25,8 @@ MATCHER_P(HasMembers, members, "has " + members.dump()) {
   return true;
 }
 
-Rows rows_of(const Reply& reply) {
-  if (reply.error) return Rows(1, Json{{"error", to_json(*reply.error)}});
+Rows rows_of(const TextReply& reply) {
+  if (reply.error) return Rows(1, Json{{"error", json_of(*reply.error)}});
   Rows rows;
   for (const auto& row : reply.rows) rows.push_back(Json::parse(row));
   return rows;
@@ -92,16 +94,15 @@ void NodeTest::restart() {
   node();
 }
 
-NodeTest::Pending NodeTest::begin(const Command& command) {
-  auto pending = std::make_shared<std::optional<Reply>>();
-  node().run(command, [pending](const Result<Reply>& reply) {
-    *pending = reply ? *reply : Reply{.error = reply.error()};
-  });
+NodeTest::Pending NodeTest::begin(const TextCommand& command) {
+  auto pending = std::make_shared<std::optional<TextReply>>();
+  run_text_command(command, std::bind_front(&TestNode::run, &node()),
+                   [pending](TextReply reply) { *pending = std::move(reply); });
   time.settle();
   return pending;
 }
 
-Reply NodeTest::await(const Pending& pending) {
+TextReply NodeTest::await(const Pending& pending) {
   time.run_until([&] { return pending->has_value(); }, command_timeout);
   return pending->value();
 }
@@ -129,6 +130,14 @@ Result<Checked> NodeTest::check(const std::string& url) {
   node().check(url, [checked](const Result<Checked>& answer) { *checked = answer; });
   time.run_until([&] { return checked->has_value(); }, command_timeout);
   return checked->value();
+}
+
+std::string NodeTest::icon_bytes(const std::string& url) {
+  const auto reply = std::make_shared<std::optional<Result<std::string>>>();
+  node().run(command_of(GetIcon{Url::parse(url).value()}),
+             [reply](Result<std::string> answer) { *reply = std::move(answer); });
+  time.run_until([&] { return reply->has_value(); }, command_timeout);
+  return decode<ReplyTo<GetIcon>>(value_or_throw(reply->value())).rows.at(0).bytes;
 }
 
 Rows NodeTest::events(const std::string& type) {

@@ -13,6 +13,7 @@
 #include "storage/memory_disk.hpp"
 #include "tests/actors/answers.hpp"
 #include "tests/actors/test_node.hpp"
+#include "tests/support/text_commands.hpp"
 
 namespace serene {
 
@@ -34,7 +35,6 @@ testing::Matcher<Duration> jittered(Duration wait);
 testing::Matcher<const Json&> has(const std::string& members);
 
 using Rows = std::vector<Json>;
-using Arguments = std::map<std::string, std::string>;
 
 // One member of each row.
 std::vector<std::string> column(const Rows& rows, const std::string& pointer);
@@ -44,7 +44,7 @@ std::vector<std::string> column(const Rows& rows, const std::string& pointer);
 class NodeTest : public testing::Test {
  protected:
   // Filled in when the reply comes.
-  using Pending = std::shared_ptr<std::optional<Reply>>;
+  using Pending = std::shared_ptr<std::optional<TextReply>>;
 
   static inline const std::string site = "https://site.test";
   static inline const std::string feed_url = site + "/feed";
@@ -59,9 +59,9 @@ class NodeTest : public testing::Test {
   // A crash, and a new start on the same disk.
   void restart();
 
-  Pending begin(const Command& command);
-  Reply await(const Pending& pending);
-  Reply reply_to(const Command& command) { return await(begin(command)); }
+  Pending begin(const TextCommand& command);
+  TextReply await(const Pending& pending);
+  TextReply reply_to(const TextCommand& command) { return await(begin(command)); }
   // A failure gives the one row {"error": ...}.
   Rows rows(const std::string& name, const Arguments& arguments = {});
   Json row(const std::string& name, const Arguments& arguments = {});
@@ -73,6 +73,8 @@ class NodeTest : public testing::Test {
   // Refreshes the feed and leaves time for the poll.
   Json poll(const std::string& url = feed_url);
   Result<Checked> check(const std::string& url);
+  // The stored bytes of a feed's icon.
+  std::string icon_bytes(const std::string& url = feed_url);
   Rows events(const std::string& type);
 
   void run_for(Duration duration);

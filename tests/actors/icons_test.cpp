@@ -7,8 +7,6 @@ class Icons : public NodeTest {
  protected:
   Icons() { web.serve_under(feed_url, bare_rss("")); }
 
-  Reply icon() { return reply_to({"icon", {{"url", feed_url}}}); }
-
   const std::string favicon = site + "/favicon.ico";
   const std::string touch_icon = site + "/apple-touch-icon.png";
   const std::string precomposed = site + "/apple-touch-icon-precomposed.png";
@@ -23,7 +21,7 @@ TEST_F(Icons, P5_TheDeclaredIconEndsTheSearch) {
       "icon_url": "https://icons.test/icon.png", "media_type": "image/png")")));
   EXPECT_EQ(feed()["icon_url"], shared_icon);
   EXPECT_THAT(about(feed_url, "icon"), has(R"("source": "feed", "media_type": "image/png")"));
-  EXPECT_EQ(icon().bytes, png().body);
+  EXPECT_EQ(icon_bytes(), png().body);
 }
 
 TEST_F(Icons, P5_TheWellKnownPathsFollowInOrder) {
@@ -69,7 +67,7 @@ TEST_F(Icons, R14_OneMayHaveAMillionBytes) {
   subscribe();
   run_for(1min);
   EXPECT_EQ(about(feed_url, "icon")["icon_url"], touch_icon);
-  EXPECT_EQ(icon().bytes.size(), 1'000'000);
+  EXPECT_EQ(icon_bytes().size(), 1'000'000);
 }
 
 TEST_F(Icons, R14_FeedsShareHitsAndMissesWhichAreRevalidatedWeekly) {
@@ -94,7 +92,7 @@ TEST_F(Icons, R14_OnlyChangedBytesAreNews) {
   subscribe();
   run_until_visit(favicon, 3);
   EXPECT_THAT(events("icon"), SizeIs(2));
-  EXPECT_EQ(icon().bytes, png("other pixels").body);
+  EXPECT_EQ(icon_bytes(), png("other pixels").body);
 }
 
 TEST_F(Icons, R14_AFailureKeepsTheLastGoodIcon) {
@@ -103,7 +101,7 @@ TEST_F(Icons, R14_AFailureKeepsTheLastGoodIcon) {
   for (std::size_t visits = 2; visits <= 4; ++visits) {
     run_until_visit(favicon, visits);
     run_for(1min);
-    EXPECT_EQ(icon().bytes, png().body);
+    EXPECT_EQ(icon_bytes(), png().body);
     EXPECT_EQ(feed()["icon_url"], favicon);
   }
 }
@@ -117,7 +115,7 @@ TEST_F(Icons, P11_OnlyTheFirstIconSkipsRobotsTxt) {
   subscribe();
   run_for(15 * one_day);
   EXPECT_EQ(web.count(favicon), 1);
-  EXPECT_EQ(icon().bytes, png().body);
+  EXPECT_EQ(icon_bytes(), png().body);
 }
 
 TEST_F(Icons, R14_ARedirectToADisallowedIconIsAMissThatFeedsShare) {

@@ -26,7 +26,7 @@ TestNode::~TestNode() {
   time_.settle();
 }
 
-void TestNode::run(Command command, Done<Reply> done) {
+void TestNode::run(Command command, Done<std::string> done) {
   actors_->ask(RunCommand{std::move(command)}, std::move(done));
 }
 

@@ -29,7 +29,7 @@ class TestNode {
   TestNode& operator=(const TestNode&) = delete;
   ~TestNode();
 
-  void run(Command command, Done<Reply> done);
+  void run(Command command, Done<std::string> done);
   void check(const std::string& url, Done<Checked> done);
   void key_directory(Done<HttpResponse> done);
   ActorStats& actor_stats();

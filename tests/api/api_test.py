@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import unittest
+from pathlib import Path
 
 import contract
 from harness import ICON, MARKUP, ROOT, Bot, answer_on, eventually, running, site
@@ -41,6 +42,12 @@ class ApiTest(unittest.TestCase):
         eventually(lambda: {"image", "icon"} <= {
             event["type"] for event in self.get("/v1/events")["events"]})
         return self.get("/v1/events")["events"]
+
+
+class Description(unittest.TestCase):
+    def test_the_openapi_file_is_what_the_declarations_give(self):
+        built = Path(os.environ["SERENEBOT"]).with_name("openapi.json")
+        self.assertTrue(contract.DOCUMENT == json.loads(built.read_text()), "run ./dev openapi")
 
 
 class Cluster(ApiTest):

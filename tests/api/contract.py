@@ -22,9 +22,6 @@ def strict(part):
         _, _, kind, name = part["$ref"].split("/")
         return strict(DOCUMENT["components"][kind][name])
     part = {key: strict(value) for key, value in part.items()}
-    for base in part.pop("allOf", []):
-        part["properties"] |= base["properties"]
-        part["required"] += base["required"]
     if part.get("type") == "object":
         part["additionalProperties"] = False
     return part

@@ -14,6 +14,11 @@ struct Old {
   SERENE_FIELDS(name)
 };
 
+struct OldRecord {
+  std::string name;
+  SERENE_RECORD(name)
+};
+
 struct New {
   std::string name;
   int count = 7;
@@ -61,6 +66,12 @@ TEST(Codec, AnOldReaderSkipsNewFieldsAndANewOneDefaultsThem) {
   ASSERT_EQ(by_old.size(), 2);
   EXPECT_EQ(by_old[1].name, "b");
   EXPECT_EQ(decode<std::vector<New>>(encode(by_old)), (std::vector{New{"a", 7}, New{"b", 7}}));
+}
+
+TEST(Codec, AnOldWriterKeepsTheNewFieldsOfAStoredRecord) {
+  auto record = decode<OldRecord>(encode(New{"a", 1, {"x"}}));
+  record.name = "renamed";
+  EXPECT_EQ(decode<New>(encode(record)), (New{"renamed", 1, {"x"}}));
 }
 
 TEST(Codec, RefusesDamageWithoutTrustingItsSizes) {

@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "base/url.hpp"
-#include "messages/json.hpp"
 
 namespace serene {
 namespace {
@@ -56,46 +55,6 @@ TEST(Printable, EscapesEveryStrayByteAndHalfACharacter) {
   // An error shows only the start of a long URL, which may end within a character.
   const auto refusal = Url::parse(std::string(199, 'x') + "日本").error().message;
   EXPECT_NE(refusal.find(R"(x\xe6...)"), std::string::npos) << refusal;
-}
-
-TEST(JsonShape, AnEntryHasEveryFieldAndNullForWhatIsMissing) {
-  EXPECT_EQ(dump(to_json(Entry{.key = "k", .revision = "r", .enclosures = {{.url = "e"}}})),
-            R"({"key":"k","revision":"r","id":null,"url":null,"title":null,"author":null,)"
-            R"("published":null,"updated":null,"summary":null,"content_html":null,)"
-            R"("image_url":null,"enclosures":[{"url":"e","type":null,"length":null}]})");
-  const Entry full{"k",      "r",      "i", "u", "t", "a",
-                   Time{1s}, Time{2s}, "s", "c", "m", {{"e", "y", 3}}};
-  EXPECT_EQ(
-      dump(to_json(full)),
-      R"({"key":"k","revision":"r","id":"i","url":"u","title":"t","author":"a",)"
-      R"("published":"1970-01-01T00:00:01Z","updated":"1970-01-01T00:00:02Z","summary":"s",)"
-      R"("content_html":"c","image_url":"m","enclosures":[{"url":"e","type":"y","length":3}]})");
-}
-
-TEST(JsonShape, AnEventHasTheFieldsOfItsType) {
-  using enum Event::Type;
-  const auto shown = [](Event::Type type) {
-    auto json =
-        to_json(Event{Time{}, type, "f", Entry{.key = "k"}, "e", "u", "m", FeedStatus::gone});
-    EXPECT_EQ(json["at"], "1970-01-01T00:00:00Z");
-    EXPECT_EQ(json["feed_url"], "f");
-    json.erase("at");
-    json.erase("feed_url");
-    if (json.contains("entry")) json["entry"] = Json(json["entry"]["key"]);
-    return dump(json);
-  };
-  EXPECT_EQ(shown(new_entry), R"({"type":"entry","change":"new","entry":"k"})");
-  EXPECT_EQ(shown(updated_entry), R"({"type":"entry","change":"updated","entry":"k"})");
-  EXPECT_EQ(shown(image), R"({"type":"image","entry_key":"e","image_url":"u"})");
-  EXPECT_EQ(shown(icon), R"({"type":"icon","icon_url":"u","media_type":"m"})");
-  EXPECT_EQ(shown(feed), R"({"type":"feed","status":"gone","fetch_url":"u"})");
-}
-
-TEST(JsonShape, AnErrorIsOneLineOfUtf8WithAPublicCode) {
-  EXPECT_EQ(dump(to_json(Error{ErrorCode::out_of_reach, "a\n\xFF", Time{}})),
-            R"({"code":"unavailable","message":"a\n�","retry_at":"1970-01-01T00:00:00Z"})");
-  EXPECT_EQ(dump(to_json(Error{ErrorCode::not_a_feed, "m"})),
-            R"({"code":"not_a_feed","message":"m","candidates":[]})");
 }
 
 }  // namespace

@@ -9,9 +9,14 @@
 #include "cli/control/top.hpp"
 #include "cli/help.hpp"
 #include "cli/invocation.hpp"
+#include "cli/output/answers.hpp"
 #include "cli/output/text_table.hpp"
+#include "cli/output/views.hpp"
 #include "cli/shell/shell.hpp"
 #include "cli/shell/words.hpp"
+#include "messages/commands/events.hpp"
+#include "messages/commands/hosts.hpp"
+#include "messages/commands/stats.hpp"
 
 namespace serene {
 namespace {
@@ -34,22 +39,23 @@ TEST(CommandLine, OptionsMayComeAnywhere) {
     const auto call = parse(line);
     EXPECT_TRUE(call.has("json"));
     EXPECT_EQ(call.value("node"), "b");
-    EXPECT_THAT(call.command().arguments,
-                ElementsAre(Pair("for", "2h"), Pair("host", "a.example")));
+    EXPECT_THAT(call.arguments(), ElementsAre(Pair("for", "2h"), Pair("host", "a.example")));
   }
 }
 
 TEST(CommandLine, NodePicksWhomToAskAndOwnerFilters) {
-  EXPECT_THAT(parse("feeds --node a").command().arguments, IsEmpty());
-  EXPECT_THAT(parse("feeds --owner b --status GONE").command().arguments,
+  EXPECT_THAT(parse("feeds --node a").arguments(), IsEmpty());
+  EXPECT_THAT(parse("feeds --owner b --status GONE").arguments(),
               ElementsAre(Pair("node", "b"), Pair("status", "gone")));
 }
 
-TEST(CommandLine, TimesAreSentAsRfc3339) {
-  const auto command = parse("consumers seek app 2026-01-31T09:00:00+01:00").command();
-  EXPECT_EQ(command.name, "consumers seek");
-  EXPECT_EQ(command.argument("time"), "2026-01-31T08:00:00Z");
-  EXPECT_EQ(parse("consumers seek app 2h").command().argument("time"), "2h");
+TEST(CommandLine, ATimeIsADateOrAnAge) {
+  const auto time_in = [](const std::string& line) {
+    return request_from<SeekConsumer>(parse(line).arguments()).time;
+  };
+  EXPECT_EQ(to_rfc3339(time_in("consumers seek app 2026-01-31T09:00:00+01:00").at.value()),
+            "2026-01-31T08:00:00Z");
+  EXPECT_EQ(time_in("consumers seek app 2h").ago, 2h);
 }
 
 TEST(CommandLine, AMistakeIsNamed) {
@@ -81,8 +87,10 @@ TEST(CommandLine, AMistakeIsNamed) {
 TEST(CommandTable, RoutesAreDistinctAndTheManualHasEveryCommand) {
   const auto manual = read_file(SERENE_SOURCE_DIR "/docs/commands.md", 1'000'000).value();
   std::set<std::pair<std::string_view, std::string_view>> routes;
-  for (const auto& spec : command_table()) {
-    EXPECT_NE(manual.find(synopsis(spec)), std::string::npos) << synopsis(spec);
+  for (const auto* spec : commands_at(Place::command_line)) {
+    EXPECT_NE(manual.find(synopsis(*spec)), std::string::npos) << synopsis(*spec);
+  }
+  for (const auto& spec : control_commands()) {
     if (spec.route.method.empty()) continue;
     EXPECT_TRUE(routes.emplace(spec.route.method, spec.route.path).second) << spec.name;
   }
@@ -96,7 +104,18 @@ class Commands : public testing::Test {
     return run_script(script, execute, console);
   }
 
-  std::deque<Reply> replies;
+  template <class Row>
+  void prepare(const Reply<Row>& reply) {
+    replies.emplace_back(encode(reply));
+  }
+
+  template <class C>
+  C request(std::size_t index) const {
+    EXPECT_EQ(sent.at(index).name, C::command);
+    return decode<C>(sent.at(index).request);
+  }
+
+  std::deque<Result<std::string>> replies;
   std::vector<Command> sent;
   std::ostringstream out;
   std::ostringstream err;
@@ -110,26 +129,28 @@ class Commands : public testing::Test {
 };
 
 TEST_F(Commands, PagesAreFollowedPastAnEmptyOneAndWarnOnce) {
-  replies = {{.rows = {R"({"n":1})"}, .warnings = {"b is down"}, .cursor = "one"},
-             {.warnings = {"b is down"}, .cursor = "two"},
-             {.rows = {R"({"n":2})"}}};
-  EXPECT_EQ(run("feeds --json"), 0);
-  EXPECT_EQ(out.str(), "{\"n\":1}\n{\"n\":2}\n");
+  const view::Host first{"first"};
+  const view::Host second{"second"};
+  prepare<view::Host>({{first}, {"b is down"}, "one"});
+  prepare<view::Host>({{}, {"b is down"}, "two"});
+  prepare<view::Host>({{second}});
+  EXPECT_EQ(run("hosts --json"), 0);
+  EXPECT_EQ(out.str(), dump(json_of(first)) + "\n" + dump(json_of(second)) + "\n");
   EXPECT_EQ(err.str(), "warning: b is down\n");
-  EXPECT_EQ(sent.at(2).argument("after"), "two");
+  EXPECT_EQ(request<ListHosts>(2).after, "two");
 }
 
 TEST_F(Commands, ALimitCountsAcrossPages) {
-  replies = {{.rows = {"{}", "{}"}, .cursor = "one"}, {.rows = {"{}"}, .cursor = "two"}};
+  prepare<view::Host>({.rows = {{"a"}, {"b"}}, .cursor = "one"});
+  prepare<view::Host>({.rows = {{"c"}}, .cursor = "two"});
   EXPECT_EQ(run("hosts --limit 3 --json"), 0);
   EXPECT_EQ(sent.size(), 2);
-  EXPECT_EQ(sent.at(1).argument("limit"), "1");
+  EXPECT_EQ(request<ListHosts>(1).limit, 1);
 }
 
 TEST_F(Commands, TablesAlignWideTextAndDefuseEscapes) {
-  replies = {
-      {.rows = {R"({"title":"潮だまり","url":"u1"})", R"({"title":"\u001b[2J","url":"u2"})"}}};
-  EXPECT_EQ(run("entries x"), 0);
+  prepare<Entry>({{{.url = "u1", .title = "潮だまり"}, {.url = "u2", .title = "\x1b[2J"}}});
+  EXPECT_EQ(run("entries a.example"), 0);
   EXPECT_EQ(out.str(),
             "PUBLISHED  TITLE     URL\n"
             "-          潮だまり  u1\n"
@@ -137,10 +158,9 @@ TEST_F(Commands, TablesAlignWideTextAndDefuseEscapes) {
 }
 
 TEST_F(Commands, ARecordShowsUnitsAndItsListsAsTables) {
-  replies = {{.rows = {R"({"interval_seconds":5400,"entries":1234567,"etag":null,
+  show(console, Json::parse(R"({"interval_seconds":5400,"entries":1234567,"etag":null,
       "last_error":{"code":"dns","message":"no such host"},
-      "recent_polls":[{"at":"2020-01-31T08:00:00Z","status":304}]})"}}};
-  EXPECT_EQ(run("feed x"), 0);
+      "recent_polls":[{"at":"2020-01-31T08:00:00Z","status":304}]})"));
   EXPECT_EQ(out.str(),
             "interval      1h 30m\n"
             "entries       1,234,567\n"
@@ -152,10 +172,10 @@ TEST_F(Commands, ARecordShowsUnitsAndItsListsAsTables) {
 }
 
 TEST_F(Commands, AFeedLeadsWithWhatHoldsItUpAndOmitsWhatIsUnknown) {
-  replies = {{.rows = {R"({"url":"u","fetch_url":"u","etag":null,"node":"a","status":"active",
-      "next_poll_reason":"imported","waiting_for":"its host"})"}}};
-  EXPECT_EQ(run("feed u"), 0);
-  EXPECT_EQ(out.str(),
+  const auto feed =
+      Json::parse(R"({"url":"u","fetch_url":"u","etag":null,"node":"a","status":"active",
+      "next_poll_reason":"imported","waiting_for":"its host"})");
+  EXPECT_EQ(answer_view(console, control_command("feed"), feed),
             "url               u\n"
             "status            active\n"
             "next poll reason  imported\n"
@@ -164,11 +184,12 @@ TEST_F(Commands, AFeedLeadsWithWhatHoldsItUpAndOmitsWhatIsUnknown) {
 }
 
 TEST_F(Commands, PausesAreConfirmedInASentenceAndACappedCountSaysSo) {
-  replies = {{.rows = {R"({"host":"h","paused_until":"9999-01-01T00:00:00Z"})"}},
-             {.rows = {R"({"host":"h","paused_until":"2999-01-01T00:00:00Z",
-                           "pause_reason":"it answered 429"})"}},
-             {.rows = {R"({"overdue":10016})"}}};
-  EXPECT_EQ(run("pause h\nresume h\nstats"), 0);
+  const Time far_off = std::chrono::sys_days{std::chrono::year{2999} / 1 / 1};
+  prepare<view::Host>({{{.host = "h", .paused_until = end_of_time}}});
+  prepare<view::Host>(
+      {{{.host = "h", .paused_until = far_off, .pause_reason = "it answered 429"}}});
+  EXPECT_EQ(run("pause a.example\nresume a.example"), 0);
+  show(console, {{"overdue", 10016}});
   EXPECT_EQ(out.str(),
             "h is paused until further notice.\n"
             "h stays paused until 2999-01-01T00:00:00Z, because it answered 429.\n"
@@ -183,59 +204,65 @@ TEST(Width, CuttingNeverSplitsAWideCharacter) {
 }
 
 TEST_F(Commands, EventsAreAcknowledgedOnceWritten) {
-  replies = {{.rows = {"{}"}, .cursor = "r1"}, {}, {.cursor = "r1"}};
+  prepare<Event>({.rows = {Event{}}, .cursor = "r1"});
+  prepare<view::Acknowledged>({});
+  prepare<Event>({.cursor = "r1"});
   EXPECT_EQ(run("events --consumer app --json"), 0);
   ASSERT_EQ(sent.size(), 3);
-  EXPECT_EQ(sent[1].name, "ack");
-  EXPECT_THAT(sent[1].arguments, ElementsAre(Pair("consumer", "app"), Pair("receipt", "r1")));
-  EXPECT_EQ(sent[2].argument("after"), "r1");
+  EXPECT_EQ(request<Acknowledge>(1).consumer, "app");
+  EXPECT_EQ(request<Acknowledge>(1).receipt, "r1");
+  EXPECT_EQ(request<ReadEvents>(2).after, "r1");
 }
 
 TEST_F(Commands, EventsThatCannotBeWrittenAreNotAcknowledged) {
-  replies = {{.rows = {"{}"}, .cursor = "r1"}, {}};
+  prepare<Event>({.rows = {Event{}}, .cursor = "r1"});
+  prepare<view::Acknowledged>({});
   out.setstate(std::ios::badbit);
   EXPECT_EQ(run("events --consumer app --json"), 1);
   EXPECT_EQ(sent.size(), 1);
 }
 
 TEST_F(Commands, AFollowerOutlastsAnOutage) {
-  replies = {{.cursor = "r0"},
-             {.error = Error{ErrorCode::no_node, "no node answers"}},
-             {.rows = {"{}"}, .cursor = "r1"}};
+  prepare<Event>({.cursor = "r0"});
+  replies.emplace_back(fail(ErrorCode::no_node, "no node answers"));
+  prepare<Event>({.rows = {Event{}}, .cursor = "r1"});
   EXPECT_EQ(run("events --follow --limit 1 --json"), 0);
-  EXPECT_EQ(out.str(), "{}\n");
-  EXPECT_EQ(sent.at(2).argument("after"), "r0");
+  EXPECT_EQ(out.str(), dump(json_of(Event{})) + "\n");
+  EXPECT_EQ(request<ReadEvents>(2).after, "r0");
 }
 
 TEST_F(Commands, ImportsGoInBatches) {
-  replies = {{.rows = {R"({"added":1990,"already":10})"}},
-             {.rows = {R"({"added":1,"already":0})"}}};
-  const auto totals = import_urls(execute, {2001, "http://a.example/"}, console);
+  prepare<view::ImportTotals>({{{1990, 10}}});
+  prepare<view::ImportTotals>({{{1, 0}}});
+  const auto totals = import_urls(execute, {2001, *Url::parse("http://a.example/")}, console);
   EXPECT_EQ(totals.added, 1991);
   EXPECT_EQ(totals.already, 10);
-  EXPECT_EQ(sent.at(0).items.size(), 2000);
-  EXPECT_EQ(sent.at(1).items.size(), 1);
+  EXPECT_EQ(request<AddFeeds>(0).urls.size(), 2000);
+  EXPECT_EQ(request<AddFeeds>(1).urls.size(), 1);
 }
 
 TEST_F(Commands, ExportIsWholeOrFails) {
-  const Reply page{.rows = {R"({"url":"http://a.example/?a&b","title":null})"}, .cursor = "one"};
-  replies = {page, {}};
+  const Reply<view::Feed> page{.rows = {{*Url::parse("http://a.example/?a&b")}}, .cursor = "one"};
+  prepare(page);
+  prepare<view::Feed>({});
   EXPECT_EQ(run("export"), 0);
   EXPECT_THAT(out.str(), AllOf(HasSubstr("http://a.example/?a&amp;b"), EndsWith("</opml>\n")));
 
   out.str("");
-  replies = {page, {.warnings = {"b is down"}}};
+  prepare(page);
+  prepare<view::Feed>({.warnings = {"b is down"}});
   EXPECT_EQ(run("export"), 1);
   EXPECT_THAT(out.str(), Not(HasSubstr("</opml>")));
 }
 
 TEST_F(Commands, AScriptStopsAtItsFirstFailureWithThatStatus) {
-  replies = {{.rows = {"{}"}}, {.error = Error{ErrorCode::no_node, "nobody answers"}}};
+  prepare<view::ExplainedFeed>({{view::ExplainedFeed{}}});
+  replies.emplace_back(fail(ErrorCode::no_node, "nobody answers"));
   EXPECT_EQ(run("\xEF\xBB\xBF# it's a comment\r\n\r\nfeed http://a.example/?a&b#c\r\n"
                 "stats --json\r\nnodes\r\n"),
             3);
   EXPECT_EQ(sent.size(), 2);
-  EXPECT_EQ(sent.at(0).argument("url"), "http://a.example/?a&b#c");
+  EXPECT_EQ(request<ExplainFeed>(0).url.text(), "http://a.example/?a&b");
   EXPECT_THAT(out.str(), HasSubstr(R"({"error":{"code":"no_node","message":"nobody answers")"));
   EXPECT_THAT(err.str(), HasSubstr("line 4"));
   EXPECT_EQ(run("node a"), 2);

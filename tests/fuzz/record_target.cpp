@@ -1,5 +1,7 @@
 #include "actors/robots/robots_record.hpp"
 #include "formats/identity.hpp"
+#include "messages/command.hpp"
+#include "messages/commands/feeds.hpp"
 #include "storage/store.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
@@ -23,7 +25,7 @@ constexpr std::array readers{
     check_record<PreviewRecord>, check_record<HostRecord>,      check_record<ImageLookup>,
     check_record<PageRecord>,    check_record<IconRecord>,      check_record<IconSearch>,
     check_record<Seen>,          check_record<RobotsRecord>,    check_record<Event>,
-    check_record<Entry>,         check_record<ShardWrite>,      check_record<Reply>,
+    check_record<Entry>,         check_record<ShardWrite>,      check_record<Reply<view::Feed>>,
     check_record<Command>};
 
 }  // namespace

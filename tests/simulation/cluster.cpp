@@ -222,20 +222,21 @@ void Cluster::cut_between(std::size_t one, std::size_t other, int change) {
   state_->review_connections();
 }
 
-void Cluster::execute(const Command& command,
-                      const std::function<void(std::optional<Reply>)>& then) {
+void Cluster::execute(const TextCommand& command,
+                      const std::function<void(std::optional<TextReply>)>& then) {
   auto& world = state_->world;
   auto& life = *world.dice.one_of(state_->current);
   const auto once = [&world, waiting = std::make_shared<std::decay_t<decltype(then)>>(then)](
-                        std::optional<Reply> reply) {
+                        std::optional<TextReply> reply) {
     if (!*waiting) return;
     world.after(
         1ms, [answer = std::exchange(*waiting, {}), reply = std::move(reply)] { answer(reply); });
   };
   if (!life.process.running()) return once({});
-  life.actors.ask(RunCommand{command}, [once](Result<Reply> reply) {
-    once(reply ? std::move(*reply) : Reply{.error = reply.error()});
-  });
+  const auto send = [&life](Command typed, Then<std::string> done) {
+    life.actors.ask(RunCommand{std::move(typed)}, std::move(done));
+  };
+  run_text_command(command, send, once);
   world.after(5min + 3 * lease(), [once] { once({}); });
 }
 

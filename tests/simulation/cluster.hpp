@@ -4,6 +4,7 @@
 
 #include "messages/command.hpp"
 #include "tests/simulation/internet.hpp"
+#include "tests/support/text_commands.hpp"
 
 namespace serene::simulation {
 
@@ -35,7 +36,8 @@ class Cluster {
   void cut_between(std::size_t one, std::size_t other, int change);
 
   // Asks any running node. Gives nothing if there is none, or if it dies or stays silent.
-  void execute(const Command& command, const std::function<void(std::optional<Reply>)>& then);
+  void execute(const TextCommand& command,
+               const std::function<void(std::optional<TextReply>)>& then);
   // Logs the key directory as each running node serves it.
   void fetch_directories();
 

@@ -5,7 +5,7 @@ namespace {
 
 constexpr auto consumer_name = "reader";
 
-std::string error_in(const std::optional<Reply>& reply) {
+std::string error_in(const std::optional<TextReply>& reply) {
   if (!reply) return "no_answer";
   return reply->error ? std::string{name_of(reply->error->code)} : "";
 }
@@ -45,9 +45,9 @@ void Consumer::use_some_feed() {
 
 void Consumer::call(const std::string& name, const std::string& feed) {
   busy_.insert(feed);
-  Command command{name, {{"url", feed}}};
-  if (name == "import") command = {.name = name, .items = {feed}};
-  cluster_.execute(command, [=, this, at = world_.stamp()](const std::optional<Reply>& reply) {
+  TextCommand command{name, {{"url", feed}}};
+  if (name == "import") command = {.name = name, .urls = {feed}};
+  cluster_.execute(command, [=, this, at = world_.stamp()](const std::optional<TextReply>& reply) {
     const auto error = error_in(reply);
     const bool fetched = error.empty() && name == "preview" &&
                          reply->rows.at(0).starts_with(R"({"from_store":false)");
@@ -59,19 +59,19 @@ void Consumer::call(const std::string& name, const std::string& feed) {
 }
 
 void Consumer::read(const std::function<void(bool)>& then) {
-  const Command events{"events", {{"consumer", consumer_name}, {"limit", "60"}}};
-  cluster_.execute(events, [this, then](const std::optional<Reply>& page) {
+  const TextCommand events{"events", {{"consumer", consumer_name}, {"limit", "60"}}};
+  cluster_.execute(events, [this, then](const std::optional<TextReply>& page) {
     if (!error_in(page).empty()) return then(false);
     if (page->rows.empty()) return then(page->warnings.empty());
     for (const auto& row : page->rows) {
       world_.log.deliveries.push_back(audit::read_delivery(world_.stamp(), row));
     }
-    const Command ack{"ack", {{"consumer", consumer_name}, {"receipt", page->cursor}}};
+    const TextCommand ack{"ack", {{"consumer", consumer_name}, {"receipt", page->cursor}}};
     // A late acknowledgement may reach a shard's next owner.
     const auto delay =
         world_.dice.percent(20) ? world_.dice.between(0ms, 4 * cluster_.lease()) : 0ms;
     world_.after(delay, [this, ack, then] {
-      cluster_.execute(ack, [this, then](const std::optional<Reply>& reply) {
+      cluster_.execute(ack, [this, then](const std::optional<TextReply>& reply) {
         error_in(reply).empty() ? read(then) : then(false);
       });
     });

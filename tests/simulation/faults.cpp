@@ -166,7 +166,7 @@ bool Faults::settled() const {
 void Faults::rotate_key() {
   if (world_.ending()) return;
   if (!settled()) return world_.after(cluster_.lease(), [this] { rotate_key(); });
-  cluster_.execute({"keys rotate"}, [this](const std::optional<Reply>& reply) {
+  cluster_.execute({"keys rotate"}, [this](const std::optional<TextReply>& reply) {
     if (reply && !reply->error) ++world_.counts["keys rotated"];
   });
 }

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <sodium.h>
 
-#include <sstream>
-
 #include "base/bytes.hpp"
 #include "base/text.hpp"
-#include "cli/control/subscription_lists.hpp"
+#include "messages/commands/bulk.hpp"
+#include "messages/commands/events.hpp"
+#include "messages/commands/images.hpp"
 #include "web/api/metrics.hpp"
 #include "web/api/operations.hpp"
 #include "web/api/responses.hpp"
@@ -38,33 +38,24 @@ HttpResponse with_standard_headers(HttpResponse response) {
 }
 
 HttpResponse import_list(const Execute& execute, const std::string& body) {
-  const auto list = value_or_throw(parse_subscription_list(body));
+  auto list = value_or_throw(parse_subscription_list(body));
   const auto totals = import_urls(execute, list.urls, [](std::size_t /*done*/) {});
-  auto named = Json::array();
-  for (const auto& [line, reason] : list.rejected) {
-    if (named.size() == most_rejections_named) break;
-    named.push_back({{"line", line}, {"message", reason}});
-  }
-  return json_response({{"added", totals.added},
-                        {"already", totals.already},
-                        {"rejected", list.rejected.size()},
-                        {"rejected_lines", std::move(named)}});
+  const auto rejected = list.rejected.size();
+  list.rejected.resize(std::min(rejected, most_rejections_named));
+  return json_response(json_of(view::Imported{{totals}, rejected, std::move(list.rejected)}));
 }
 
 HttpResponse export_list(const Execute& execute, bool as_urls) {
-  std::ostringstream list;
-  std::ostringstream notes;
-  export_feeds(execute, as_urls ? "urls" : "opml", {.out = list, .err = notes});
+  std::string list;
+  export_feeds(execute, as_urls ? ExportFormat::urls : ExportFormat::opml,
+               [&](std::string_view text) { list += text; });
   return response_of(as_urls ? "text/plain; charset=utf-8" : "text/x-opml; charset=utf-8",
-                     std::move(list).str());
+                     std::move(list));
 }
 
-HttpResponse icon_bytes(const Execute& execute, Command command) {
-  command.name = "icon";
-  auto reply = execute(command);
-  if (reply.error) return error_response(*reply.error);
-  const auto media_type = Json::parse(reply.rows.at(0)).at("media_type").get<std::string>();
-  return response_of(media_type, std::move(reply.bytes));
+HttpResponse download_icon(const Execute& execute, const Arguments& arguments) {
+  auto found = run(execute, request_from<GetIcon>(arguments)).rows.at(0);
+  return response_of(found.icon.media_type, std::move(found.bytes));
 }
 
 }  // namespace
@@ -105,10 +96,10 @@ bool Api::is_authorised(const ServerRequest& request) const {
 std::optional<HttpResponse> Api::open_resource(const ServerRequest& request) const {
   if (request.method != "GET") return std::nullopt;
   const auto& path = request.path;
-  if (path == "/healthz") return json_response({{"alive", true}});
+  if (path == "/healthz") return json_response(json_of(view::Alive{}));
   if (path == "/readyz") {
     const bool ready = attempt([&] { return is_ready(execute_); }).value_or(false);
-    return json_response({{"ready", ready}}, ready ? 200 : 503);
+    return json_response(json_of(view::Ready{ready}), ready ? 200 : 503);
   }
   if (path == "/metrics") {
     return response_of("text/plain; version=0.0.4; charset=utf-8", metrics_text(execute_, events_));
@@ -124,7 +115,8 @@ std::optional<HttpResponse> Api::open_resource(const ServerRequest& request) con
 }
 
 HttpResponse Api::route(const ServerRequest& request) {
-  if (request.method == "GET" && request.path == "/v1") return json_response(operations_json());
+  if (request.method == "GET" && request.path == "/v1")
+    return json_response(json_of(describe_operations()));
   std::vector<std::string_view> methods;
   for (const auto& operation : operations()) {
     if (operation.route.path != request.path) continue;
@@ -144,13 +136,13 @@ HttpResponse Api::route(const ServerRequest& request) {
 }
 
 HttpResponse Api::perform(const CommandSpec& operation, const ServerRequest& request) {
-  const auto command = command_from(request, operation);
-  if (command.name == "import") return import_list(execute_, request.body);
-  if (command.name == "export") return export_list(execute_, command.argument("format") == "urls");
-  if (command.name == "icon bytes") return icon_bytes(execute_, command);
-  if (command.name == "events")
-    return reply_response(operation, long_poll_.read(execute_, command));
-  return reply_response(operation, execute_(command));
+  auto arguments = arguments_in(request, operation);
+  if (operation.is<ImportList>()) return import_list(execute_, request.body);
+  if (operation.is<ExportList>()) return export_list(execute_, arguments["format"] == "urls");
+  if (operation.is<DownloadIcon>()) return download_icon(execute_, arguments);
+  if (operation.is<ReadEvents>())
+    return reply_response(operation, long_poll_.read(execute_, operation, arguments));
+  return reply_response(operation, run(execute_, operation, arguments));
 }
 
 }  // namespace serene

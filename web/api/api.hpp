@@ -4,8 +4,7 @@
 #include <string>
 
 #include "base/settings.hpp"
-#include "cli/command_table.hpp"
-#include "messages/command.hpp"
+#include "messages/commands/table.hpp"
 #include "net/server/http_server.hpp"
 #include "web/api/long_poll.hpp"
 

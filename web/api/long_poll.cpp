@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "cli/control/events.hpp"
-
 namespace serene {
 namespace {
 
-Duration take_wait(Command& command) {
-  const auto given = command.arguments.extract("wait");
+constexpr Duration event_poll_interval = 250ms;
+
+Duration take_wait(Arguments& arguments) {
+  const auto given = arguments.extract("wait");
   if (!given) return 0s;
   const auto wait = parse_duration(given.mapped() + "s");
   if (!wait) {
@@ -19,10 +19,6 @@ Duration take_wait(Command& command) {
                               given.mapped())};
   }
   return std::min(*wait, LongPoll::longest_wait);
-}
-
-bool is_empty(const Reply& reply) {
-  return reply.rows.empty() && !reply.error;
 }
 
 }  // namespace
@@ -49,13 +45,13 @@ class LongPoll::Waiter {
   LongPoll& long_poll_;
 };
 
-Reply LongPoll::read(const Execute& execute, Command command) {
-  const auto wait = take_wait(command);
+Reply<Json> LongPoll::read(const Execute& execute, const CommandSpec& events, Arguments arguments) {
+  const auto wait = take_wait(arguments);
   const auto deadline = std::chrono::steady_clock::now() + wait;
-  auto reply = execute(command);
-  if (!is_empty(reply) || wait == 0s) return reply;
+  auto reply = run(execute, events, arguments);
+  if (!reply.rows.empty() || wait == 0s) return reply;
   const Waiter waiter{*this};
-  while (is_empty(reply) && pause_before(deadline)) reply = execute(command);
+  while (reply.rows.empty() && pause_before(deadline)) reply = run(execute, events, arguments);
   return reply;
 }
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <mutex>
 
-#include "messages/command.hpp"
+#include "messages/commands/table.hpp"
 
 namespace serene {
 
@@ -16,7 +16,7 @@ class LongPoll {
   static constexpr Duration longest_wait = 60s;
 
   // Runs an "events" command until it gives rows or an error, or its "wait" is over.
-  Reply read(const Execute& execute, Command command);
+  Reply<Json> read(const Execute& execute, const CommandSpec& events, Arguments arguments);
 
   // Ends every wait, now and from now on.
   void stop();

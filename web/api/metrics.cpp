@@ -7,6 +7,7 @@
 #include <ctime>
 #include <fstream>
 
+#include "messages/commands/stats.hpp"
 #include "messages/json.hpp"
 
 namespace serene {
@@ -47,17 +48,15 @@ constexpr auto actor_metrics = std::to_array<Metric>({
 });
 // clang-format on
 
-Json local_rows(const Execute& execute, const std::string& name) {
-  const auto reply = execute({name, {{"local", "true"}}});
-  if (reply.error) throw Failure{*reply.error};
+template <class C>
+std::vector<typename C::Row> local_rows(const Execute& execute) {
+  auto reply = run(execute, C{.only_this_node = true});
   if (!reply.warnings.empty()) throw Failure{ErrorCode::unavailable, reply.warnings.front()};
-  auto rows = Json::array();
-  for (const auto& row : reply.rows) rows.push_back(Json::parse(row));
-  return rows;
+  return std::move(reply.rows);
 }
 
-Json local_stats(const Execute& execute) {
-  return local_rows(execute, "stats").at(0).at("nodes").at(0);
+view::NodeStats local_stats(const Execute& execute) {
+  return local_rows<GetStats>(execute).at(0).nodes.at(0);
 }
 
 std::int64_t resident_bytes() {
@@ -79,7 +78,7 @@ std::string sample(const Metric& metric, std::string_view labels, const Json& ro
 }  // namespace
 
 std::string metrics_text(const Execute& execute, const EventSettings& events) {
-  auto node = local_stats(execute);
+  auto node = json_of(local_stats(execute));
   node["ready"] = node.at("ready").get<bool>() ? 1 : 0;
   node["budget"] = events.disk_budget;
   node["cpu"] = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
@@ -89,7 +88,7 @@ std::string metrics_text(const Execute& execute, const EventSettings& events) {
   std::string text;
   for (const auto& metric : node_metrics)
     text += heading(metric) + sample(metric, node_label, node);
-  const auto kinds = local_rows(execute, "actors");
+  const auto kinds = json_of(local_rows<ListActors>(execute));
   for (const auto& metric : actor_metrics) {
     text += heading(metric);
     for (const auto& kind : kinds) {
@@ -100,7 +99,7 @@ std::string metrics_text(const Execute& execute, const EventSettings& events) {
 }
 
 bool is_ready(const Execute& execute) {
-  return local_stats(execute).at("ready").get<bool>();
+  return local_stats(execute).ready;
 }
 
 }  // namespace serene

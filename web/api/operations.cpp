@@ -12,23 +12,12 @@ namespace {
 
 constexpr std::size_t most_argument_bytes = 65'536;
 
-CommandSpec over_http(CommandSpec spec) {
-  // An export's format is the one local parameter that does not concern the user's terminal.
-  std::erase_if(spec.parameters, [](const Parameter& parameter) {
-    return parameter.local && parameter.name != "format";
-  });
-  for (auto& parameter : spec.parameters) parameter.spelling = {};
-  if (spec.paged) spec.parameters.push_back({"after", Form::option, "CURSOR"});
-  if (spec.name == "events") spec.parameters.push_back({"wait", Form::option, "SECONDS"});
-  return spec;
-}
-
 template <class... Values>
 [[noreturn]] void refuse(fmt::format_string<Values...> message, Values&&... values) {
   throw Failure{ErrorCode::usage, fmt::format(message, std::forward<Values>(values)...)};
 }
 
-void add_argument(Command& command, const CommandSpec& operation, const std::string& name,
+void add_argument(Arguments& arguments, const CommandSpec& operation, const std::string& name,
                   const std::string& value) {
   const auto parameter = std::ranges::find(operation.parameters, name, &Parameter::name);
   if (parameter == operation.parameters.end()) {
@@ -40,7 +29,7 @@ void add_argument(Command& command, const CommandSpec& operation, const std::str
   if (printable(trimmed(value)) != trimmed(value)) refuse("{} is not plain UTF-8 text", name);
   // So that a loop over pages can start with an empty cursor.
   if (name == "after" && value.empty()) return;
-  if (!command.arguments.emplace(name, value_or_throw(checked_value(*parameter, value))).second) {
+  if (!arguments.emplace(name, value_or_throw(checked_value(*parameter, value))).second) {
     refuse("{} is given twice", name);
   }
 }
@@ -59,53 +48,47 @@ Json members_of(const std::string& body) {
 
 const std::vector<CommandSpec>& operations() {
   static const auto all = [] {
-    std::vector<CommandSpec> list{{.name = "ack",
-                                   .help = "Acknowledge the events up to a receipt",
-                                   .parameters = {{"consumer"}, {"receipt"}},
-                                   .route = {"POST", "/v1/events/ack"}},
-                                  {.name = "icon bytes",
-                                   .help = "Get a feed's icon",
-                                   .parameters = {{"url"}},
-                                   .route = {"GET", "/v1/icon/bytes"}}};
-    for (const auto& spec : command_table()) {
-      if (!spec.route.method.empty()) list.push_back(over_http(spec));
+    std::vector<CommandSpec> list;
+    for (auto spec : control_commands()) {
+      if (spec.offered == Offered::command_line) continue;
+      std::erase_if(spec.parameters,
+                    [](const Parameter& each) { return each.offered == Offered::command_line; });
+      for (auto& parameter : spec.parameters) parameter.spelling = {};
+      list.push_back(std::move(spec));
     }
     return list;
   }();
   return all;
 }
 
-Json operations_json() {
-  auto list = Json::array();
-  for (const auto& operation : operations()) {
-    auto parameters = Json::array();
-    for (const auto& parameter : operation.parameters) {
-      parameters.push_back({{"name", parameter.name}, {"required", parameter.is_required()}});
+view::Operations describe_operations() {
+  view::Operations all;
+  for (const auto& spec : operations()) {
+    view::Operation operation{std::string{spec.route.method}, std::string{spec.route.path},
+                              std::string{spec.help}};
+    for (const auto& parameter : spec.parameters) {
+      operation.parameters.push_back({std::string{parameter.name}, parameter.is_required()});
     }
-    list.push_back({{"method", operation.route.method},
-                    {"path", operation.route.path},
-                    {"summary", operation.help},
-                    {"parameters", std::move(parameters)}});
+    all.operations.push_back(std::move(operation));
   }
-  return {{"operations", std::move(list)}};
+  return all;
 }
 
-Command command_from(const ServerRequest& request, const CommandSpec& operation) {
-  Command command{std::string{operation.name}};
-  for (const auto& [name, value] : request.query) add_argument(command, operation, name, value);
-  // An import's body is its list.
-  const auto members = operation.name == "import" ? Json::object() : members_of(request.body);
+Arguments arguments_in(const ServerRequest& request, const CommandSpec& operation) {
+  Arguments arguments;
+  for (const auto& [name, value] : request.query) add_argument(arguments, operation, name, value);
+  const auto members = operation.route.accepts.empty() ? members_of(request.body) : Json::object();
   for (const auto& [name, value] : members.items()) {
     if (value.is_null()) continue;
     if (!value.is_string()) refuse("\"{}\" must be a string", printable(name));
-    add_argument(command, operation, name, value.get<std::string>());
+    add_argument(arguments, operation, name, value.get<std::string>());
   }
   for (const auto& parameter : operation.parameters) {
-    if (parameter.is_required() && !command.arguments.contains(std::string{parameter.name})) {
+    if (parameter.is_required() && !arguments.contains(parameter.name)) {
       refuse("{} is missing", parameter.name);
     }
   }
-  return command;
+  return arguments;
 }
 
 }  // namespace serene

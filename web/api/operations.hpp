@@ -2,21 +2,51 @@
 
 #include <vector>
 
-#include "cli/command_table.hpp"
-#include "messages/command.hpp"
-#include "messages/json.hpp"
+#include "messages/commands/table.hpp"
 #include "net/server/http_server.hpp"
 
 namespace serene {
 
-// The commands that have a route, with the parameters that they take over HTTP, and the few
-// operations that only HTTP needs.
+namespace view {
+
+struct Parameter {
+  std::string name;
+  bool required = false;
+  SERENE_FIELDS(name, required)
+};
+
+struct Operation {
+  std::string method;
+  std::string path;
+  std::string summary;
+  std::vector<Parameter> parameters;
+  SERENE_FIELDS(method, path, summary, parameters)
+};
+
+struct Operations {
+  std::vector<Operation> operations;
+  SERENE_FIELDS(operations)
+};
+
+struct Alive {
+  bool alive = true;
+  SERENE_FIELDS(alive)
+};
+
+struct Ready {
+  bool ready = false;
+  SERENE_FIELDS(ready)
+};
+
+}  // namespace view
+
+// The commands that have a route, with the parameters that they take over HTTP.
 const std::vector<CommandSpec>& operations();
 
 // The same, for someone who explores with curl.
-Json operations_json();
+view::Operations describe_operations();
 
 // The arguments may be in the query or in a JSON body. Throws Failure (usage).
-Command command_from(const ServerRequest& request, const CommandSpec& operation);
+Arguments arguments_in(const ServerRequest& request, const CommandSpec& operation);
 
 }  // namespace serene

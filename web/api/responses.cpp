@@ -44,15 +44,6 @@ int status_of(ErrorCode code) {
   return 503;
 }
 
-Json list_json(const CommandSpec& spec, const Reply& reply) {
-  const auto first_word = spec.name.substr(0, spec.name.find(' '));
-  Json list;
-  auto& rows = list[std::string{first_word}] = Json::array();
-  for (const auto& row : reply.rows) rows.push_back(Json::parse(row));
-  if (spec.paged) list[spec.name == "events" ? "receipt" : "cursor"] = or_null(reply.cursor);
-  return list;
-}
-
 }  // namespace
 
 HttpResponse response_of(std::string_view media_type, std::string body, int status) {
@@ -64,7 +55,7 @@ HttpResponse json_response(const Json& json, int status) {
 }
 
 HttpResponse error_response(const Error& error) {
-  auto response = json_response({{"error", to_json(error)}}, status_of(error.code));
+  auto response = json_response(json_of(view::Failure{view_of(error)}), status_of(error.code));
   if (error.retry_at && *error.retry_at < end_of_time) {
     const auto wait = std::chrono::ceil<std::chrono::seconds>(*error.retry_at - time_now());
     response.headers.push_back({"Retry-After", std::to_string(std::max(wait, 1s).count())});
@@ -72,10 +63,14 @@ HttpResponse error_response(const Error& error) {
   return response;
 }
 
-HttpResponse reply_response(const CommandSpec& spec, const Reply& reply) {
-  if (reply.error) return error_response(*reply.error);
-  const bool is_list = spec.paged || !spec.columns.empty();
-  auto body = is_list ? list_json(spec, reply) : Json::parse(reply.rows.at(0));
+HttpResponse reply_response(const CommandSpec& spec, Reply<Json> reply) {
+  Json body;
+  if (spec.list.empty()) {
+    body = std::move(reply.rows.at(0));
+  } else {
+    body[std::string{spec.list}] = std::move(reply.rows);
+  }
+  if (!spec.cursor.empty()) body[std::string{spec.cursor}] = or_null(reply.cursor);
   if (!reply.warnings.empty()) body["warnings"] = reply.warnings;
   return json_response(body);
 }

@@ -4,9 +4,7 @@
 #include <string_view>
 
 #include "base/http.hpp"
-#include "cli/command_table.hpp"
-#include "messages/command.hpp"
-#include "messages/json.hpp"
+#include "messages/commands/table.hpp"
 
 namespace serene {
 
@@ -14,7 +12,7 @@ HttpResponse response_of(std::string_view media_type, std::string body, int stat
 HttpResponse json_response(const Json& json, int status = 200);
 HttpResponse error_response(const Error& error);
 
-// A record is the body itself. A list is a member named after the command, beside its cursor.
-HttpResponse reply_response(const CommandSpec& spec, const Reply& reply);
+// A record is the body itself. A list is one member of the body, beside its cursor.
+HttpResponse reply_response(const CommandSpec& spec, Reply<Json> reply);
 
 }  // namespace serene

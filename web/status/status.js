@@ -190,6 +190,7 @@ function drawActors(earlier, actors, seconds) {
     const [deepest] = own.flatMap((row) => row.deepest).sort((a, b) => b.mailbox - a.mailbox);
     return {
       kind,
+      role: own[0].role,
       count: sum(own, (row) => row.count),
       "messages/s": Math.round(growth(earlier, own, "messages") / seconds),
       busy_percent: (100 * growth(earlier, own, "handling_seconds")) / seconds,

@@ -1,0 +1,39 @@
+#include "cli/standalone/standalone.hpp"
+
+namespace serene {
+
+// clang-format off
+std::vector<StandaloneCommand> standalone_commands() {
+  using enum Form;
+  const Parameter file{"file", positional, "FILE", "a saved copy, or - for standard input"};
+  const Parameter source{"url", required_option, "URL", "where it came from; nothing is fetched"};
+  const Parameter type{"content-type", option, "TYPE", "the Content-Type that it was served with"};
+  const Parameter network{"allow-network", repeated_option, "CIDR",
+                          "let feeds be on this private network; may be repeated"};
+  return {
+    {"run", run_alone, "Poll feeds on one node and print their events",
+     {{"sources", any_positionals, "URL|FILE", "feeds to subscribe to, and lists to import"},
+      {"once", flag, "", "exit when nothing is due or in flight"},
+      {"data", option, "DIR", "where to keep the store and secrets (default: serenebot-data)"},
+      network}},
+    {"init", run_init, "Create the secrets that the configuration needs"},
+    {"node", run_node, "Run a configured node in the foreground",
+     {{"name", positional, "NAME", "the node's name in the configuration"}}},
+    {"up", run_trial_cluster, "Run a trial cluster on this machine, etcd included",
+     {{"data", option, "DIR", "where to keep it (default: serenebot-data/trial)"}}},
+    {"shell", open_shell, "Give commands to a cluster at a prompt, or from standard input"},
+    {"check", run_check, "Fetch a feed once and say whether it is fit for the catalogue",
+     {{"url", positional, "URL", "the feed"}, network}},
+    {"inspect feed", run_inspect_feed, "Show what the bot reads in saved feeds",
+     {{"file", positionals, "FILE", "saved copies, or - for standard input"}, source, type}},
+    {"inspect page", run_inspect_page, "Show the preview image of a saved page", {file, source, type}},
+    {"inspect robots", run_inspect_robots, "Show what a saved robots.txt allows",
+     {file,
+      {"url", required_option, "URL", "the address to ask about; nothing is fetched"},
+      {"agent", option, "NAME", "the bot's name (default: SereneReader)"}}},
+    {"inspect opml", run_inspect_opml, "List the feeds in an OPML file", {file}},
+  };
+}
+// clang-format on
+
+}  // namespace serene

@@ -1,0 +1,71 @@
+#include "messages/commands/declaration.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "base/ip_address.hpp"
+#include "base/suggestion.hpp"
+#include "base/text.hpp"
+#include "formats/date.hpp"
+
+namespace serene {
+namespace {
+
+bool is_count(std::string_view text) {
+  std::uint32_t count = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), count);
+  return error == std::errc{} && rest == text.end() && count > 0;
+}
+
+}  // namespace
+
+Result<std::string> checked_value(const Parameter& parameter, const std::string& value) {
+  const auto kind = parameter.placeholder;
+  const auto refuse = [&](std::string_view advice) {
+    return fail(ErrorCode::usage, fmt::format("\"{}\" will not do for {}; {}", value,
+                                              parameter.option_name(), advice));
+  };
+  if (value.empty()) return refuse("it is empty");
+  if (!parameter.choices.empty()) {
+    if (std::ranges::count(parameter.choices, lower_case(value)) > 0) return lower_case(value);
+    return refuse(suggestion(value, parameter.choices));
+  }
+  if (kind == "TIME") {
+    if (value == "now" || parse_duration(value)) return value;
+    if (const auto time = parse_date(value)) return to_rfc3339(*time);
+    return refuse("write a time such as 2026-01-31T08:00:00Z, or an age such as 2h");
+  }
+  if (kind == "N" && !is_count(value)) return refuse("write a whole number above 0");
+  if (kind == "CIDR" && !is_network(value)) return refuse("write a network such as 10.0.0.0/8");
+  if (kind == "DURATION" && parse_duration(value).value_or(0s) <= 0s) {
+    return refuse("write a duration such as 90s, 15m, 2h or 7d");
+  }
+  return value;
+}
+
+void read_argument(const std::string& text, std::string& field) {
+  field = text;
+}
+
+void read_argument(const std::string& text, Url& field) {
+  field = value_or_throw(Url::from_pasted(text));
+}
+
+void read_argument(const std::string& text, std::size_t& field) {
+  field = std::stoul(text);
+}
+
+void read_argument(const std::string& text, Duration& field) {
+  field = parse_duration(text).value();
+}
+
+void read_argument(const std::string& text, Moment& field) {
+  if (const auto ago = parse_duration(text)) {
+    field.ago = *ago;
+  } else if (text != "now") {
+    field.at = parse_date(text).value();
+  }
+}
+
+}  // namespace serene

@@ -1,0 +1,283 @@
+#pragma once
+
+#include "base/entry.hpp"
+#include "base/statuses.hpp"
+#include "base/subscription.hpp"
+#include "messages/commands/declaration.hpp"
+
+namespace serene {
+
+namespace view {
+
+struct Feed {
+  Url url;
+  std::string fetch_url;
+  OptionalText title;
+  OptionalText site_url;
+  OptionalText icon_url;
+  FeedStatus status = FeedStatus::active;
+  std::string node;
+  OptionalText etag;
+  OptionalText last_modified;
+  std::uint32_t failures = 0;
+  std::optional<Time> last_poll_at;
+  std::optional<Time> next_poll_at;
+  std::string next_poll_reason;
+  std::optional<Error> last_error;
+  std::int64_t interval_seconds = 0;
+  SERENE_FIELDS(url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
+                failures, last_poll_at, next_poll_at, next_poll_reason, last_error,
+                interval_seconds)
+
+  static constexpr auto notes = std::to_array<Note>({
+      {"url", "The feed's name, as events give it."},
+      {"fetch_url", "Differs from url once the feed has moved."},
+      {"failures", "Failed polls in a row."},
+  });
+};
+
+struct Poll {
+  Time at;
+  std::optional<int> status;
+  std::string outcome;
+  std::uint32_t entries = 0;
+  SERENE_FIELDS(at, status, outcome, entries)
+
+  static constexpr auto notes = std::to_array<Note>({
+      {"outcome", "changed, unchanged or an error code."},
+  });
+};
+
+struct ExplainedFeed {
+  Inlined<Feed> feed;
+  std::string host;
+  std::vector<Poll> recent_polls;
+  OptionalText waiting_for;
+  SERENE_FIELDS(feed, host, recent_polls, waiting_for)
+
+  static constexpr auto notes = std::to_array<Note>({
+      {"waiting_for", "What holds up a feed that is due or whose host is paused."},
+  });
+};
+
+struct Unsubscribed {
+  Url url;
+  bool unsubscribed = true;
+  SERENE_FIELDS(url, unsubscribed)
+};
+
+struct RejectedLine {
+  std::size_t line = 0;
+  std::string message;
+  SERENE_FIELDS(line, message)
+};
+
+struct ImportTotals {
+  std::size_t added = 0;
+  std::size_t already = 0;
+  SERENE_FIELDS(added, already)
+};
+
+struct Imported {
+  Inlined<ImportTotals> totals;
+  std::size_t rejected = 0;
+  std::vector<RejectedLine> rejected_lines;
+  SERENE_FIELDS(totals, rejected, rejected_lines)
+
+  static constexpr auto notes = std::to_array<Note>({
+      {"rejected_lines", "The first 100."},
+  });
+};
+
+struct Preview {
+  bool from_store = false;
+  std::vector<Entry> entries;
+  SERENE_FIELDS(from_store, entries)
+};
+
+}  // namespace view
+
+inline Parameter feed_parameter() {
+  return {"url", Form::positional, "URL", "the feed"};
+}
+
+struct SubscribeFeed {
+  static constexpr std::string_view command = "subscribe";
+  using Row = view::Feed;
+  Url url;
+  Subscription subscription;
+  SERENE_FIELDS(url, subscription)
+
+  static Declaration declaration() {
+    return {.topic = Topic::feeds,
+            .help = "Fetch a feed now and poll it from then on",
+            .parameters = {sets<&SubscribeFeed::url>(feed_parameter())},
+            .route = {"POST", "/v1/feeds", "subscribe",
+                      "Answers once the subscription and its entries are on disk. Repeating it "
+                      "fetches nothing."}};
+  }
+};
+
+struct UnsubscribeFeed {
+  static constexpr std::string_view command = "unsubscribe";
+  using Row = view::Unsubscribed;
+  Url url;
+  SERENE_FIELDS(url)
+
+  static Declaration declaration() {
+    return {
+        .topic = Topic::feeds,
+        .help = "Stop polling a feed and forget it",
+        .parameters = {sets<&UnsubscribeFeed::url>(feed_parameter())},
+        .route = {"DELETE", "/v1/feeds", "unsubscribe"},
+        .confirmation = [](const MemberText& text) { return "Unsubscribed from " + text("url"); }};
+  }
+};
+
+struct ImportList {
+  static constexpr std::string_view command = "import";
+  using Row = view::Imported;
+
+  static Declaration declaration() {
+    return {
+        .topic = Topic::feeds,
+        .help = "Subscribe to every feed in a list",
+        .parameters = {{"file",
+                        Form::positional,
+                        "FILE",
+                        "OPML or one URL a line; - for standard input",
+                        {},
+                        Offered::command_line}},
+        .route = {
+            .method = "POST",
+            .path = "/v1/import",
+            .operation_id = "import",
+            .details = "The body is OPML or one URL a line, up to 4 MB. Its content decides which.",
+            .accepts = {"text/x-opml", "text/plain"}}};
+  }
+};
+
+// One batch of an import.
+struct AddFeeds {
+  static constexpr std::string_view command = "add feeds";
+  using Row = view::ImportTotals;
+  std::vector<Url> urls;
+  SERENE_FIELDS(urls)
+};
+
+struct ExportList {
+  static constexpr std::string_view command = "export";
+  using Row = Nothing;
+
+  static Declaration declaration() {
+    return {
+        .topic = Topic::feeds,
+        .help = "Write out every subscription",
+        .parameters = {{"format", Form::option, "FORMAT", "opml is the default", {"opml", "urls"}}},
+        .route = {.method = "GET",
+                  .path = "/v1/export",
+                  .operation_id = "export",
+                  .details = "Fails with 503 rather than leave out a part of the cluster.",
+                  .gives = {"text/x-opml", "text/plain"}}};
+  }
+};
+
+struct RefreshFeed {
+  static constexpr std::string_view command = "refresh";
+  using Row = view::Feed;
+  Url url;
+  SERENE_FIELDS(url)
+
+  static Declaration declaration() {
+    return {.topic = Topic::feeds,
+            .help = "Make a feed due now; backoff and spacing still hold",
+            .parameters = {sets<&RefreshFeed::url>(feed_parameter())},
+            .route = {"POST", "/v1/refresh", "refresh"}};
+  }
+};
+
+struct PreviewFeed {
+  static constexpr std::string_view command = "preview";
+  using Row = view::Preview;
+  Url url;
+  SERENE_FIELDS(url)
+
+  static Declaration declaration() {
+    return {.topic = Topic::feeds,
+            .help = "Show a feed's entries without subscribing",
+            .parameters = {sets<&PreviewFeed::url>(feed_parameter())},
+            .route = {"GET", "/v1/preview", "preview"}};
+  }
+};
+
+struct ExplainFeed {
+  static constexpr std::string_view command = "feed";
+  using Row = view::ExplainedFeed;
+  Url url;
+  SERENE_FIELDS(url)
+
+  static Declaration declaration() {
+    return {.topic = Topic::feeds,
+            .help = "Explain a feed: its recent polls, and when the next is due",
+            .parameters = {sets<&ExplainFeed::url>(feed_parameter())},
+            .route = {"GET", "/v1/feed", "explainFeed"}};
+  }
+};
+
+struct ListFeeds {
+  static constexpr std::string_view command = "feeds";
+  using Row = view::Feed;
+  std::optional<FeedStatus> status;
+  std::optional<Url> host;  // only its host counts
+  std::string node;
+  std::size_t limit = 0;  // zero for a usual page
+  std::string after;
+  SERENE_FIELDS(status, host, node, limit, after)
+
+  static Declaration declaration() {
+    return {.topic = Topic::feeds,
+            .help = "List the subscriptions",
+            .parameters = {sets<&ListFeeds::status>({"status", Form::option, "STATUS",
+                                                     "only those in this state",
+                                                     choices_of<FeedStatus>()}),
+                           sets<&ListFeeds::host>(
+                               {"host", Form::option, "HOST", "only those on this host"}),
+                           sets<&ListFeeds::node>({.name = "node",
+                                                   .form = Form::option,
+                                                   .placeholder = "NAME",
+                                                   .help = "only those that this node owns",
+                                                   .spelling = "owner"}),
+                           sets<&ListFeeds::limit>(limit_parameter()),
+                           sets<&ListFeeds::after>(after_parameter())},
+            .route = {"GET", "/v1/feeds", "listFeeds"},
+            .list = "feeds",
+            .columns = {"url", "status", "node", "last_poll_at", "next_poll_at", "title"},
+            .cursor = "cursor"};
+  }
+};
+
+struct ListEntries {
+  static constexpr std::string_view command = "entries";
+  using Row = Entry;
+  Url url;
+  std::size_t limit = 0;  // zero for a usual page
+  std::string after;
+  SERENE_FIELDS(url, limit, after)
+
+  static Declaration declaration() {
+    return {.topic = Topic::feeds,
+            .help = "List the stored entries that a feed now has",
+            .parameters = {sets<&ListEntries::url>(feed_parameter()),
+                           sets<&ListEntries::limit>(limit_parameter()),
+                           sets<&ListEntries::after>(after_parameter())},
+            .route = {"GET", "/v1/entries", "listEntries"},
+            .list = "entries",
+            .columns = {"published", "title", "url"},
+            .cursor = "cursor"};
+  }
+};
+
+using FeedCommands = CommandList<SubscribeFeed, UnsubscribeFeed, ImportList, ExportList,
+                                 RefreshFeed, PreviewFeed, ExplainFeed, ListFeeds, ListEntries>;
+
+}  // namespace serene

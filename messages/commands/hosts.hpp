@@ -1,0 +1,148 @@
+#pragma once
+
+#include "messages/commands/declaration.hpp"
+
+namespace serene {
+
+namespace view {
+
+struct Host {
+  std::string host;
+  std::string node;
+  std::optional<Duration> crawl_delay;
+  Duration spacing{};
+  std::size_t queued = 0;
+  std::size_t in_flight = 0;
+  std::uint64_t requests = 0;
+  std::optional<Time> paused_until;
+  OptionalText pause_reason;
+  SERENE_FIELDS(host, node, crawl_delay, spacing, queued, in_flight, requests, paused_until,
+                pause_reason)
+
+  static constexpr auto notes = std::to_array<Note>({
+      {"crawl_delay", "Seconds, from robots.txt."},
+      {"spacing", "Seconds from a response to the next poll."},
+      {"paused_until", "In the year 9999 for a pause with no end."},
+  });
+};
+
+struct Robots {
+  std::string origin;
+  std::optional<int> status;
+  Time fetched_at;
+  Time expires_at;
+  std::string group;
+  std::size_t rules = 0;
+  std::optional<Duration> crawl_delay;
+  SERENE_FIELDS(origin, status, fetched_at, expires_at, group, rules, crawl_delay)
+
+  static constexpr auto notes = std::to_array<Note>({
+      {"group", "The group in force, by the bot's name or *."},
+      {"rules", "How many Allow and Disallow lines it has."},
+  });
+};
+
+struct Request {
+  Time at;
+  std::string purpose;
+  std::string url;
+  std::optional<int> status;
+  std::optional<ErrorCode> error;
+  SERENE_FIELDS(at, purpose, url, status, error)
+};
+
+struct ExplainedHost {
+  Inlined<Host> host;
+  std::optional<std::size_t> feeds;
+  std::vector<Robots> robots;
+  std::vector<Request> recent;
+  SERENE_FIELDS(host, feeds, robots, recent)
+
+  static constexpr auto notes = std::to_array<Note>({
+      {"feeds", "Null for a host group."},
+  });
+};
+
+}  // namespace view
+
+inline Parameter host_parameter() {
+  return {"host", Form::positional, "HOST", "a host name"};
+}
+
+struct ExplainHost {
+  static constexpr std::string_view command = "host";
+  using Row = view::ExplainedHost;
+  Url host;  // only its host counts
+  SERENE_FIELDS(host)
+
+  static Declaration declaration() {
+    return {.topic = Topic::hosts,
+            .help = "Explain a host: its rules, its queue and our recent requests",
+            .parameters = {sets<&ExplainHost::host>(host_parameter())},
+            .route = {"GET", "/v1/host", "explainHost"}};
+  }
+};
+
+struct ListHosts {
+  static constexpr std::string_view command = "hosts";
+  using Row = view::Host;
+  std::size_t limit = 0;  // zero for a usual page
+  std::string after;
+  SERENE_FIELDS(limit, after)
+
+  static Declaration declaration() {
+    return {.topic = Topic::hosts,
+            .help = "List the hosts",
+            .parameters = {sets<&ListHosts::limit>(limit_parameter()),
+                           sets<&ListHosts::after>(after_parameter())},
+            .route = {"GET", "/v1/hosts", "listHosts"},
+            .list = "hosts",
+            .columns = {"host", "node", "crawl_delay", "queued", "paused_until", "pause_reason"},
+            .cursor = "cursor"};
+  }
+};
+
+struct PauseHost {
+  static constexpr std::string_view command = "pause";
+  using Row = view::Host;
+  Url host;  // only its host counts
+  std::optional<Duration> duration;
+  SERENE_FIELDS(host, duration)
+
+  static Declaration declaration() {
+    return {
+        .topic = Topic::hosts,
+        .help = "Stop all requests to a host",
+        .parameters = {sets<&PauseHost::host>(host_parameter()),
+                       sets<&PauseHost::duration>({"for", Form::option, "DURATION",
+                                                   "such as 2h or 7d (default: until resumed)"})},
+        .route = {"POST", "/v1/pause", "pause"},
+        .confirmation = [](const MemberText& text) {
+          if (text("paused_until").empty()) return text("host") + " is not paused.";
+          return text("host") + " is paused until " + text("paused_until") + ".";
+        }};
+  }
+};
+
+struct ResumeHost {
+  static constexpr std::string_view command = "resume";
+  using Row = view::Host;
+  Url host;  // only its host counts
+  SERENE_FIELDS(host)
+
+  static Declaration declaration() {
+    return {.topic = Topic::hosts,
+            .help = "End a host's pause",
+            .parameters = {sets<&ResumeHost::host>(host_parameter())},
+            .route = {"POST", "/v1/resume", "resume"},
+            .confirmation = [](const MemberText& text) {
+              if (text("paused_until").empty()) return text("host") + " is not paused.";
+              return text("host") + " stays paused until " + text("paused_until") + ", because " +
+                     text("pause_reason") + ".";
+            }};
+  }
+};
+
+using HostCommands = CommandList<ExplainHost, ListHosts, PauseHost, ResumeHost>;
+
+}  // namespace serene

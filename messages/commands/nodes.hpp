@@ -1,0 +1,113 @@
+#pragma once
+
+#include "messages/commands/declaration.hpp"
+#include "messages/requests.hpp"
+
+namespace serene {
+
+namespace view {
+
+struct Node {
+  std::string name;
+  bool up = false;
+  OptionalText egress;
+  std::size_t shards = 0;
+  std::size_t standby_shards = 0;
+  bool draining = false;
+  OptionalText trouble;
+  SERENE_FIELDS(name, up, egress, shards, standby_shards, draining, trouble)
+};
+
+struct Drained {
+  std::string name;
+  std::size_t shards = 0;
+  SERENE_FIELDS(name, shards)
+};
+
+struct Copy {
+  std::string node;
+  std::string path;
+  SERENE_FIELDS(node, path)
+};
+
+}  // namespace view
+
+struct ListNodes {
+  static constexpr std::string_view command = "nodes";
+  using Row = view::Node;
+  SERENE_FIELDS()
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "List the nodes and their shards",
+            .route = {"GET", "/v1/nodes", "listNodes"},
+            .list = "nodes",
+            .columns = {"name", "up", "egress", "shards", "standby_shards", "draining", "trouble"}};
+  }
+};
+
+struct DrainNode {
+  static constexpr std::string_view command = "drain";
+  using Row = view::Drained;
+  std::string name;
+  SERENE_FIELDS(name)
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "Hand a node's shards to the others",
+            .parameters = {sets<&DrainNode::name>({"name", Form::positional, "NAME", "the node"})},
+            .route = {"POST", "/v1/drain", "drain"},
+            .confirmation = [](const MemberText& text) {
+              return "Node " + text("name") + " now has " + text("shards") + " shards.";
+            }};
+  }
+};
+
+struct ShowKeys {
+  static constexpr std::string_view command = "keys";
+  using Row = view::Key;
+  SERENE_FIELDS()
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "List the signing keys",
+            .route = {"GET", "/v1/keys", "listKeys"},
+            .list = "keys",
+            .columns = {"key_id", "state", "signs_from", "retires_at"}};
+  }
+};
+
+struct RotateKeys {
+  static constexpr std::string_view command = "keys rotate";
+  using Row = view::Key;
+  SERENE_FIELDS()
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "Publish a new signing key and schedule the switch",
+            .route = {"POST", "/v1/keys/rotate", "rotateKeys"},
+            .list = "keys",
+            .columns = {"key_id", "state", "signs_from", "retires_at"}};
+  }
+};
+
+struct BackUp {
+  static constexpr std::string_view command = "backup";
+  using Row = view::Copy;
+  std::string dir;
+  SERENE_FIELDS(dir)
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "Write a consistent copy of each node's store",
+            .parameters = {sets<&BackUp::dir>(
+                {"dir", Form::positional, "DIR", "a folder on each node's own machine"})},
+            .route = {"POST", "/v1/backup", "backUp", "The folder must be an absolute path."},
+            .list = "backup",
+            .columns = {"node", "path"}};
+  }
+};
+
+using NodeCommands = CommandList<ListNodes, DrainNode, ShowKeys, RotateKeys, BackUp>;
+
+}  // namespace serene

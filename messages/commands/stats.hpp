@@ -1,0 +1,134 @@
+#pragma once
+
+#include "messages/commands/declaration.hpp"
+
+namespace serene {
+
+namespace view {
+
+// Of one node, or of them all.
+struct Counters {
+  std::uint64_t feeds = 0;
+  std::uint64_t hosts = 0;
+  std::uint64_t requests = 0;
+  std::uint64_t polls = 0;
+  std::uint64_t not_modified = 0;
+  std::uint64_t entries = 0;
+  std::uint64_t errors = 0;
+  std::uint64_t overdue = 0;
+  std::uint64_t in_flight = 0;
+  std::uint64_t event_log_bytes = 0;
+  std::int64_t lag_seconds = 0;
+  bool idle = true;
+  SERENE_FIELDS(feeds, hosts, requests, polls, not_modified, entries, errors, overdue, in_flight,
+                event_log_bytes, lag_seconds, idle)
+
+  static constexpr auto notes = std::to_array<Note>({
+      {"polls", "Like the other counters, since each node started."},
+      {"overdue", "Each node stops counting at about 10,000 beyond those running."},
+  });
+};
+
+struct NodeStats {
+  std::string name;
+  bool up = false;
+  bool ready = false;
+  OptionalText trouble;
+  std::size_t shards = 0;
+  Omitted<Inlined<Counters>> counters;
+  SERENE_FIELDS(name, up, ready, trouble, shards, counters)
+};
+
+struct BusyHost {
+  std::string host;
+  std::size_t queued = 0;
+  std::uint64_t requests = 0;
+  SERENE_FIELDS(host, queued, requests)
+};
+
+struct PausedHost {
+  std::string host;
+  Time paused_until;
+  SERENE_FIELDS(host, paused_until)
+};
+
+struct Stats {
+  Inlined<Counters> totals;
+  std::vector<BusyHost> busiest_hosts;
+  std::vector<PausedHost> paused_hosts;
+  std::vector<NodeStats> nodes;
+  SERENE_FIELDS(totals, busiest_hosts, paused_hosts, nodes)
+
+  static constexpr auto notes = std::to_array<Note>({
+      {"paused_hosts", "Up to ten for each node."},
+  });
+};
+
+struct Mailbox {
+  std::string name;
+  std::int64_t mailbox = 0;
+  SERENE_FIELDS(name, mailbox)
+};
+
+struct ActorKind {
+  std::string node;
+  std::string kind;
+  std::size_t count = 0;
+  std::uint64_t messages = 0;
+  std::int64_t mailbox = 0;
+  double handling_seconds = 0;
+  std::uint64_t restarts = 0;
+  std::vector<Mailbox> deepest;
+  std::string role;
+  SERENE_FIELDS(node, kind, count, messages, mailbox, handling_seconds, restarts, deepest, role)
+
+  static constexpr auto notes = std::to_array<Note>({
+      {"role", "What actors of this kind do, in a few words."},
+  });
+};
+
+}  // namespace view
+
+struct GetStats {
+  static constexpr std::string_view command = "stats";
+  using Row = view::Stats;
+  bool only_this_node = false;
+  SERENE_FIELDS(only_this_node)
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "Show the counters of the cluster and of each node",
+            .route = {"GET", "/v1/stats", "stats"}};
+  }
+};
+
+struct ListActors {
+  static constexpr std::string_view command = "actors";
+  using Row = view::ActorKind;
+  bool only_this_node = false;
+  SERENE_FIELDS(only_this_node)
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "Show the actors by node and kind",
+            .route = {"GET", "/v1/actors", "listActors"},
+            .list = "actors",
+            .columns = {"node", "kind", "role", "count", "messages", "mailbox", "handling_seconds",
+                        "restarts", "deepest"}};
+  }
+};
+
+struct WatchActivity {
+  static constexpr std::string_view command = "top";
+  using Row = Nothing;
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "Watch rates, lag, actors and the busiest hosts live",
+            .offered = Offered::command_line};
+  }
+};
+
+using StatsCommands = CommandList<GetStats, ListActors, WatchActivity>;
+
+}  // namespace serene

@@ -1,0 +1,62 @@
+#include "messages/commands/table.hpp"
+
+#include "base/text.hpp"
+#include "messages/commands/events.hpp"
+#include "messages/commands/feeds.hpp"
+#include "messages/commands/hosts.hpp"
+#include "messages/commands/images.hpp"
+#include "messages/commands/nodes.hpp"
+#include "messages/commands/stats.hpp"
+#include "messages/json_schema.hpp"
+
+namespace serene {
+namespace {
+
+template <class C>
+CommandSpec spec_of() {
+  CommandSpec spec{C::declaration(), C::command};
+  spec.row_schema = [](Schemas& schemas) { return schemas.of<typename C::Row>(); };
+  if constexpr (Record<C>) {
+    spec.command_for = [](const Arguments& given) { return command_of(request_from<C>(given)); };
+    spec.reply_in = [](std::string_view encoded) {
+      const auto typed = decode<ReplyTo<C>>(encoded);
+      Reply<Json> reply{.warnings = typed.warnings, .cursor = typed.cursor};
+      for (const auto& row : typed.rows) reply.rows.push_back(json_of(row));
+      return reply;
+    };
+  }
+  return spec;
+}
+
+template <class... Commands>
+void add(std::vector<CommandSpec>& table, CommandList<Commands...> /*topic*/) {
+  (table.push_back(spec_of<Commands>()), ...);
+}
+
+}  // namespace
+
+const std::vector<CommandSpec>& control_commands() {
+  static const auto commands = [] {
+    std::vector<CommandSpec> table;
+    add(table, FeedCommands{});
+    add(table, ImageCommands{});
+    add(table, HostCommands{});
+    add(table, EventCommands{});
+    add(table, StatsCommands{});
+    add(table, NodeCommands{});
+    return table;
+  }();
+  return commands;
+}
+
+const CommandSpec& control_command(std::string_view name) {
+  const auto found = std::ranges::find(control_commands(), name, &CommandSpec::name);
+  if (found != control_commands().end()) return *found;
+  throw Failure{ErrorCode::usage, "there is no command " + in_quotes(name)};
+}
+
+Reply<Json> run(const Execute& execute, const CommandSpec& spec, const Arguments& arguments) {
+  return spec.reply_in(value_or_throw(execute(spec.command_for(arguments))));
+}
+
+}  // namespace serene
