@@ -1,11 +1,10 @@
 # CAF 0.17 ships no CMake package.
-foreach(module core io openssl)
+foreach(module core io)
   find_library(CAF_${module} caf_${module} REQUIRED)
   list(APPEND caf_libraries ${CAF_${module}})
 endforeach()
 
-serene_library(actors messages net storage  ${caf_libraries}
-               OpenSSL::SSL PkgConfig::sodium ${CMAKE_DL_LIBS})
+serene_library(actors messages net storage ${caf_libraries})
 target_precompile_headers(actors PRIVATE <caf/actor_system.hpp> <caf/send.hpp>
                           <caf/typed_event_based_actor.hpp> <filesystem> <fmt/format.h>
                           <spdlog/spdlog.h> <tl/expected.hpp>)

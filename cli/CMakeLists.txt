@@ -7,5 +7,3 @@ set_source_files_properties(program.cpp PROPERTIES
 
 add_executable(serenebot main.cpp)
 target_link_libraries(serenebot PRIVATE cli)
-# CAF's shared library must find the SSL_ functions that the actors wrap.
-set_target_properties(serenebot PROPERTIES ENABLE_EXPORTS ON)

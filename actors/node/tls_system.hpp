@@ -11,11 +11,14 @@
 
 namespace serene {
 
+class TlsListener;
+
 // A CAF actor system on real threads that talks to other processes over mutual TLS only.
 class TlsSystem {
  public:
   // Without an identity it cannot talk to other processes at all.
   explicit TlsSystem(std::optional<TlsIdentity> identity);
+  ~TlsSystem();
 
   caf::actor_system& actors() { return *system_; }
 
@@ -30,6 +33,7 @@ class TlsSystem {
   std::optional<TlsIdentity> identity_;
   caf::actor_system_config config_;
   std::unique_ptr<caf::actor_system> system_;
+  std::unique_ptr<TlsListener> listener_;
 };
 
 }  // namespace serene

@@ -12,7 +12,7 @@ namespace serene {
 // Waits for many sockets at once. Only `wake` may be called from another thread.
 class Poller {
  public:
-  enum class Owner : std::uint8_t { poller, curl, resolver };
+  enum class Owner : std::uint8_t { poller, curl, resolver, listener };
 
   struct Event {
     int socket;

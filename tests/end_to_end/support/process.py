@@ -1,5 +1,7 @@
 """Child processes that never outlive their test, and patient waiting."""
+import contextlib
 import os
+import re
 import signal
 import subprocess
 import time
@@ -17,6 +19,11 @@ def wait_for(what, condition, patience=PATIENCE, every=0.1):
             raise AssertionError(f"waited {patience} s for {what}")
         time.sleep(every)
     return value
+
+
+def reads_by(pid):
+    """How many `read` calls it has made, with those of its children that have ended."""
+    return int(re.search(r"syscr: (\d+)", Path(f"/proc/{pid}/io").read_text())[1])
 
 
 class Process:
@@ -55,6 +62,14 @@ class Process:
 
     def log(self):
         return self.log_file.read_text(errors="replace")
+
+    def asleep(self):
+        """Whether no thread is running or waiting to run. One that spins always is."""
+        states = []
+        for thread in Path(f"/proc/{self.child.pid}/task").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                states.append((thread / "stat").read_text().rpartition(")")[2].split()[0])
+        return "R" not in states
 
     def cpu_seconds(self):
         fields = Path(f"/proc/{self.child.pid}/stat").read_text().rpartition(")")[2].split()
