@@ -114,6 +114,11 @@ class Audit : public testing::Test {
     return page(313, status);
   }
 
+  // The node that makes every request unless a test says otherwise.
+  void freeze(Seconds from, Seconds until) {
+    log.faults.push_back({"freeze", from, until, "162.220.234.241"});
+  }
+
   Request& robots() { return log.requests.front(); }
 
   std::set<std::string> broken() const {
@@ -386,12 +391,86 @@ TEST_F(Audit, ACrashDoesNotExcuseKeepingTheETagAndLosingTheEntries) {
 }
 
 TEST_F(Audit, AFreezeExcusesOneLateRequest) {
-  log.faults = {{"freeze", 50, 100, "162.220.234.241"}};
+  freeze(50, 100);
   page(99.9, 200).from = "152.55.180.242";
   request(100.1, site + "/robots.txt", 404);
   EXPECT_THAT(broken(), IsEmpty());
   request(100.2, site + "/robots.txt", 404);
   EXPECT_THAT(broken(), ElementsAre("R1"));
+}
+
+TEST_F(Audit, ALateRequestComesFromTheFrozenNodeWithinASecondOfItsWaking) {
+  freeze(50, 100);
+  const auto uncalled_for = [&](Seconds at) { request(at, site + "/", 200); };
+  expect_limit("P2", 99.9, 100, uncalled_for);
+  expect_limit("P2", 101.1, 101, uncalled_for);
+  request(100.1, site + "/", 200).from = "152.55.180.242";
+  EXPECT_THAT(broken(), ElementsAre("P2"));
+}
+
+TEST_F(Audit, NoFaultButAFreezeExcusesALateRequest) {
+  request(100.1, site + "/", 200);
+  for (const char* kind : {"crash", "cut", "stop"}) {
+    log.faults = {{kind, 50, 100, "162.220.234.241"}};
+    EXPECT_THAT(broken(), ElementsAre("P2")) << kind;
+  }
+}
+
+TEST_F(Audit, ALateRequestIsStillASignedGetWithTheUserAgent) {
+  freeze(50, 100);
+  const std::map<std::string, std::function<void(Request&)>> mistakes{
+      {"P1", [](Request& request) { request.headers["user-agent"] = "curl"; }},
+      {"P2", [](Request& request) { request.method = "POST"; }},
+      {"P16", [](Request& request) { Key{}.sign(request); }}};
+  for (const auto& [promise, mistake] : mistakes) {
+    mistake(page(100.1, 200));
+    EXPECT_THAT(broken(), ElementsAre(promise));
+    log.requests.pop_back();
+  }
+}
+
+TEST_F(Audit, ALateSignatureMustHaveBeenValidWhenTheFreezeBegan) {
+  freeze(500, 1000);
+  expect_limit("P16", 439, 441, [&](Seconds signed_at) {
+    auto& late = page(signed_at, 200);
+    late.end = late.at = 1000.1;
+  });
+}
+
+TEST_F(Audit, ALatePollIsExcusedOnlyFromWhatCameDuringTheFreeze) {
+  freeze(2000, 2100);
+  auto& other = poll(2050, 200);
+  other.from = "152.55.180.242";
+  other.feed = Feed{};
+  other.response_headers = {{"etag", "\"2\""}};
+  poll(2100.1);
+  EXPECT_THAT(broken(), IsEmpty());
+  other.end = other.at = 1950;
+  key.sign(other);
+  EXPECT_THAT(broken(), ElementsAre("P15", "P3"));
+}
+
+TEST_F(Audit, ALatePageIsExcusedOnlyFromWhatCameDuringTheFreeze) {
+  freeze(50, 100);
+  expect_limit("P6", 40, 60, [&](Seconds at) {
+    page(at, 404).from = "152.55.180.242";
+    page(100.1, 404);
+  });
+}
+
+TEST_F(Audit, ALateRequestDoesNotExcuseTheRedirectThatFollowsIt) {
+  robots().text = "User-agent: *\nDisallow: /p";
+  freeze(50, 100);
+  page(100.1, 301).response_headers["location"] = "/private";
+  EXPECT_THAT(broken(), IsEmpty());
+  request(102, site + "/private", 200);
+  EXPECT_THAT(broken(), ElementsAre("P11"));
+}
+
+TEST_F(Audit, ALateRequestMayNotFetchThePageOfAnEntryWithAnImage) {
+  freeze(50, 100);
+  request(100.1, site + "/2", 200);
+  EXPECT_THAT(broken(), ElementsAre("P4"));
 }
 
 }  // namespace

@@ -10,7 +10,6 @@ void check_allowed(const Evidence& evidence, const Hop& hop, Findings& findings)
   const bool feed = is_feed(hop.purpose);
   if (!feed && hop.purpose != Purpose::page && hop.purpose != Purpose::icon) return;
   const auto& request = *hop.request;
-  if (evidence.is_late(request)) return;
   const char* promise = feed ? "P12" : "P11";
   const auto* known = evidence.robots_at(hop.url.origin, request.at + evidence.setup.tolerance);
   if (known == nullptr || request.at > known->since + robots_lifetime) {

@@ -14,12 +14,10 @@ bool needs_static_address(Purpose purpose) {
 
 void check_identity(const Evidence& evidence, Findings& findings) {
   const auto& setup = evidence.setup;
-  for (const auto& [request, url, purpose] : evidence.hops) {
+  for (const auto& [request, url, purpose, decided] : evidence.hops) {
     if (const auto agent = header(request->headers, "user-agent"); agent != setup.user_agent) {
       findings.broken("P1", *request, fmt::format("the User-Agent is {:?}", agent));
     }
-    // The reason for a late request may be over by the time that it is made.
-    if (evidence.is_late(*request)) continue;
     if (purpose == Purpose::unexplained || request->method != "GET") {
       findings.broken("P2", *request, "no subscription, feed or redirect called for this request");
     }

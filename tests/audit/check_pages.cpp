@@ -15,15 +15,17 @@ struct Belief {
   std::size_t failures = 0;
   Seconds not_before = 0;
   std::string promise;  // that forbids an earlier request
+  Seconds since = 0;    // the start of the visit that gave rise to it
 };
 
 bool is_temporary(int status) {
   return status == 0 || status == 408 || status == 425 || status == 429 || status >= 500;
 }
 
-Belief after(const Belief& before, const Request& answer) {
+Belief after(const Belief& before, const Visit& visit) {
+  const auto& answer = visit.last();
   if (!is_temporary(answer.status)) {
-    return {0, answer.end + 30 * day, answer.status / 100 == 2 ? "P4" : "P6"};
+    return {0, answer.end + 30 * day, answer.status / 100 == 2 ? "P4" : "P6", visit.at()};
   }
   const bool throttled = answer.status == 429 || answer.status == 503;
   const char* promise = throttled ? "P8" : "P7";
@@ -34,7 +36,7 @@ Belief after(const Belief& before, const Request& answer) {
   } else if (throttled) {
     wait = std::clamp(retry_after(answer).value_or(7 * day), hour, 7 * day);
   }
-  return {before.failures + 1, answer.end + wait, promise};
+  return {before.failures + 1, answer.end + wait, promise, visit.at()};
 }
 
 void check_wait(const Evidence& evidence, const Visit& visit, std::vector<Belief>& beliefs,
@@ -43,7 +45,7 @@ void check_wait(const Evidence& evidence, const Visit& visit, std::vector<Belief
   const Belief mildest = *std::ranges::min_element(beliefs, {}, &Belief::not_before);
   std::erase_if(beliefs, [&](const Belief& belief) {
     return visit.at() + evidence.setup.tolerance < belief.not_before &&
-           !evidence.is_late(*visit.hops.front());
+           belief.since <= visit.decided();
   });
   if (beliefs.empty()) {
     findings.broken(mildest.promise, *visit.hops.front(),
@@ -51,11 +53,9 @@ void check_wait(const Evidence& evidence, const Visit& visit, std::vector<Belief
                                 mildest.not_before - visit.at(), mildest.failures));
     beliefs.push_back(mildest);
   }
-  // A freeze uses up a request's time, so the bot may take a short one for a timeout.
-  const bool may_have_timed_out = visit.last().hung_up && evidence.is_late(visit.last());
-  if (!visit.concluded() && !may_have_timed_out) return;
+  if (!visit.concluded()) return;
   auto next = evidence.may_be_forgotten(visit) ? beliefs : std::vector<Belief>{};
-  for (const auto& belief : beliefs) next.push_back(after(belief, visit.last()));
+  for (const auto& belief : beliefs) next.push_back(after(belief, visit));
   beliefs = std::move(next);
 }
 

@@ -21,12 +21,17 @@ class Polls {
   void check(const Visit& visit) {
     if (visit.purpose == Purpose::check) return;
     if (visit.purpose == Purpose::preview) return check_preview(visit);
-    if (!evidence_.is_late(*visit.hops.front())) check_waits(visit);
+    if (knew_of_previous(visit.decided())) check_waits(visit);
     check_validators(visit);
+    previous_ = &visit;
     if (visit.concluded()) note_outcome(visit);
   }
 
  private:
+  bool knew_of_previous(Seconds decided) const {
+    return previous_ == nullptr || previous_->at() <= decided;
+  }
+
   bool early(const Visit& visit, Seconds due) const {
     return visit.at() + evidence_.setup.tolerance < due;
   }
@@ -65,8 +70,8 @@ class Polls {
     if (visit.purpose == Purpose::first_add || called_since(previous_, "unsubscribe", visit)) {
       possible_.insert(Validators{});
     }
-    previous_ = &visit;
-    if (request.url == validated_url_ && !possible_.contains(sent) && !evidence_.is_late(request)) {
+    if (request.url == validated_url_ && !possible_.contains(sent) &&
+        knew_of_previous(visit.last_decided())) {
       findings_.broken(
           "P3", request,
           fmt::format("sent {:?} and {:?}, not {:?} and {:?}", sent.etag, sent.last_modified,

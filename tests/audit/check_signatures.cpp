@@ -96,7 +96,7 @@ class Verifier {
   }
 
   // "" if there is none.
-  std::string fault_in(const Hop& hop, bool may_have_expired, bool do_arithmetic) const {
+  std::string fault_in(const Hop& hop, bool do_arithmetic) const {
     const auto& request = *hop.request;
     const auto parameters = between(header(request.headers, "signature-input"), "=", '\n');
     const auto covered = between(parameters, "(", ')');
@@ -109,7 +109,7 @@ class Verifier {
     const auto time = [&](const char* name) {
       return std::strtod(between(parameters, name, ';').c_str(), nullptr);
     };
-    if (request.at < time(";created=") || (request.at > time(";expires=") && !may_have_expired)) {
+    if (request.at < time(";created=") || hop.decided > time(";expires=")) {
       return "the signature is not valid at this time";
     }
     const auto* key = published(from_base64(between(parameters, ";keyid=\"", '"')), request.at);
@@ -146,7 +146,7 @@ void check_signatures(const Evidence& evidence, Findings& findings) {
   std::size_t index = 0;
   for (const auto& hop : evidence.hops) {
     const bool sampled = index++ % std::max<std::size_t>(evidence.setup.verify_every, 1) == 0;
-    const auto fault = verifier.fault_in(hop, evidence.is_late(*hop.request), sampled);
+    const auto fault = verifier.fault_in(hop, sampled);
     if (!fault.empty()) {
       findings.broken("P16", *hop.request, fault);
     } else if (sampled) {

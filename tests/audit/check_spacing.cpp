@@ -23,8 +23,9 @@ class Spacing {
     if (hop.purpose == Purpose::check || (hop.purpose == Purpose::robots && during("check", hop))) {
       return;
     }
-    if (evidence_.is_late(request))
+    if (hop.purpose == Purpose::late) {
       return findings_.count("allowance: late request after a freeze");
+    }
     auto& host = hosts_[evidence_.host_of(hop.url)];
     host.origins.insert(hop.url.origin);
     judge(hop, host);

@@ -36,8 +36,8 @@ Robots after_answer(const Robots& before, const Request& answer, const Setup& se
 }  // namespace
 
 std::string name_of(Purpose purpose) {
-  constexpr std::array names{"poll", "first add", "preview", "check",      "first icon",
-                             "icon", "page",      "robots",  "unexplained"};
+  constexpr std::array names{"poll", "first add", "preview", "check",       "first icon",
+                             "icon", "page",      "robots",  "unexplained", "late"};
   return names.at(static_cast<std::size_t>(purpose));
 }
 
@@ -51,7 +51,8 @@ Seconds at_work_until(const Call& call) {
 
 bool Visit::concluded() const {
   const Seconds time_limit = is_feed(purpose) ? 60 : 15;  // R16
-  const bool timed_out = last().end - last().at > time_limit - 0.05;
+  // A freeze uses up a request's time, so the bot may take a short one for a timeout.
+  const bool timed_out = last().end - last().at > time_limit - 0.05 || last_held > 0;
   return last().hung_up ? timed_out : redirect_target(last()).empty();
 }
 
@@ -71,7 +72,6 @@ Seconds RobotsKnowledge::crawl_delay() const {
 
 Evidence::Evidence(Log seen) : log{sorted(std::move(seen))} {
   for (const auto& call : log.calls) calls_[call.url].push_back(&call);
-  find_late_requests();
   explain_requests(*this);
   for (const auto& visit : visits) {
     if (is_feed(visit.purpose)) feed_visits[visit.subject].push_back(&visit);
@@ -83,18 +83,6 @@ Evidence::Evidence(Log seen) : log{sorted(std::move(seen))} {
 bool Evidence::was_frozen(const Fault& fault, const Request& request) const {
   return fault.kind == "freeze" &&
          (fault.address == request.from || std::ranges::count(setup.addresses, request.from) == 0);
-}
-
-void Evidence::find_late_requests() {
-  for (const auto& fault : log.faults) {
-    auto request =
-        std::ranges::lower_bound(log.requests, fault.until - setup.tolerance, {}, &Request::at);
-    for (; request != log.requests.end() && request->at <= fault.until + 1; ++request) {
-      if (!was_frozen(fault, *request)) continue;
-      late_.insert(&*request);
-      break;
-    }
-  }
 }
 
 // Shards change hands after every fault, and wait only a few seconds for their answers.

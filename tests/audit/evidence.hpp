@@ -22,7 +22,10 @@ enum class Purpose : std::uint8_t {
   icon,
   page,
   robots,
-  unexplained
+  unexplained,
+  // A process frozen between its check and its send makes that one request when it wakes, though
+  // the reason for it may be over. Only a hop is late: its visit keeps the purpose that it had.
+  late
 };
 
 std::string name_of(Purpose purpose);
@@ -33,9 +36,15 @@ struct Visit {
   Purpose purpose = Purpose::unexplained;
   std::string subject;  // the URL of the feed as subscribed, or of the page, icon or robots.txt
   std::vector<const Request*> hops;
+  // How long a freeze held up the first hop and the last. Zero unless they are late.
+  Seconds first_held = 0;
+  Seconds last_held = 0;
 
   Seconds at() const { return hops.front()->at; }
   const Request& last() const { return *hops.back(); }
+  // The bot can be held only to what had happened when it decided on a request.
+  Seconds decided() const { return at() - first_held; }
+  Seconds last_decided() const { return last().at - last_held; }
   // False if the bot left off for reasons of its own, so that the publisher decided nothing.
   bool concluded() const;
 };
@@ -44,6 +53,7 @@ struct Hop {
   const Request* request = nullptr;
   UrlParts url;
   Purpose purpose = Purpose::unexplained;
+  Seconds decided = 0;  // when it arrived or, if it is late, when the freeze began
 };
 
 // The bot's knowledge of an origin's robots.txt, from one answer until the next.
@@ -67,8 +77,6 @@ class Evidence {
 
   // The allowance for state written just before a fault.
   bool may_be_forgotten(const Visit& visit) const;
-  // A process frozen between its check and its send makes that one request when it wakes.
-  bool is_late(const Request& request) const { return late_.contains(&request); }
   bool was_frozen(const Fault& fault, const Request& request) const;
   // When the bot had recovered from the faults that began before `time`.
   Seconds recovered(Seconds time) const;
@@ -90,11 +98,9 @@ class Evidence {
   std::map<std::string, std::vector<RobotsKnowledge>> robots;  // by origin
 
  private:
-  void find_late_requests();
   void learn_robots(const Visit& visit);
   bool may_outlast_handover(const Visit& visit) const;
 
-  std::set<const Request*> late_;
   std::map<std::string, std::vector<const Call*>> calls_;  // by feed
 };
 

@@ -6,18 +6,40 @@
 namespace audit {
 namespace {
 
+// The first request of a node within a second of its waking, and when the freeze began.
+std::map<const Request*, Seconds> late_requests(const Evidence& evidence) {
+  std::map<const Request*, Seconds> late;
+  const auto& requests = evidence.log.requests;
+  for (const auto& fault : evidence.log.faults) {
+    auto request = std::ranges::lower_bound(requests, fault.until - evidence.setup.tolerance, {},
+                                            &Request::at);
+    for (; request != requests.end() && request->at <= fault.until + 1; ++request) {
+      if (!evidence.was_frozen(fault, *request)) continue;
+      late.emplace(&*request, std::min(fault.at, request->at));
+      break;
+    }
+  }
+  return late;
+}
+
 class Explainer {
  public:
-  explicit Explainer(Evidence& evidence) : evidence_{evidence} {
+  explicit Explainer(Evidence& evidence) : evidence_{evidence}, late_{late_requests(evidence)} {
     for (const auto& call : evidence.log.calls) feeds_[call.url] = call.url;
   }
 
   void explain(const Request& request) {
     auto url = split_url(request.url);
-    const auto index = visit_for(request, url);
+    const auto freeze = late_.find(&request);
+    const bool late = freeze != late_.end();
+    const Seconds decided = late ? freeze->second : request.at;
+    const auto index = visit_for(request, url, late);
     auto& visit = evidence_.visits[index];
+    visit.last_held = request.at - decided;
+    if (visit.hops.empty()) visit.first_held = visit.last_held;
     visit.hops.push_back(&request);
-    evidence_.hops.push_back({&request, std::move(url), visit.purpose});
+    evidence_.hops.push_back(
+        {&request, std::move(url), late ? Purpose::late : visit.purpose, decided});
     if (const auto target = redirect_target(request); !target.empty()) {
       redirects_.emplace(target, index);
     }
@@ -25,7 +47,7 @@ class Explainer {
   }
 
  private:
-  std::size_t visit_for(const Request& request, const UrlParts& url) {
+  std::size_t visit_for(const Request& request, const UrlParts& url, bool late) {
     auto fresh = new_visit(request, url);
     // A redirect that the bot never followed must not swallow a later request for its target.
     const Seconds longest_wait = fresh.purpose == Purpose::unexplained ? 30 * day : 10 * minute;
@@ -41,13 +63,11 @@ class Explainer {
     if (const auto before = followed_.find(request.url);
         before != followed_.end() && fresh.purpose == Purpose::unexplained) {
       const auto& visit = evidence_.visits[before->second];
-      const bool may_be_lost = evidence_.may_be_forgotten(visit) && !evidence_.is_late(request);
-      if (!visit.concluded() || may_be_lost) return before->second;
+      if (!visit.concluded() || (!late && evidence_.may_be_forgotten(visit))) return before->second;
     }
     // Whoever starts again has given up the redirect that it was following.
     std::erase_if(redirects_, [&](const auto& redirect) {
-      return evidence_.visits[redirect.second].subject == fresh.subject &&
-             !evidence_.is_late(request);
+      return !late && evidence_.visits[redirect.second].subject == fresh.subject;
     });
     if (fresh.purpose == Purpose::icon) note_first_icon(fresh, request);
     evidence_.visits.push_back(std::move(fresh));
@@ -113,6 +133,7 @@ class Explainer {
   }
 
   Evidence& evidence_;
+  std::map<const Request*, Seconds> late_;
   std::map<std::string, std::string> feeds_;  // where each may be fetched, and its name
   std::set<std::string> pages_;
   std::set<std::string> icons_;
