@@ -1,9 +1,12 @@
 """Measures serenebot against its baselines, in one run on loopback. See docs/performance.md."""
 import argparse
 import contextlib
+import os
+import re
 import resource
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -201,6 +204,28 @@ def retention(rig):
     report("Store in MB, as each round adds 27 MB of entries", " ".join(map(str, sizes)))
 
 
+# The seconds that each figure printed by the tests of a cluster may reach. The half second is
+# their Crawl-delay, and 12 is a lease and two seconds to hang up.
+FAILOVER_LIMITS = {"every feed polled by another node": 30.5,
+                   "every feed polled again": 30.5,
+                   "every feed polled after the quorum's return": 30.5,
+                   "last request after losing etcd": 12,
+                   "shards back in balance": 60,
+                   "a fourth node had its share": 60}
+
+
+def failover(_rig):
+    """The tests check what happens after a fault. How soon it happens depends on the machine."""
+    printed = subprocess.check_output(
+        [sys.executable, "-B", Path(__file__).parents[1] / "end_to_end/run.py", "faults_test",
+         "operations_test.Membership"], text=True,
+        env={**os.environ, "SERENEBOT": BUILD / "serenebot", "AUDIT": BUILD / "audit"})
+    for name, limit in FAILOVER_LIMITS.items():
+        worst = max(map(float, re.findall(rf"^{name}: (\S+) s$", printed, re.MULTILINE)))
+        report(name.capitalize(), f"{worst:.1f} s at worst, against a limit of {limit} s"
+               + (": MISSED" if worst >= limit else ""))
+
+
 def first_round(rig, site, feeds, nodes=1):
     bot = rig.start(Bot, nodes=nodes)
     start = time.monotonic()
@@ -241,7 +266,7 @@ def million_cluster(rig):
     report("  takeover after kill -9", f"{time.monotonic() - start:.1f} s")
 
 
-QUICK = [unchanged, changed, parsing, https, cluster, slow, crowd, retention]
+QUICK = [unchanged, changed, parsing, https, cluster, slow, crowd, retention, failover]
 MEASURES = {measure.__name__: measure for measure in [*QUICK, million, million_cluster]}
 
 

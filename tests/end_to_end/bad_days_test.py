@@ -3,11 +3,13 @@ import contextlib
 import os
 import re
 import resource
+import socket
 import subprocess
 import time
 import unittest
 from pathlib import Path
 
+from support.loopback import split
 from support.process import wait_for
 from support.scenario import INTERVAL, Scenario, entry_names
 
@@ -121,15 +123,15 @@ class FewDescriptors(BadDay):
         yield
         resource.prlimit(pid, resource.RLIMIT_NOFILE, limits)
 
-    def test_no_feed_is_blamed_and_no_core_is_pinned(self):
+    def test_no_feed_is_blamed_and_no_thread_spins(self):
         self.get_busy()
         with self.no_descriptors():
             self.post()
             self.wait_for_complaint("(?i)file descriptors|open files")
-            began, before = time.monotonic(), self.node.cpu_seconds()
+            with socket.create_connection(split(self.node.address)):
+                self.wait_for_complaint("connection_failed.*too many open files")
+                wait_for("the node to sleep with a client in its queue", self.node.asleep)
             self.assertEqual(self.cluster.attempt("stats").status, 3)
-            share = (self.node.cpu_seconds() - before) / (time.monotonic() - began)
-            self.assertLess(share, 0.25)
         self.assert_recovers()
 
 

@@ -4,9 +4,10 @@ import time
 
 from support import busy_cluster
 from support.process import wait_for
+from support.scenario import INTERVAL
 
-LONGEST_TAKEOVER = 30 + busy_cluster.CRAWL_DELAY
 LEASE = 10
+LONG_DELAY = 50
 
 
 class Faults(busy_cluster.BusyCluster):
@@ -17,14 +18,12 @@ class Faults(busy_cluster.BusyCluster):
     def assert_takeover(self, lost, since):
         seconds = self.wait_for_takeover(lost, since)
         self.measured("every feed polled by another node", f"{seconds:.1f} s")
-        self.assertLess(seconds, LONGEST_TAKEOVER)
 
     def assert_recovers(self, node):
-        """It has its share again within a minute, and polls it."""
+        """It has its share again, and polls it."""
         began = time.time()
         self.cluster.wait_until_settled()
         self.measured("shards back in balance", f"{time.time() - began:.1f} s")
-        self.assertLess(time.time() - began, 60)
         wait_for(f"a poll by node {node.name}", lambda: node.egress in (
             row["from"] for row in self.publisher.requests(since=began)))
 
@@ -36,10 +35,11 @@ class Faults(busy_cluster.BusyCluster):
         self.assertIn("cannot confirm ownership with etcd", wait_for("trouble", trouble, every=1))
         self.assertIn("etcd_out_of_reach", node.log())
 
-    def assert_silent(self, nodes, since):
+    def end_of_last_request(self, nodes, lost_etcd):
         sources = [node.egress for node in nodes]
-        self.assertEqual([row for row in self.publisher.requests()
-                          if row["from"] in sources and row["end"] > since], [])
+        end = max(row["end"] for row in self.publisher.requests() if row["from"] in sources)
+        self.measured("last request after losing etcd", f"{end - lost_etcd:.1f} s")
+        return end
 
     def test_kill_9(self):
         self.make_cluster("abc")
@@ -73,15 +73,17 @@ class Faults(busy_cluster.BusyCluster):
         self.start()
         slow = self.wait_for_a_round()[0]
         victim = next(node for node in cluster.nodes if node.egress == slow["from"])
-        self.publisher.delays[slow["url"]] = 50
-        time.sleep(self.publisher.delay)
-        wait_for("a slow request", lambda: slow["url"] in self.publisher.unanswered)
+        self.publisher.delays[slow["url"]] = LONG_DELAY
+        wait_for("a slow request",
+                 lambda: self.publisher.unanswered.get(slow["url"]) == LONG_DELAY)
         with self.fault("cut") as began:
             links[victim].cut()
             self.wait_for_complaint(victim)
             self.publisher.delays.clear()
             self.assert_takeover(victim, began)
-            self.assert_silent([victim], since=began + LEASE + 2)
+            taken_over = next(row["at"] for row in self.publisher.requests(slow["url"], began)
+                              if row["from"] != victim.egress)
+            self.assertLess(self.end_of_last_request([victim], began), taken_over)
             self.assertIn(0, [row["status"] for row in self.publisher.requests(slow["url"])])
             healthy = next(node for node in cluster.nodes if node is not victim)
             self.subscribe_to_one_more("--node", healthy.name)
@@ -122,7 +124,6 @@ class Faults(busy_cluster.BusyCluster):
             victim.start()
         resumed = max(poll["at"] for poll in self.wait_for_a_round()) - began
         self.measured("every feed polled again", f"{resumed:.1f} s")
-        self.assertLess(resumed, LONGEST_TAKEOVER)
         self.assert_recovers(victim)
         self.assert_nothing_lost_or_fetched_again()
 
@@ -139,12 +140,15 @@ class Faults(busy_cluster.BusyCluster):
                 self.wait_for_complaint(node)
             refused = cluster.attempt("subscribe", self.publisher.origins[0] + "/refused")
             self.assertEqual(refused.rows[0]["error"]["code"], "unavailable")
-            self.assert_silent(cluster.nodes, since=lost + LEASE + 2)
+            wait_for("the last requests to end", lambda: not self.publisher.unanswered)
+            stopped = time.time()
+            time.sleep(2 * INTERVAL)  # every feed falls due
+            self.assertEqual(self.publisher.requests(since=stopped), [])
+            self.end_of_last_request(cluster.nodes, lost)
             cluster.etcd.start()
         back = time.time()
         resumed = max(poll["at"] for poll in self.wait_for_a_round()) - back
         self.measured("every feed polled after the quorum's return", f"{resumed:.1f} s")
-        self.assertLess(resumed, LONGEST_TAKEOVER)
         self.assert_nothing_lost_or_fetched_again()
 
     def test_a_rolling_restart(self):

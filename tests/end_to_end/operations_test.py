@@ -22,7 +22,6 @@ class Membership(busy_cluster.BusyCluster):
         began = time.time()
         cluster.start()
         self.measured("a fourth node had its share", f"{time.time() - began:.1f} s")
-        self.assertLess(time.time() - began, 60)
 
         began = time.time()
         self.assertEqual(cluster.run("drain", "a", "--node", "b"), [{"name": "a", "shards": 0}])

@@ -70,7 +70,3 @@ class Process:
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                 states.append((thread / "stat").read_text().rpartition(")")[2].split()[0])
         return "R" not in states
-
-    def cpu_seconds(self):
-        fields = Path(f"/proc/{self.child.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

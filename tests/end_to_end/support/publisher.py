@@ -81,7 +81,7 @@ class Publisher:
         self.resources = {}
         self.delay = delay  # seconds before each answer
         self.delays = {}  # the same for single URLs
-        self.unanswered = set()  # URLs
+        self.unanswered = {}  # the delay of each URL that is being asked for
         self.listener = Listener([(host, port) for host in self.hosts], self.converse)
 
     def close(self):
@@ -112,11 +112,11 @@ class Publisher:
     # The end is noted before the answer is sent, so a busy machine cannot make a pause look short.
     def respond(self, connection, request):
         url = request["url"]
-        self.unanswered.add(url)
+        self.unanswered[url] = delay = self.delays.get(url, self.delay)
         client = select.poll()
         client.register(connection, select.POLLRDHUP)
-        hung_up = client.poll(1000 * self.delays.get(url, self.delay))
-        self.unanswered.discard(url)
+        hung_up = client.poll(1000 * delay)
+        self.unanswered.pop(url, None)
         if hung_up:
             self.journal.add({**request, "end": time.time(), "status": 0, "hung_up": True})
             return

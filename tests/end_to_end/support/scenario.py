@@ -59,6 +59,7 @@ class Scenario(unittest.TestCase):
         return process
 
     def measured(self, what, figure):
+        """No test asserts on a time. `./dev bench failover` holds these to their limits."""
         print(f"{what}: {figure}", flush=True)
 
     # ---- What the application does
