@@ -60,7 +60,7 @@ class FullDisk(BadDay):
         self.node.data.mkdir()
         mount = ["mount", "-t", "tmpfs", "-o", "size=160M", "tmpfs", self.node.data]
         if os.geteuid() != 0 or subprocess.run(mount).returncode != 0:
-            self.skipTest("only root can mount a small disk")
+            self.cannot_run("only root can mount a small disk")
         self.addCleanup(subprocess.run, ["umount", "--lazy", self.node.data], check=True)
         self.ballast = self.node.data / "ballast"
 

@@ -24,7 +24,7 @@ def request(url, headers):
 class Signatures(Scenario):
     def setUp(self):
         if not (MODULES / "http-message-sig").exists():
-            self.skipTest("http-message-sig is missing; ./dev test installs it when online")
+            self.cannot_run("http-message-sig is missing; ./dev test installs it when online")
         super().setUp()
         [self.node] = self.make_cluster("a").nodes
 

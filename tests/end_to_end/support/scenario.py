@@ -37,6 +37,12 @@ class Scenario(unittest.TestCase):
             last_lines = file.read_text(errors="replace").splitlines()[-25:]
             print(f"--- {file.name}", *last_lines, sep="\n", file=sys.stderr)
 
+    def cannot_run(self, reason):
+        """Skips the test, except under CI, where nobody would notice."""
+        if os.environ.get("CI"):
+            self.fail(reason)
+        self.skipTest(reason)
+
     def closing(self, thing):
         return self.enterContext(contextlib.closing(thing))
 
