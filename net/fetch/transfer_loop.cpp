@@ -225,7 +225,8 @@ void TransferLoop::conclude(Transfer& transfer, CURLcode code) {
 }
 
 void TransferLoop::finish(Transfer& transfer, Result<HttpResponse> result) {
-  if (!result && result.error().code == ErrorCode::unavailable) complain(transfer, result.error());
+  if (!result && result.error().code == ErrorCode::unavailable)
+    log_own_fault(transfer, result.error());
   if (transfer.exchange) {
     curl_multi_remove_handle(multi_.get(), transfer.exchange->handle());
     transfer.exchange.reset();
@@ -242,10 +243,9 @@ void TransferLoop::finish(Transfer& transfer, Result<HttpResponse> result) {
 }
 
 // No feed is blamed for this node's own faults, so only the log tells of them. They come in floods.
-void TransferLoop::complain(const Transfer& transfer, const Error& fault) {
+void TransferLoop::log_own_fault(const Transfer& transfer, const Error& fault) {
   const auto& permitted = transfer.request.permitted;
-  if (steady_now() < next_complaint_ || !permitted || !permitted()) return;
-  next_complaint_ = steady_now() + 1min;
+  if (!permitted || !permitted() || !own_fault_log_.allows()) return;
   spdlog::error("cannot_fetch error={}", in_quotes(fault.message));
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/log_throttle.hpp"
 #include "base/settings.hpp"
 #include "net/fetch/address_guard.hpp"
 #include "net/fetch/byte_budget.hpp"
@@ -54,7 +55,7 @@ class TransferLoop {
   void review(Transfer& transfer, Instant now);
   void conclude(Transfer& transfer, CURLcode code);
   void finish(Transfer& transfer, Result<HttpResponse> result);
-  void complain(const Transfer& transfer, const Error& fault);
+  void log_own_fault(const Transfer& transfer, const Error& fault);
   Transfer* find(Id id);
   static void stop_waiting(Transfer& transfer, Instant now);
 
@@ -65,7 +66,7 @@ class TransferLoop {
   Resolver resolver_;
   Instant curl_timer_ = Instant::max();
   Instant next_review_;
-  Instant next_complaint_;
+  LogThrottle own_fault_log_;
   CurlMulti multi_;
   SessionPool sessions_;
   Id next_id_ = 0;

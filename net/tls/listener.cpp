@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "base/text.hpp"
 
@@ -18,14 +17,6 @@ using Steady = std::chrono::steady_clock;
 // because a real peer finishes at once.
 constexpr std::size_t most_pending = 128;
 constexpr auto accept_pause = 100ms;
-
-// Strangers decide how often these things happen.
-void complain_rarely(std::string_view reason) {
-  static std::atomic<Steady::time_point> silent_until;
-  if (Steady::now() < silent_until.load()) return;
-  silent_until = Steady::now() + std::chrono::minutes{1};
-  spdlog::error("connection_failed reason={}", serene::in_quotes(reason));
-}
 
 }  // namespace
 
@@ -64,7 +55,7 @@ void TlsListener::accept_one() {
   if (!client.valid()) {
     if (errno == EAGAIN || errno == ECONNABORTED) return;
     // Without a descriptor for it the client stays in the queue, and the socket stays readable.
-    complain_rarely(errno == EMFILE ? "too many open files" : system_message());
+    log_failure(errno == EMFILE ? "too many open files" : system_message());
     watch(socket_.get(), false, false);
     paused_until_ = Steady::now() + accept_pause;
     return;
@@ -81,7 +72,7 @@ void TlsListener::continue_handshake(int socket) {
   if (!client->session) {
     auto session = TlsSession::start(socket, TlsSession::Role::server, identity_);
     if (!session) {
-      complain_rarely(session.error().message);
+      log_failure(session.error().message);
       return drop(client);
     }
     client->session = std::move(*session);
@@ -104,6 +95,11 @@ void TlsListener::watch(int socket, bool read, bool write) {
 void TlsListener::drop(std::list<Pending>::iterator client) {
   watch(client->socket.get(), false, false);
   pending_.erase(client);
+}
+
+// Strangers decide how often these failures happen.
+void TlsListener::log_failure(std::string_view reason) {
+  if (failure_log_.allows()) spdlog::error("connection_failed reason={}", in_quotes(reason));
 }
 
 }  // namespace serene

@@ -4,6 +4,7 @@
 #include <list>
 #include <thread>
 
+#include "base/log_throttle.hpp"
 #include "net/fetch/poller.hpp"
 #include "net/tls/connection.hpp"
 
@@ -33,7 +34,9 @@ class TlsListener {
   void continue_handshake(int socket);
   void watch(int socket, bool read, bool write);
   void drop(std::list<Pending>::iterator client);
+  void log_failure(std::string_view reason);
 
+  LogThrottle failure_log_;
   Descriptor socket_;
   TlsIdentity identity_;
   Admit admit_;
