@@ -56,7 +56,9 @@ std::optional<Error> reason_to_stay_out(const ClusterState& state, const Member&
   for (const auto& earlier : state.members) {
     if (earlier.replica.node == me.replica.node) break;
     if (const auto why = disagreement(me, earlier)) {
-      return Error{ErrorCode::bad_config, "refusing to join the cluster: " + *why};
+      return Error{ErrorCode::bad_config,
+                   "refusing to join the cluster: " + *why +
+                       "; to change what all nodes must share, stop them all and then start them"};
     }
   }
   if (!state.table || me.cluster_id == 0 || me.cluster_id == state.table->cluster_id)

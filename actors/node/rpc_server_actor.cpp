@@ -35,8 +35,9 @@ class RpcServer : public BasicActor<RpcServerInterface> {
       const auto envelope = decode<Envelope>(bytes);
       if (envelope.protocol != protocol_version) {
         throw Failure{ErrorCode::unavailable,
-                      fmt::format("node {} speaks protocol version {}, not {}", node().self.name,
-                                  protocol_version, envelope.protocol)};
+                      fmt::format("node {} speaks protocol version {}, not {}; use one version of "
+                                  "serenebot throughout",
+                                  node().self.name, protocol_version, envelope.protocol)};
       }
       unpack(envelope, [&](auto request) { ask(std::move(request), answer); });
       return Nothing{};
