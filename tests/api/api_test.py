@@ -12,6 +12,8 @@ from pathlib import Path
 import contract
 from harness import ICON, MARKUP, ROOT, Bot, answer_on, eventually, running, site
 
+SHARDS = 256
+
 
 class ApiTest(unittest.TestCase):
     def setUp(self):
@@ -55,6 +57,7 @@ class Cluster(ApiTest):
 
     def test_every_operation_answers_as_documented(self):
         self.start("abc")
+        eventually(self.shards_have_settled)
         offered = {(each["method"], each["path"]): each["parameters"]
                    for each in self.get("/v1")["operations"]}
         documented = {route: contract.parameters_of(*route)
@@ -67,6 +70,13 @@ class Cluster(ApiTest):
         self.use_hosts()
         self.use_the_cluster()
         self.assertEqual(self.succeeded, set(contract.OPERATIONS))
+
+    def shards_have_settled(self):
+        """`up` returns once each node has some shards, while more may be on their way to it."""
+        nodes = self.get("/v1/nodes")["nodes"]
+        shares = [node["shards"] for node in nodes]
+        copies = sum(node["standby_shards"] for node in nodes)
+        return sum(shares) == copies == SHARDS and min(shares) >= 0.7 * SHARDS / len(nodes)
 
     def use_a_feed(self):
         self.assertFalse(self.get("/v1/preview", url=self.site + "/other.xml")["from_store"])

@@ -155,6 +155,8 @@ class OneBot(Scenario):
     def test_r5_pages_and_redirect_hops_leave_from_their_hosts_owner_and_any_node_answers(self):
         web = self.make_publisher(12)
         cluster = self.make_cluster("abc")
+        a, b, _ = cluster.nodes
+        links = a.link_to(b.address), b.link_to(a.address)
         cluster.start()
         home, *elsewhere = web.origins
         for number, origin in enumerate(elsewhere):
@@ -173,11 +175,18 @@ class OneBot(Scenario):
             self.assertEqual(len(entry_names(events)), 2 * len(elsewhere))
         self.audit()
 
-        cluster.node("a").kill()
+        # A cut leaves node a its shards. If it were killed, the warnings would last only seconds.
+        for link in links:
+            link.cut()
+        wait_for("b to notice", lambda: "node a" in cluster.attempt("stats", "--node", "b").stderr)
         for command in ("feeds", "events", "stats", "hosts"):
-            answer = cluster.attempt(command)
+            answer = cluster.attempt(command, "--node", "b")
             self.assertEqual(answer.status, 0, answer)
             self.assertRegex(answer.stderr, "warning: .*node a")
+
+        a.kill()
+        for command in ("feeds", "events", "stats", "hosts"):
+            cluster.run(command)
         self.assertEqual([row["up"] for row in cluster.run("nodes")], [False, True, True])
         self.assertEqual(cluster.attempt("stats", "--node", "a").status, 3)
 
