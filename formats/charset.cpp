@@ -41,7 +41,7 @@ std::string charset_labelled(const std::string& label) {
       {"UTF-16", "UTF-16LE"}};
   UErrorCode status = U_ZERO_ERROR;
   const char* name = ucnv_getAlias(label.c_str(), 0, &status);
-  if (name == nullptr) return label == "x-gbk" ? "gb18030" : "";
+  if (name == nullptr) return label.starts_with("x-") ? charset_labelled(label.substr(2)) : "";
   for (const char* standard : {"MIME", "IANA"}) {
     const char* standard_name = ucnv_getStandardName(label.c_str(), standard, &status);
     if (standard_name == nullptr) continue;

@@ -39,14 +39,17 @@ Candidate candidate_for(const Item& item, std::size_t index, RevisionRule revisi
   return {index, fingerprint, revision_of(item, body)};
 }
 
-std::vector<Candidate> distinct_items(const ParsedFeed& feed, RevisionRule revision_of) {
+std::vector<Candidate> distinct_items(const ParsedFeed& feed, std::span<const RevisionRule> rules) {
   std::vector<Candidate> candidates;
   std::unordered_set<std::uint64_t> met;
   for (std::size_t index = 0; index < feed.items.size(); ++index) {
     const auto& item = feed.items[index];
-    const auto candidate = candidate_for(item, index, revision_of);
+    const auto candidate = candidate_for(item, index, rules.back());
     const auto& print = candidate.fingerprint;
-    auto whole = combined({print.id, print.date, candidate.revision, hash_of(item.image_url)});
+    // Repeats are told by the first rule, so that a new rule splits no entry in two.
+    const auto content =
+        rules.size() == 1 ? candidate.revision : rules.front()(item, hash_of_body(item));
+    auto whole = combined({print.id, print.date, content, hash_of(item.image_url)});
     for (const auto& file : item.enclosures) whole = combined({whole, hash_of(file.url)});
     if (met.insert(whole).second) candidates.push_back(candidate);
   }
@@ -211,7 +214,7 @@ void forget_excess(Seen& seen, std::size_t listed, Time now) {
 
 EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
                            std::span<const RevisionRule> rules) {
-  auto candidates = distinct_items(feed, rules.back());
+  auto candidates = distinct_items(feed, rules);
   std::vector<bool> matched(before.entries.size());
   for (const auto& likeness : likenesses) {
     if (!before.entries.empty()) match_by(likeness, before.entries, candidates, matched);

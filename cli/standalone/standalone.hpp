@@ -5,6 +5,8 @@
 #include "cli/invocation.hpp"
 #include "cli/output/console.hpp"
 
+namespace serene {
+
 // A command that starts something on this machine, instead of being sent to a node.
 struct StandaloneCommand {
   std::string_view name;

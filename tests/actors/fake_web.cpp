@@ -15,13 +15,12 @@ Result<HttpResponse> deliver(const Answer& answer, const HttpRequest& request) {
   HttpResponse response{.status = answer.status, .headers = answer.headers};
   std::string_view rest = answer.body;
   while (response.successful() && !rest.empty() && !response.cut_short) {
-    const auto long_poll = request.max_bytes - response.body.size();
-    if (long_poll == 0 && !request.cut_at_limit)
-      return fail(ErrorCode::too_large, "too many bytes");
-    const auto piece = rest.substr(0, std::min(piece_size, long_poll));
+    const auto room = request.max_bytes - response.body.size();
+    if (room == 0 && !request.cut_at_limit) return fail(ErrorCode::too_large, "too many bytes");
+    const auto piece = rest.substr(0, std::min(piece_size, room));
     rest.remove_prefix(piece.size());
     response.body += piece;
-    response.cut_short = long_poll == 0 || (request.seen_enough && request.seen_enough(piece));
+    response.cut_short = room == 0 || (request.seen_enough && request.seen_enough(piece));
   }
   return response;
 }

@@ -168,6 +168,7 @@ TEST(Charsets, LabelIsTheMarkThenHttpThenTheDeclarationThenUtf8) {
   for (const auto* label : {"gb2312", "x-gbk", "chinese"}) {
     EXPECT_EQ(feed_in(titled(label, "\x81\x40")).title, "丂") << label;
   }
+  EXPECT_EQ(feed_in(titled("x-cp1251", "\xE0")).title, "а");
   EXPECT_EQ(feed_in(titled("Shift_JIS", "\x93\xFA")).title, "日");
   EXPECT_EQ(feed_in(titled("UTF-16", "é")).title, "é");
 

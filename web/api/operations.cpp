@@ -50,7 +50,7 @@ const std::vector<CommandSpec>& operations() {
   static const auto all = [] {
     std::vector<CommandSpec> list;
     for (auto spec : control_commands()) {
-      if (spec.offered == Offered::command_line) continue;
+      if (spec.route.method.empty()) continue;
       std::erase_if(spec.parameters,
                     [](const Parameter& each) { return each.offered == Offered::command_line; });
       for (auto& parameter : spec.parameters) parameter.spelling = {};
