@@ -36,7 +36,7 @@ struct Entry {
   SERENE_RECORD(key, revision, id, url, title, author, published, updated, summary, content_html,
                 image_url, enclosures)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"key", "Names the entry within its feed, for good."},
       {"revision", "A hash of its content."},
       {"id", "The publisher's own."},

@@ -28,8 +28,8 @@ struct OptionalText : std::string {
   OptionalText(std::string text) : std::string{std::move(text)} {}
 };
 
-// What the OpenAPI file says of a member. A struct lists any that it has as `notes`.
-struct Note {
+// What the OpenAPI file says of a member. A struct lists any that it has as `member_docs`.
+struct MemberDoc {
   std::string_view member;
   std::string_view text;
 };

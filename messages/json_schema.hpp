@@ -42,8 +42,8 @@ class Schemas {
     for_each_field(T{}, [&]<class Field>(const std::string& name, const Field& /*field*/) {
       add_member<Field>(object, name, required);
     });
-    if constexpr (requires { T::notes; }) {
-      for (const auto& [member, text] : T::notes)
+    if constexpr (requires { T::member_docs; }) {
+      for (const auto& [member, text] : T::member_docs)
         object["properties"].at(std::string{member})["description"] = text;
     }
   }

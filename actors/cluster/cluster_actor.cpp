@@ -34,7 +34,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     me.replica = {node().self.name, identity.id};
     // A restarted cluster actor has forgotten its shards. A new incarnation makes it claim them
     // again.
-    me.incarnation = node().world.incarnation + node().actor_stats.totals(Kind::cluster).restarts;
+    me.incarnation =
+        node().environment.incarnation + node().actor_stats.totals(Kind::cluster).restarts;
     me.cluster_id = identity.cluster_id;
     me.clustered = identity.clustered;
     check();
@@ -61,9 +62,9 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     return fail(ErrorCode::unavailable, "no other node can take the shards");
   }
 
-  const Timing& timing() const { return node().world.timing; }
+  const Timing& timing() const { return node().environment.timing; }
   const EtcdSettings& etcd() const { return node().settings.etcd; }
-  Coordinator& coordinator() const { return *node().world.coordinator; }
+  Coordinator& coordinator() const { return *node().environment.coordinator; }
 
   std::size_t count_rows(const std::function<bool(const ShardRow&)>& counts) const {
     return state_.table ? std::ranges::count_if(state_.table->rows, counts) : 0;
@@ -80,7 +81,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
         member_key(etcd(), node().self.name), encode(view_.me), timing().presence,
         [node = shared_node(), read](const Result<void>& announced) {
           if (!announced) return read(fail(announced.error()));
-          node->world.coordinator->read({cluster_state_prefix(node->settings.etcd)}, read);
+          node->environment.coordinator->read({cluster_state_prefix(node->settings.etcd)}, read);
         });
   }
 
@@ -120,7 +121,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
 
     auto state = read_cluster_state(etcd(), std::move(rows));
     const auto objection = state ? reason_to_stay_out(*state, view_.me) : state.error();
-    if (objection) return withdraw([this, objection] { node().fatal_error.set(objection); });
+    if (objection) return leave_cluster([this, objection] { node().fatal_error.set(objection); });
     state_ = std::move(*state);
     update_view();
     if (!state_.table) return bootstrap();
@@ -178,7 +179,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
       spdlog::info("founding_cluster nodes={} from_earlier_stores={}", members.size(), rebuilding);
       return propose(bootstrap_table(members));
     }
-    if (owned_.leaving()) return withdraw([this] { answer_drainers(Nothing{}); });
+    if (owned_.leaving()) return leave_cluster([this] { answer_drainers(Nothing{}); });
     node().coordinator_problem.set("etcd has no shard table yet; waiting for the other nodes");
     check_again(timing().check_every / 4);
   }
@@ -211,7 +212,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     node().tell<ReplicatorActor>(CopyTo{std::move(standbys)});
     if (table.rows != state_.table.value().rows) return propose(table);
     if (drained()) {
-      if (owned_.leaving()) return withdraw([this] { answer_drainers(Nothing{}); });
+      if (owned_.leaving()) return leave_cluster([this] { answer_drainers(Nothing{}); });
       answer_drainers(Nothing{});
     }
     if (!owned_.leaving() && !has_successor(view_)) answer_drainers(no_successor());
@@ -245,7 +246,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
 
   // Stops the checks and deletes this node's member key, so that its peers need not wait for the
   // key to expire.
-  void withdraw(const std::function<void()>& then) {
+  void leave_cluster(const std::function<void()>& then) {
     owned_.end_all();
     connected_since_.reset();
     coordinator().write({.erasures = {member_key(etcd(), node().self.name)}},

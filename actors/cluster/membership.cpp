@@ -32,21 +32,21 @@ std::optional<std::string> unlisted(const Member& member, const Member& by) {
 Member describe_member(const Settings& settings, const NodeSettings& node, Duration lease) {
   const auto& bot = settings.bot;
   Member member{.egress = node.egress,
-                .terms = {{"protocol version", std::to_string(protocol_version)},
-                          {"lease", exactly(lease)},
-                          {"[bot] name", bot.name},
-                          {"[bot] version", bot.version},
-                          {"[bot] url", bot.url},
-                          {"[fetch] host_gap", exactly(settings.fetch.host_gap)},
-                          {"[[host_group]]", describe_groups(settings)}}};
+                .shared_settings = {{"protocol version", std::to_string(protocol_version)},
+                                    {"lease", exactly(lease)},
+                                    {"[bot] name", bot.name},
+                                    {"[bot] version", bot.version},
+                                    {"[bot] url", bot.url},
+                                    {"[fetch] host_gap", exactly(settings.fetch.host_gap)},
+                                    {"[[host_group]]", describe_groups(settings)}}};
   for (const auto& each : settings.nodes) member.listed_egresses.push_back(each.egress);
   return member;
 }
 
 std::optional<std::string> disagreement(const Member& ours, const Member& theirs) {
-  for (const auto& [name, value] : ours.terms) {
-    const auto other = theirs.terms.find(name);
-    if (other == theirs.terms.end() || other->second == value) continue;
+  for (const auto& [name, value] : ours.shared_settings) {
+    const auto other = theirs.shared_settings.find(name);
+    if (other == theirs.shared_settings.end() || other->second == value) continue;
     return fmt::format("{} is {} on node {} but {} on node {}", name, in_quotes(value),
                        ours.replica.node, in_quotes(other->second), theirs.replica.node);
   }

@@ -19,10 +19,10 @@ struct Member {
   bool clustered = false;
   std::string egress;
   std::vector<std::string> listed_egresses;
-  std::map<std::string, std::string> terms;  // the settings that all nodes must share
-  std::vector<Position> versions;            // of its shards, only while there is no table
+  std::map<std::string, std::string> shared_settings;  // the settings that all nodes must share
+  std::vector<Position> versions;  // of its shards, only while there is no table
   SERENE_FIELDS(replica, incarnation, draining, cluster_id, clustered, egress, listed_egresses,
-                terms, versions)
+                shared_settings, versions)
 };
 
 // Fills in what the settings say. The caller adds the replica, the incarnation and the cluster id.

@@ -37,13 +37,14 @@ bool OwnedShards::in_transit() const {
 }
 
 void OwnedShards::begin(Shard shard, const ShardRow& row) {
-  const auto& timing = node_.world.timing;
+  const auto& timing = node_.environment.timing;
   const auto now = self_.now();
-  shards_[shard] = OwnedShard{.epoch = row.epoch,
-                              .predecessor = node_.ownership.owner(shard),
-                              .stage_ends = row.quiet ? now : now + timing.lease + timing.margin,
-                              .in_etcd = row.in_etcd,
-                              .copy_last_good = now};
+  shards_[shard] =
+      OwnedShard{.epoch = row.epoch,
+                 .predecessor = node_.ownership.owner(shard),
+                 .stage_ends = row.no_wait_needed ? now : now + timing.lease + timing.margin,
+                 .in_etcd = row.in_etcd,
+                 .copy_last_good = now};
 }
 
 // Opening a shard raises its epoch, after which it accepts no write from the previous owner.
@@ -78,7 +79,7 @@ ShardRow OwnedShards::advance(Shard shard, ShardRow row, const CopyState& copy,
   if (copied) {
     row.standby = standby;
     owned.copy_last_good = now;
-  } else if (now > owned.copy_last_good + 2 * node_.world.timing.lease) {
+  } else if (now > owned.copy_last_good + 2 * node_.environment.timing.lease) {
     // A standby that no longer replicates is unlisted, so that it cannot claim with stale data.
     row.standby = {};
   }
@@ -88,7 +89,7 @@ ShardRow OwnedShards::advance(Shard shard, ShardRow row, const CopyState& copy,
   const bool must_go = leaving_by_ && (!can_hand_over || now >= *leaving_by_);
   const bool overdue = now >= owned.stage_ends;
   switch (owned.stage) {
-    case Stage::following:
+    case Stage::catching_up:
       // A previous owner that has lost only etcd fetches until its lease ends. While it is in
       // reach, the shard stays a copy so that it still receives those writes.
       if (overdue || !view.reachable.contains(owned.predecessor)) open(shard, owned);
@@ -142,14 +143,14 @@ void OwnedShards::reconcile_next() {
 
 void OwnedShards::wind_down(Shard shard, OwnedShard& owned) {
   owned.stage = Stage::winding_down;
-  owned.stage_ends = self_.now() + node_.world.timing.presence;
+  owned.stage_ends = self_.now() + node_.environment.timing.presence;
   owned.quiet_from = self_.now() + time_to_store();
   node_.ownership.set_phase(shard, Ownership::Phase::winding_down);
   node_.tell<SchedulerActor>(StopShard{shard});
 }
 
 void OwnedShards::close_for_handover(Shard shard, OwnedShard& owned) {
-  const auto& timing = node_.world.timing;
+  const auto& timing = node_.environment.timing;
   stop_work(shard);
   owned.stage = Stage::closed;
   owned.quiet_from = self_.now() + (node_.ownership.transfers(shard) > 0 ? timing.margin : 0ms);

@@ -26,14 +26,16 @@ class OwnedShards {
 
   bool holds(Shard shard) const { return shards_[shard].has_value(); }
   // Whether the shard is open for writes here, so that it can be replicated to a standby.
-  bool leads(Shard shard) const { return holds(shard) && shards_[shard]->stage > Stage::following; }
+  bool leads(Shard shard) const {
+    return holds(shard) && shards_[shard]->stage > Stage::catching_up;
+  }
   bool serves(Shard shard) const { return holds(shard) && shards_[shard]->stage == Stage::serving; }
   // Whether a handover is under way, during which the cluster actor checks etcd more often.
   bool in_transit() const;
 
  private:
   enum class Stage : std::uint8_t {
-    following,    // claimed, and still taking the previous owner's writes
+    catching_up,  // claimed, and still taking the previous owner's writes
     waiting,      // open, until the previous owner's lease has surely ended
     reconciling,  // reading its subscriptions and pauses from etcd
     serving,
@@ -44,16 +46,16 @@ class OwnedShards {
   struct OwnedShard {
     std::uint64_t epoch = 0;
     std::string predecessor;
-    Stage stage = Stage::following;
+    Stage stage = Stage::catching_up;
     Time stage_ends;  // a minimum for the stages before `serving`, and a deadline for those after
     bool in_etcd = false;
     bool open_failed = false;
     Time copy_last_good;
-    Time quiet_from;  // by then the last responses are stored, or their transfers are cut off
+    Time quiet_from;  // when the shard's last responses will have been stored or cut off
   };
 
   // The time allowed for parsing and storing a response after its transfer has ended.
-  Duration time_to_store() const { return node_.world.timing.check_every / 2; }
+  Duration time_to_store() const { return node_.environment.timing.check_every / 2; }
 
   void begin(Shard shard, const ShardRow& row);
   void end(Shard shard);

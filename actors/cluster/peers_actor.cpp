@@ -60,7 +60,7 @@ class Peers : public TypedActor<Peers, PeersActor> {
   }
 
   void dial(const std::string& name) {
-    node().world.dialer->dial(
+    node().environment.dialer->dial(
         node_named(node().settings, name),
         resuming<RpcServerActor>([this, name](const Result<RpcServerActor>& rpc_server) {
           rpc_server ? greet(name, *rpc_server) : disconnect(name, rpc_server.error().message);
@@ -70,17 +70,19 @@ class Peers : public TypedActor<Peers, PeersActor> {
   void greet(const std::string& name, const RpcServerActor& rpc_server) {
     connections_[name].rpc_server = rpc_server;
     monitor(rpc_server);
-    send_call({name, pack(Hello{}), node().world.timing.presence}, [this, name](const auto& bytes) {
-      auto& connection = connections_[name];
-      if (!connection.rpc_server) return;
-      const auto answer = bytes ? decode<Result<std::string>>(*bytes) : bytes;
-      if (!answer) return disconnect(name, answer.error().message);
-      if (*answer != name) return disconnect(name, "its address is answered by node " + *answer);
-      connection.greeted = true;
-      connection.last_problem.clear();
-      spdlog::info("peer_in_reach node={}", in_quotes(name));
-      publish_reachable();
-    });
+    send_call({name, pack(Hello{}), node().environment.timing.presence},
+              [this, name](const auto& bytes) {
+                auto& connection = connections_[name];
+                if (!connection.rpc_server) return;
+                const auto answer = bytes ? decode<Result<std::string>>(*bytes) : bytes;
+                if (!answer) return disconnect(name, answer.error().message);
+                if (*answer != name)
+                  return disconnect(name, "its address is answered by node " + *answer);
+                connection.greeted = true;
+                connection.last_problem.clear();
+                spdlog::info("peer_in_reach node={}", in_quotes(name));
+                publish_reachable();
+              });
   }
 
   void disconnect(const std::string& name, const std::string& problem) {
@@ -91,7 +93,7 @@ class Peers : public TypedActor<Peers, PeersActor> {
     publish_reachable();
     for (const auto& [call_id, respond] : ended.awaited) respond(out_of_reach(name));
     // Two nodes that dial each other at the same moment can both fail, so their delays differ.
-    const auto pace = node().world.timing.check_every;
+    const auto pace = node().environment.timing.check_every;
     after(name < node().self.name ? pace : pace * 2 / 3, [this, name] { dial(name); });
   }
 

@@ -16,7 +16,7 @@ constexpr std::size_t rows_per_read = 5'000;
 
 void read_all(Actor& self, const std::string& prefix, const std::shared_ptr<Rows>& rows,
               const Then<Rows>& then) {
-  self.node().world.coordinator->read(
+  self.node().environment.coordinator->read(
       {prefix, rows->empty() ? "" : rows->back().key, rows_per_read},
       self.resuming<Rows>([&self, prefix, rows, then](Result<Rows> page) {
         if (!page) return then(std::move(page));
@@ -27,7 +27,8 @@ void read_all(Actor& self, const std::string& prefix, const std::shared_ptr<Rows
 }
 
 // This and `reconcile_pauses` correct the store, and give the writes that etcd still needs.
-subscriptions::Entries reconcile_feeds(Context& node, Shard shard, bool in_etcd, const Rows& rows) {
+subscriptions::EtcdWrites reconcile_feeds(Context& node, Shard shard, bool in_etcd,
+                                          const Rows& rows) {
   const auto prefix = subscriptions::feeds_prefix(node.settings.etcd, shard);
   std::map<std::string, Subscription, std::less<>> stored;
   node.store.scan(key_of(shard, Table::subscription), [&](std::string_view key, auto record) {
@@ -47,7 +48,7 @@ subscriptions::Entries reconcile_feeds(Context& node, Shard shard, bool in_etcd,
   }
   if (!corrections.batch.empty()) value_or_throw(node.store.write(std::move(corrections)));
 
-  subscriptions::Entries lacking;
+  subscriptions::EtcdWrites lacking;
   for (const auto& [name, unlisted] : stored) {
     if (in_etcd) {
       value_or_throw(forget_feed(node.store, url_of(name)));
@@ -58,8 +59,8 @@ subscriptions::Entries reconcile_feeds(Context& node, Shard shard, bool in_etcd,
   return lacking;
 }
 
-subscriptions::Entries reconcile_pauses(Context& node, Shard shard, bool in_etcd,
-                                        const Rows& rows) {
+subscriptions::EtcdWrites reconcile_pauses(Context& node, Shard shard, bool in_etcd,
+                                           const Rows& rows) {
   auto listed = subscriptions::pauses_in(node.settings.etcd, rows);
   std::erase_if(listed, [&](const auto& pause) {
     return shard_of(host_of(node.settings, pause.first)) != shard;
@@ -69,20 +70,20 @@ subscriptions::Entries reconcile_pauses(Context& node, Shard shard, bool in_etcd
   const auto wanted = by_host(named, node.settings, node.now());
   value_or_throw(replace_pauses(node.store, shard, wanted));
 
-  subscriptions::Entries entries;
+  subscriptions::EtcdWrites writes;
   for (const auto& [name, until] : listed) {
     if (!wanted.contains(name))
-      subscriptions::append(entries, subscriptions::pause(node, name, std::nullopt));
+      subscriptions::append(writes, subscriptions::pause(node, name, std::nullopt));
   }
   for (const auto& [host, until] : wanted) {
     if (listed[host] != until)
-      subscriptions::append(entries, subscriptions::pause(node, host, until));
+      subscriptions::append(writes, subscriptions::pause(node, host, until));
   }
-  return entries;
+  return writes;
 }
 
 void reconcile_part(Actor& self, const std::string& prefix,
-                    std::function<subscriptions::Entries(const Rows&)> reconcile,
+                    std::function<subscriptions::EtcdWrites(const Rows&)> reconcile,
                     Then<Nothing> then) {
   read_all(self, prefix, std::make_shared<Rows>(),
            [&self, reconcile = std::move(reconcile), then = std::move(then)](const auto& rows) {

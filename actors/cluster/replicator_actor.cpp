@@ -33,12 +33,13 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
       : TypedActor{config, context, Kind::replicator} {}
 
   void start() override {
-    for (const Shard shard : all_shards()) streams_[shard].heard = version_of(shard).sequence;
+    for (const Shard shard : all_shards())
+      streams_[shard].last_sequence = version_of(shard).sequence;
   }
 
   void on(Written written) {
     auto& stream = streams_[written.write.shard];
-    stream.heard = written.write.before.sequence + 1;
+    stream.last_sequence = written.write.before.sequence + 1;
     backlog_bytes_ += size_of(written.write);
     stream.backlog.push_back(std::move(written.write));
     while (backlog_bytes_ > most_backlog_bytes) {
@@ -86,7 +87,8 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
     ReplicaId standby;
     State state = State::unknown;
     std::deque<ShardWrite> backlog;  // writes that the standby has not acknowledged
-    std::uint64_t heard = 0;  // the shard's sequence number after the last write that arrived here
+    std::uint64_t last_sequence =
+        0;  // the shard's sequence number after the last write that arrived here
     Position copied;
   };
 
@@ -105,7 +107,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
     first_shard_ += 37;
     for (const Shard offset : all_shards()) {
       const auto shard = static_cast<Shard>(first_shard_ + offset);
-      const auto& [standby, state, backlog, heard, copied] = streams_[shard];
+      const auto& [standby, state, backlog, last_sequence, copied] = streams_[shard];
       if (standby.node.empty() || (state == State::following && backlog.empty())) continue;
       if (state == State::needs_snapshot) {
         if (!std::exchange(snapshotting_, true)) send_snapshot(shard);
@@ -134,7 +136,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
         if (stream.standby != standby) continue;
         stream.state = answered ? note_copied(shards[index], (*versions)[index]) : State::unknown;
       }
-      after(answered ? gathering_time : node().world.timing.check_every, [this, peer] {
+      after(answered ? gathering_time : node().environment.timing.check_every, [this, peer] {
         busy_peers_.erase(peer);
         send_what_waits();
       });
@@ -148,7 +150,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
     // Only this owner has written under this epoch, so a version with it is part of our history.
     const bool ours = copied.epoch == version_of(shard).epoch;
     if (ours) drop_while(stream, [&](const ShardWrite& write) { return write.before < copied; });
-    const bool fits = stream.backlog.empty() ? ours && copied.sequence >= stream.heard
+    const bool fits = stream.backlog.empty() ? ours && copied.sequence >= stream.last_sequence
                                              : stream.backlog.front().before == copied;
     return fits ? State::following : State::needs_snapshot;
   }
@@ -174,7 +176,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
                      in_quotes(standby.node), in_quotes(taken.error().message));
       }
       streams_[snapshot->shard].state = State::unknown;
-      after(taken ? 0ms : node().world.timing.check_every, [this] {
+      after(taken ? 0ms : node().environment.timing.check_every, [this] {
         snapshotting_ = false;
         send_what_waits();
       });

@@ -50,8 +50,9 @@ ShardTable bootstrap_table(const std::vector<Member>& members) {
       return std::tuple{belongs, version_at(member), rank_for(shard, member)};
     });
     // If etcd lost its data, a node that is cut off may still be fetching under the old table.
-    table.rows.push_back(
-        {.owner = best.replica, .epoch = version_at(best).epoch, .quiet = !founder.clustered});
+    table.rows.push_back({.owner = best.replica,
+                          .epoch = version_at(best).epoch,
+                          .no_wait_needed = !founder.clustered});
   }
   return table;
 }
@@ -71,7 +72,7 @@ bool should_claim(const ShardRow& row, Shard shard, const LocalView& view) {
 
 ShardRow claimed(ShardRow row, const Member& me) {
   if (row.owner != me.replica) row.standby = {};
-  row.quiet = row.quiet && row.released();
+  row.no_wait_needed = row.no_wait_needed && row.released();
   row.owner = me.replica;
   row.incarnation = me.incarnation;
   ++row.epoch;
@@ -81,7 +82,7 @@ ShardRow claimed(ShardRow row, const Member& me) {
 ShardRow released(ShardRow row, const std::optional<ReplicaId>& successor) {
   if (successor) row.standby = std::exchange(row.owner, *successor);
   row.incarnation = 0;
-  row.quiet = true;
+  row.no_wait_needed = true;
   return row;
 }
 

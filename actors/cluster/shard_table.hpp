@@ -14,10 +14,11 @@ struct ShardRow {
   ReplicaId owner;
   std::uint64_t incarnation = 0;  // of the owner's process; zero while it is released
   std::uint64_t epoch = 0;
-  ReplicaId standby;     // the other replica that is up to date, if there is one
-  bool quiet = false;    // no previous owner can still be fetching, so this one need not wait
+  ReplicaId standby;  // the other replica that is up to date, if there is one
+  bool no_wait_needed =
+      false;             // no previous owner can still be fetching, so this one need not wait
   bool in_etcd = false;  // etcd has the shard's subscriptions and pauses
-  SERENE_RECORD(owner, incarnation, epoch, standby, quiet, in_etcd)
+  SERENE_RECORD(owner, incarnation, epoch, standby, no_wait_needed, in_etcd)
 
   bool operator==(const ShardRow&) const = default;
   bool released() const { return incarnation == 0; }

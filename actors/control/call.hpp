@@ -8,7 +8,7 @@
 
 namespace serene {
 
-// A command in the hands of the router, or one node's part of it in those of the executor.
+// What a handler needs to run one command: its actor, its shards and the way to reply.
 struct BasicCall {
   Actor& self;
   std::vector<Shard> shards;     // the executor's share

@@ -169,16 +169,16 @@ void route_add(const Call<AddFeeds>& call) {
 void serve_add(const Call<AddFeeds>& call) {
   std::set<std::string> distinct;
   std::vector<Url> fresh;
-  subscriptions::Entries entries;
+  subscriptions::EtcdWrites writes;
   for (const auto& url : call.request.urls) {
     if (std::ranges::count(call.shards, home_of(url)) == 0 || !distinct.insert(url.text()).second ||
         load_subscription(call.node().store, url)) {
       continue;
     }
     fresh.push_back(url);
-    subscriptions::append(entries, subscriptions::subscribe(call.node(), url, {}));
+    subscriptions::append(writes, subscriptions::subscribe(call.node(), url, {}));
   }
-  subscriptions::write(call.self, std::move(entries),
+  subscriptions::write(call.self, std::move(writes),
                        call.then<Nothing>([fresh](const auto& asked, Nothing) {
                          // All are due already. Distinct times keep the file's order within a host.
                          auto due = asked.self.now() - Duration{fresh.size()};

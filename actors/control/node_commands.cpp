@@ -10,7 +10,7 @@ namespace {
 constexpr Duration long_timeout = 10min;
 
 void route_nodes(const Call<ListNodes>& call) {
-  ask_nodes(call, /*only_this_node=*/false, call.node().world.timing.presence,
+  ask_nodes(call, /*only_this_node=*/false, call.node().environment.timing.presence,
             [](const auto& asked, const auto& parts) {
               Reply<view::Node> all;
               for (const auto& [node, reply] : parts) {
@@ -97,7 +97,7 @@ void serve_backup(const Call<BackUp>& call) {
   const auto data = std::filesystem::path{call.request.dir} / name;
   const auto done =
       call.then<Nothing>([=](const auto& asked, Nothing) { asked.answer({name, data.string()}); });
-  call.node().world.disk.back_up(store_folder(data), call.self.resuming(done));
+  call.node().environment.disk.back_up(store_folder(data), call.self.resuming(done));
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ struct Scatter : std::enable_shared_from_this<Scatter> {
       return call.respond(
           fail(ErrorCode::unavailable, describe_missing(call.node(), gathered.missing)));
     }
-    call.self.after(call.node().world.timing.check_every / 5, [self = shared_from_this()] {
+    call.self.after(call.node().environment.timing.check_every / 5, [self = shared_from_this()] {
       self->send(std::exchange(self->gathered.missing, {}));
     });
   }
@@ -78,7 +78,7 @@ std::vector<std::string> warnings_about(const Context& node, const std::vector<S
 
 void scatter(const BasicCall& call, const Command& command, const std::vector<Shard>& shards,
              Unserved unserved, std::function<void(Gathered<std::string>)> then) {
-  const auto& timing = call.node().world.timing;
+  const auto& timing = call.node().environment.timing;
   const auto takeover = timing.presence + timing.lease + timing.margin + 8 * timing.check_every;
   const auto state = std::make_shared<Scatter>(call, command);
   if (unserved == Unserved::wait) state->deadline = call.self.now() + takeover;

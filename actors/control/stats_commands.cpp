@@ -100,7 +100,8 @@ void merge_stats(const Call<GetStats>& call,
 }
 
 void route_stats(const Call<GetStats>& call) {
-  ask_nodes(call, call.request.only_this_node, call.node().world.timing.presence, merge_stats);
+  ask_nodes(call, call.request.only_this_node, call.node().environment.timing.presence,
+            merge_stats);
 }
 
 view::ActorKind describe_kind(Context& node, Kind kind) {
@@ -126,7 +127,7 @@ view::ActorKind describe_kind(Context& node, Kind kind) {
 }
 
 void route_actors(const Call<ListActors>& call) {
-  ask_nodes(call, call.request.only_this_node, call.node().world.timing.presence,
+  ask_nodes(call, call.request.only_this_node, call.node().environment.timing.presence,
             [](const auto& asked, const auto& parts) { asked.reply(concatenated(parts)); });
 }
 

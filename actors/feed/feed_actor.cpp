@@ -50,7 +50,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     subscribers_.push_back(std::move(respond));
     if (subscribers_.size() > 1) return;
     if (const auto wait = outstanding_wait(node().store, url_, now())) {
-      // Only a URL that has been subscribed before is taken back without a look at it.
+      // A feed that was unsubscribed during its backoff is subscribed again without a fetch.
       return wait->failures > 0 ? add_subscription(subscribe.subscription, [] {})
                                 : answer_subscribers(fail(wait->last_error.value()));
     }
@@ -103,7 +103,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
  private:
-  Time wall() const { return node().world.clock.wall(); }
+  Time wall() const { return node().environment.clock.wall(); }
   std::optional<FeedRecord> load() const { return load_feed(node().store, url_); }
   void write(Change change) const { value_or_throw(node().store.write(std::move(change))); }
 

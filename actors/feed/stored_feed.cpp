@@ -46,7 +46,7 @@ Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal) {
     feed.reason = Reason::retry_after;
     save_feed(change, url, *before, feed);
   } else {
-    // One that outlasts this refusal stays.
+    // A stored wait that ends later than this Retry-After is kept.
     if (outstanding_wait(store, url, until)) return false;
     change.put(Table::unsubscribed, url.text(),
                OutstandingWait{until, 0, refusal, Reason::retry_after});

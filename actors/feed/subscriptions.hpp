@@ -9,18 +9,18 @@
 // Subscriptions and operators' pauses as etcd holds them, so that they outlive any disk.
 namespace serene::subscriptions {
 
-using Entries = Coordinator::Transaction;
+using EtcdWrites = Coordinator::Transaction;
 
-Entries subscribe(const Context& node, const Url& feed, const Subscription& subscription);
-Entries unsubscribe(const Context& node, const Url& feed);
+EtcdWrites subscribe(const Context& node, const Url& feed, const Subscription& subscription);
+EtcdWrites unsubscribe(const Context& node, const Url& feed);
 // Without a time it lifts the pause.
-Entries pause(const Context& node, const std::string& host, std::optional<Time> until);
+EtcdWrites pause(const Context& node, const std::string& host, std::optional<Time> until);
 
-void append(Entries& entries, const Entries& more);
+void append(EtcdWrites& writes, const EtcdWrites& more);
 
 // Succeeds at once on a single node. Fails if ownership has lapsed by the time of the write, since
 // a successor may already have read etcd without it.
-void write(Actor& self, Entries entries, const Then<Nothing>& then);
+void write(Actor& self, EtcdWrites writes, const Then<Nothing>& then);
 
 std::string feeds_prefix(const EtcdSettings& etcd, Shard shard);
 std::string pauses_prefix(const EtcdSettings& etcd);

@@ -219,18 +219,18 @@ class Host : public TypedActor<Host, HostActor> {
     ++node().counters.requests;
     ++node().ownership.transfers(shard_);
     const auto resume = resuming<HttpResponse>(std::bind_front(&Host::finish, this));
-    node().world.transport.send(std::move(request),
-                                [node = shared_node(), shard = shard_, resume](auto outcome) {
-                                  resume(std::move(outcome));
-                                  --node->ownership.transfers(shard);
-                                });
+    node().environment.transport.send(std::move(request),
+                                      [node = shared_node(), shard = shard_, resume](auto outcome) {
+                                        resume(std::move(outcome));
+                                        --node->ownership.transfers(shard);
+                                      });
   }
 
   void finish(Result<HttpResponse> outcome) {
     const auto& fetch = current_->fetch;
     spdlog::debug("request purpose={} url={} status={}", name_of(fetch.purpose, fetch.for_robots),
                   in_quotes(fetch.url.text()), outcome ? outcome->status : 0);
-    pacer().note_end(fetch, outcome, now(), node().world.clock.wall());
+    pacer().note_end(fetch, outcome, now(), node().environment.clock.wall());
     if (const auto& record = pacer().record(); record.paused_until > now()) {
       spdlog::warn("host_paused host={} until={} reason={}", in_quotes(subject()),
                    to_rfc3339(record.paused_until), in_quotes(record.pause_reason));

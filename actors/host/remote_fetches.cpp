@@ -9,7 +9,7 @@ namespace serene {
 RemoteFetches::RemoteFetches(Actor& registry)
     : self_{registry},
       last_fetch_id_{
-          registry.node().world.incarnation +
+          registry.node().environment.incarnation +
           (std::uint64_t{registry.node().actor_stats.totals(Kind::registry).restarts} << 40)} {}
 
 void RemoteFetches::forward(Fetch fetch, Shard from, Shard to, Respond<Fetched> respond) {

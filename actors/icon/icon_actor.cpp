@@ -60,7 +60,8 @@ class Icon : public TypedActor<Icon, IconActor> {
       record.next_check_at = now() + promised::icon_lifetime;
       return verdict_of(record);
     }
-    record = after_check(std::move(record), outcome.response, now(), node().world.clock.wall());
+    record =
+        after_check(std::move(record), outcome.response, now(), node().environment.clock.wall());
     save(record);
     return verdict_of(record);
   }

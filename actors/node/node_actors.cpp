@@ -31,9 +31,9 @@ void own_everything(Context& node) {
 }  // namespace
 
 NodeActors::NodeActors(caf::actor_system& system, Settings settings, const std::string& name,
-                       Environment world) {
-  migrate(world.disk);
-  node_ = std::make_shared<Context>(std::move(settings), name, std::move(world));
+                       Environment environment) {
+  migrate(environment.disk);
+  node_ = std::make_shared<Context>(std::move(settings), name, std::move(environment));
   if (!node_->clustered()) own_everything(*node_);
   supervisor_ = spawn_supervisor({system, node_, /*own_thread=*/true});
   rpc_server_ = spawn_rpc_server({system, node_, /*own_thread=*/true});

@@ -12,7 +12,7 @@ class NodeActors {
  public:
   // Throws Failure if the store cannot be used.
   NodeActors(caf::actor_system& system, Settings settings, const std::string& name,
-             Environment world);
+             Environment environment);
   NodeActors(const NodeActors&) = delete;
   NodeActors& operator=(const NodeActors&) = delete;
   ~NodeActors() { halt(); }

@@ -59,7 +59,7 @@ class Page : public TypedActor<Page, PageActor> {
   }
 
   PageVerdict conclude(const PageRecord& before, const Outcome& outcome) const {
-    const auto record = after_attempt(before, outcome, now(), node().world.clock.wall());
+    const auto record = after_attempt(before, outcome, now(), node().environment.clock.wall());
     save(record);
     return verdict_of(record);
   }

@@ -59,7 +59,7 @@ class Robots : public TypedActor<Robots, RobotsActor> {
     if (outcome.deferral && !dead_end) return defer(url, purpose, outcome);
 
     const auto record = after_fetch(load(url), outcome.response, node().settings.bot.name, now(),
-                                    node().world.clock.wall());
+                                    node().environment.clock.wall());
     // The guard's refusal says nothing of the rules, which must be read once it is lifted.
     const bool refused = !outcome.redirected() && outcome.failed_with(ErrorCode::blocked_address);
     const auto saved = refused ? fail(outcome.response.error()) : save(url, record);

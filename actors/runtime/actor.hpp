@@ -30,7 +30,7 @@ class Actor {
   Context& node() const { return *node_; }
   const std::shared_ptr<Context>& shared_node() const { return node_; }
   Time now() const { return node_->now(); }
-  // The feed, host, page or icon that it stands for.
+  // The URL or host name that this actor handles; empty for a service.
   const std::string& subject() const { return live_.name; }
 
   // The answer always comes: if the receiver fails first, it is an error.
@@ -73,7 +73,7 @@ class Actor {
   }
 
   // Calls back once all that the node has written is synced.
-  void when_synced(Then<Nothing> then) { node_->world.disk.sync(resuming(std::move(then))); }
+  void when_synced(Then<Nothing> then) { node_->environment.disk.sync(resuming(std::move(then))); }
 
   static void post(const caf::strong_actor_ptr& actor, Task task);
 

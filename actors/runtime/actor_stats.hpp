@@ -80,7 +80,7 @@ class ActorStats {
   void leave(Kind kind, Live& live);
 
   Totals& totals(Kind kind) { return of_kind(kind).totals; }
-  // `visit` runs under a lock, and must not start an actor of the kind or end one at once.
+  // `visit` runs under this kind's lock, so it must not start or stop an actor of the kind.
   void for_each(Kind kind, const std::function<void(const Live&)>& visit);
   bool empty();
 

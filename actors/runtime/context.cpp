@@ -7,11 +7,11 @@
 
 namespace serene {
 
-Context::Context(Settings all, const std::string& name, Environment environment)
+Context::Context(Settings all, const std::string& name, Environment surroundings)
     : settings{std::move(all)},
       self{node_named(settings, name)},
-      world{std::move(environment)},
-      store{world.disk, world.incarnation, [this](ShardWrite write, auto scheduled) {
+      environment{std::move(surroundings)},
+      store{environment.disk, environment.incarnation, [this](ShardWrite write, auto scheduled) {
               if (!scheduled.empty()) tell<SchedulerActor>(JobsScheduled{std::move(scheduled)});
               if (clustered()) tell<ReplicatorActor>(Written{std::move(write)});
             }} {}
@@ -27,7 +27,7 @@ std::optional<std::string> Context::blocked_reason() const {
         "one that is gone, shorten the retention or raise the budget",
         settings.events.disk_budget);
   }
-  return world.disk.blocked_reason();
+  return environment.disk.blocked_reason();
 }
 
 const NodeSettings& node_named(const Settings& settings, const std::string& name) {

@@ -45,10 +45,10 @@ struct Counters {
 
 // What the actors of one node share. Everything in it is safe to use from any thread.
 struct Context {
-  Context(Settings all, const std::string& name, Environment environment);
+  Context(Settings all, const std::string& name, Environment surroundings);
 
-  Time now() const { return world.clock.now(); }
-  bool clustered() const { return world.coordinator != nullptr; }
+  Time now() const { return environment.clock.now(); }
+  bool clustered() const { return environment.coordinator != nullptr; }
 
   // Why the node starts no scheduled work, if it does not.
   std::optional<std::string> blocked_reason() const;
@@ -62,7 +62,7 @@ struct Context {
 
   const Settings settings;
   const NodeSettings self;
-  const Environment world;
+  const Environment environment;
   Services services;
   Store store;
   Ownership ownership;

@@ -52,7 +52,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
     if (started_in_burst_ >= burst) return;
     if (queue_.next_due() <= now() && now() >= horizon_ + tick) horizon_ = now();
     if (queue_.next_due() > horizon_) return sleep();
-    if (held_up()) return alarm_.set(now() + node().world.timing.check_every);
+    if (held_up()) return alarm_.set(now() + node().environment.timing.check_every);
     for (auto& job : queue_.take_due(horizon_, burst)) {
       ++started_in_burst_;
       wake(std::move(job));

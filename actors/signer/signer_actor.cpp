@@ -16,7 +16,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
       : TypedActor{config, context, Kind::signer} {}
 
   void start() override {
-    if (auto ring = node().world.load_keys())
+    if (auto ring = node().environment.load_keys())
       signer_.emplace(node().settings.bot, std::move(*ring));
     if (signer_ && node().clustered()) keep_in_step();
   }
@@ -51,7 +51,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
     return fail(ErrorCode::out_of_reach, "no node that holds the signing keys is in reach");
   }
 
-  Time wall() const { return node().world.clock.wall(); }
+  Time wall() const { return node().environment.clock.wall(); }
 
   std::vector<std::string> peers() const {
     const auto reachable = node().reachable_peers.get();
@@ -84,7 +84,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
   // A node that was away during a rotation hears of it long before its shards are served again.
   void keep_in_step() {
     exchange_with_peers([] {});
-    after(node().world.timing.presence, [this] { keep_in_step(); });
+    after(node().environment.timing.presence, [this] { keep_in_step(); });
   }
 
   void exchange_with_peers(const std::function<void()>& done) {
@@ -118,7 +118,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
 
   Result<Nothing> adopt(const KeyRing& ring) {
     try {
-      node().world.save_keys(ring);
+      node().environment.save_keys(ring);
     } catch (const Failure& failure) {
       return fail(failure.error());
     }

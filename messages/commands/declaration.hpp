@@ -78,10 +78,10 @@ struct Declaration {
   Offered offered = Offered::everywhere;
 };
 
-// The commands of one topic, in the order of help. Each is a struct with:
+// The commands of one topic, in the order of help. Only these are offered. Each is a struct with:
 //   command         its name, of one word or two
 //   Row             the type of each row of its answer
-//   SERENE_FIELDS   its request; without any, the client carries it out through other commands
+//   SERENE_FIELDS   its request; a command without this is never sent, but built from others
 //   declaration()
 template <class... Commands>
 struct CommandList {};

@@ -78,7 +78,7 @@ struct Consumer {
   std::optional<Time> oldest_unread_at;
   SERENE_FIELDS(name, lag, oldest_unread_at)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"lag", "Events not yet acknowledged."},
   });
 };

@@ -29,7 +29,7 @@ struct Feed {
                 failures, last_poll_at, next_poll_at, next_poll_reason, last_error,
                 interval_seconds)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"url", "The feed's name, as events give it."},
       {"fetch_url", "Differs from url once the feed has moved."},
       {"failures", "Failed polls in a row."},
@@ -43,7 +43,7 @@ struct Poll {
   std::uint32_t entries = 0;
   SERENE_FIELDS(at, status, outcome, entries)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"outcome", "changed, unchanged or an error code."},
   });
 };
@@ -55,7 +55,7 @@ struct ExplainedFeed {
   OptionalText waiting_for;
   SERENE_FIELDS(feed, host, recent_polls, waiting_for)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"waiting_for", "What holds up a feed that is due or whose host is paused."},
   });
 };
@@ -84,7 +84,7 @@ struct Imported {
   std::vector<RejectedLine> rejected_lines;
   SERENE_FIELDS(totals, rejected, rejected_lines)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"rejected_lines", "The first 100."},
   });
 };

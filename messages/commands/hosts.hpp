@@ -19,7 +19,7 @@ struct Host {
   SERENE_FIELDS(host, node, crawl_delay, spacing, queued, in_flight, requests, paused_until,
                 pause_reason)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"crawl_delay", "Seconds, from robots.txt."},
       {"spacing", "Seconds from a response to the next poll."},
       {"paused_until", "In the year 9999 for a pause with no end."},
@@ -36,7 +36,7 @@ struct Robots {
   std::optional<Duration> crawl_delay;
   SERENE_FIELDS(origin, status, fetched_at, expires_at, group, rules, crawl_delay)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"group", "The group in force, by the bot's name or *."},
       {"rules", "How many Allow and Disallow lines it has."},
   });
@@ -58,7 +58,7 @@ struct ExplainedHost {
   std::vector<Request> recent;
   SERENE_FIELDS(host, feeds, robots, recent)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"feeds", "Null for a host group."},
   });
 };

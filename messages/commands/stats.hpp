@@ -23,7 +23,7 @@ struct Counters {
   SERENE_FIELDS(feeds, hosts, requests, polls, not_modified, entries, errors, overdue, in_flight,
                 event_log_bytes, lag_seconds, idle)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"polls", "Like the other counters, since each node started."},
       {"overdue", "Each node stops counting at about 10,000 beyond those running."},
   });
@@ -59,7 +59,7 @@ struct Stats {
   std::vector<NodeStats> nodes;
   SERENE_FIELDS(totals, busiest_hosts, paused_hosts, nodes)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"paused_hosts", "Up to ten for each node."},
   });
 };
@@ -82,7 +82,7 @@ struct ActorKind {
   std::string role;
   SERENE_FIELDS(node, kind, count, messages, mailbox, handling_seconds, restarts, deepest, role)
 
-  static constexpr auto notes = std::to_array<Note>({
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"role", "What actors of this kind do, in a few words."},
   });
 };

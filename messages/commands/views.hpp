@@ -35,8 +35,8 @@ struct Error {
   Omitted<std::vector<std::string>> candidates;
   SERENE_FIELDS(code, message, retry_at, candidates)
 
-  static constexpr auto notes =
-      std::to_array<Note>({{"candidates", "With not_a_feed, the feeds that the page announces."}});
+  static constexpr auto member_docs = std::to_array<MemberDoc>(
+      {{"candidates", "With not_a_feed, the feeds that the page announces."}});
 };
 
 // The body of every refusal.
