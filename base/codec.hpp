@@ -58,7 +58,7 @@ class Encoder {
   template <class T>
   void put(const std::vector<T>& values) {
     put(values.size());
-    for (const auto& value : values) put(value);
+    for (const T& value : values) put(value);
   }
 
   template <class Key, class Value>

@@ -45,6 +45,10 @@ Json json_of(const Constant<text>& /*constant*/) {
   return text;
 }
 
+inline Json json_of(const Yes& /*yes*/) {
+  return true;
+}
+
 template <class T>
 void add_member(Json& object, const std::string& name, const T& value) {
   if constexpr (is_a<T, Omitted>) {

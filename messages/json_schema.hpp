@@ -14,6 +14,8 @@ class Schemas {
   Json of() {
     if constexpr (ShownAsView<T>) {
       return of<decltype(view_of(T{}))>();
+    } else if constexpr (std::is_same_v<T, Yes>) {
+      return {{"const", true}};
     } else if constexpr (Record<T>) {
       Json schema{{"type", "object"}, {"required", Json::array()}};
       add_members<T>(schema, /*required=*/true);

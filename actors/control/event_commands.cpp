@@ -10,6 +10,14 @@ namespace {
 
 using event_log::Cursor;
 
+// A node's part of `consumers remove`.
+struct EraseOffsets {
+  static constexpr std::string_view command = "erase offsets";
+  using Row = bool;  // whether it had any
+  std::string consumer;
+  SERENE_FIELDS(consumer)
+};
+
 void check_consumer_name(const std::string& name) {
   constexpr std::size_t longest = 64;
   if (name.empty() || name.size() > longest || printable(name) != name ||
@@ -129,17 +137,17 @@ void serve_consumers(const Call<ListConsumers>& call) {
 
 void route_remove(const Call<RemoveConsumer>& call) {
   check_consumer_name(call.request.name);
-  ask_owners(call, call.request, all_shards(), Unserved::wait,
+  ask_owners(call, EraseOffsets{call.request.name}, all_shards(), Unserved::wait,
              [](const auto& asked, const auto& gathered) {
-               const auto removed = [](const auto& part) { return part.rows.at(0).removed; };
+               const auto removed = [](const Reply<bool>& part) -> bool { return part.rows.at(0); };
                if (std::ranges::none_of(gathered.parts, removed))
                  throw no_such_consumer(asked.request.name);
                asked.answer({asked.request.name});
              });
 }
 
-void serve_remove(const Call<RemoveConsumer>& call) {
-  const auto& name = call.request.name;
+void serve_erase(const Call<EraseOffsets>& call) {
+  const auto& name = call.request.consumer;
   bool removed = false;
   for (const Shard shard : call.shards) {
     if (!call.node().store.disk().get(key_of(shard, Table::consumer, name))) continue;
@@ -147,7 +155,7 @@ void serve_remove(const Call<RemoveConsumer>& call) {
     change.erase(Table::consumer, name);
     removed |= value_or_throw(call.node().store.write(std::move(change)));
   }
-  call.answer({name, removed});
+  call.answer(removed);
 }
 
 void route_seek(const Call<SeekConsumer>& call) {
@@ -175,7 +183,8 @@ CommandHandlers event_commands() {
       handler<ReadEvents>(route_events, serve_events),
       handler<Acknowledge>(route_ack, serve_ack),
       handler<ListConsumers>(route_consumers, serve_consumers),
-      handler<RemoveConsumer>(route_remove, serve_remove),
+      handler<RemoveConsumer>(route_remove, nullptr),
+      handler<EraseOffsets>(nullptr, serve_erase),
       handler<SeekConsumer>(route_seek, serve_seek),
   };
 }

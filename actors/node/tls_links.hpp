@@ -24,7 +24,7 @@ class Doorman final : public caf::io::doorman {
   std::uint16_t port() const override { return address_.port; }
   void graceful_shutdown() override;
 
-  // CAF's event loop has nothing to watch for it.
+  // TlsListener accepts the connections, so CAF's event loop watches no socket.
   void launch() override {}
   void add_to_loop() override {}
   void remove_from_loop() override {}

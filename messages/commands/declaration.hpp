@@ -39,7 +39,8 @@ struct Parameter {
   std::string_view help;
   std::vector<std::string_view> choices;
   Offered offered = Offered::everywhere;
-  std::string_view spelling;  // the option's name on the command line, if that is not `name`
+  std::string_view spelling;    // the option's name on the command line, if that is not `name`
+  std::string_view by_default;  // for the OpenAPI file
   // Puts a value into the request. A parameter that the client acts on itself has none.
   void (*assign)(std::any& request, const std::string& value) = nullptr;
 

@@ -68,7 +68,7 @@ struct UnknownEvent {
 using Event = std::variant<EntryEvent, ImageEvent, IconEvent, FeedEvent, UnknownEvent>;
 
 struct Acknowledged {
-  bool acknowledged = true;
+  Yes acknowledged;
   SERENE_FIELDS(acknowledged)
 };
 
@@ -85,7 +85,7 @@ struct Consumer {
 
 struct Removed {
   std::string name;
-  bool removed = true;
+  Yes removed;
   SERENE_FIELDS(name, removed)
 };
 

@@ -62,7 +62,7 @@ struct ExplainedFeed {
 
 struct Unsubscribed {
   Url url;
-  bool unsubscribed = true;
+  Yes unsubscribed;
   SERENE_FIELDS(url, unsubscribed)
 };
 
@@ -170,15 +170,19 @@ struct ExportList {
   using Row = Nothing;
 
   static Declaration declaration() {
-    return {
-        .topic = Topic::feeds,
-        .help = "Write out every subscription",
-        .parameters = {{"format", Form::option, "FORMAT", "opml is the default", {"opml", "urls"}}},
-        .route = {.method = "GET",
-                  .path = "/v1/export",
-                  .operation_id = "export",
-                  .details = "Fails with 503 rather than leave out a part of the cluster.",
-                  .gives = {"text/x-opml", "text/plain"}}};
+    return {.topic = Topic::feeds,
+            .help = "Write out every subscription",
+            .parameters = {{.name = "format",
+                            .form = Form::option,
+                            .placeholder = "FORMAT",
+                            .help = "opml is the default",
+                            .choices = {"opml", "urls"},
+                            .by_default = "opml"}},
+            .route = {.method = "GET",
+                      .path = "/v1/export",
+                      .operation_id = "export",
+                      .details = "Fails with 503 rather than leave out a part of the cluster.",
+                      .gives = {"text/x-opml", "text/plain"}}};
   }
 };
 

@@ -26,6 +26,11 @@ struct Inlined : T {};
 template <const std::string_view& text>
 struct Constant {};
 
+// A member that is always true.
+struct Yes {
+  SERENE_FIELDS()
+};
+
 namespace view {
 
 struct Error {

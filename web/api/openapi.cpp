@@ -40,7 +40,9 @@ Json responses_with(const Json& content) {
 Json schema_of(const Parameter& parameter) {
   Json schema{{"type", "string"}};
   if (!parameter.choices.empty()) schema = Schemas::one_of(parameter.choices);
-  if (parameter.placeholder == "SECONDS") schema = {{"type", "number"}, {"minimum", 0}};
+  if (!parameter.by_default.empty()) schema["default"] = parameter.by_default;
+  if (parameter.placeholder == "SECONDS")
+    schema = {{"type", "number"}, {"minimum", 0}, {"default", 0}};
   schema["description"] = capitalised(parameter.help) + ".";
   if (parameter.placeholder != "N") return schema;
   return {{"type", "integer"},

@@ -29,7 +29,7 @@ struct Operations {
 };
 
 struct Alive {
-  bool alive = true;
+  Yes alive;
   SERENE_FIELDS(alive)
 };
 
