@@ -45,8 +45,13 @@ Item read_entry(const XmlElement& element, const BaseUrl& feed_url) {
 
 }  // namespace
 
-Result<ParsedFeed> read_atom(const XmlElement& root, const BaseUrl& feed_url) {
-  ParsedFeed feed;
+Result<bool> take_atom_entry(std::span<XmlElement* const> path, const BaseUrl& feed_url,
+                             ParsedFeed& feed) {
+  if (path.size() != 2 || path.back()->name != "entry") return false;
+  return add_item(feed, read_entry(*path.back(), feed_url)).map([] { return true; });
+}
+
+Result<ParsedFeed> read_atom(const XmlElement& root, const BaseUrl& feed_url, ParsedFeed feed) {
   feed.format = "atom";
   if (root.name == "entry") {  // an entry document: RFC 4287, section 2
     feed.items.push_back(read_entry(root, feed_url));
@@ -58,11 +63,8 @@ Result<ParsedFeed> read_atom(const XmlElement& root, const BaseUrl& feed_url) {
   feed.icon_url = link_in(icon, icon.text, feed_url);
   read_feed_extensions(root, feed_url, feed);
   const auto author = inheritable_author(author_of(root));
-  for (const auto& element : root.children) {
-    if (element.name != "entry") continue;
-    auto item = read_entry(element, feed_url);
+  for (auto& item : feed.items) {
     if (item.author.empty()) item.author = author;
-    if (auto added = add_item(feed, std::move(item)); !added) return fail(added.error());
   }
   return feed;
 }

@@ -102,6 +102,7 @@ CharsetDecoder::CharsetDecoder(const std::string& charset) {
 }
 
 std::string CharsetDecoder::decode(std::string_view piece, bool last) {
+  std::string text;
   icu::UnicodeString wide;
   const char* next = piece.data();
   const char* const end = next + piece.size();
@@ -113,9 +114,13 @@ std::string CharsetDecoder::decode(std::string_view piece, bool last) {
     ucnv_toUnicode(converter_.getAlias(), &filled, buffer.data() + buffer.size(), &next, end,
                    nullptr, static_cast<UBool>(last), &status);
     wide.append(buffer.data(), static_cast<int>(filled - buffer.data()));
+    // A character may be cut in two at the end of the buffer.
+    const auto whole =
+        wide.length() -
+        (status == U_BUFFER_OVERFLOW_ERROR && U16_IS_LEAD(wide[wide.length() - 1]) ? 1 : 0);
+    wide.tempSubString(0, whole).toUTF8String(text);
+    wide.remove(0, whole);
   }
-  std::string text;
-  wide.toUTF8String(text);
   if (at_start_ && !text.empty()) {
     at_start_ = false;
     if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
@@ -123,13 +128,13 @@ std::string CharsetDecoder::decode(std::string_view piece, bool last) {
   return text;
 }
 
-std::string to_utf8(std::string_view bytes, std::string_view content_type) {
+std::string to_utf8(std::string bytes, std::string_view content_type) {
   const auto charset = charset_of(bytes, content_type);
   if (charset != "UTF-8" || !simdjson::validate_utf8(bytes.data(), bytes.size())) {
-    return CharsetDecoder{charset}.decode(bytes, true);
+    return CharsetDecoder{charset}.decode(std::string{std::move(bytes)}, true);
   }
-  take(bytes, byte_order_mark);
-  return std::string{bytes};
+  if (bytes.starts_with(byte_order_mark)) bytes.erase(0, byte_order_mark.size());
+  return bytes;
 }
 
 std::string referenced_character(char32_t code) {

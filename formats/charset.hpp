@@ -32,7 +32,7 @@ class CharsetDecoder {
 };
 
 // A whole document as valid UTF-8, with no byte order mark.
-std::string to_utf8(std::string_view bytes, std::string_view content_type);
+std::string to_utf8(std::string bytes, std::string_view content_type);
 
 constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
 

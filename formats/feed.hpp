@@ -52,7 +52,8 @@ struct ParsedFeed {
 // Reads RSS, Atom or JSON Feed. The bytes decide which; `content_type` only supplies a charset.
 // `url` is where the bytes came from, after redirects. Fails with not_a_feed, for a truncated body
 // too, or with too_large. The error for an HTML page lists the feeds that it announces.
-Result<ParsedFeed> parse_feed(std::string_view bytes, std::string_view url,
+// It takes the bytes, so as to free them as soon as it can.
+Result<ParsedFeed> parse_feed(std::string bytes, std::string_view url,
                               std::string_view content_type);
 
 // The costly step: sanitises, makes plain text and finds the image. Leaves key and revision empty.

@@ -104,6 +104,7 @@ Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
   simdjson::dom::parser parser;
   const auto room = parser.allocate(text.size(), promised::xml_depth);
   const Json root = room == simdjson::SUCCESS ? parser.parse(text) : Json{room};
+  std::string{}.swap(text);  // the parser has its own copy of every string
   if (root.error() == simdjson::DEPTH_ERROR) {
     return fail(ErrorCode::too_large,
                 fmt::format("its JSON has more than {} levels of nesting", promised::xml_depth));

@@ -11,8 +11,15 @@
 // One reader for each format, and what they share. Their errors are causes that start with "it".
 namespace serene {
 
-Result<ParsedFeed> read_rss(const XmlElement& root, const BaseUrl& feed_url);
-Result<ParsedFeed> read_atom(const XmlElement& root, const BaseUrl& feed_url);
+// The XML formats are read in two steps. `take_` is an ElementSink's, and adds to the feed's items.
+// `read_` fills in the rest of the feed from what is left of the tree.
+Result<bool> take_rss_item(std::span<XmlElement* const> path, const BaseUrl& feed_url,
+                           ParsedFeed& feed);
+Result<bool> take_atom_entry(std::span<XmlElement* const> path, const BaseUrl& feed_url,
+                             ParsedFeed& feed);
+Result<ParsedFeed> read_rss(const XmlElement& root, const BaseUrl& feed_url, ParsedFeed feed);
+Result<ParsedFeed> read_atom(const XmlElement& root, const BaseUrl& feed_url, ParsedFeed feed);
+
 Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url);
 
 // Fails once the feed has too many items.

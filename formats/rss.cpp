@@ -85,33 +85,42 @@ std::string icon_of(const XmlElement& root, const XmlElement& channel, const Bas
   return link_in(image, first_attribute(image, {"rdf:resource", "href"}), feed_url);
 }
 
-// RDF puts the items beside the channel, and publishers also put them in each other.
-Result<void> add_items(const XmlElement& parent, const BaseUrl& feed_url, ParsedFeed& feed) {
-  for (const auto& element : parent.children) {
-    if (!is_one_of(element.name, {"channel", "items", "item"})) continue;
-    auto added =
-        element.name == "item" ? add_item(feed, read_item(element, feed_url)) : Result<void>{};
-    if (added) added = add_items(element, feed_url, feed);
-    if (!added) return added;
+// Publishers also put items inside each other.
+Result<void> add_items(const XmlElement& element, const BaseUrl& feed_url, ParsedFeed& feed) {
+  auto added =
+      element.name == "item" ? add_item(feed, read_item(element, feed_url)) : Result<void>{};
+  for (const auto& child : element.children) {
+    if (added && is_one_of(child.name, {"channel", "items", "item"}))
+      added = add_items(child, feed_url, feed);
   }
-  return {};
+  return added;
 }
 
 }  // namespace
 
-Result<ParsedFeed> read_rss(const XmlElement& root, const BaseUrl& feed_url) {
+Result<bool> take_rss_item(std::span<XmlElement* const> path, const BaseUrl& feed_url,
+                           ParsedFeed& feed) {
+  // RDF puts the items beside the channel, and RSS inside it.
+  const auto holds_items = [](const XmlElement* each) {
+    return is_one_of(each->name, {"channel", "items"});
+  };
+  if (path.back()->name != "item" || !std::all_of(path.begin() + 1, path.end() - 1, holds_items))
+    return false;
+  return add_items(*path.back(), feed_url, feed).map([] { return true; });
+}
+
+Result<ParsedFeed> read_rss(const XmlElement& root, const BaseUrl& feed_url, ParsedFeed feed) {
   const auto& channel = root.child("channel");
-  if (channel.name.empty() && root.child("item").name.empty()) {
+  if (channel.name.empty() && feed.items.empty()) {
     return fail(ErrorCode::not_a_feed, "it has no <channel>");
   }
-  ParsedFeed feed;
   feed.format = root.name;
   feed.title = plain_text(text_in(first_filled(channel, {"title", "dc:title"}), Kind::undeclared));
   feed.site_url = link_of(channel, feed_url);
   feed.icon_url = icon_of(root, channel, feed_url);
   feed.hints = hints_of(channel);
   read_feed_extensions(channel, feed_url, feed);
-  if (auto added = add_items(root, feed_url, feed); !added) return fail(added.error());
+
   return feed;
 }
 

@@ -59,7 +59,7 @@ Result<std::vector<ListedUrl>> read_url_list(std::string_view text) {
 }  // namespace
 
 Result<std::vector<ListedUrl>> parse_subscriptions(std::string_view bytes) {
-  const auto text = to_utf8(bytes, {});
+  const auto text = to_utf8(std::string{bytes}, {});
   const auto start = lower_case(trimmed(text).substr(0, 4096));
   if (start.empty()) return fail(ErrorCode::bad_file, "the file is empty");
   const bool is_markup =
@@ -68,7 +68,7 @@ Result<std::vector<ListedUrl>> parse_subscriptions(std::string_view bytes) {
 }
 
 Result<std::vector<ListedUrl>> parse_opml(std::string_view bytes) {
-  return read_opml(to_utf8(bytes, {}));
+  return read_opml(to_utf8(std::string{bytes}, {}));
 }
 
 std::string opml_start() {

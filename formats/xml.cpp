@@ -22,6 +22,7 @@ namespace {
 
 constexpr std::size_t element_limit = 2'000'000;
 constexpr std::size_t declaration_limit = 256;
+constexpr std::size_t entity_limit = 512;  // twice what it takes to declare all of HTML 4's
 constexpr float entity_growth_limit = 2;
 constexpr std::size_t entity_growth_allowance = 1'000'000;
 
@@ -40,7 +41,9 @@ bool declares_xhtml(const XmlElement& element) {
 
 class TreeBuilder {
  public:
-  explicit TreeBuilder(BaseUrl document_url) : document_url_{std::move(document_url)} {
+  TreeBuilder(BaseUrl document_url, ElementSink* sink)
+      : document_url_{std::move(document_url)}, sink_{sink} {
+    if (sink_ != nullptr) sink_->restart();
     if (!expat_) throw std::bad_alloc{};
     auto* parser = expat_.get();
     XML_SetUserData(parser, this);
@@ -60,13 +63,25 @@ class TreeBuilder {
           self(data).within(++self(data).declared_attributes_, declaration_limit,
                             "attribute declarations");
         });
+    // A long chain of entities, each naming the one before, overflows the stack of an older Expat.
+    XML_SetEntityDeclHandler(parser, [](void* data, const char*, int, const char*, int, const char*,
+                                        const char*, const char*, const char*) {
+      self(data).within(++self(data).declared_entities_, entity_limit, "entity declarations");
+    });
     XML_SetBillionLaughsAttackProtectionMaximumAmplification(parser, entity_growth_limit);
     XML_SetBillionLaughsAttackProtectionActivationThreshold(parser, entity_growth_allowance);
   }
 
   Result<XmlElement> build(std::string_view text) {
-    const auto* const bytes = text.data();
-    const auto status = XML_Parse(expat_.get(), bytes, static_cast<int>(text.size()), XML_TRUE);
+    // Expat copies what it is given, so it gets a large document in pieces.
+    constexpr std::size_t piece_size = 2'000'000;
+    auto status = XML_STATUS_OK;
+    for (bool last = false; !last && status == XML_STATUS_OK;) {
+      const auto piece = text.substr(0, piece_size);
+      text.remove_prefix(piece.size());
+      last = text.empty();
+      status = XML_Parse(expat_.get(), piece.data(), static_cast<int>(piece.size()), last ? 1 : 0);
+    }
     if (excess_) return fail(ErrorCode::too_large, *excess_);
     if (status == XML_STATUS_OK) return std::move(root_);
     const auto code = XML_GetErrorCode(expat_.get());
@@ -82,11 +97,14 @@ class TreeBuilder {
   static TreeBuilder& self(void* data) { return *static_cast<TreeBuilder*>(data); }
 
   bool within(std::size_t count, std::size_t limit, std::string_view what) {
-    if (count > limit && !excess_) {
-      excess_ = fmt::format("its XML has more than {} {}", limit, what);
-      XML_StopParser(expat_.get(), XML_FALSE);
-    }
+    if (count > limit) refuse(fmt::format("its XML has more than {} {}", limit, what));
     return !excess_;
+  }
+
+  void refuse(std::string excess) {
+    if (excess_) return;
+    excess_ = std::move(excess);
+    XML_StopParser(expat_.get(), XML_FALSE);
   }
 
   void on_start(std::string_view name, const char** pairs) {
@@ -147,7 +165,10 @@ class TreeBuilder {
       return;
     }
     in_prose_ = in_xhtml_ = false;
+    const auto taken = sink_ != nullptr && open_.size() > 1 ? sink_->take(open_) : false;
+    if (!taken) return refuse(taken.error().message);
     open_.pop_back();
+    if (*taken) open_.back()->children.pop_back();
     names_.leave(open_.size());
   }
 
@@ -165,6 +186,7 @@ class TreeBuilder {
   std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> expat_{XML_ParserCreate("UTF-8"),
                                                                       XML_ParserFree};
   BaseUrl document_url_;
+  ElementSink* sink_;
   XmlNames names_;
   XmlElement root_;
   std::vector<XmlElement*> open_;
@@ -173,6 +195,7 @@ class TreeBuilder {
   std::size_t depth_in_prose_ = 0;
   std::size_t elements_ = 0;
   std::size_t declared_attributes_ = 0;
+  std::size_t declared_entities_ = 0;
   std::optional<std::string> excess_;  // the limit that was passed
 };
 
@@ -197,8 +220,9 @@ std::string_view XmlElement::text_of(std::string_view child_name) const {
   return trimmed(child(child_name).text);
 }
 
-Result<XmlDocument> parse_xml(std::string_view text, const BaseUrl& document_url) {
-  auto root = TreeBuilder{document_url}.build(text);
+Result<XmlDocument> parse_xml(std::string_view text, const BaseUrl& document_url,
+                              ElementSink* sink) {
+  auto root = TreeBuilder{document_url, sink}.build(text);
   if (root && root->name == "html") root = fail(ErrorCode::not_a_feed, "the enclosing <html>");
   if (root) return XmlDocument{std::move(*root), {}};
   if (root.error().code == ErrorCode::too_large) return fail(root.error());
@@ -206,7 +230,7 @@ Result<XmlDocument> parse_xml(std::string_view text, const BaseUrl& document_url
   const auto fault = root.error().message;
   const auto repaired = repair_xml(text);
   if (!repaired) return fail(repaired.error());
-  root = TreeBuilder{document_url}.build(*repaired);
+  root = TreeBuilder{document_url, sink}.build(*repaired);
   if (root) return XmlDocument{std::move(*root), {"repaired broken XML, first at " + fault}};
   if (root.error().code == ErrorCode::too_large) return fail(root.error());
   return fail(ErrorCode::not_a_feed, "its XML is broken beyond repair at " + root.error().message);

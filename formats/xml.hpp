@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,8 +34,20 @@ struct XmlDocument {
   std::vector<std::string> warnings;  // what had to be repaired
 };
 
+// Takes elements out of a document as each one ends, so that a large one is never a tree in memory.
+class ElementSink {
+ public:
+  virtual ~ElementSink() = default;
+
+  // Called before each reading of the document. There is a second one if it needs repair.
+  virtual void restart() = 0;
+  // `path` leads from the root to the element. True leaves it out of the tree; an error is a limit.
+  virtual Result<bool> take(std::span<XmlElement* const> path) = 0;
+};
+
 // Reads a feed or an OPML file from UTF-8, repairing it if Expat refuses it. Fails with too_large,
 // or with not_a_feed and a cause that starts with "it".
-Result<XmlDocument> parse_xml(std::string_view text, const BaseUrl& document_url);
+Result<XmlDocument> parse_xml(std::string_view text, const BaseUrl& document_url,
+                              ElementSink* sink = nullptr);
 
 }  // namespace serene

@@ -23,8 +23,9 @@ Url source_of(const Invocation& call) {
 
 Json inspect_feed(const Invocation& call, const std::string& file) {
   const auto url = source_of(call);
-  const auto bytes = value_or_throw(read_file(file, promised::feed_bytes));
-  const auto feed = value_from(file, parse_feed(bytes, url.text(), call.value("content-type")));
+  auto bytes = value_or_throw(read_file(file, promised::feed_bytes));
+  const auto feed =
+      value_from(file, parse_feed(std::move(bytes), url.text(), call.value("content-type")));
 
   return {{"format", feed.format},
           {"title", or_null(feed.title)},

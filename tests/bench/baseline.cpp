@@ -108,7 +108,7 @@ double parse(std::span<char*> files) {
     for (const char* file : files) {
       std::string bytes(std::filesystem::file_size(file), '\0');
       std::ifstream{file}.read(bytes.data(), std::ssize(bytes));
-      serene::value_or_throw(serene::parse_feed(bytes, "http://example.com/feed", ""));
+      serene::value_or_throw(serene::parse_feed(std::string{bytes}, "http://example.com/feed", ""));
     }
   });
 }

@@ -10,7 +10,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::string refusal(std::string_view bytes) {
-  const auto feed = parse_feed(bytes, sample_url, "application/rss+xml");
+  const auto feed = parse_feed(std::string{bytes}, sample_url, "application/rss+xml");
   if (feed) return "accepted";
   return fmt::format("{}: {}", name_of(feed.error().code), feed.error().message);
 }
@@ -171,6 +171,34 @@ TEST(Limits, R16_AHugePodcastIsReadWholeAndALargerBodyIsNot) {
   const auto episode = "<item><description>" + std::string(5200, 'x') + "</description></item>";
   EXPECT_EQ(feed_in(rss(repeated(episode, 5000))).items.size(), 5000);
   EXPECT_THAT(refusal(std::string(promised::feed_bytes + 1, ' ')), HasSubstr("50 MB"));
+}
+
+TEST(Limits, R16_AChainOfEntitiesIsRefusedBeforeItIsExpanded) {
+  const auto chained = [](int length) {
+    std::string feed = "<!DOCTYPE rss [<!ENTITY e0 'end'>";
+    for (int link = 1; link < length; ++link) {
+      feed += "<!ENTITY e" + std::to_string(link) + " '&e" + std::to_string(link - 1) + ";'>";
+    }
+    feed += "]>" + rss("<title>&e" + std::to_string(length - 1) + ";</title>");
+    return parse_feed(feed, "https://site.test/", "");
+  };
+  EXPECT_EQ(chained(512).value().title, "end");
+  for (const int length : {513, 30'000}) {
+    const auto refusal = chained(length);
+    ASSERT_FALSE(refusal);
+    EXPECT_EQ(refusal.error().message,
+              "the feed is too large: its XML has more than 512 entity declarations");
+  }
+}
+
+TEST(Limits, ADocumentIsTheSameWhereverItsPiecesEnd) {
+  // Four-byte characters in GB18030 become surrogate pairs, here at every offset of ICU's buffer.
+  const auto title = repeated("a\x94\x39\xFC\x36", 500'000);
+  const auto feed = parse_feed(rss("<title>" + title + "</title><item><guid>1</guid></item>"),
+                               "https://site.test/", "text/xml; charset=gb18030")
+                        .value();
+  EXPECT_TRUE(feed.title == repeated("a😀", 500'000));
+  EXPECT_EQ(feed.items.size(), 1);
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ inline std::string atom(const std::string& feed) {
 }
 
 inline ParsedFeed feed_in(std::string_view bytes, std::string_view content_type = "") {
-  return value_or_throw(parse_feed(bytes, sample_url, content_type));
+  return value_or_throw(parse_feed(std::string{bytes}, sample_url, content_type));
 }
 
 inline Entry first_entry(std::string_view bytes) {

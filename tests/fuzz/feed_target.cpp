@@ -90,7 +90,7 @@ void feed_target(std::string_view bytes) {
   Seen seen;
   do {
     const auto body = take_through(bytes, "\n====\n");
-    const auto feed = parse_feed(body, "https://feeds.test/blog/feed.xml", "");
+    const auto feed = parse_feed(std::string{body}, "https://feeds.test/blog/feed.xml", "");
     if (feed) {
       check_feed(*feed);
       seen = checked_poll(seen, *feed);

@@ -27,7 +27,7 @@ std::string og_image_in_pieces(std::string_view bytes, std::size_t step) {
 }  // namespace
 
 void html_target(std::string_view bytes) {
-  const auto text = to_utf8(bytes, "text/html; charset=utf-8");
+  const auto text = to_utf8(std::string{bytes}, "text/html; charset=utf-8");
   require(is_utf8(text), "decoded text is UTF-8", text);
   check_sanitiser({text, RawText::Kind::html});
   check_sanitiser({text, RawText::Kind::undeclared});
