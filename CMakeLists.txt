@@ -7,6 +7,7 @@ include(cmake/libraries.cmake)
 # One target a folder. Each depends only on those above it.
 add_subdirectory(base)
 add_subdirectory(formats)
+add_subdirectory(parsers)
 add_subdirectory(net)
 add_subdirectory(storage)
 add_subdirectory(messages)

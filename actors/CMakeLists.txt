@@ -4,7 +4,7 @@ foreach(module core io)
   list(APPEND caf_libraries ${CAF_${module}})
 endforeach()
 
-serene_library(actors messages net storage ${caf_libraries})
+serene_library(actors messages net parsers storage ${caf_libraries})
 target_precompile_headers(actors PRIVATE <caf/actor_system.hpp> <caf/send.hpp>
                           <caf/typed_event_based_actor.hpp> <filesystem> <fmt/format.h>
                           <spdlog/spdlog.h> <tl/expected.hpp>)

@@ -55,4 +55,10 @@ struct PollHints {
   SERENE_RECORD(interval, skip_hours, skip_days)
 };
 
+// For bounding how many entries are held at once.
+inline std::size_t approximate_size(const Entry& entry) {
+  return sizeof entry + entry.id.size() + entry.url.size() + entry.title.size() +
+         entry.summary.size() + entry.content_html.size() + entry.enclosures.size() * 200;
+}
+
 }  // namespace serene

@@ -39,14 +39,24 @@ enum class ErrorCode : std::uint8_t {
   unauthorized,
   // Between nodes only: the shard is moving or its owner is silent, so asking again may work.
   out_of_reach,
+  unreadable,  // a parser crashed or passed its limits
+  // Within a node only: it has no room for a response.
+  out_of_memory,
 };
 
-// Programs see out_of_reach as unavailable.
+// Programs see out_of_reach and out_of_memory as unavailable.
 constexpr auto names_of(ErrorCode /*code*/) {
   return named("unavailable", "bad_url", "not_found", "robots_disallowed", "not_a_feed",
                "http_error", "rate_limited", "bot_challenge", "blocked_address", "host_paused",
                "too_large", "timeout", "dns", "tls", "connect", "redirect_loop", "usage",
-               "bad_config", "bad_file", "no_node", "unauthorized", "unavailable");
+               "bad_config", "bad_file", "no_node", "unauthorized", "unavailable", "unreadable",
+               "unavailable");
+}
+
+// A fault of the node's own, for which no publisher is to blame (R3).
+constexpr bool is_our_fault(ErrorCode code) {
+  return code == ErrorCode::unavailable || code == ErrorCode::out_of_reach ||
+         code == ErrorCode::out_of_memory;
 }
 
 struct Error {

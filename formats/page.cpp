@@ -1,7 +1,6 @@
 #include "formats/page.hpp"
 
 #include <algorithm>
-#include <optional>
 
 #include "base/text.hpp"
 #include "formats/charset.hpp"
@@ -28,14 +27,8 @@ class PageParser : public HtmlParser {
   PageParser(std::string_view page_url, std::string_view content_type)
       : base_{base_url(page_url)}, content_type_{content_type} {}
 
-  void read_bytes(std::string_view piece, bool last) {
-    waiting_ += piece;
-    if (!decoder_) {
-      if (waiting_.size() < declaration_reach && !last) return;
-      decoder_.emplace(page_charset_of(waiting_, content_type_));
-    }
-    read(decoder_->decode(waiting_, last), last);
-    waiting_.clear();
+  void read_bytes(std::string_view bytes) {
+    read(CharsetDecoder{page_charset_of(bytes, content_type_)}.decode(bytes, true), true);
   }
 
  protected:
@@ -58,8 +51,6 @@ class PageParser : public HtmlParser {
   BaseUrl base_;
   bool has_base_ = false;
   std::string content_type_;
-  std::optional<CharsetDecoder> decoder_;
-  std::string waiting_;
 };
 
 class FeedLinkParser : public PageParser {
@@ -87,9 +78,7 @@ class FeedLinkParser : public PageParser {
   }
 };
 
-}  // namespace
-
-struct OgImageFinder::Search : PageParser {
+struct OgImageParser : PageParser {
   using PageParser::PageParser;
 
   void on_tag(const HtmlTag& tag) override {
@@ -106,37 +95,19 @@ struct OgImageFinder::Search : PageParser {
   std::string image_url;
 };
 
-OgImageFinder::OgImageFinder(std::string_view page_url, std::string_view content_type)
-    : search_{std::make_unique<Search>(page_url, content_type)} {}
-OgImageFinder::OgImageFinder(OgImageFinder&&) noexcept = default;
-OgImageFinder& OgImageFinder::operator=(OgImageFinder&&) noexcept = default;
-OgImageFinder::~OgImageFinder() = default;
-
-bool OgImageFinder::feed(std::string_view piece) {
-  // In steps, so that little is decoded beyond the tag.
-  constexpr std::size_t step = 16384;
-  for (std::size_t at = 0; at < piece.size() && search_->image_url.empty(); at += step) {
-    search_->read_bytes(piece.substr(at, step), false);
-  }
-  return !search_->image_url.empty();
-}
-
-std::string OgImageFinder::finish() {
-  search_->read_bytes({}, true);
-  return search_->image_url;
-}
+}  // namespace
 
 std::string find_og_image(std::string_view bytes, std::string_view page_url,
                           std::string_view content_type) {
-  OgImageFinder finder{page_url, content_type};
-  finder.feed(bytes);
-  return finder.finish();
+  OgImageParser parser{page_url, content_type};
+  parser.read_bytes(bytes);
+  return std::move(parser.image_url);
 }
 
 std::vector<std::string> announced_feeds(std::string_view bytes, std::string_view page_url,
                                          std::string_view content_type) {
   FeedLinkParser parser{page_url, content_type};
-  parser.read_bytes(bytes, true);
+  parser.read_bytes(bytes);
   return std::move(parser.feeds);
 }
 

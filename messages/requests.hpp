@@ -158,6 +158,7 @@ struct Refresh {
 struct Previewed {
   bool from_store = false;
   std::vector<Entry> entries;
+  bool cut_short = false;  // the feed lists more
 };
 
 struct Preview {
@@ -216,7 +217,7 @@ struct JobsScheduled {
   std::vector<ScheduledJob> jobs;
 };
 
-// Answered at once, so the wait for it is the wait for a worker thread.
+// Answered when a worker thread is free and the parsers have caught up.
 struct Ping {
   using Answer = Nothing;
 };

@@ -45,6 +45,7 @@ enum class Reason : std::uint8_t {
   disallowed,
   redirected,
   gone,
+  no_memory,
 };
 
 struct PollNote {
@@ -92,7 +93,8 @@ struct OutstandingWait {
 struct PreviewRecord {
   Time expires_at;
   Result<std::vector<Entry>> entries;
-  SERENE_RECORD(expires_at, entries)
+  bool cut_short = false;
+  SERENE_RECORD(expires_at, entries, cut_short)
 };
 
 struct RequestNote {
@@ -150,7 +152,9 @@ struct PageRecord {
   Time next_attempt_at;
   std::optional<Duration> throttled_rest;  // set by a 429 or 503 in this round (P8)
   std::optional<RedirectChain> redirects;
-  SERENE_RECORD(expires_at, status, image_url, attempts, next_attempt_at, throttled_rest, redirects)
+  std::string parser_failure;
+  SERENE_RECORD(expires_at, status, image_url, attempts, next_attempt_at, throttled_rest, redirects,
+                parser_failure)
 };
 
 // What is known of one icon URL, whichever feeds use it.

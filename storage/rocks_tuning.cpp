@@ -48,7 +48,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> rocks_families() {
 
   // Blob files keep the values out of compactions, which then move only keys.
   auto bulky = small;
-  bulky.write_buffer_size = 32 << 20;
+
   bulky.enable_blob_files = true;
   bulky.min_blob_size = 256;
   bulky.blob_compression_type = rocksdb::kLZ4Compression;

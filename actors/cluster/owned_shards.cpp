@@ -105,7 +105,7 @@ ShardRow OwnedShards::advance(Shard shard, ShardRow row, const CopyState& copy,
       if (must_go || (can_hand_over && copied)) wind_down(shard, owned);
       break;
     case Stage::winding_down:
-      if (node_.ownership.transfers(shard) > 0) owned.quiet_from = now + time_to_store();
+      if (node_.ownership.busy(shard)) owned.quiet_from = now + time_to_store();
       if (overdue || now >= owned.quiet_from) close_for_handover(shard, owned);
       break;
     case Stage::closed:

@@ -54,7 +54,7 @@ class OwnedShards {
     Time quiet_from;  // when the shard's last responses will have been stored or cut off
   };
 
-  // The time allowed for parsing and storing a response after its transfer has ended.
+  // The time allowed for a response to reach its actor after its transfer has ended.
   Duration time_to_store() const { return node_.environment.timing.check_every / 2; }
 
   void begin(Shard shard, const ShardRow& row);

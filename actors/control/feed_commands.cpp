@@ -15,6 +15,7 @@ namespace serene {
 namespace {
 
 constexpr std::size_t largest_import = 10'000;
+constexpr std::size_t page_bytes = 8'000'000;
 
 view::Feed describe_feed(const Context& node, const Url& url, const FeedRecord& feed) {
   const auto search = node.store.read<IconSearch>(home_of(url), Table::icon_search, url.text());
@@ -70,10 +71,13 @@ void serve_refresh(const Call<RefreshFeed>& call) {
 }
 
 void serve_preview(const Call<PreviewFeed>& call) {
-  call.self.ask(Preview{call.request.url},
-                call.then<Previewed>([](const auto& asked, Previewed preview) {
-                  asked.answer({preview.from_store, std::move(preview.entries)});
-                }));
+  call.self.ask(
+      Preview{call.request.url}, call.then<Previewed>([](const auto& asked, Previewed preview) {
+        Reply<view::Preview> reply{{{preview.from_store, std::move(preview.entries)}}};
+        if (preview.cut_short)
+          reply.warnings.emplace_back("the feed is large, so only its first entries are shown");
+        asked.reply(reply);
+      }));
 }
 
 void serve_feed(const Call<ExplainFeed>& call) {
@@ -196,9 +200,10 @@ void serve_entries(const Call<ListEntries>& call) {
   subscribed_feed(call.node(), url);
   const auto after = from_cursor(call.request.after);
   const auto skip = after.empty() ? 0 : decode<std::size_t>(after);
-  const auto limit = page_size(call.request.limit);
-  Reply<Entry> page{listed_entries(call.node().store, url, skip, limit)};
-  if (page.rows.size() == limit) page.cursor = to_cursor(encode(skip + limit));
+  auto listed =
+      listed_entries(call.node().store, url, skip, page_size(call.request.limit), page_bytes);
+  Reply<Entry> page{std::move(listed.entries)};
+  if (listed.has_more) page.cursor = to_cursor(encode(skip + page.rows.size()));
   call.reply(page);
 }
 

@@ -18,8 +18,12 @@ struct ReadIcon {
 view::Page describe_page(const Url& url, const PageRecord& page) {
   using enum PageStatus;
   const bool has_next = page.status == retrying || page.status == resting || page.status == gone;
-  return {url, page.status, page.image_url, page.attempts,
-          has_next ? std::optional{page.next_attempt_at} : std::nullopt};
+  return {url,
+          page.status,
+          page.image_url,
+          page.attempts,
+          has_next ? std::optional{page.next_attempt_at} : std::nullopt,
+          page.parser_failure};
 }
 
 // A page has no record until it is first tried, and its image lookups may be in any shard.

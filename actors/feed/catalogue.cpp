@@ -2,22 +2,19 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace serene {
 
-Checked assess_for_catalogue(const ParsedFeed& document, const Outcome& outcome, Time now) {
-  Checked checked{document.format, document.title, document.items.size(), document.warnings};
+Checked assess_for_catalogue(const FeedSummary& document, const Outcome& outcome, Time now) {
+  Checked checked{document.format, document.title, document.items, document.warnings};
   const auto warn_if = [&](bool condition, std::string_view warning) {
     if (condition) checked.warnings.emplace_back(warning);
   };
-  std::optional<Time> newest;
-  for (const auto& item : document.items) newest = std::max({newest, item.published, item.updated});
+  const auto& newest = document.newest;
   const auto& response = *outcome.response;
   const auto& redirects = outcome.redirects;
 
   warn_if(document.title.empty(), "the feed has no title");
-  warn_if(!newest && !document.items.empty(), "no entry has a date");
+  warn_if(!newest && document.items > 0, "no entry has a date");
   warn_if(newest && *newest + 365 * one_day < now,
           "the newest entry is from " + to_rfc3339(newest.value_or(now)));
   warn_if(

@@ -1,12 +1,14 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/feed/catalogue.hpp"
-#include "actors/feed/poll.hpp"
+#include "actors/feed/poll_recorder.hpp"
+#include "actors/feed/previews.hpp"
 #include "actors/feed/spawn.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/feed/subscriptions.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
+#include "actors/runtime/parsing.hpp"
 #include "base/text.hpp"
 #include "formats/http_headers.hpp"
 
@@ -21,47 +23,22 @@ class Feed : public TypedActor<Feed, FeedActor> {
       : TypedActor{config, context, Kind::feed, url}, url_{url_of(url)} {}
 
   void on(const Wake& wake, const Respond<Woken>& respond) {
-    const auto feed = load();
-    const auto expected = feed ? job_for(*feed, url_) : std::nullopt;
-    if (!feed || !expected || key_of(*expected) != key_of(wake.job)) {
-      Change change{wake.job.shard};
-      change.cancel(wake.job);
-      write(std::move(change));
-      return respond(Woken{});
-    }
-    // Only a restarted scheduler wakes a feed twice.
-    if (poll_withdrawn_) return respond(Woken{now()});
-    poll_withdrawn_ = std::make_shared<std::atomic<bool>>(false);
-    fetch_with_redirects(*this,
-                         {.url = feed->moved_to.empty() ? url_ : url_of(feed->moved_to),
-                          .purpose = Purpose::poll,
-                          .subject = url_,
-                          .conditions = conditions_of(feed->validators),
-                          .withdrawn = poll_withdrawn_},
-                         feed->redirects,
-                         [this, respond, withdrawn = poll_withdrawn_](const Outcome& outcome) {
-                           if (*withdrawn) heed_retry_after(outcome);
-                           respond(*withdrawn ? Woken{} : finish_poll(outcome));
-                         });
+    recorder_.when_idle([this, job = wake.job, respond] { poll(job, respond); });
   }
 
   void on(const Subscribe& subscribe, Respond<Nothing> respond) {
-    if (load_subscription(node().store, url_)) return respond(Nothing{});
+    if (subscribers_.empty() && load_subscription(node().store, url_)) return respond(Nothing{});
     subscribers_.push_back(std::move(respond));
     if (subscribers_.size() > 1) return;
+    const auto add = std::bind_front(&Feed::add_subscription, this, subscribe.subscription);
+    const auto answer = std::bind_front(&Feed::answer_subscribers, this);
     if (const auto wait = outstanding_wait(node().store, url_, now())) {
       // A feed that was unsubscribed during its backoff is subscribed again without a fetch.
-      return wait->failures > 0 ? add_subscription(subscribe.subscription, [] {})
-                                : answer_subscribers(fail(wait->last_error.value()));
+      return wait->failures > 0 ? add(answer) : answer(fail(wait->last_error.value()));
     }
-    fetch_for(Purpose::first_add,
-              [this, subscription = subscribe.subscription](Outcome outcome, Reading reading) {
-                if (!reading) return answer_subscribers(fail(reading.error()));
-                add_subscription(subscription, [this, outcome = std::move(outcome),
-                                                reading = std::move(reading)] {
-                  record(outcome, reading, load().value_or(FeedRecord{}), /*first_add=*/true);
-                });
-              });
+    fetch_for(Purpose::first_add, [this, add, answer](Outcome outcome) {
+      recorder_.record_first_add(std::move(outcome), add, answer);
+    });
   }
 
   void on(const Unsubscribe& /*unsubscribe*/, const Respond<Nothing>& respond) {
@@ -70,6 +47,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
         *this, subscriptions::unsubscribe(node(), url_), [=, this](Result<Nothing> written) {
           if (!written) return respond(std::move(written));
           withdraw_poll();
+          recorder_.discard_all();
           respond(forget_feed(node().store, url_).map([](bool) { return Nothing{}; }));
         });
   }
@@ -87,23 +65,30 @@ class Feed : public TypedActor<Feed, FeedActor> {
     respond(Nothing{});
   }
 
-  void on(const Preview& /*preview*/, Respond<Previewed> respond) {
-    if (auto stored = stored_preview()) return respond(std::move(*stored));
-    previewers_.push_back(std::move(respond));
-    // A first add that is under way will have the entries in a moment.
-    if (subscribers_.empty()) fetch_preview();
+  void on(const Preview& /*preview*/, const Respond<Previewed>& respond) {
+    recorder_.when_idle([this, respond] {
+      if (auto stored = stored_preview(node().store, url_, now()))
+        return respond(std::move(*stored));
+      previewers_.push_back(respond);
+      // A first add that is under way will have the entries in a moment.
+      if (subscribers_.empty()) fetch_preview();
+    });
   }
 
   void on(const Check& /*check*/, const Respond<Checked>& respond) {
-    fetch_for(Purpose::check, [=, this](const Outcome& outcome, const Reading& reading) {
-      respond(reading.map([&](const auto& document) {
-        return assess_for_catalogue(document.value(), outcome, now());
-      }));
+    fetch_for(Purpose::check, [this, respond](Outcome outcome) {
+      if (const auto error = refusal_in(outcome)) return respond(fail(*error));
+      const auto fetched = std::make_shared<Outcome>(std::move(outcome));
+      parse<FeedPart>(*this, {.url = fetched->redirects.url, .with_entries = false},
+                      *fetched->response,
+                      [=, this](const Result<FeedPart>& part, const auto& /*read_on*/) {
+                        if (!part) return respond(fail(part.error()));
+                        respond(assess_for_catalogue(part->summary.value(), *fetched, now()));
+                      });
     });
   }
 
  private:
-  Time wall() const { return node().environment.clock.wall(); }
   std::optional<FeedRecord> load() const { return load_feed(node().store, url_); }
   void write(Change change) const { value_or_throw(node().store.write(std::move(change))); }
 
@@ -117,115 +102,112 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (const auto withdrawn = std::exchange(poll_withdrawn_, {})) *withdrawn = true;
   }
 
-  Woken finish_poll(const Outcome& outcome) {
+  void poll(const ScheduledJob& job, const Respond<Woken>& respond) {
+    const auto feed = load();
+    const auto expected = feed ? job_for(*feed, url_) : std::nullopt;
+    if (!feed || !expected || key_of(*expected) != key_of(job)) {
+      Change change{job.shard};
+      change.cancel(job);
+      write(std::move(change));
+      return respond(Woken{});
+    }
+    // Only a restarted scheduler wakes a feed twice.
+    if (poll_withdrawn_) return respond(Woken{now()});
+    poll_withdrawn_ = std::make_shared<std::atomic<bool>>(false);
+    const Fetch fetch{.url = feed->moved_to.empty() ? url_ : url_of(feed->moved_to),
+                      .purpose = Purpose::poll,
+                      .subject = url_,
+                      .conditions = conditions_of(feed->validators),
+                      .withdrawn = poll_withdrawn_};
+    fetch_with_redirects(*this, fetch, feed->redirects,
+                         [this, respond, withdrawn = poll_withdrawn_](Outcome outcome) {
+                           if (!*withdrawn) return finish_poll(std::move(outcome), respond);
+                           heed_retry_after(outcome);
+                           respond(Woken{});
+                         });
+  }
+
+  void finish_poll(Outcome outcome, const Respond<Woken>& respond) {
     poll_withdrawn_.reset();
+    if (outcome.deferral) return respond(defer_poll(*outcome.deferral, outcome.redirects));
+    recorder_.record_poll(std::move(outcome), [this, respond](const Result<Nothing>& recorded) {
+      respond(recorded ? Woken{} : defer_poll(deferral_for(recorded.error(), now()), {}));
+    });
+  }
+
+  Woken defer_poll(const Deferral& deferral, const RedirectChain& redirects) const {
     const auto before = load();
     if (!before) return {};
-    if (!outcome.deferral) {
-      record(outcome, read_feed(outcome, *before, now(), wall()), *before, /*first_add=*/false);
+    if (deferral.reason.code == ErrorCode::out_of_memory) {
+      spdlog::error("feed_not_stored feed={} error={}", in_quotes(subject()),
+                    in_quotes(deferral.reason.message));
+      save(*before, after_lack_of_memory(*before, deferral.reason, now()));
       return {};
     }
     const auto& began_at = before->redirects ? before->redirects->url : fetch_url_of(*before, url_);
-    if (outcome.redirects.url == began_at) return {outcome.deferral->until};
+    if (redirects.url.empty() || redirects.url == began_at) return {deferral.until};
+
     // The poll stays due, and moves to the queue of the host that it was redirected to.
     auto feed = *before;
-    feed.redirects = outcome.redirects;
+    feed.redirects = redirects;
     feed.reason = Reason::redirected;
     save(*before, feed);
     return {};
   }
 
-  void record(const Outcome& outcome, const Reading& reading, const FeedRecord& before,
-              bool first_add) {
-    auto [change, entries] = conclude(
-        {node().store, node().settings.fetch, url_, outcome, reading, first_add, now(), wall()},
-        before);
-    write(std::move(change));
-    auto& counters = node().counters;
-    counters.entries += entries;
-    counters.not_modified += reading && outcome.status() == 304 ? 1 : 0;
-    counters.errors += reading ? 0 : 1;
-    ++counters.polls;
-    if (!reading) {
-      spdlog::info("poll_failed feed={} code={} error={}", in_quotes(subject()),
-                   name_of(reading.error().code), in_quotes(reading.error().message));
-    }
-  }
-
   // An unconditional fetch for a caller who is waiting, and who gets a deferral as an error.
-  void fetch_for(Purpose purpose, const std::function<void(Outcome, Reading)>& then) {
+  void fetch_for(Purpose purpose, const std::function<void(Outcome)>& then) {
     fetch_with_redirects(*this, {.url = url_, .purpose = purpose, .subject = url_}, {},
                          [this, then](Outcome outcome) {
                            heed_retry_after(outcome);
-                           auto reading = read_feed(outcome, {}, now(), wall());
-                           then(std::move(outcome), std::move(reading));
+                           then(std::move(outcome));
                          });
+  }
+
+  // Why an unconditional fetch gave no document, if it gave none.
+  std::optional<Error> refusal_in(const Outcome& outcome) const {
+    const auto found = has_new_document(outcome, {}, now(), node().environment.clock.wall());
+    return found ? std::nullopt : std::optional{found.error()};
   }
 
   // P10 for a 429 that no poll records. The host's pause covers only its first hour.
   void heed_retry_after(const Outcome& outcome) const {
     if (outcome.status() != 429) return;
-    const auto refusal = read_feed(outcome, {}, now(), wall()).error();
+    const auto refusal = refusal_in(outcome).value();
     if (refusal.retry_at) value_or_throw(postpone_feed(node().store, url_, refusal));
   }
 
-  void add_subscription(const Subscription& subscription, std::function<void()> fill) {
-    subscriptions::write(
-        *this, subscriptions::subscribe(node(), url_, subscription),
-        [this, subscription, fill = std::move(fill)](const Result<Nothing>& written) {
-          answer_subscribers(written
-                                 .and_then([&](Nothing) {
-                                   return add_feed(node().store, url_, subscription, now());
-                                 })
-                                 .map([&](bool) {
-                                   fill();
-                                   return Nothing{};
-                                 }));
-        });
+  void add_subscription(const Subscription& subscription, const Then<Nothing>& then) {
+    subscriptions::write(*this, subscriptions::subscribe(node(), url_, subscription),
+                         [this, subscription, then](const Result<Nothing>& written) {
+                           if (!written) return then(written);
+                           then(add_feed(node().store, url_, subscription, now()).map([](bool) {
+                             return Nothing{};
+                           }));
+                         });
   }
 
   void answer_subscribers(const Result<Nothing>& answer) {
     for (const auto& respond : std::exchange(subscribers_, {})) respond(answer);
     if (previewing_ || previewers_.empty()) return;
-    const auto stored = answer ? stored_preview() : Result<Previewed>{fail(answer.error())};
+    const auto stored = answer ? stored_preview(node().store, url_, now())
+                               : Result<Previewed>{fail(answer.error())};
     stored ? answer_previewers(*stored) : fetch_preview();
-  }
-
-  // What a preview can say without a request (P15). A failing feed keeps its backoff.
-  std::optional<Result<Previewed>> stored_preview() const {
-    if (const auto feed = load()) {
-      if (feed->body_hash) return Previewed{true, listed_entries(node().store, url_)};
-      if (feed->last_error) return fail(*feed->last_error);
-    }
-    const auto shard = shard_of(url_.host());
-    const auto kept = node().store.read<PreviewRecord>(shard, Table::preview, subject());
-    if (kept && now() < kept->expires_at) {
-      return kept->entries.map([](const auto& entries) { return Previewed{true, entries}; });
-    }
-    const auto wait = outstanding_wait(node().store, url_, now());
-    if (wait && wait->last_error) return fail(*wait->last_error);
-    return std::nullopt;
   }
 
   void fetch_preview() {
     if (std::exchange(previewing_, true)) return;
-    fetch_for(Purpose::preview, [this](const Outcome& outcome, const Reading& reading) {
-      previewing_ = false;
-      const auto entries =
-          reading.map([](const auto& document) { return entries_of(document.value()); });
-      if (!outcome.deferral) keep_preview(entries);
-      answer_previewers(entries.map([](const auto& listed) { return Previewed{false, listed}; }));
+    fetch_for(Purpose::preview, [this](Outcome outcome) {
+      const auto finish =
+          [this, deferred = outcome.deferral.has_value()](const Result<Previewed>& preview) {
+            previewing_ = false;
+            if (!deferred && (preview || !is_our_fault(preview.error().code)))
+              write(keep_preview(url_, preview, now()));
+            answer_previewers(preview);
+          };
+      if (const auto error = refusal_in(outcome)) return finish(fail(*error));
+      parse_preview(*this, std::move(outcome), finish);
     });
-  }
-
-  // A failure is kept too, so that a popular broken feed is not fetched for every visitor.
-  void keep_preview(const Result<std::vector<Entry>>& entries) const {
-    const auto expires_at = entries ? now() + promised::preview_lifetime
-                                    : std::max(now() + promised::first_backoff,
-                                               entries.error().retry_at.value_or(now()));
-    Change change{shard_of(url_.host())};
-    change.put(Table::preview, subject(), PreviewRecord{expires_at, entries});
-    write(std::move(change));
   }
 
   void answer_previewers(const Result<Previewed>& answer) {
@@ -233,6 +215,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   Url url_;
+  PollRecorder recorder_{*this, url_};
   std::shared_ptr<std::atomic<bool>> poll_withdrawn_;  // exists while a poll is under way
   std::vector<Respond<Nothing>> subscribers_;
   std::vector<Respond<Previewed>> previewers_;

@@ -4,9 +4,7 @@
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/icon/icon_rules.hpp"
-#include "actors/page/image_lookups.hpp"
 #include "formats/http_headers.hpp"
-#include "formats/identity.hpp"
 
 namespace serene {
 namespace {
@@ -16,39 +14,6 @@ constexpr std::size_t polls_remembered = 8;
 void schedule(FeedRecord& feed, NextPoll next) {
   feed.next_poll_at = next.at;
   feed.reason = next.reason;
-}
-
-// Stores and logs what is news, and sanitises nothing else. Gives how many entries are new.
-std::size_t take_entries(const Poll& poll, const ParsedFeed& document, Conclusion& conclusion) {
-  auto& change = conclusion.change;
-  const auto& name = poll.url.text();
-  const auto seen = poll.store.read<Seen>(change.shard, Table::seen, name).value_or(Seen{});
-  const auto matches = match_entries(seen, document, poll.now);
-  change.put(Table::seen, name, matches.seen);
-  for (const auto& key : matches.delisted) {
-    change.erase(Table::entry, joined(name, key));
-    change.erase(Table::found_image, joined(name, key));
-  }
-  std::vector<Entry> added;
-  for (const auto& sighting : matches.sightings) {
-    if (sighting.novelty == Novelty::none && !sighting.newly_listed) continue;
-    auto entry = to_entry(document.items[sighting.item]);
-    entry.key = sighting.key;
-    entry.revision = sighting.revision;
-    change.put(Table::entry, joined(name, entry.key), entry);
-    if (sighting.novelty == Novelty::none) continue;
-    ++conclusion.entries;
-    if (sighting.novelty == Novelty::updated) {
-      change.log({poll.now, Event::Type::updated_entry, name,
-                  with_found_image(poll.store, poll.url, std::move(entry))});
-    } else {
-      change.log({poll.now, Event::Type::new_entry, name, entry});
-      added.push_back(std::move(entry));
-    }
-  }
-  const auto count = added.size();
-  schedule_image_lookups(change, name, std::move(added), poll.now);
-  return count;
 }
 
 // R11.
@@ -62,23 +27,23 @@ void note_redirects(const Poll& poll, FeedRecord& feed) {
   feed.moving_to.clear();
 }
 
-void note_success(const Poll& poll, FeedRecord& feed, Conclusion& conclusion) {
+void note_success(const Poll& poll, FeedRecord& feed, Change& change) {
   const auto& response = *poll.outcome.response;
   const auto& document = *poll.reading;
-  const auto added = document ? take_entries(poll, *document, conclusion) : 0;
+
   // The first document is all new, which says nothing of the feed's pace.
   if (feed.body_hash) {
-    feed.rhythm =
-        next_rhythm(feed.rhythm, added, document ? document->items.size() : 0, poll.settings);
+    feed.rhythm = next_rhythm(feed.rhythm, document ? document->added : 0,
+                              document ? document->summary.items : 0, poll.settings);
   }
   note_redirects(poll, feed);
   if (document) {
-    feed.title = document->title;
-    feed.site_url = document->site_url;
-    feed.declared_icon = document->icon_url;
-    feed.hints = document->hints;
-    feed.body_hash = stable_hash(response.body);
-    search_for_icon(conclusion.change, poll.store, poll.url.text(),
+    feed.title = document->summary.title;
+    feed.site_url = document->summary.site_url;
+    feed.declared_icon = document->summary.icon_url;
+    feed.hints = document->summary.hints;
+    feed.body_hash = document->body_hash;
+    search_for_icon(change, poll.store, poll.url.text(),
                     icon_candidates(feed, url_of(fetch_url_of(feed, poll.url))), poll.first_add,
                     poll.now);
   }
@@ -117,38 +82,46 @@ void note_failure(const Poll& poll, FeedRecord& feed) {
 
 }  // namespace
 
-Reading read_feed(const Outcome& outcome, const FeedRecord& known, Time now, Time wall_clock) {
+Result<bool> has_new_document(const Outcome& outcome, const FeedRecord& known, Time now,
+                              Time wall_clock) {
   if (!outcome.response) return fail(outcome.response.error());
   const auto& response = *outcome.response;
-  if (response.status == 304 && known.body_hash) return std::nullopt;
+  if (response.status == 304 && known.body_hash) return false;
   if (!response.successful() || is_bot_challenge(response)) {
     auto error = error_of(response);
     if (const auto wait = retry_after(response, wall_clock)) error.retry_at = now + *wait;
     return fail(std::move(error));
   }
-  if (known.body_hash == stable_hash(response.body)) return std::nullopt;
-  return parse_feed(response.body, outcome.redirects.url, response.header("Content-Type"));
+  return known.body_hash != stable_hash(response.body);
 }
 
-Conclusion conclude(const Poll& poll, const FeedRecord& before) {
-  Conclusion conclusion{Change{shard_of(poll.url.host())}};
+void conclude(const Poll& poll, const FeedRecord& before, Change& change) {
   auto feed = before;
   feed.redirects.reset();
-  poll.reading ? note_success(poll, feed, conclusion) : note_failure(poll, feed);
+  poll.reading ? note_success(poll, feed, change) : note_failure(poll, feed);
 
+  const auto announced = poll.reading && *poll.reading ? (*poll.reading)->announced : 0;
   if (feed.recent.size() >= polls_remembered) feed.recent.erase(feed.recent.begin());
   feed.recent.push_back({poll.now, poll.outcome.status(),
                          feed.last_error ? std::optional{feed.last_error->code} : std::nullopt,
-                         static_cast<std::uint32_t>(conclusion.entries)});
+                         static_cast<std::uint32_t>(announced)});
   if (feed.status != before.status || feed.moved_to != before.moved_to) {
-    conclusion.change.log({.at = poll.now,
-                           .type = Event::Type::feed,
-                           .feed_url = poll.url.text(),
-                           .url = fetch_url_of(feed, poll.url),
-                           .status = feed.status});
+    change.log({.at = poll.now,
+                .type = Event::Type::feed,
+                .feed_url = poll.url.text(),
+                .url = fetch_url_of(feed, poll.url),
+                .status = feed.status});
   }
-  save_feed(conclusion.change, poll.url, before, feed);
-  return conclusion;
+  save_feed(change, poll.url, before, feed);
+}
+
+FeedRecord after_lack_of_memory(FeedRecord feed, Error error, Time now) {
+  // The first time, other large feeds are the likely cause. After that, each try wastes a download.
+  const bool again = feed.last_error && feed.last_error->code == error.code;
+  schedule(feed, {now + (again ? promised::first_interval : 1min), Reason::no_memory});
+  error.message.insert(0, "the feed could not be stored: ");
+  feed.last_error = std::move(error);
+  return feed;
 }
 
 }  // namespace serene

@@ -4,16 +4,25 @@
 
 #include "actors/host/outcome.hpp"
 #include "base/settings.hpp"
-#include "formats/feed.hpp"
+#include "parsers/documents.hpp"
 #include "storage/store.hpp"
 
 // From the outcome of a feed's fetch to the one write that records it.
 namespace serene {
 
-// What a response held: a document, or nothing if it is the one that `known` already describes.
-using Reading = Result<std::optional<ParsedFeed>>;
+// Whether the response has a document that `known` does not describe yet, or why the fetch failed.
+Result<bool> has_new_document(const Outcome& outcome, const FeedRecord& known, Time now,
+                              Time wall_clock);
 
-Reading read_feed(const Outcome& outcome, const FeedRecord& known, Time now, Time wall_clock);
+struct NewDocument {
+  FeedSummary summary;
+  std::uint64_t body_hash = 0;
+  std::size_t added = 0;
+  std::size_t announced = 0;  // new or updated
+};
+
+// What a response held: a new document, or nothing if the feed is unchanged.
+using Reading = Result<std::optional<NewDocument>>;
 
 struct Poll {
   const Store& store;
@@ -26,12 +35,10 @@ struct Poll {
   Time wall_clock;
 };
 
-struct Conclusion {
-  // Entries, seen keys, image lookups, validators and the next job, all or nothing (R7).
-  Change change;
-  std::size_t entries = 0;  // new or updated
-};
+// Adds the validators and the next job to the write that marks the entries as seen (R7).
+void conclude(const Poll& poll, const FeedRecord& before, Change& change);
 
-Conclusion conclude(const Poll& poll, const FeedRecord& before);
+// For a response that the node had no memory for. The feed says so, but has not failed (R3).
+FeedRecord after_lack_of_memory(FeedRecord feed, Error error, Time now);
 
 }  // namespace serene

@@ -115,6 +115,8 @@ std::string explain_next_poll(const FeedRecord& feed, const FetchSettings& setti
       return "robots.txt disallows it; the rules are looked at again then";
     case Reason::redirected:
       return "a redirect waits for its host to be ready";
+    case Reason::no_memory:
+      return "this node had no memory for it; see memory_budget";
     case Reason::gone:
       return "the server answered 410 Gone; only a refresh polls it again";
   }

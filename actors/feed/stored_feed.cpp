@@ -107,18 +107,20 @@ Entry with_found_image(const Store& store, const Url& url, Entry entry) {
   return entry;
 }
 
-std::vector<Entry> listed_entries(const Store& store, const Url& url, std::size_t skip,
-                                  std::size_t limit) {
+ListedEntries listed_entries(const Store& store, const Url& url, std::size_t skip,
+                             std::size_t most_entries, std::size_t most_bytes) {
   const auto shard = shard_of(url.host());
   const auto seen = store.read<Seen>(shard, Table::seen, url.text()).value_or(Seen{}).entries;
   std::vector<Entry> entries;
-  for (auto index = skip; index < seen.size() && seen[index].listed && entries.size() < limit;
-       ++index) {
+  std::size_t bytes = 0;
+  for (auto index = skip; index < seen.size() && seen[index].listed; ++index) {
+    if (entries.size() >= most_entries || bytes >= most_bytes) return {std::move(entries), true};
     if (auto entry = store.read<Entry>(shard, Table::entry, joined(url.text(), seen[index].key))) {
+      bytes += approximate_size(*entry);
       entries.push_back(with_found_image(store, url, std::move(*entry)));
     }
   }
-  return entries;
+  return {std::move(entries)};
 }
 
 }  // namespace serene

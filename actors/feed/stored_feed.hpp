@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include <string>
 #include <vector>
 
@@ -42,8 +41,13 @@ Result<bool> forget_feed(Store& store, const Url& url);
 // With the image that its page gave, if the entry has none of its own.
 Entry with_found_image(const Store& store, const Url& url, Entry entry);
 
-// The entries that the feed's latest document lists, in its order.
-std::vector<Entry> listed_entries(const Store& store, const Url& url, std::size_t skip = 0,
-                                  std::size_t limit = std::numeric_limits<std::size_t>::max());
+struct ListedEntries {
+  std::vector<Entry> entries;
+  bool has_more = false;
+};
+
+// Some of the entries that the feed's latest document lists, in its order, and at least one.
+ListedEntries listed_entries(const Store& store, const Url& url, std::size_t skip,
+                             std::size_t most_entries, std::size_t most_bytes);
 
 }  // namespace serene

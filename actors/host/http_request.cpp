@@ -1,6 +1,6 @@
 #include "actors/host/http_request.hpp"
 
-#include "formats/page.hpp"
+#include "formats/page_scanner.hpp"
 
 namespace serene {
 
@@ -17,8 +17,8 @@ HttpRequest http_request_for(const Fetch& fetch, const Headers& signature, const
   request.headers.insert(request.headers.end(), fetch.conditions.begin(), fetch.conditions.end());
   request.headers.insert(request.headers.end(), signature.begin(), signature.end());
   if (fetch.resource() == Resource::page) {
-    request.seen_enough = [finder = std::make_shared<OgImageFinder>(fetch.url.text(), "")](
-                              auto piece) { return finder->feed(piece); };
+    request.seen_enough =
+        std::bind_front(&PageScanner::has_passed_image, std::make_shared<PageScanner>());
   }
   return request;
 }

@@ -121,7 +121,7 @@ void Pacer::note_end(const Fetch& fetch, const Result<HttpResponse>& outcome, Ti
   record_.recent.push_back({now, fetch.purpose, fetch.for_robots, fetch.url.text(),
                             outcome ? outcome->status : 0,
                             outcome ? std::nullopt : std::optional{outcome.error().code}});
-  if (!outcome && outcome.error().code == ErrorCode::unavailable) return;
+  if (!outcome && is_our_fault(outcome.error().code)) return;
 
   const auto asked_wait = outcome ? retry_after(*outcome, wall_clock) : std::nullopt;
   if (fetch.resource() == Resource::page) return note_page_health(fetch, outcome, now);

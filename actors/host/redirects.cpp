@@ -12,10 +12,6 @@ namespace {
 
 constexpr Duration wait_after_own_fault = 15s;
 
-bool is_our_fault(const Error& error) {
-  return error.code == ErrorCode::unavailable || error.code == ErrorCode::out_of_reach;
-}
-
 // Where a redirect leads, which is also added to the chain.
 Result<Url> next_hop(RedirectChain& redirects, const Url& from, const HttpResponse& redirect,
                      std::size_t most_hops) {
@@ -47,7 +43,7 @@ void fetch_hop(Actor& self, const Fetch& fetch, RedirectChain here,
                std::function<void(Outcome)> then) {
   self.ask(fetch, [&self, fetch, here = std::move(here),
                    then = std::move(then)](Result<Fetched> fetched) {
-    if (!fetched && is_our_fault(fetched.error())) {
+    if (!fetched && is_our_fault(fetched.error().code)) {
       fetched = Fetched{deferral_for(fetched.error(), self.now())};
     }
     if (!fetched) return then({here, {}, fail(fetched.error())});

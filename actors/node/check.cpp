@@ -5,6 +5,7 @@
 #include "actors/node/tls_system.hpp"
 #include "net/etcd/etcd.hpp"
 #include "net/fetch/curl_transport.hpp"
+#include "parsers/pool.hpp"
 #include "storage/memory_disk.hpp"
 #include "storage/rocks_disk.hpp"
 
@@ -51,13 +52,16 @@ Result<Checked> check_feed(Settings settings, const Url& url) {
   settings.nodes = {{.name = "check"}};
   TlsSystem system{std::nullopt};
   const auto transport = make_curl_transport(settings.fetch);
+  const auto parser = make_parser_pool(settings.fetch.memory_budget);
   MemoryDisk disk;
   NodeActors actors{system.actors(),
                     settings,
                     "check",
-                    {.clock = clock, .transport = *transport, .disk = disk, .load_keys = [&ring] {
-                       return ring;
-                     }}};
+                    {.clock = clock,
+                     .transport = *transport,
+                     .parser = *parser,
+                     .disk = disk,
+                     .load_keys = [&ring] { return ring; }}};
   for (const Shard shard : all_shards())
     value_or_throw(replace_pauses(actors.node().store, shard, pauses));
   auto checked = await(actors, Check{url});

@@ -38,10 +38,9 @@ inline void halt_and_wait(NodeActors& actors) {
     std::this_thread::sleep_for(5ms);
 }
 
-// Clients know out_of_reach, which is for nodes, as unavailable.
+// Clients know every fault of a node as unavailable.
 inline Result<std::string> for_client(Result<std::string> reply) {
-  if (!reply && reply.error().code == ErrorCode::out_of_reach)
-    reply.error().code = ErrorCode::unavailable;
+  if (!reply && is_our_fault(reply.error().code)) reply.error().code = ErrorCode::unavailable;
   return reply;
 }
 

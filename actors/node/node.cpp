@@ -8,6 +8,7 @@
 #include "net/etcd/etcd.hpp"
 #include "net/fetch/address_guard.hpp"
 #include "net/fetch/curl_transport.hpp"
+#include "parsers/pool.hpp"
 #include "storage/rocks_disk.hpp"
 
 namespace serene {
@@ -46,6 +47,12 @@ void require_source_addresses(const NodeSettings& node) {
   }
 }
 
+// Half of the budget is for responses, and half for parsing and writing them.
+FetchSettings with_half_the_memory(FetchSettings settings) {
+  settings.memory_budget /= 2;
+  return settings;
+}
+
 // Everything that can be refused is refused before the store is created.
 std::optional<TlsIdentity> checked_identity(const Settings& settings, const NodeSettings& node) {
   require_source_addresses(node);
@@ -67,7 +74,8 @@ std::optional<TlsIdentity> checked_identity(const Settings& settings, const Node
 struct Node::Parts {
   Parts(const Settings& settings, const NodeSettings& node)
       : system{checked_identity(settings, node)},
-        transport{make_curl_transport(settings.fetch)},
+        transport{make_curl_transport(with_half_the_memory(settings.fetch))},
+        parser{make_parser_pool(settings.fetch.memory_budget / 2)},
         coordinator{settings.etcd.endpoints.empty() ? nullptr
                                                     : make_etcd_coordinator(settings.etcd)},
         disk{open_rocks_disk(store_folder(node.data))},
@@ -76,6 +84,7 @@ struct Node::Parts {
                node.name,
                {.clock = clock,
                 .transport = *transport,
+                .parser = *parser,
                 .disk = *disk,
                 .load_keys = [secrets = settings.secrets] { return load_key_ring(secrets); },
                 .save_keys = std::bind_front(save_key_ring, settings.secrets),
@@ -89,6 +98,7 @@ struct Node::Parts {
   SystemClock clock;
   TlsSystem system;
   std::unique_ptr<Transport> transport;
+  std::unique_ptr<Parser> parser;
   std::unique_ptr<Coordinator> coordinator;
   std::unique_ptr<Disk> disk;
   TlsDialer dialer{system};
@@ -114,7 +124,7 @@ Node::~Node() {
   // A response that is nearly here is worth storing, or it would be asked for again.
   const auto shards = all_shards();
   for (const Shard shard : shards) node.ownership.set_phase(shard, Ownership::Phase::winding_down);
-  const auto busy = [&](Shard shard) { return node.ownership.transfers(shard) > 0; };
+  const auto busy = [&](Shard shard) { return node.ownership.busy(shard); };
   const auto deadline = node.now() + longest_last_transfer;
   for (bool was_busy = true; was_busy && node.now() < deadline; std::this_thread::sleep_for(50ms)) {
     was_busy = std::ranges::any_of(shards, busy);

@@ -56,7 +56,9 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     pass(workers_for<T>(), home_of(url), url.text(), std::move(request), std::move(respond));
   }
 
-  void on(Ping /*ping*/, const Respond<Nothing>& respond) { respond(Nothing{}); }
+  void on(Ping /*ping*/, const Respond<Nothing>& respond) {
+    node().environment.parser.when_caught_up([resume = resuming(respond)] { resume(Nothing{}); });
+  }
 
   void on(StopShard stopped) {
     end_workers([&](Shard shard) { return shard == stopped.shard; });

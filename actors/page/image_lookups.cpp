@@ -13,12 +13,9 @@ constexpr Duration lookup_lifetime = 30 * one_day;
 
 }  // namespace
 
-void schedule_image_lookups(Change& change, const std::string& feed_url, std::vector<Entry> entries,
-                            Time now) {
-  std::erase_if(entries, [](const Entry& entry) { return !entry.image_url.empty(); });
-  std::ranges::stable_sort(entries, std::greater{}, [](const Entry& entry) {
-    return entry.published ? entry.published : entry.updated;
-  });
+void schedule_image_lookups(Change& change, const std::string& feed_url,
+                            std::vector<EntryWithoutImage> entries, Time now) {
+  std::ranges::stable_sort(entries, std::greater{}, &EntryWithoutImage::date);
   std::set<std::string> pages;
   for (const auto& entry : entries) {
     const auto page = Url::parse(entry.url);

@@ -7,9 +7,16 @@
 
 namespace serene {
 
-// Schedules image lookups for the newest of these new entries that have no image (P4, R12).
-void schedule_image_lookups(Change& change, const std::string& feed_url, std::vector<Entry> entries,
-                            Time now);
+// A new entry that has no image.
+struct EntryWithoutImage {
+  std::string key;
+  std::string url;
+  std::optional<Time> date;
+};
+
+// Schedules image lookups for the newest of these entries (P4, R12).
+void schedule_image_lookups(Change& change, const std::string& feed_url,
+                            std::vector<EntryWithoutImage> entries, Time now);
 
 // Whether an entry of this shard waits for the page.
 bool has_image_lookup(const Store& store, Shard shard, const std::string& page_url);

@@ -1,7 +1,11 @@
+#include <spdlog/spdlog.h>
+
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/page/retries.hpp"
 #include "actors/page/spawn.hpp"
+#include "actors/runtime/parsing.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {
@@ -23,11 +27,8 @@ class Page : public TypedActor<Page, PageActor> {
                           .purpose = Purpose::page,
                           .subject = url_,
                           .last_try = next_try_ends_round(record)},
-                         record.redirects, [this, record](const Outcome& outcome) {
-                           const auto verdict = outcome.deferral ? postpone(record, outcome)
-                                                                 : conclude(record, outcome);
-                           for (const auto& asker : std::exchange(askers_, {})) asker(verdict);
-                         });
+                         record.redirects,
+                         [this, record](Outcome outcome) { read(record, std::move(outcome)); });
   }
 
  private:
@@ -58,10 +59,33 @@ class Page : public TypedActor<Page, PageActor> {
     return verdict;
   }
 
-  PageVerdict conclude(const PageRecord& before, const Outcome& outcome) const {
-    const auto record = after_attempt(before, outcome, now(), node().environment.clock.wall());
+  void read(const PageRecord& record, Outcome outcome) {
+    if (outcome.deferral) return answer_askers(postpone(record, outcome));
+    if (!is_html_page(outcome.response)) return conclude(record, outcome, std::nullopt);
+    const auto fetched = std::make_shared<Outcome>(std::move(outcome));
+    parse<std::string>(
+        *this, {Resource::page, fetched->redirects.url}, *fetched->response,
+        [this, record, fetched](const Result<std::string>& image_url, const auto& /*read_on*/) {
+          conclude(record, *fetched, image_url);
+        });
+  }
+
+  void conclude(const PageRecord& before, const Outcome& outcome,
+                const std::optional<Result<std::string>>& image_url) {
+    if (image_url && !*image_url) {
+      if (is_our_fault(image_url->error().code))
+        return answer_askers({deferral_for(image_url->error(), now())});
+      spdlog::warn("page_unreadable url={} error={}", in_quotes(subject()),
+                   in_quotes(image_url->error().message));
+    }
+    const auto record =
+        after_attempt(before, outcome, image_url, now(), node().environment.clock.wall());
     save(record);
-    return verdict_of(record);
+    answer_askers(verdict_of(record));
+  }
+
+  void answer_askers(const PageVerdict& verdict) {
+    for (const auto& asker : std::exchange(askers_, {})) asker(verdict);
   }
 
   Url url_;

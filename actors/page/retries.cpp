@@ -2,19 +2,13 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "formats/http_headers.hpp"
-#include "formats/page.hpp"
 
 namespace serene {
 namespace {
 
 constexpr std::size_t tries_per_round = promised::page_retries.size() + 1;
-
-bool is_html(const HttpResponse& response) {
-  const auto type = lower_case(trimmed(response.header("Content-Type")));
-  if (type.empty()) return response.body.find('<') < 16;
-  return type.starts_with("text/html") || type.starts_with("application/xhtml+xml");
-}
 
 PageRecord with_verdict(PageRecord record, PageStatus status, Time expires_at) {
   record.status = status;
@@ -52,7 +46,16 @@ bool next_try_ends_round(const PageRecord& record) {
   return (record.attempts + 1) % tries_per_round == 0;
 }
 
-PageRecord after_attempt(PageRecord record, const Outcome& outcome, Time now, Time wall_clock) {
+bool is_html_page(const Result<HttpResponse>& response) {
+  if (!response || !response->successful()) return false;
+  const auto type = lower_case(trimmed(response->header("Content-Type")));
+  if (type.empty()) return response->body.find('<') < 16;
+  return type.starts_with("text/html") || type.starts_with("application/xhtml+xml");
+}
+
+PageRecord after_attempt(PageRecord record, const Outcome& outcome,
+                         const std::optional<Result<std::string>>& image_url, Time now,
+                         Time wall_clock) {
   record.redirects.reset();
   if (outcome.failed_with(ErrorCode::robots_disallowed)) {
     return with_verdict(record, PageStatus::disallowed, now + promised::robots_lifetime);
@@ -63,11 +66,9 @@ PageRecord after_attempt(PageRecord record, const Outcome& outcome, Time now, Ti
     return after_temporary_failure(record, outcome, now, wall_clock);
   }
   const auto expires_at = now + promised::page_verdict_lifetime;
-  if (!response || !response->successful() || !is_html(*response)) {
-    return with_verdict(record, PageStatus::gone, expires_at);
-  }
-  record.image_url =
-      find_og_image(response->body, outcome.redirects.url, response->header("Content-Type"));
+  if (image_url && !*image_url) record.parser_failure = image_url->error().message;
+  if (!image_url || !*image_url) return with_verdict(record, PageStatus::gone, expires_at);
+  record.image_url = **image_url;
   return with_verdict(record, record.image_url.empty() ? PageStatus::none : PageStatus::found,
                       expires_at);
 }

@@ -12,6 +12,12 @@ bool has_verdict(const PageRecord& record);
 // If the next try fails, the page rests or is given up.
 bool next_try_ends_round(const PageRecord& record);
 
-PageRecord after_attempt(PageRecord record, const Outcome& outcome, Time now, Time wall_clock);
+// Whether a response is worth parsing for an image.
+bool is_html_page(const Result<HttpResponse>& response);
+
+// `image_url` is what the parser found, for an HTML page.
+PageRecord after_attempt(PageRecord record, const Outcome& outcome,
+                         const std::optional<Result<std::string>>& image_url, Time now,
+                         Time wall_clock);
 
 }  // namespace serene

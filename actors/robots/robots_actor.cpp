@@ -4,6 +4,7 @@
 #include "actors/host/redirects.hpp"
 #include "actors/robots/robots_record.hpp"
 #include "actors/robots/spawn.hpp"
+#include "actors/runtime/parsing.hpp"
 
 namespace serene {
 namespace {
@@ -50,23 +51,35 @@ class Robots : public TypedActor<Robots, RobotsActor> {
     fetch_with_redirects(
         *this, {.url = location, .purpose = purpose, .for_robots = true, .subject = location},
         std::move(redirects),
-        [this, url, purpose](const Outcome& outcome) { conclude(url, purpose, outcome); });
+        [this, url, purpose](Outcome outcome) { read(url, purpose, std::move(outcome)); });
   }
 
-  void conclude(const Url& url, Purpose purpose, const Outcome& outcome) {
+  void read(const Url& url, Purpose purpose, Outcome outcome) {
     // A redirect to a host that an operator has paused must not stop this host for good.
     const bool dead_end = outcome.redirected() && outcome.failed_with(ErrorCode::host_paused);
     if (outcome.deferral && !dead_end) return defer(url, purpose, outcome);
 
-    const auto record = after_fetch(load(url), outcome.response, node().settings.bot.name, now(),
-                                    node().environment.clock.wall());
+    if (!outcome.response || !outcome.response->successful())
+      return conclude(url, outcome, RobotsRules{});
+    const auto fetched = std::make_shared<Outcome>(std::move(outcome));
+    parse<RobotsRules>(
+        *this, {.resource = Resource::robots, .agent = node().settings.bot.name},
+        *fetched->response, [=, this](const Result<RobotsRules>& rules, const auto& /*read_on*/) {
+          if (rules || !is_our_fault(rules.error().code)) return conclude(url, *fetched, rules);
+          defer(url, purpose, {fetched->redirects, deferral_for(rules.error(), now())});
+        });
+  }
+
+  void conclude(const Url& url, const Outcome& outcome, const Result<RobotsRules>& rules) {
+    const auto record =
+        after_fetch(load(url), outcome.response, rules, now(), node().environment.clock.wall());
     // The guard's refusal says nothing of the rules, which must be read once it is lifted.
     const bool refused = !outcome.redirected() && outcome.failed_with(ErrorCode::blocked_address);
     const auto saved = refused ? fail(outcome.response.error()) : save(url, record);
     const auto askers = askers_.extract(url.origin());
     for (const auto& asker : askers.mapped()) {
-      asker.respond(
-          saved.map([&](bool) { return verdict_of(record, asker.url.target(), asker.purpose); }));
+      asker.respond(saved.and_then(
+          [&](bool) { return verdict_of(record, asker.url.target(), asker.purpose); }));
     }
   }
 

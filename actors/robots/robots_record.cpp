@@ -7,15 +7,15 @@
 namespace serene {
 
 RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& response,
-                         std::string_view agent, Time now, Time wall_clock) {
+                         const Result<RobotsRules>& parsed, Time now, Time wall_clock) {
   record.expires_at = now + robots_memory;
   record.fetched_at = now;
   record.status = response ? response->status : 0;
   record.suspended = record.status >= 500;
   record.redirects.reset();
   // RFC 9309 2.3.1.2: redirects that lead nowhere count as there being no robots.txt.
-  const bool conclusive = response ? record.status < 500 && record.status != 429
-                                   : response.error().code == ErrorCode::redirect_loop;
+  const bool conclusive = parsed && (response ? record.status < 500 && record.status != 429
+                                              : response.error().code == ErrorCode::redirect_loop);
   record.fresh_until =
       now + (conclusive ? promised::robots_lifetime : promised::robots_failure_lifetime);
   // The hour starts after the pause that a 429 asks for, or nothing but robots.txt would get a
@@ -24,16 +24,19 @@ RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& respon
     record.fresh_until +=
         std::min(retry_after(*response, wall_clock).value_or(0ms), promised::longest_host_pause);
   }
-  if (conclusive) {
-    const bool exists = response && response->successful();
-    record.rules = exists ? parse_robots(response->body, agent) : RobotsRules{};
-  }
+  if (conclusive) record.rules = *parsed;
+  record.parser_failure = parsed ? "" : parsed.error().message;
   return record;
 }
 
-RobotsVerdict verdict_of(const RobotsRecord& record, std::string_view target, Purpose purpose) {
-  return {.allowed = record.suspended || allows(record.rules, target, policy_of(purpose).disallow),
-          .crawl_delay = record.rules.crawl_delay.value_or(0ms)};
+Result<RobotsVerdict> verdict_of(const RobotsRecord& record, std::string_view target,
+                                 Purpose purpose) {
+  if (!record.parser_failure.empty()) {
+    return fail(ErrorCode::unreadable, "cannot read robots.txt: " + record.parser_failure);
+  }
+  return RobotsVerdict{
+      .allowed = record.suspended || allows(record.rules, target, policy_of(purpose).disallow),
+      .crawl_delay = record.rules.crawl_delay.value_or(0ms)};
 }
 
 }  // namespace serene

@@ -16,14 +16,17 @@ struct RobotsRecord {
   RobotsRules rules;
   bool suspended = false;                  // by a server error, which allows everything (P14)
   std::optional<RedirectChain> redirects;  // of a fetch that waits for a later hop's host
-  SERENE_RECORD(expires_at, fetched_at, fresh_until, status, rules, suspended, redirects)
+  std::string parser_failure;  // the rules are unknown, so nothing that needs them is fetched
+  SERENE_RECORD(expires_at, fetched_at, fresh_until, status, rules, suspended, redirects,
+                parser_failure)
 };
 
-// The record once a fetch has ended (R6).
+// The record once a fetch has ended (R6). `parsed` is what its body gave; without one, no rules.
 RobotsRecord after_fetch(RobotsRecord record, const Result<HttpResponse>& response,
-                         std::string_view agent, Time now, Time wall_clock);
+                         const Result<RobotsRules>& parsed, Time now, Time wall_clock);
 
-RobotsVerdict verdict_of(const RobotsRecord& record, std::string_view target, Purpose purpose);
+Result<RobotsVerdict> verdict_of(const RobotsRecord& record, std::string_view target,
+                                 Purpose purpose);
 
 // How long the last known rules are kept.
 constexpr Duration robots_memory = 60 * one_day;

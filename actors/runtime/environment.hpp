@@ -8,6 +8,7 @@
 #include "net/etcd/coordinator.hpp"
 #include "net/fetch/transport.hpp"
 #include "net/signing/key_ring.hpp"
+#include "parsers/parser.hpp"
 #include "storage/disk.hpp"
 
 namespace serene {
@@ -34,6 +35,7 @@ struct Timing {
 struct Environment {
   Clock& clock;
   Transport& transport;
+  Parser& parser;
   Disk& disk;
   std::function<std::optional<KeyRing>()> load_keys;
   std::function<void(const KeyRing&)> save_keys;

@@ -61,11 +61,17 @@ class Ownership {
 
   std::atomic<int>& transfers(Shard shard) { return shards_[shard].transfers; }
 
+  // Responses that are being parsed and written.
+  std::atomic<int>& unstored(Shard shard) { return shards_[shard].unstored; }
+  // Whether stopping the shard now would make a publisher answer again.
+  bool busy(Shard shard) { return transfers(shard) > 0 || unstored(shard) > 0; }
+
  private:
   struct State {
     std::atomic<Phase> phase = Phase::absent;
     std::atomic<Time> since{};
     std::atomic<int> transfers = 0;
+    std::atomic<int> unstored = 0;
   };
 
   mutable std::mutex mutex_;

@@ -48,7 +48,7 @@ Error permission_ended() {
 }
 
 Error out_of_budget() {
-  return {ErrorCode::unavailable, "this node's memory_budget for responses is used up"};
+  return {ErrorCode::out_of_memory, "this node's memory_budget for responses is used up"};
 }
 
 Exchange::Exchange(const HttpRequest& request, Route route, CURLSH* session,
@@ -156,11 +156,16 @@ bool Exchange::may_send() {
 }
 
 bool Exchange::receive(std::string_view piece) {
-  if (!reader_.has_enough() && !reserve_(piece.size())) return stop(out_of_budget().message);
+  if (!reader_.has_enough() && !reserve_(piece.size())) {
+    our_fault_ = out_of_budget();
+    return false;
+  }
   try {
     return reader_.add_body(piece);
   } catch (const std::exception& error) {  // it must not unwind through libcurl
-    return stop(fmt::format("this node could not read the body: {}", error.what()));
+    our_fault_ = {ErrorCode::out_of_memory,
+                  fmt::format("this node could not hold the body: {}", error.what())};
+    return false;
   }
 }
 
@@ -200,7 +205,7 @@ Error Exchange::error_for(CURLcode code) const {
       return {ErrorCode::unavailable, "this node cannot read its CA certificates: " + detail};
     case CURLE_OUT_OF_MEMORY:  // also libcurl's word for a single header line above its own limit
       if (times_sent_ > 0) return ResponseReader::oversized_head();
-      return {ErrorCode::unavailable, "this node is out of memory"};
+      return {ErrorCode::out_of_memory, "this node is out of memory"};
     case CURLE_URL_MALFORMAT:
       return {ErrorCode::bad_url, detail};
     case CURLE_BAD_CONTENT_ENCODING:

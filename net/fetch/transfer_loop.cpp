@@ -225,8 +225,7 @@ void TransferLoop::conclude(Transfer& transfer, CURLcode code) {
 }
 
 void TransferLoop::finish(Transfer& transfer, Result<HttpResponse> result) {
-  if (!result && result.error().code == ErrorCode::unavailable)
-    log_own_fault(transfer, result.error());
+  if (!result && is_our_fault(result.error().code)) log_own_fault(transfer, result.error());
   if (transfer.exchange) {
     curl_multi_remove_handle(multi_.get(), transfer.exchange->handle());
     transfer.exchange.reset();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -26,8 +27,8 @@ struct HttpRequest {
   std::function<bool()> permitted;
 };
 
-// The network as host actors see it. The code `unavailable` means that the fault is ours and not
-// the publisher's: permission ended, or the node ran out of descriptors or of its byte budget.
+// The network as host actors see it. An error for which `is_our_fault` holds is not the
+// publisher's: permission ended, or the node lacks memory, descriptors, a resolver or a route.
 class Transport {
  public:
   using Done = std::function<void(Result<HttpResponse>)>;
@@ -36,6 +37,9 @@ class Transport {
 
   // Returns at once. `done` is called exactly once, on any thread, when the exchange is over.
   virtual void send(HttpRequest request, Done done) = 0;
+
+  // Why no request can succeed just now, if that is so. The outage is watched until it ends.
+  virtual std::optional<std::string> blocked_reason() const { return std::nullopt; }
 };
 
 }  // namespace serene

@@ -83,7 +83,7 @@ void NodeTest::TearDown() {
 }
 
 TestNode& NodeTest::node() {
-  return node_ ? *node_ : node_.emplace(time, web, disk, keys, settings);
+  return node_ ? *node_ : node_.emplace(time, web, parser, disk, keys, settings);
 }
 
 void NodeTest::restart() {

@@ -13,6 +13,7 @@
 #include "storage/memory_disk.hpp"
 #include "tests/actors/answers.hpp"
 #include "tests/actors/test_node.hpp"
+#include "tests/actors/test_parser.hpp"
 #include "tests/support/text_commands.hpp"
 
 namespace serene {
@@ -90,6 +91,7 @@ class NodeTest : public testing::Test {
   MemoryDisk disk;
   VirtualTime time;
   FakeWeb web{time};
+  TestParser parser{time};
 
  private:
   std::optional<TestNode> node_;

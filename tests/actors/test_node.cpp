@@ -6,7 +6,7 @@
 
 namespace serene {
 
-TestNode::TestNode(VirtualTime& time, Transport& transport, Disk& disk,
+TestNode::TestNode(VirtualTime& time, Transport& transport, Parser& parser, Disk& disk,
                    std::optional<KeyRing>& keys, const Settings& settings)
     : time_{time} {
   spdlog::set_level(spdlog::level::off);
@@ -14,6 +14,7 @@ TestNode::TestNode(VirtualTime& time, Transport& transport, Disk& disk,
       time.system(), settings, settings.nodes.front().name,
       Environment{.clock = time,
                   .transport = transport,
+                  .parser = parser,
                   .disk = disk,
                   .load_keys = [&keys] { return keys; },
                   .save_keys = [&keys](const KeyRing& ring) { keys = ring; },

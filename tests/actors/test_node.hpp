@@ -10,6 +10,7 @@
 #include "messages/requests.hpp"
 #include "net/fetch/transport.hpp"
 #include "net/signing/key_ring.hpp"
+#include "parsers/parser.hpp"
 #include "storage/disk.hpp"
 #include "tests/support/virtual_time.hpp"
 
@@ -23,8 +24,8 @@ class TestNode {
   template <class T>
   using Done = std::function<void(Result<T>)>;
 
-  TestNode(VirtualTime& time, Transport& transport, Disk& disk, std::optional<KeyRing>& keys,
-           const Settings& settings);
+  TestNode(VirtualTime& time, Transport& transport, Parser& parser, Disk& disk,
+           std::optional<KeyRing>& keys, const Settings& settings);
   TestNode(const TestNode&) = delete;
   TestNode& operator=(const TestNode&) = delete;
   ~TestNode();

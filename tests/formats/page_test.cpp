@@ -1,6 +1,7 @@
 #include "formats/page.hpp"
 
 #include "formats/image.hpp"
+#include "formats/page_scanner.hpp"
 #include "tests/formats/samples.hpp"
 
 namespace serene {
@@ -9,6 +10,14 @@ namespace {
 using namespace std::string_literals;
 
 constexpr std::string_view page_url = "https://site.test/posts/1";
+
+std::string as_far_as_read(const std::string& page, std::size_t step) {
+  PageScanner scanner;
+  for (std::size_t at = 0; at < page.size(); at += step) {
+    if (scanner.has_passed_image(page.substr(at, step))) return page.substr(0, at + step);
+  }
+  return page;
+}
 
 TEST(OgImage, IsFoundInEveryFormHoweverThePageIsCut) {
   for (const std::string page : {
@@ -23,20 +32,23 @@ TEST(OgImage, IsFoundInEveryFormHoweverThePageIsCut) {
            "<!-- <meta property=og:image content=/no> --><script>'<meta property=og:image "
            "content=/no>'</script></head><body></html><meta property=og:image content='/é.png'>",
        }) {
+    EXPECT_EQ(find_og_image(page, page_url, "text/html"), "https://site.test/%C3%A9.png") << page;
     for (std::size_t step = 1; step <= page.size(); ++step) {
-      OgImageFinder finder{page_url, "text/html"};
-      for (std::size_t at = 0; at < page.size(); at += step) finder.feed(page.substr(at, step));
-      EXPECT_EQ(finder.finish(), "https://site.test/%C3%A9.png") << page << " in steps of " << step;
+      EXPECT_EQ(find_og_image(as_far_as_read(page, step), page_url, "text/html"),
+                "https://site.test/%C3%A9.png")
+          << page << " in steps of " << step;
     }
   }
 }
 
 TEST(OgImage, R12_SaysWhenToStopReading) {
-  OgImageFinder finder{page_url, "text/html"};
-  EXPECT_FALSE(
-      finder.feed("<!doctype html><html><head><title>" + repeated("A page ", 200) + "</title>"));
-  EXPECT_TRUE(finder.feed("<meta property='og:image' content='a.png'><link"));
-  EXPECT_EQ(finder.finish(), "https://site.test/posts/a.png");
+  const auto start = "<html><head><title>" + repeated("A page ", 200) +
+                     "</title><!-- a > b --><script>1 < 2</script>"
+                     "<meta property='og:image:width' content='/9'>";
+  for (const std::string tag : {"<meta property='og:image' content='/a.png'>",
+                                "<META content=\"https://site.test/a.png\" name=og:image />"}) {
+    EXPECT_EQ(as_far_as_read(start + tag + "<link>", 1), start + tag);
+  }
 }
 
 TEST(OgImage, MindsTheCharsetAndSurvivesAWrongOne) {
@@ -54,9 +66,7 @@ TEST(OgImage, TakesTheCharsetFromAMetaTagUnlessHttpGivesOne) {
         "<meta http-equiv=Content-Type content='text/html; charset=cp1251'>"}) {
     const auto page =
         "<title>\xC6</title><meta name=a>" + tag + "<meta name=og:image content=/\xC6>";
-    OgImageFinder finder{page_url, "text/html"};
-    for (const char byte : page) finder.feed({&byte, 1});
-    EXPECT_EQ(finder.finish(), "https://site.test/%D0%96");
+    EXPECT_EQ(find_og_image(page, page_url, "text/html"), "https://site.test/%D0%96");
     EXPECT_EQ(find_og_image(page, page_url, "text/html; charset=latin1"),
               "https://site.test/%C3%86");
   }

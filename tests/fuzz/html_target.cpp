@@ -1,6 +1,7 @@
 #include "formats/charset.hpp"
 #include "formats/image.hpp"
 #include "formats/page.hpp"
+#include "formats/page_scanner.hpp"
 #include "formats/sanitiser.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
@@ -18,10 +19,12 @@ void check_sanitiser(const RawText& raw) {
   require(is_one_line(plain_text(raw)), "plain text is one line", raw.text);
 }
 
-std::string og_image_in_pieces(std::string_view bytes, std::size_t step) {
-  OgImageFinder finder{page_url, "text/html"};
-  for (std::size_t at = 0; at < bytes.size(); at += step) finder.feed(bytes.substr(at, step));
-  return finder.finish();
+bool passes_image(std::string_view bytes, std::size_t step) {
+  PageScanner scanner;
+  for (std::size_t at = 0; at < bytes.size(); at += step) {
+    if (scanner.has_passed_image(bytes.substr(at, step))) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -34,8 +37,8 @@ void html_target(std::string_view bytes) {
 
   const auto image = find_og_image(bytes, page_url, "text/html");
   require(is_link_or_missing(image), "og:image is a URL", image);
-  require(image == og_image_in_pieces(bytes, 1 + bytes.size() % 61),
-          "og:image does not depend on how the page arrives", image);
+  require(passes_image(bytes, bytes.size()) == passes_image(bytes, 1 + bytes.size() % 61),
+          "where reading stops does not depend on how the page arrives", image);
   for (const auto& url : announced_feeds(bytes, page_url, "text/html")) {
     require(!url.empty() && is_link_or_missing(url), "an announced feed is a URL", url);
   }

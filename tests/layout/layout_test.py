@@ -5,7 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 ACTORS = "runtime host robots signer page icon feed scheduler cluster control node".split()
-ORDER = ["base", "formats", "net", "storage", "messages",
+ORDER = ["base", "formats", "parsers", "net", "storage", "messages",
          *(f"actors/{folder}" for folder in ACTORS), "web", "cli"]
 
 

@@ -59,6 +59,7 @@ struct Cluster::State {
                  state.settings.nodes[node].name,
                  {.clock = state.world.time,
                   .transport = *transport,
+                  .parser = parser,
                   .disk = disk,
                   .load_keys = [&machine] { return machine.keys; },
                   .save_keys = [&machine](const KeyRing& ring) { machine.keys = ring; },
@@ -85,6 +86,7 @@ struct Cluster::State {
     VolatileDisk disk;
     DistantEtcd etcd;
     std::unique_ptr<Transport> transport;
+    DirectParser parser;
     NodeActors actors;
     std::vector<caf::resumable*> parked;  // actors that got mail while it was frozen
   };

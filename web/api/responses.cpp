@@ -22,6 +22,7 @@ int status_of(ErrorCode code) {
     case blocked_address:
     case not_a_feed:
     case too_large:
+    case unreadable:
       return 422;
     case rate_limited:
       return 429;
@@ -39,6 +40,7 @@ int status_of(ErrorCode code) {
     case unavailable:
     case no_node:
     case out_of_reach:
+    case out_of_memory:
       break;
   }
   return 503;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "actors/page/image_lookups.hpp"
+#include "parsers/documents.hpp"
+#include "storage/store.hpp"
+
+namespace serene {
+
+// Turns the parts of one document into writes. Every part but the last is a write of its own, with
+// entries and their events. Only the last write marks them as seen, so if it is never made they
+// come again, with the same keys.
+class EntryWriter {
+ public:
+  EntryWriter(const Store& store, Url feed) : store_{store}, feed_{std::move(feed)} {}
+
+  Change write_for(FeedPart part, Time now);
+
+  std::size_t added() const { return added_; }
+  // New or updated.
+  std::size_t announced() const { return announced_; }
+
+ private:
+  void add(Change& change, EntryToStore stored, Time now);
+
+  const Store& store_;
+  Url feed_;
+  std::size_t added_ = 0;
+  std::size_t announced_ = 0;
+  std::vector<EntryWithoutImage> without_images_;
+};
+
+}  // namespace serene

@@ -1,0 +1,142 @@
+#include "actors/feed/poll_recorder.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "actors/feed/entry_writer.hpp"
+#include "actors/feed/stored_feed.hpp"
+#include "actors/host/host_name.hpp"
+#include "actors/runtime/parsing.hpp"
+#include "base/text.hpp"
+
+namespace serene {
+namespace {
+
+// A handover of the shard waits while this lives.
+std::shared_ptr<void> count_as_unstored(const std::shared_ptr<Context>& node, Shard shard) {
+  ++node->ownership.unstored(shard);
+  return {nullptr, [node, shard](void*) { --node->ownership.unstored(shard); }};
+}
+
+}  // namespace
+
+struct PollRecorder::Response {
+  Outcome outcome;
+  Then<Nothing> then;
+  Prepare prepare;  // until it has run
+  bool first_add = false;
+  EntryWriter entries;
+  std::uint64_t body_hash = 0;
+  std::uint64_t unsubscriptions = 0;  // when it arrived
+  std::shared_ptr<void> unstored;
+};
+
+void PollRecorder::record_poll(Outcome outcome, Then<Nothing> then) {
+  enqueue({std::move(outcome), std::move(then), {}, false, {self_.node().store, url_}});
+}
+
+void PollRecorder::record_first_add(Outcome outcome, Prepare subscribe, Then<Nothing> then) {
+  enqueue({std::move(outcome),
+           std::move(then),
+           std::move(subscribe),
+           true,
+           {self_.node().store, url_}});
+}
+
+void PollRecorder::when_idle(std::function<void()> step) {
+  busy_ ? waiting_.push_back(std::move(step)) : step();
+}
+
+void PollRecorder::enqueue(Response response) {
+  response.unsubscriptions = unsubscriptions_;
+  response.unstored = count_as_unstored(self_.shared_node(), home_of(url_));
+  when_idle([this, queued = std::make_shared<Response>(std::move(response))] { begin(queued); });
+}
+
+void PollRecorder::begin(const std::shared_ptr<Response>& response) {
+  busy_ = true;
+  const auto& node = self_.node();
+  auto& outcome = response->outcome;
+  const auto known = response->first_add ? std::nullopt : load_feed(node.store, url_);
+  const auto changed = has_new_document(outcome, known.value_or(FeedRecord{}), node.now(),
+                                        node.environment.clock.wall());
+  if (!changed) return fail_with(*response, changed.error());
+  if (!*changed) return record(*response, std::nullopt, Change{home_of(url_)});
+
+  response->body_hash = stable_hash(outcome.response->body);
+  ParseJob job{
+      .url = outcome.redirects.url,
+      .seen = node.store.disk().get(key_of(home_of(url_), Table::seen, url_.text())).value_or(""),
+      .now = node.now()};
+  parse<FeedPart>(self_, std::move(job), *outcome.response,
+                  std::bind_front(&PollRecorder::take, this, response));
+}
+
+void PollRecorder::take(const std::shared_ptr<Response>& response, Result<FeedPart> part,
+                        const std::function<void()>& read_on) {
+  if (!part) return fail_with(*response, part.error());
+  if (!response->prepare) return store(*response, std::move(*part), read_on);
+  std::exchange(response->prepare, {})([this, response, first = std::move(*part),
+                                        read_on](Result<Nothing> prepared) mutable {
+    prepared ? store(*response, std::move(first), read_on) : finish(*response, std::move(prepared));
+  });
+}
+
+void PollRecorder::store(Response& response, FeedPart part, const std::function<void()>& read_on) {
+  if (response.unsubscriptions != unsubscriptions_) return finish(response, Nothing{});
+  auto& entries = response.entries;
+  auto summary = part.summary;
+  try {
+    auto change = entries.write_for(std::move(part), self_.now());
+    if (summary) {
+      return record(response,
+                    NewDocument{std::move(*summary), response.body_hash, entries.added(),
+                                entries.announced()},
+                    std::move(change));
+    }
+    if (const auto written = self_.node().store.write(std::move(change)); !written) {
+      return finish(response, fail(written.error()));
+    }
+  } catch (const std::bad_alloc&) {
+    return finish(response, fail(ErrorCode::out_of_memory, "this node ran out of memory"));
+  }
+  read_on();
+}
+
+void PollRecorder::fail_with(Response& response, const Error& error) {
+  if (response.prepare || is_our_fault(error.code)) return finish(response, fail(error));
+  record(response, fail(error), Change{home_of(url_)});
+}
+
+void PollRecorder::record(Response& response, const Reading& reading, Change change) {
+  auto& node = self_.node();
+  const auto before = load_feed(node.store, url_);
+  if (!before || response.unsubscriptions != unsubscriptions_) return finish(response, Nothing{});
+  conclude({node.store, node.settings.fetch, url_, response.outcome, reading, response.first_add,
+            node.now(), node.environment.clock.wall()},
+           *before, change);
+  if (const auto written = node.store.write(std::move(change)); !written)
+    return finish(response, fail(written.error()));
+
+  auto& counters = node.counters;
+  counters.entries += response.entries.announced();
+  counters.not_modified += reading && response.outcome.status() == 304 ? 1 : 0;
+  counters.errors += reading ? 0 : 1;
+  ++counters.polls;
+  if (reading) return finish(response, Nothing{});
+  spdlog::info("poll_failed feed={} code={} error={}", in_quotes(url_.text()),
+               name_of(reading.error().code), in_quotes(reading.error().message));
+  finish(response, response.first_add ? fail(reading.error()) : Result<Nothing>{});
+}
+
+void PollRecorder::finish(Response& response, Result<Nothing> result) {
+  response.unstored.reset();
+  busy_ = false;
+  response.then(std::move(result));
+  while (!busy_ && !waiting_.empty()) {
+    const auto step = std::move(waiting_.front());
+    waiting_.pop_front();
+    step();
+  }
+}
+
+}  // namespace serene

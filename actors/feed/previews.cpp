@@ -1,0 +1,59 @@
+#include "actors/feed/previews.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "actors/feed/stored_feed.hpp"
+#include "actors/runtime/parsing.hpp"
+
+namespace serene {
+
+std::optional<Result<Previewed>> stored_preview(const Store& store, const Url& url, Time now) {
+  if (const auto feed = load_feed(store, url)) {
+    if (feed->body_hash) {
+      auto listed =
+          listed_entries(store, url, 0, std::numeric_limits<std::size_t>::max(), preview_bytes);
+      return Previewed{true, std::move(listed.entries), listed.has_more};
+    }
+    if (feed->last_error) return fail(*feed->last_error);
+  }
+  const auto kept = store.read<PreviewRecord>(shard_of(url.host()), Table::preview, url.text());
+  if (kept && now < kept->expires_at) {
+    return kept->entries.map(
+        [&](const auto& entries) { return Previewed{true, entries, kept->cut_short}; });
+  }
+  const auto wait = outstanding_wait(store, url, now);
+  if (wait && wait->last_error) return fail(*wait->last_error);
+  return std::nullopt;
+}
+
+Change keep_preview(const Url& url, const Result<Previewed>& preview, Time now) {
+  const auto expires_at =
+      preview ? now + promised::preview_lifetime
+              : std::max(now + promised::first_backoff, preview.error().retry_at.value_or(now));
+  Change change{shard_of(url.host())};
+  change.put(
+      Table::preview, url.text(),
+      PreviewRecord{expires_at, preview.map([](const Previewed& all) { return all.entries; }),
+                    preview && preview->cut_short});
+  return change;
+}
+
+void parse_preview(Actor& self, Outcome outcome, Then<Previewed> then) {
+  const auto preview = std::make_shared<Previewed>();
+  const auto bytes = std::make_shared<std::size_t>();
+  parse<FeedPart>(
+      self, {.url = outcome.redirects.url}, *outcome.response,
+      [preview, bytes, then = std::move(then)](Result<FeedPart> part, const auto& read_on) {
+        if (!part) return then(fail(part.error()));
+        for (auto& stored : part->entries) {
+          *bytes += approximate_size(stored.entry);
+          preview->entries.push_back(std::move(stored.entry));
+        }
+        if (read_on && *bytes < preview_bytes) return read_on();
+        preview->cut_short = static_cast<bool>(read_on);
+        then(std::move(*preview));
+      });
+}
+
+}  // namespace serene

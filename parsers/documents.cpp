@@ -1,0 +1,74 @@
+#include "parsers/documents.hpp"
+
+#include <algorithm>
+
+#include "base/codec.hpp"
+#include "formats/page.hpp"
+#include "formats/robots.hpp"
+
+namespace serene {
+namespace {
+
+constexpr std::size_t part_bytes = 2'000'000;
+
+// Takes the item, so that its memory is free before the next one is sanitised.
+EntryToStore entry_for(Sighting sighting,
+                       Item item) {  // NOLINT(performance-unnecessary-value-param)
+  EntryToStore stored{sighting.novelty, to_entry(item)};
+  auto& entry = stored.entry;
+  entry.key = std::move(sighting.key);
+  entry.revision = std::move(sighting.revision);
+  stored.text_left_out = entry.summary.size() + entry.content_html.size() > largest_entry_text;
+  if (stored.text_left_out) entry.summary = entry.content_html = {};
+  return stored;
+}
+
+}  // namespace
+
+Document::Document(const ParseJob& job, std::string body) {
+  if (job.resource == Resource::page) {
+    only_part_ = encode(Result<std::string>{find_og_image(body, job.url, job.content_type)});
+  } else if (job.resource == Resource::robots) {
+    only_part_ = encode(Result<RobotsRules>{parse_robots(body, job.agent)});
+  } else if (const auto read = read_feed(job, std::move(body)); !read) {
+    only_part_ = encode(read);
+  }
+}
+
+Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
+  auto feed = parse_feed(std::move(body), job.url, job.content_type);
+  if (!feed) return fail(feed.error());
+  summary_ = {feed->format, feed->title,    feed->site_url,    feed->icon_url,
+              feed->hints,  feed->warnings, feed->items.size()};
+  for (const auto& item : feed->items)
+    summary_.newest = std::max({summary_.newest, item.published, item.updated});
+  if (!job.with_entries) return Nothing{};
+
+  auto matches = match_entries(job.seen.empty() ? Seen{} : decode<Seen>(job.seen), *feed, job.now);
+  summary_.seen = encode(matches.seen);
+  summary_.delisted = std::move(matches.delisted);
+  items_ = std::move(feed->items);
+  sightings_ = std::move(matches.sightings);
+  // Only these are sanitised, which is the costly step.
+  std::erase_if(sightings_, [](const Sighting& each) {
+    return each.novelty == Novelty::none && !each.newly_listed;
+  });
+  return Nothing{};
+}
+
+std::string Document::next_part() {
+  has_more_ = false;
+  if (only_part_) return std::move(*only_part_);
+  Result<FeedPart> part;
+  for (std::size_t bytes = 0; next_sighting_ < sightings_.size() && bytes < part_bytes;) {
+    auto& sighting = sightings_[next_sighting_++];
+    auto& item = items_[sighting.item];
+    bytes += approximate_size(
+        part->entries.emplace_back(entry_for(std::move(sighting), std::move(item))).entry);
+  }
+  has_more_ = next_sighting_ < sightings_.size();
+  if (!has_more_) part->summary = std::move(summary_);
+  return encode(part);
+}
+
+}  // namespace serene

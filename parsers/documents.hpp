@@ -1,0 +1,77 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/purposes.hpp"
+#include "formats/identity.hpp"
+
+// The work of a parser, as plain functions of bytes.
+namespace serene {
+
+// What to read in a publisher's bytes, which travel beside it.
+struct ParseJob {
+  Resource resource = Resource::feed;
+  std::string url;  // where the bytes came from, after redirects
+  std::string content_type;
+  std::string agent;         // robots.txt: the bot's name
+  std::string seen;          // a feed: its Seen, encoded as it is stored; empty if there is none
+  bool with_entries = true;  // a feed: false to get only its summary
+  Time now;
+  SERENE_FIELDS(resource, url, content_type, agent, seen, with_entries, now)
+};
+
+struct FeedSummary {
+  std::string format;
+  std::string title;
+  std::string site_url;
+  std::string icon_url;
+  PollHints hints;
+  std::vector<std::string> warnings;
+  std::size_t items = 0;
+  std::optional<Time> newest;
+  std::string seen;  // the Seen to store, encoded
+  std::vector<std::string>
+      delisted;  // the keys that the previous document listed and this does not
+  SERENE_FIELDS(format, title, site_url, icon_url, hints, warnings, items, newest, seen, delisted)
+};
+
+// An entry that is news, or that the previous document did not list.
+struct EntryToStore {
+  Novelty novelty = Novelty::none;
+  Entry entry;
+  bool text_left_out = false;  // it passed `largest_entry_text`
+  SERENE_FIELDS(novelty, entry, text_left_out)
+};
+
+constexpr std::size_t largest_entry_text = 8'000'000;
+
+// A feed comes in parts of about 2 MB, in document order. Most feeds have only one.
+struct FeedPart {
+  std::vector<EntryToStore> entries;
+  std::optional<FeedSummary> summary;  // in the last part
+  SERENE_FIELDS(entries, summary)
+};
+
+// Does one job, a part at a time. A part is an encoded Result: of a FeedPart for a feed, of the
+// URL of its og:image for a page, and of RobotsRules for a robots.txt.
+class Document {
+ public:
+  Document(const ParseJob& job, std::string body);
+
+  std::string next_part();
+  bool has_more() const { return has_more_; }
+
+ private:
+  Result<Nothing> read_feed(const ParseJob& job, std::string body);
+
+  std::optional<std::string> only_part_;  // for all but a feed that could be read
+  std::vector<Item> items_;
+  std::vector<Sighting> sightings_;
+  std::size_t next_sighting_ = 0;
+  FeedSummary summary_;
+  bool has_more_ = true;
+};
+
+}  // namespace serene

@@ -1,0 +1,70 @@
+#include "parsers/worker.hpp"
+
+#include <seccomp.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <limits>
+#include <new>
+
+#include "base/codec.hpp"
+#include "base/handles.hpp"
+#include "parsers/channel.hpp"
+#include "parsers/documents.hpp"
+
+namespace serene {
+namespace {
+
+// From here on the process can compute, and use the descriptors that it has. It can open no file
+// or socket, start no program, and signal no other process. Gives why that failed, or "".
+std::string forbid_system_calls() {
+  const Owned<void, seccomp_release> filter{seccomp_init(SCMP_ACT_ERRNO(EPERM))};
+  if (!filter) return "libseccomp cannot start";
+  for (const char* name : {"recvfrom", "sendto", "brk", "mmap", "mremap", "mprotect", "munmap",
+                           "madvise", "futex", "sched_yield", "clock_gettime", "getrandom",
+                           "rt_sigprocmask", "rt_sigreturn", "restart_syscall", "exit_group"}) {
+    seccomp_rule_add_array(filter.get(), SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(name), 0,
+                           nullptr);
+  }
+  const int status = seccomp_load(filter.get());
+  return status == 0 ? "" : system_message(-status);
+}
+
+std::string confine() {
+  // A signal for the node's whole group must not cost a feed its poll. The node ends its parsers.
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  prctl(PR_SET_NAME, "serene-parser");
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  // If the machine runs out of memory, the kernel should end a parser and not the node.
+  std::ofstream{"/proc/self/oom_score_adj"} << 1000;
+  return forbid_system_calls();
+}
+
+bool serve_job(const Channel& node) {
+  constexpr auto any_size = std::numeric_limits<std::size_t>::max();
+  const auto job = node.receive(any_size);
+  auto body = node.receive(any_size);
+  if (!job || !body) return false;
+  for (Document document{decode<ParseJob>(*job), std::move(*body)}; document.has_more();) {
+    auto part = document.next_part();
+    part += static_cast<char>(document.has_more());
+    if (!node.send(part)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void serve_as_parser() {
+  const Channel node{STDIN_FILENO, [] { return true; }};
+  std::set_new_handler([] { _exit(out_of_memory_status); });
+  for (bool open = node.send(confine()); open;) open = serve_job(node);
+  _exit(0);
+}
+
+}  // namespace serene
