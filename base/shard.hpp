@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <string>
@@ -8,6 +9,7 @@
 
 #include "base/fields.hpp"
 #include "base/text.hpp"
+#include "base/time.hpp"
 
 namespace serene {
 
@@ -36,6 +38,13 @@ struct Position {
 
   auto operator<=>(const Position&) const = default;
 };
+
+// The epoch of a new claim. It is taken from the clock, because a store or an etcd that was
+// restored from a backup has forgotten the epochs since, while cursors and receipts still hold
+// them.
+inline std::uint64_t next_epoch(std::uint64_t last, Time now) {
+  return std::max<std::uint64_t>(last + 1, std::max(now, Time{}).time_since_epoch().count());
+}
 
 struct Operation {
   enum class Kind : std::uint8_t { put, erase, erase_range };

@@ -37,6 +37,11 @@ Result<bool> move_offset(Store& store, Shard shard, const std::string& consumer,
 
 }  // namespace
 
+bool has_reached(const Store& store, Shard shard, Position position) {
+  const auto head = store.head(shard);
+  return position <= Position{head.version.epoch, head.last_event};
+}
+
 std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cursor& cursor,
                         std::size_t limit) {
   const auto start_of = [&](Shard shard) {

@@ -14,6 +14,10 @@ namespace serene::event_log {
 // How far a reader has come in each shard.
 using Cursor = std::map<Shard, Position>;
 
+// False for a position that this store has never reached, as after a restore with the clock set
+// back.
+bool has_reached(const Store& store, Shard shard, Position position);
+
 // The next events after the cursor, oldest first, and the cursor moved past them.
 std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cursor& cursor,
                         std::size_t limit);

@@ -205,7 +205,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
         if (owned_.leads(shard)) standbys[shard] = standby_for(shard, view_);
         stable &= owned_.serves(shard) && copies[shard].standby == standbys[shard];
       } else if (!owned_.leaving() && should_claim(row, shard, view_)) {
-        row = claimed(row, view_.me);
+        row = claimed(row, view_.me, now());
       }
       discard_if_spare(shard, row);
     }

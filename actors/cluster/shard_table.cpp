@@ -70,12 +70,12 @@ bool should_claim(const ShardRow& row, Shard shard, const LocalView& view) {
   return rival == nullptr || rank_for(shard, view.me) > rank_for(shard, *rival);
 }
 
-ShardRow claimed(ShardRow row, const Member& me) {
+ShardRow claimed(ShardRow row, const Member& me, Time now) {
   if (row.owner != me.replica) row.standby = {};
   row.no_wait_needed = row.no_wait_needed && row.released();
   row.owner = me.replica;
   row.incarnation = me.incarnation;
-  ++row.epoch;
+  row.epoch = next_epoch(row.epoch, now);
   return row;
 }
 

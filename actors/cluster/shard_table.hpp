@@ -49,7 +49,7 @@ struct LocalView {
 ShardTable bootstrap_table(const std::vector<Member>& members);
 
 bool should_claim(const ShardRow& row, Shard shard, const LocalView& view);
-ShardRow claimed(ShardRow row, const Member& me);
+ShardRow claimed(ShardRow row, const Member& me, Time now);
 
 // Releases a shard to the successor, whose copy must be complete. Without a successor, the shard
 // waits for the owner's next process.

@@ -67,7 +67,8 @@ void serve_events(const Call<ReadEvents>& call) {
   const auto& consumer = call.request.consumer;
   auto start = cursor_in(call.request.after);
   for (const Shard shard : call.shards) {
-    if (consumer.empty()) break;
+    if (!event_log::has_reached(store, shard, start[shard])) start[shard] = {};
+    if (consumer.empty()) continue;
     start[shard] =
         std::max(start[shard], value_or_throw(event_log::open_offset(store, shard, consumer)));
   }

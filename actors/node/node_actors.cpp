@@ -20,7 +20,7 @@ void own_everything(Context& node) {
   for (const Shard shard : all_shards()) pauses.merge(pauses_of(store, shard));
   pauses = by_host(pauses, node.settings, node.now());
   for (const Shard shard : all_shards()) {
-    value_or_throw(store.open(shard, store.head(shard).version.epoch + 1));
+    value_or_throw(store.open(shard, next_epoch(store.head(shard).version.epoch, node.now())));
     value_or_throw(replace_pauses(store, shard, pauses));
     node.ownership.set_owner(shard, node.self.name);
     node.ownership.serve(shard, node.now());

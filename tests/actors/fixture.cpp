@@ -86,11 +86,15 @@ TestNode& NodeTest::node() {
   return node_ ? *node_ : node_.emplace(time, web, parser, disk, keys, settings);
 }
 
-void NodeTest::restart() {
+void NodeTest::stop_node() {
   node_.reset();
   // A crash closes its sockets before anything can start again.
   const auto open = [](const Visit& visit) { return visit.end == end_of_time; };
   time.run_until([&] { return std::ranges::none_of(web.log(), open); }, 1s);
+}
+
+void NodeTest::restart() {
+  stop_node();
   node();
 }
 

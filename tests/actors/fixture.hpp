@@ -57,6 +57,8 @@ class NodeTest : public testing::Test {
   void TearDown() override;
 
   TestNode& node();
+  // A crash. The next command starts the node again.
+  void stop_node();
   // A crash, and a new start on the same disk.
   void restart();
 

@@ -199,6 +199,31 @@ TEST_F(Housekeeping, PollsPauseAtTheDiskBudgetSayWhyAndResumeWhenThereIsRoom) {
   EXPECT_THAT(feed(), has(R"("waiting_for": null, "failures": 0)"));
 }
 
+TEST_F(Housekeeping, NoEarlierCursorSkipsTheEventsOfARestoredStore) {
+  post_at_every_poll();
+  subscribe();
+  run_for(1min);
+  Batch backup{{Operation::Kind::erase_range, "", "\xFF\xFF"}};
+  disk.scan("", "\xFF\xFF", [&](std::string_view key, std::string_view value) {
+    backup.push_back({.key = std::string{key}, .value = std::string{value}});
+    return true;
+  });
+  for (int start = 0; start < 3; ++start) {
+    restart();
+    poll();
+  }
+  const auto receipt = reply_to({"events", {{"consumer", "app"}}}).cursor;
+
+  stop_node();
+  ASSERT_TRUE(disk.write(backup));
+  poll();
+  poll();
+  EXPECT_THAT(rows("events", {{"after", receipt}}), SizeIs(2));
+  rows("events", {{"consumer", "app"}});
+  row("ack", {{"consumer", "app"}, {"receipt", receipt}});
+  EXPECT_THAT(rows("events", {{"consumer", "app"}}), SizeIs(2));
+}
+
 TEST_F(Housekeeping, OnlyTheListedEntriesAreStored) {
   post_at_every_poll();
   subscribe();
