@@ -67,8 +67,10 @@ using ClusterActor = ActorFor<DescribeCluster, Drain>;
 using ReplicatorActor = ActorFor<Written, CopyTo, StopShard, DescribeCopies>;
 // Keeps copies of other nodes' shards.
 using StandbyActor = ActorFor<ReplicateWrites, ReceiveSnapshot>;
-// The supervisor and the janitor, which act only on their own timers.
-using TimerActor = ActorFor<>;
+// Drops old events and expired records.
+using JanitorActor = ActorFor<MakeRoom>;
+// Starts the others, and takes no request.
+using SupervisorActor = ActorFor<>;
 
 // ---- Between processes
 

@@ -239,6 +239,11 @@ struct HostResumed {
   SERENE_FIELDS(host)
 };
 
+// The event log is nearly full.
+struct MakeRoom {
+  using Answer = void;
+};
+
 struct JobQueueReport {
   bool idle = true;
   std::size_t hosts = 0;

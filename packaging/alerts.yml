@@ -40,7 +40,7 @@ groups:
           summary: "Most polls on node {{ $labels.node }} fail; check its DNS and its egress address."
 
       - alert: SerenebotEventLogFilling
-        expr: serenebot_event_log_bytes / serenebot_event_log_budget_bytes > 0.8
+        expr: serenebot_event_log_bytes / serenebot_event_log_budget_bytes > 0.9
         for: 10m
         labels: {severity: warning}
         annotations:

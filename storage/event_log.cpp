@@ -1,6 +1,7 @@
 #include "storage/event_log.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <queue>
 
 namespace serene::event_log {
@@ -29,9 +30,57 @@ void scan_after(const Store& store, Shard shard, Position position, const VisitE
       key_of(shard, std::max(position, head.trimmed_to)));
 }
 
-Result<bool> move_offset(Store& store, Shard shard, const std::string& consumer, Position offset) {
+Result<bool> save_offset(Store& store, Shard shard, const std::string& consumer,
+                         const ConsumerOffset& offset) {
   Change change{shard};
   change.put(Table::consumer, consumer, offset);
+  return store.write(std::move(change));
+}
+
+ConsumerOffset moved_to(ConsumerOffset offset, Position position) {
+  offset.epoch = position.epoch;
+  offset.sequence = position.sequence;
+  return offset;
+}
+
+struct Placed {
+  Position position;
+  Time at;
+};
+
+std::optional<Placed> first_after(const Store& store, Shard shard, Position offset) {
+  std::optional<Placed> first;
+  scan_after(store, shard, offset, [&](Position position, Time at, auto /*bytes*/) {
+    first = {position, at};
+    return false;
+  });
+  return first;
+}
+
+// The last event of `known`'s epoch that was logged before a time, as `known` was. Within an epoch,
+// sequence numbers have no gaps and times rise, so it is found by halving.
+Position last_before(const Store& store, Shard shard, Position known, Time time) {
+  for (auto beyond = store.head(shard).last_event + 1; beyond - known.sequence > 1;) {
+    const Position middle{known.epoch, std::midpoint(known.sequence, beyond)};
+    const auto event = store.disk().get(key_of(shard, middle));
+    (event && decode<Logged>(*event).at < time ? known.sequence : beyond) = middle.sequence;
+  }
+  return known;
+}
+
+// Drops the oldest events for as long as `may_go` agrees. It is told the bytes dropped so far.
+Result<bool> trim(Store& store, Shard shard,
+                  const std::function<bool(Position, Time at, std::uint64_t dropped)>& may_go) {
+  Change change{shard};
+  Change::Trim trim;
+  scan_after(store, shard, {}, [&](Position position, Time at, std::string_view bytes) {
+    if (!may_go(position, at, trim.bytes)) return false;
+    change.erase_key(key_of(shard, position));
+    trim = {position, trim.bytes + bytes.size()};
+    return change.batch.size() < most_trimmed;
+  });
+  if (change.batch.empty()) return false;
+  change.trim = trim;
   return store.write(std::move(change));
 }
 
@@ -73,63 +122,74 @@ std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cu
   return events;
 }
 
-Result<Position> open_offset(Store& store, Shard shard, const std::string& consumer) {
-  if (const auto offset = store.read<Position>(shard, Table::consumer, consumer)) return *offset;
-  return move_offset(store, shard, consumer, {}).map([](bool) { return Position{}; });
+Result<ConsumerOffset> open_offset(Store& store, Shard shard, const std::string& consumer) {
+  if (auto offset = store.read<ConsumerOffset>(shard, Table::consumer, consumer)) return *offset;
+  const ConsumerOffset fresh{.provisional = true};
+  return save_offset(store, shard, consumer, fresh).map([&](bool) { return fresh; });
 }
 
-Result<bool> acknowledge(Store& store, Shard shard, const std::string& consumer,
-                         Position position) {
-  const auto offset = store.read<Position>(shard, Table::consumer, consumer);
-  if (!offset) return false;
-  // A receipt from beyond the log, as after a restore, must not skip the events still to come.
-  const auto head = store.head(shard);
-  if (position <= *offset || position > Position{head.version.epoch, head.last_event}) return true;
-  return move_offset(store, shard, consumer, position);
+Result<std::optional<ConsumerOffset>> acknowledge(Store& store, Shard shard,
+                                                  const std::string& consumer, Position position) {
+  const auto before = store.read<ConsumerOffset>(shard, Table::consumer, consumer);
+  if (!before || position <= before->position() || !has_reached(store, shard, position))
+    return before;
+  auto offset = moved_to(*before, position);
+  offset.provisional = false;
+  return save_offset(store, shard, consumer, offset).map([&](bool) { return before; });
+}
+
+Result<bool> confirm(Store& store, Shard shard, const std::string& consumer) {
+  auto offset = store.read<ConsumerOffset>(shard, Table::consumer, consumer);
+  if (!offset || !std::exchange(offset->provisional, false)) return false;
+  return save_offset(store, shard, consumer, *offset);
 }
 
 Result<bool> seek(Store& store, Shard shard, const std::string& consumer, Time time) {
-  Position offset;
-  scan_after(store, shard, {}, [&](Position position, Time at, auto /*bytes*/) {
-    if (at < time) offset = position;
-    return at < time;
-  });
-  return move_offset(store, shard, consumer, offset);
+  Position position;
+  for (auto next = first_after(store, shard, {}); next && next->at < time;
+       next = first_after(store, shard, position)) {
+    position = last_before(store, shard, next->position, time);
+  }
+  const auto before = store.read<ConsumerOffset>(shard, Table::consumer, consumer);
+  return save_offset(store, shard, consumer,
+                     moved_to(before.value_or(ConsumerOffset{.provisional = true}), position));
 }
 
-std::map<std::string, Position> consumers(const Store& store, Shard shard) {
-  std::map<std::string, Position> offsets;
+std::map<std::string, ConsumerOffset> consumers(const Store& store, Shard shard) {
+  std::map<std::string, ConsumerOffset> offsets;
   store.scan(key_of(shard, Table::consumer), [&](std::string_view key, std::string_view value) {
-    offsets.emplace(name_in(key), decode<Position>(value));
+    offsets.emplace(name_in(key), decode<ConsumerOffset>(value));
     return true;
   });
   return offsets;
 }
 
 Lag lag(const Store& store, Shard shard, Position offset) {
-  std::optional<std::pair<Position, Time>> next;
-  scan_after(store, shard, offset, [&](Position position, Time at, auto /*bytes*/) {
-    next = {position, at};
-    return false;
-  });
+  const auto next = first_after(store, shard, offset);
   if (!next) return {};
-  return {store.head(shard).last_event - next->first.sequence + 1, next->second};
+  return {store.head(shard).last_event - next->position.sequence + 1, next->at};
 }
 
-Result<bool> trim(Store& store, Shard shard, Time logged_before) {
+Result<bool> trim_expired(Store& store, Shard shard, Time logged_before) {
   const auto offsets = consumers(store, shard);
-  Change change{shard};
-  Change::Trim trim;
-  scan_after(store, shard, {}, [&](Position position, Time at, std::string_view bytes) {
-    const auto unread = [&](const auto& consumer) { return consumer.second < position; };
-    if (at >= logged_before || std::ranges::any_of(offsets, unread)) return false;
-    change.erase_key(key_of(shard, position));
-    trim = {position, trim.bytes + bytes.size()};
-    return change.batch.size() < most_trimmed;
+  return trim(store, shard, [&](Position position, Time at, std::uint64_t /*dropped*/) {
+    return at < logged_before && std::ranges::all_of(
+                                     offsets,
+                                     [&](const auto& consumer) {
+                                       return consumer.second.provisional ||
+                                              consumer.second.position() >= position;
+                                     });
   });
-  if (change.batch.empty()) return false;
-  change.trim = trim;
-  return store.write(std::move(change));
+}
+
+Result<bool> trim_acknowledged(Store& store, Shard shard, std::uint64_t bytes) {
+  const auto offsets = consumers(store, shard);
+  return trim(store, shard, [&](Position position, Time /*at*/, std::uint64_t dropped) {
+    return dropped < bytes && !offsets.empty() &&
+           std::ranges::all_of(
+               offsets,
+               [&](const auto& consumer) { return consumer.second.position() >= position; });
+  });
 }
 
 }  // namespace serene::event_log

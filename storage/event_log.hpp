@@ -23,15 +23,19 @@ std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cu
                         std::size_t limit);
 
 // A consumer's offset. One that is new starts before all that is retained, and is remembered.
-Result<Position> open_offset(Store& store, Shard shard, const std::string& consumer);
+Result<ConsumerOffset> open_offset(Store& store, Shard shard, const std::string& consumer);
 
-// Only ever moves an offset forward. Gives false for an unknown consumer.
-Result<bool> acknowledge(Store& store, Shard shard, const std::string& consumer, Position position);
+// Only ever moves an offset forward, and confirms it. Gives the offset as it was, if there is one.
+Result<std::optional<ConsumerOffset>> acknowledge(Store& store, Shard shard,
+                                                  const std::string& consumer, Position position);
+
+// Notes that the consumer has acknowledged something, perhaps in another shard.
+Result<bool> confirm(Store& store, Shard shard, const std::string& consumer);
 
 // Puts the offset just before the first event logged at or after a time.
 Result<bool> seek(Store& store, Shard shard, const std::string& consumer, Time time);
 
-std::map<std::string, Position> consumers(const Store& store, Shard shard);
+std::map<std::string, ConsumerOffset> consumers(const Store& store, Shard shard);
 
 struct Lag {
   std::uint64_t events = 0;
@@ -41,8 +45,13 @@ struct Lag {
 
 Lag lag(const Store& store, Shard shard, Position offset);
 
-// Drops some of the events that were logged before a time and that no consumer still needs. Gives
-// true if it dropped any, so call it until it gives false.
-Result<bool> trim(Store& store, Shard shard, Time logged_before);
+// These drop some events and give true if there were any, so call them until they give false.
+
+// The events logged before a time, unless a confirmed consumer has yet to acknowledge them.
+Result<bool> trim_expired(Store& store, Shard shard, Time logged_before);
+
+// About so many bytes of the oldest events that every consumer has acknowledged. If there is no
+// consumer, nobody has had the events, and they stay.
+Result<bool> trim_acknowledged(Store& store, Shard shard, std::uint64_t bytes);
 
 }  // namespace serene::event_log

@@ -25,7 +25,7 @@ enum class Table : char {
   image_lookup = 'w',  // page URL, feed URL, entry key: ImageLookup
   job = 'q',           // kind, host, time, subject: no value
   event = 'l',         // position: Event
-  consumer = 'c',      // name: the position of the last event acknowledged
+  consumer = 'c',      // name: ConsumerOffset
   pause = 'x',         // host: when an operator's pause ends
   throttled = 't',     // host: Expiring, an index of the pauses in HostRecords
   host = 'o',          // host: HostRecord

@@ -26,6 +26,18 @@ struct ShardHead {
   SERENE_RECORD(version, feeds, last_event, trimmed_to, event_bytes)
 };
 
+// How far a consumer has acknowledged one shard's events. It starts as a Position does.
+struct ConsumerOffset {
+  std::uint64_t epoch = 0;
+  std::uint64_t sequence = 0;
+  // The consumer has never acknowledged anything, in any shard. Its name may be a slip, so it keeps
+  // no event beyond the retention.
+  bool provisional = false;
+  SERENE_RECORD(epoch, sequence, provisional)
+
+  Position position() const { return {epoch, sequence}; }
+};
+
 // The start of every record in an expiring table.
 struct Expiring {
   Time expires_at;

@@ -102,8 +102,10 @@ Result<bool> Store::commit(Slot& slot, Change change, std::uint64_t epoch) {
 
   event_bytes_ += head.event_bytes - slot.head.event_bytes;
   const auto before = std::exchange(slot.head, head).version;
-  if (observer_)
-    observer_({change.shard, before, std::move(change.batch)}, std::move(change.scheduled));
+  if (observer_) {
+    observer_({change.shard, before, std::move(change.batch)}, std::move(change.scheduled),
+              !change.events.empty());
+  }
   return true;
 }
 

@@ -27,7 +27,8 @@ class Store {
   };
 
   // Hears each write to an open shard, in order and before the next.
-  using Observer = std::function<void(ShardWrite, std::vector<ScheduledJob> scheduled)>;
+  using Observer =
+      std::function<void(ShardWrite, std::vector<ScheduledJob> scheduled, bool has_events)>;
 
   // An empty disk gets the id. Throws Failure if a newer release wrote the disk.
   Store(Disk& disk, std::uint64_t id_if_new, Observer observer = {});

@@ -136,6 +136,7 @@ void OwnedShards::reconcile_next() {
           owned->in_etcd = true;
           node_.ownership.serve(shard, self_.now());
           node_.tell<SchedulerActor>(StartShard{shard});
+          node_.event_signal.raise();
         }
         reconcile_next();
       });

@@ -18,6 +18,23 @@ struct EraseOffsets {
   SERENE_FIELDS(consumer)
 };
 
+// A node's part of `ack`.
+struct MoveOffsets {
+  static constexpr std::string_view command = "move offsets";
+  using Row = bool;  // whether this may be the consumer's first acknowledgement
+  std::string consumer;
+  Cursor receipt;
+  SERENE_FIELDS(consumer, receipt)
+};
+
+// Tells every shard of a consumer's first acknowledgement.
+struct ConfirmConsumer {
+  static constexpr std::string_view command = "confirm consumer";
+  using Row = Nothing;
+  std::string consumer;
+  SERENE_FIELDS(consumer)
+};
+
 void check_consumer_name(const std::string& name) {
   constexpr std::size_t longest = 64;
   if (name.empty() || name.size() > longest || printable(name) != name ||
@@ -62,16 +79,32 @@ void route_events(const Call<ReadEvents>& call) {
   ask_owners(call, share, all_shards(), Unserved::skip, merge_events);
 }
 
+void confirm_here(const BasicCall& call, const std::string& consumer) {
+  for (const Shard shard : call.shards)
+    value_or_throw(event_log::confirm(call.node().store, shard, consumer));
+}
+
+// Moves `start` on to the consumer's offsets.
+void skip_acknowledged(const Call<ReadEvents>& call, Cursor& start) {
+  std::size_t provisional = 0;
+  for (const Shard shard : call.shards) {
+    const auto offset =
+        value_or_throw(event_log::open_offset(call.node().store, shard, call.request.consumer));
+    start[shard] = std::max(start[shard], offset.position());
+    provisional += offset.provisional ? 1 : 0;
+  }
+  // A shard that was out of reach at the first acknowledgement learns of it from the others.
+  if (provisional > 0 && provisional < call.shards.size())
+    confirm_here(call, call.request.consumer);
+}
+
 void serve_events(const Call<ReadEvents>& call) {
-  auto& store = call.node().store;
-  const auto& consumer = call.request.consumer;
+  const auto& store = call.node().store;
   auto start = cursor_in(call.request.after);
   for (const Shard shard : call.shards) {
     if (!event_log::has_reached(store, shard, start[shard])) start[shard] = {};
-    if (consumer.empty()) continue;
-    start[shard] =
-        std::max(start[shard], value_or_throw(event_log::open_offset(store, shard, consumer)));
   }
+  if (!call.request.consumer.empty()) skip_acknowledged(call, start);
   auto cursor = start;
   Reply<Event> page{event_log::read(store, call.shards, cursor, call.request.limit)};
   std::erase_if(cursor, [&](const auto& read) { return start[read.first] == read.second; });
@@ -81,22 +114,34 @@ void serve_events(const Call<ReadEvents>& call) {
 
 void route_ack(const Call<Acknowledge>& call) {
   check_consumer_name(call.request.consumer);
+  const MoveOffsets move{call.request.consumer, cursor_in(call.request.receipt)};
   std::vector<Shard> shards;
-  for (const auto& [shard, position] : cursor_in(call.request.receipt)) shards.push_back(shard);
-  ask_owners(call, call.request, shards, Unserved::wait,
-             [](const auto& asked, const auto& /*parts*/) { asked.answer({}); });
+  for (const auto& [shard, position] : move.receipt) shards.push_back(shard);
+  ask_owners(call, move, shards, Unserved::wait, [](const auto& asked, const auto& moved) {
+    const auto was_first = [](const Reply<bool>& part) -> bool { return part.rows.at(0); };
+    if (std::ranges::none_of(moved.parts, was_first)) return asked.answer({});
+    ask_owners(asked, ConfirmConsumer{asked.request.consumer}, all_shards(), Unserved::skip,
+               [](const auto& confirmed, const auto& /*parts*/) { confirmed.answer({}); });
+  });
 }
 
-void serve_ack(const Call<Acknowledge>& call) {
-  const auto& consumer = call.request.consumer;
-  auto receipt = cursor_in(call.request.receipt);
+void serve_move(const Call<MoveOffsets>& call) {
+  const auto& [consumer, receipt] = call.request;
   bool known = false;
+  bool first = false;
   for (const Shard shard : call.shards) {
-    known |=
-        value_or_throw(event_log::acknowledge(call.node().store, shard, consumer, receipt[shard]));
+    const auto before = value_or_throw(
+        event_log::acknowledge(call.node().store, shard, consumer, receipt.at(shard)));
+    known |= before.has_value();
+    first |= before && before->provisional;
   }
   if (!known) throw no_such_consumer(consumer);
-  call.answer({});
+  call.answer(first);
+}
+
+void serve_confirm(const Call<ConfirmConsumer>& call) {
+  confirm_here(call, call.request.consumer);
+  call.reply({});
 }
 
 // One row for each name, from rows for its shards or its nodes.
@@ -129,7 +174,7 @@ void serve_consumers(const Call<ListConsumers>& call) {
   std::vector<view::Consumer> rows;
   for (const Shard shard : call.shards) {
     for (const auto& [name, offset] : event_log::consumers(store, shard)) {
-      const auto lag = event_log::lag(store, shard, offset);
+      const auto lag = event_log::lag(store, shard, offset.position());
       rows.push_back({name, lag.events, lag.oldest});
     }
   }
@@ -174,7 +219,36 @@ void serve_seek(const Call<SeekConsumer>& call) {
   for (const Shard shard : call.shards) {
     value_or_throw(event_log::seek(call.node().store, shard, name, moment.at.value()));
   }
+  call.node().event_signal.raise();
   call.reply({});
+}
+
+// Answers as soon as one node's log has changed, or else when all have waited in vain.
+void route_await(const Call<AwaitEvents>& call) {
+  const auto& nodes = call.node().settings.nodes;
+  const auto unanswered = std::make_shared<std::size_t>(nodes.size());
+  for (const auto& node : nodes) {
+    call.self.ask_node(node.name, Serve{command_of(call.request)}, 2 * call.request.timeout,
+                       [call, unanswered](Result<Served> served) {
+                         const bool changed =
+                             served && !decode<ReplyTo<AwaitEvents>>(served->reply).rows.empty();
+                         if (changed) return call.respond(std::move(served->reply));
+                         if (--*unanswered == 0) call.reply({});
+                       });
+  }
+}
+
+void serve_await(const Call<AwaitEvents>& call) {
+  const auto& name = call.node().self.name;
+  auto& signal = call.node().event_signal;
+  const auto answer = call.self.resuming(call.then<std::uint64_t>(
+      [name](const auto& asked, std::uint64_t version) { asked.answer({name, version}); }));
+  const auto& known = call.request.known;
+  const auto wait = signal.on_change(known.contains(name) ? known.at(name) : 0, answer);
+  call.self.after(call.request.timeout, [call, wait] {
+    call.node().event_signal.cancel(wait);
+    call.reply({});
+  });
 }
 
 }  // namespace
@@ -182,7 +256,10 @@ void serve_seek(const Call<SeekConsumer>& call) {
 CommandHandlers event_commands() {
   return {
       handler<ReadEvents>(route_events, serve_events),
-      handler<Acknowledge>(route_ack, serve_ack),
+      handler<Acknowledge>(route_ack, nullptr),
+      handler<MoveOffsets>(nullptr, serve_move),
+      handler<ConfirmConsumer>(nullptr, serve_confirm),
+      handler<AwaitEvents>(route_await, serve_await),
       handler<ListConsumers>(route_consumers, serve_consumers),
       handler<RemoveConsumer>(route_remove, nullptr),
       handler<EraseOffsets>(nullptr, serve_erase),

@@ -135,6 +135,10 @@ Result<std::string> Node::execute(const Command& command) {
   return for_client(await(parts_->actors, RunCommand{command}));
 }
 
+bool Node::is_ready() const {
+  return !parts_->actors.node().blocked_reason();
+}
+
 Result<HttpResponse> Node::key_directory() {
   return await(parts_->actors, GetKeyDirectory{});
 }

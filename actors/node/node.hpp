@@ -21,6 +21,9 @@ class Node {
 
   Result<std::string> execute(const Command& command);
 
+  // Whether it is polling what is due. Any thread may ask, and the answer comes at once.
+  bool is_ready() const;
+
   // The signed key directory, with its headers.
   Result<HttpResponse> key_directory();
 

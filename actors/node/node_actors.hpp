@@ -35,7 +35,7 @@ class NodeActors {
   void post(std::function<void(Actor&)> task) const;
 
   std::shared_ptr<Context> node_;
-  TimerActor supervisor_;
+  SupervisorActor supervisor_;
   RpcServerActor rpc_server_;
 };
 

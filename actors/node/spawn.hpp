@@ -6,6 +6,6 @@ namespace serene {
 
 RegistryActor spawn_registry(const Spawner& spawner);
 RpcServerActor spawn_rpc_server(const Spawner& spawner);
-TimerActor spawn_supervisor(const Spawner& spawner);
+SupervisorActor spawn_supervisor(const Spawner& spawner);
 
 }  // namespace serene

@@ -1,5 +1,7 @@
 #include <spdlog/spdlog.h>
 
+#include <set>
+
 #include "actors/cluster/spawn.hpp"
 #include "actors/control/spawn.hpp"
 #include "actors/node/spawn.hpp"
@@ -14,7 +16,7 @@ namespace {
 constexpr Duration restart_delay = 1s;
 
 // Starts a node's services, and restarts any that fails. Their work is on disk.
-class Supervisor : public TypedActor<Supervisor, TimerActor> {
+class Supervisor : public TypedActor<Supervisor, SupervisorActor> {
  public:
   Supervisor(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::supervisor} {
@@ -54,7 +56,7 @@ class Supervisor : public TypedActor<Supervisor, TimerActor> {
     const bool among_workers =
         kind == Kind::registry || kind == Kind::robots || kind == Kind::signer;
     const auto handle = spawn_child({system(), shared_node(), !among_workers});
-    if constexpr (!std::is_same_v<Interface, TimerActor>) node().services.set(handle);
+    node().services.set(handle);
     monitor(handle);
     auto actor = caf::actor_cast<caf::strong_actor_ptr>(handle);
     children_[handle.id()] = {kind, actor, [=, this] { return keep(kind, spawn_child); }};
@@ -70,15 +72,36 @@ class Supervisor : public TypedActor<Supervisor, TimerActor> {
     if (!child) return;
     ++node().actor_stats.totals(child.mapped().kind).restarts;
     spdlog::warn("actor_restarting kind={}", name_of(child.mapped().kind));
-    after(restart_delay, [respawn = child.mapped().respawn] { begin(respawn()); });
+    const auto kind = child.mapped().kind;
+    note_down(kind, true);
+    after(restart_delay, [this, kind, respawn = child.mapped().respawn] {
+      begin(respawn());
+      note_down(kind, false);
+    });
+  }
+
+  // The node is not ready while it lacks a service that polling or delivery needs.
+  void note_down(Kind kind, bool down) {
+    using enum Kind;
+    constexpr std::array needed{registry, scheduler,      robots,
+                                signer,   command_router, command_executor};
+    if (std::ranges::count(needed, kind) == 0) return;
+    if (down) {
+      down_.insert(kind);
+    } else {
+      down_.erase(kind);
+    }
+    node().supervisor_problem.set(
+        down_.empty() ? "" : fmt::format("its {} actor has failed", name_of(*down_.begin())));
   }
 
   std::map<caf::actor_id, Child> children_;
+  std::set<Kind> down_;
 };
 
 }  // namespace
 
-TimerActor spawn_supervisor(const Spawner& spawner) {
+SupervisorActor spawn_supervisor(const Spawner& spawner) {
   return spawner.spawn<Supervisor>();
 }
 

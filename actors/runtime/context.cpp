@@ -11,7 +11,11 @@ Context::Context(Settings all, const std::string& name, Environment surroundings
     : settings{std::move(all)},
       self{node_named(settings, name)},
       environment{std::move(surroundings)},
-      store{environment.disk, environment.incarnation, [this](ShardWrite write, auto scheduled) {
+      store{environment.disk, environment.incarnation,
+            [this](ShardWrite write, auto scheduled, bool has_events) {
+              if (has_events) event_signal.raise();
+              if (has_events && log_is_nearly_full() && !room_requested.exchange(true))
+                tell<JanitorActor>(MakeRoom{});
               if (!scheduled.empty()) tell<SchedulerActor>(JobsScheduled{std::move(scheduled)});
               if (clustered()) tell<ReplicatorActor>(Written{std::move(write)});
             }} {}
@@ -22,12 +26,15 @@ std::optional<std::string> Context::blocked_reason() const {
     return "cannot confirm ownership with etcd" + (problem.empty() ? "" : ": " + problem);
   }
   if (store.event_bytes() >= settings.events.disk_budget) {
-    return fmt::format(
-        "the event log has reached its disk budget of {} bytes; let the consumers catch up, remove "
-        "one that is gone, shorten the retention or raise the budget",
-        settings.events.disk_budget);
+    return fmt::format("the event log has reached its disk budget of {} bytes{}",
+                       settings.events.disk_budget, log_holder.get());
   }
-  return environment.disk.blocked_reason();
+  for (const auto* problem : {&supervisor_problem, &signer_problem}) {
+    if (auto text = problem->get(); !text.empty()) return text;
+  }
+  if (auto reason = environment.disk.blocked_reason()) return reason;
+  if (auto reason = environment.transport.blocked_reason()) return reason;
+  return environment.parser.blocked_reason();
 }
 
 const NodeSettings& node_named(const Settings& settings, const std::string& name) {

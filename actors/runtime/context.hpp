@@ -11,6 +11,7 @@
 #include "actors/runtime/environment.hpp"
 #include "actors/runtime/ownership.hpp"
 #include "actors/runtime/services.hpp"
+#include "actors/runtime/signal.hpp"
 #include "storage/store.hpp"
 
 namespace serene {
@@ -50,8 +51,13 @@ struct Context {
   Time now() const { return environment.clock.now(); }
   bool clustered() const { return environment.coordinator != nullptr; }
 
-  // Why the node starts no scheduled work, if it does not.
+  // Why the node starts no scheduled work, if it does not. It is ready when there is no reason.
   std::optional<std::string> blocked_reason() const;
+
+  // From here on, the janitor drops acknowledged events before their retention is over.
+  bool log_is_nearly_full() const {
+    return store.event_bytes() >= settings.events.disk_budget / 10 * 9;
+  }
 
   // Sends a message that has no answer.
   template <class Handle, Message T>
@@ -69,6 +75,11 @@ struct Context {
   ActorStats actor_stats;
   Counters counters;
   Shared<std::set<std::string>> reachable_peers;
+  Signal event_signal{environment.incarnation};  // raised when there may be more events to read
+  std::atomic<bool> room_requested = false;  // the janitor knows that the event log is nearly full
+  Shared<std::string> log_holder;            // who keeps the janitor from making room in it
+  Shared<std::string> signer_problem;
+  Shared<std::string> supervisor_problem;
   Shared<std::string> coordinator_problem;
   Shared<std::optional<Error>> fatal_error;
   std::atomic<bool> halted = false;  // from here on no actor handles a message

@@ -1,16 +1,19 @@
+#include <fmt/format.h>
+
 #include "actors/scheduler/spawn.hpp"
+#include "base/text.hpp"
 #include "storage/event_log.hpp"
 
 namespace serene {
 namespace {
 
 constexpr Duration longest_trim_interval = 1h;
-constexpr Duration trim_interval_when_full = 5s;
+constexpr Duration retry_when_nearly_full = 5s;
 constexpr Duration sweep_interval = one_day;
 
 // Drops the events that are past their retention and the records that have expired, a little at a
 // time so that other actors get their turns.
-class Janitor : public TypedActor<Janitor, TimerActor> {
+class Janitor : public TypedActor<Janitor, JanitorActor> {
  public:
   Janitor(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::janitor} {}
@@ -18,15 +21,67 @@ class Janitor : public TypedActor<Janitor, TimerActor> {
   void start() override {
     next_sweep_ = now() + longest_trim_interval;
     rest();
+    node().room_requested = true;
+    make_room();
   }
 
+  void on(MakeRoom /*request*/) { make_room(); }
+
  private:
-  bool full() const { return node().store.event_bytes() >= node().settings.events.disk_budget; }
+  // Drops acknowledged events, from the shard with the oldest first, until a fifth of the budget is
+  // free.
+  void make_room() {
+    auto& store = node().store;
+    const auto budget = node().settings.events.disk_budget;
+    const auto wanted = budget / 10 * 8;
+    if (!making_room_ && !node().log_is_nearly_full()) return finish_making_room();
+    making_room_ = true;
+    std::multimap<Time, Shard> by_age;
+    for (const Shard shard : node().ownership.serving()) {
+      if (const auto oldest = event_log::lag(store, shard, {}).oldest)
+        by_age.emplace(*oldest, shard);
+    }
+    for (const auto& [oldest, shard] : by_age) {
+      const auto used = store.event_bytes();
+      if (used <= wanted) break;
+      if (event_log::trim_acknowledged(store, shard,
+                                       std::min(used - wanted, budget / shard_count + 1))
+              .value_or(false)) {
+        return after(0ms, [this] { make_room(); });
+      }
+    }
+    finish_making_room();
+  }
+
+  void finish_making_room() {
+    making_room_ = false;
+    node().log_holder.set(node().log_is_nearly_full() ? describe_holders() : "");
+    node().room_requested = false;
+    if (!node().log_is_nearly_full() || node().room_requested.exchange(true)) return;
+    after(retry_when_nearly_full, [this] { make_room(); });
+  }
+
+  // Ends the sentence that says that the log is full.
+  std::string describe_holders() const {
+    std::map<std::string, std::uint64_t> unread;
+    for (const Shard shard : node().ownership.serving()) {
+      for (const auto& [name, offset] : event_log::consumers(node().store, shard)) {
+        unread[name] += event_log::lag(node().store, shard, offset.position()).events;
+      }
+    }
+    if (unread.empty())
+      return ", and no consumer has read it; start one, shorten the retention or raise the budget";
+    const auto& [name, events] =
+        *std::ranges::max_element(unread, {}, [](const auto& each) { return each.second; });
+    return fmt::format(
+        ", and the consumer {} has not acknowledged {} of its events; let it catch up, remove it "
+        "or raise the budget",
+        in_quotes(name), events);
+  }
 
   void rest() {
-    const auto usual = std::clamp<Duration>(node().settings.events.retention / 4, 1s, 1min);
-    after(full() ? std::min(usual, trim_interval_when_full) : usual, [this] {
-      if (!full() && now() < next_trim_) return rest();
+    after(std::clamp<Duration>(node().settings.events.retention / 4, 1s, 1min), [this] {
+      if (!node().log_is_nearly_full() && now() < next_trim_) return rest();
       next_trim_ = now() + std::min(node().settings.events.retention / 4, longest_trim_interval);
       sweeping_ = now() >= next_sweep_;
       if (sweeping_) next_sweep_ = now() + sweep_interval;
@@ -39,7 +94,7 @@ class Janitor : public TypedActor<Janitor, TimerActor> {
     for (; index < shard_count; ++index) {
       const auto shard = static_cast<Shard>(index);
       if (node().ownership.phase(shard) != Ownership::Phase::serving) continue;
-      if (event_log::trim(node().store, shard, logged_before).value_or(false)) {
+      if (event_log::trim_expired(node().store, shard, logged_before).value_or(false)) {
         return after(0ms, [this, index] { tidy_from(index); });
       }
       if (sweeping_ && sweep(shard)) return after(0ms, [this, index] { tidy_from(index + 1); });
@@ -68,11 +123,12 @@ class Janitor : public TypedActor<Janitor, TimerActor> {
   Time next_trim_;
   Time next_sweep_;
   bool sweeping_ = false;
+  bool making_room_ = false;
 };
 
 }  // namespace
 
-TimerActor spawn_janitor(const Spawner& spawner) {
+JanitorActor spawn_janitor(const Spawner& spawner) {
   return spawner.spawn<Janitor>();
 }
 

@@ -88,7 +88,8 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
       const auto& ownership = node().ownership;
       const bool moved = ownership.phase(job.shard) != Ownership::Phase::serving ||
                          ownership.serving_since(job.shard) != term;
-      if (woken || moved) {
+      // A job that met an outage of the node's own starts again as soon as that has ended.
+      if (woken || moved || node().blocked_reason()) {
         queue_.forget(job);
       } else {
         retry_later(job);

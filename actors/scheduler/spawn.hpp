@@ -5,6 +5,6 @@
 namespace serene {
 
 SchedulerActor spawn_scheduler(const Spawner& spawner);
-TimerActor spawn_janitor(const Spawner& spawner);
+JanitorActor spawn_janitor(const Spawner& spawner);
 
 }  // namespace serene

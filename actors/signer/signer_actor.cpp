@@ -16,6 +16,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
       : TypedActor{config, context, Kind::signer} {}
 
   void start() override {
+    node().signer_problem.set("");
     if (auto ring = node().environment.load_keys())
       signer_.emplace(node().settings.bot, std::move(*ring));
     if (signer_ && node().clustered()) keep_in_step();
@@ -69,7 +70,10 @@ class Signer : public TypedActor<Signer, SignerActor> {
   template <Message T>
   void try_in_turn(std::vector<std::string> untried, const T& request,
                    const Respond<typename T::Answer>& respond) {
-    if (untried.empty()) return respond(no_keys());
+    if (untried.empty()) {
+      note_keys_lost();
+      return respond(no_keys());
+    }
     const auto peer = untried.front();
     untried.erase(untried.begin());
     ask_node(peer, request, peer_timeout, [=, this](auto answer) {
@@ -77,8 +81,15 @@ class Signer : public TypedActor<Signer, SignerActor> {
         return try_in_turn(untried, request, respond);
       }
       last_helpful_peer_ = peer;
+      node().signer_problem.set("");
       respond(std::move(answer));
     });
+  }
+
+  // The node stops fetching, so no request would show that a peer with keys is back. This asks.
+  void note_keys_lost() {
+    node().signer_problem.set(no_keys().value().message);
+    retry_.set(now() + node().environment.timing.check_every);
   }
 
   // A node that was away during a rotation hears of it long before its shards are served again.
@@ -142,6 +153,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
 
   std::optional<RequestSigner> signer_;
   std::string last_helpful_peer_;
+  Alarm retry_{*this, [this] { forward(GetKeyDirectory{}, [](const auto& /*directory*/) {}); }};
 };
 
 }  // namespace

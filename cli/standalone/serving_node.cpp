@@ -16,7 +16,8 @@ ServingNode::ServingNode(const Settings& settings, const NodeSettings& own)
     spdlog::info("listening listener=public address={}", to_text(*own.public_pages));
   }
   if (own.api) {
-    api_.emplace(*own.api, api_token_, settings.events, executor());
+    api_.emplace(*own.api, api_token_, settings.events, executor(),
+                 [this] { return node_.is_ready(); });
     spdlog::info("listening listener=api address={}", to_text(*own.api));
   }
 }

@@ -159,6 +159,22 @@ struct ReadEvents {
   }
 };
 
+// A number that changes whenever a node may have more events to give.
+struct LogVersion {
+  std::string node;
+  std::uint64_t version = 0;
+  SERENE_FIELDS(node, version)
+};
+
+// Waits until a node's log is at another version than the known one. Gives no row at the timeout.
+struct AwaitEvents {
+  static constexpr std::string_view command = "await events";
+  using Row = LogVersion;
+  std::map<std::string, std::uint64_t> known;  // by node
+  Duration timeout{};
+  SERENE_FIELDS(known, timeout)
+};
+
 struct Acknowledge {
   static constexpr std::string_view command = "ack";
   using Row = view::Acknowledged;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <microhttpd.h>
 #include <netdb.h>
+#include <poll.h>
 #include <spdlog/spdlog.h>
 
 #include <charconv>
@@ -62,6 +63,13 @@ Headers values_of(MHD_Connection* connection, MHD_ValueKind kind) {
   Headers values;
   MHD_get_connection_values_n(connection, kind, collect, &values);
   return values;
+}
+
+bool has_hung_up(MHD_Connection* connection) {
+  pollfd client{
+      .fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+      .events = POLLRDHUP};
+  return poll(&client, 1, 0) > 0;
 }
 
 bool announces_too_much(MHD_Connection* connection) {
@@ -126,7 +134,8 @@ MHD_Result on_request(void* handler, MHD_Connection* connection, const char* pat
   ServerRequest request{.method = std::string_view{method} == "HEAD" ? "GET" : method,
                         .path = path,
                         .headers = values_of(connection, MHD_HEADER_KIND),
-                        .body = std::move(upload.body)};
+                        .body = std::move(upload.body),
+                        .client_has_left = [connection] { return has_hung_up(connection); }};
   for (auto& [name, value] : values_of(connection, MHD_GET_ARGUMENT_KIND)) {
     request.query.emplace(std::move(name), std::move(value));
   }

@@ -19,6 +19,7 @@ struct ServerRequest {
   std::map<std::string, std::string> query;  // percent-decoded
   Headers headers;
   std::string body;
+  std::function<bool()> client_has_left;  // for a handler that waits; valid until it returns
 
   std::string_view header(std::string_view name) const { return header_value(headers, name); }
 };

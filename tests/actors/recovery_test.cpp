@@ -171,7 +171,11 @@ TEST_F(Housekeeping, EventsAreKeptSevenDays) {
 
 TEST_F(Housekeeping, EventsAreKeptLongerWhileAConsumerNeedsThem) {
   web.serve(feed_url, rss());
-  rows("events", {{"consumer", "app"}});
+  web.serve("https://other.test/", rss());
+  subscribe("https://other.test/");
+  run_for(1min);
+  catch_up("app");  // in another shard than the events that follow
+  rows("events", {{"consumer", "mistyped"}});
   subscribe();
   run_for(10 * one_day);
   EXPECT_EQ(stored(Table::event), 2);
@@ -181,7 +185,7 @@ TEST_F(Housekeeping, EventsAreKeptLongerWhileAConsumerNeedsThem) {
 }
 
 TEST_F(Housekeeping, PollsPauseAtTheDiskBudgetSayWhyAndResumeWhenThereIsRoom) {
-  settings.events = {.retention = 1h, .disk_budget = 2000};
+  settings.events.disk_budget = 2000;
   post_at_every_poll();
   rows("events", {{"consumer", "app"}});
   subscribe();
@@ -190,13 +194,27 @@ TEST_F(Housekeeping, PollsPauseAtTheDiskBudgetSayWhyAndResumeWhenThereIsRoom) {
   run_for(one_day);
   EXPECT_EQ(web.count(feed_url), polls);
   EXPECT_THAT(events("entry"), SizeIs(polls));
-  EXPECT_THAT(feed()["waiting_for"].get<std::string>(), HasSubstr("disk budget"));
+  EXPECT_THAT(feed()["waiting_for"].get<std::string>(),
+              testing::ContainsRegex("disk budget.*the consumer \"app\""));
   EXPECT_THAT(row("stats")["nodes"][0], has(R"("ready": false, "overdue": 1)"));
 
   catch_up("app");
   run_for(1min);
   EXPECT_EQ(web.count(feed_url), polls + 1);
   EXPECT_THAT(feed(), has(R"("waiting_for": null, "failures": 0)"));
+}
+
+TEST_F(Housekeeping, AFullLogStopsNoPollWhileItsConsumersKeepUp) {
+  settings.events.disk_budget = 5000;
+  post_at_every_poll();
+  subscribe();
+  for (std::size_t polls = 2; polls < 100; ++polls) {
+    catch_up("app");
+    poll();
+    ASSERT_EQ(web.count(feed_url), polls);
+    ASSERT_THAT(row("stats")["nodes"][0], has(R"("ready": true)"));
+  }
+  EXPECT_GT(row("stats")["event_log_bytes"], 3500) << "no more is dropped than it takes";
 }
 
 TEST_F(Housekeeping, NoEarlierCursorSkipsTheEventsOfARestoredStore) {

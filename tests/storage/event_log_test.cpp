@@ -31,7 +31,7 @@ class EventLog : public testing::Test {
   std::string unread_by(const std::string& consumer) {
     Cursor cursor;
     for (const auto shard : shards)
-      cursor[shard] = value_or_throw(open_offset(store, shard, consumer));
+      cursor[shard] = value_or_throw(open_offset(store, shard, consumer)).position();
     return read_on(cursor);
   }
 
@@ -78,12 +78,12 @@ TEST_F(EventLog, APageIsBoundedInBytesButHoldsAtLeastOneEvent) {
 
 TEST_F(EventLog, AnAcknowledgementOnlyMovesItsOwnConsumerForward) {
   log(0, 1, "abc");
-  EXPECT_EQ(acknowledge(store, 0, "app", {1, 2}), false);
+  EXPECT_FALSE(acknowledge(store, 0, "app", {1, 2}).value());
   EXPECT_TRUE(consumers(store, 0).empty());
   EXPECT_EQ(unread_by("app"), "abc");
   EXPECT_EQ(unread_by("other"), "abc");
-  EXPECT_EQ(acknowledge(store, 0, "app", {1, 2}), true);
-  EXPECT_EQ(acknowledge(store, 0, "app", {1, 1}), true);
+  EXPECT_TRUE(acknowledge(store, 0, "app", {1, 2}).value());
+  EXPECT_TRUE(acknowledge(store, 0, "app", {1, 1}).value());
   EXPECT_EQ(unread_by("app"), "c");
   EXPECT_EQ(unread_by("other"), "abc");
 }
@@ -91,7 +91,7 @@ TEST_F(EventLog, AnAcknowledgementOnlyMovesItsOwnConsumerForward) {
 TEST_F(EventLog, AnAcknowledgementFromBeyondTheLogSkipsNothing) {
   ASSERT_EQ(unread_by("app"), "");
   for (const auto position : {Position{1, 1}, Position{2, 0}}) {
-    EXPECT_EQ(acknowledge(store, 0, "app", position), true);
+    EXPECT_TRUE(acknowledge(store, 0, "app", position).value());
   }
   log(0, 1, "a");
   EXPECT_EQ(unread_by("app"), "a");
@@ -103,10 +103,10 @@ TEST_F(EventLog, AnAcknowledgementFromAnOlderEpochCountsOnlyUpToTheTakeover) {
   // The old owner had also shown events 3 to 5, which never reached this copy.
   ASSERT_TRUE(store.open(0, 2));
   log(0, 2, "cd");
-  EXPECT_EQ(acknowledge(store, 0, "app", {1, 5}), true);
+  EXPECT_TRUE(acknowledge(store, 0, "app", {1, 5}).value());
   EXPECT_EQ(unread_by("app"), "cd");
   EXPECT_EQ(lag(store, 0, {1, 5}).events, 2);
-  EXPECT_EQ(trim(store, 0, at(9)), true);
+  EXPECT_EQ(trim_expired(store, 0, at(9)), true);
   EXPECT_EQ(retained(), "cd");
 }
 
@@ -117,7 +117,7 @@ TEST_F(EventLog, SeeksBothWaysAndReportsTheLag) {
        std::vector<std::pair<int, std::string>>{{21, ""}, {20, "bc"}, {11, "bc"}, {0, "abc"}}) {
     EXPECT_EQ(seek(store, 0, "app", at(second)), true);
     EXPECT_EQ(unread_by("app"), unread);
-    EXPECT_EQ(lag(store, 0, consumers(store, 0).at("app")).events, unread.size());
+    EXPECT_EQ(lag(store, 0, consumers(store, 0).at("app").position()).events, unread.size());
   }
   EXPECT_EQ(lag(store, 0, {1, 1}).oldest, at(20));
   EXPECT_EQ(lag(store, 0, {1, 3}).oldest, std::nullopt);
@@ -127,22 +127,71 @@ TEST_F(EventLog, TrimsOnlyWhatIsOldAndReadByAll) {
   log(0, 10, "ab");
   log(0, 20, "c");
   ASSERT_EQ(unread_by("slow"), "abc");
+  ASSERT_EQ(confirm(store, 0, "slow"), true);
   ASSERT_EQ(seek(store, 0, "quick", at(99)), true);
-  EXPECT_EQ(trim(store, 0, at(99)), false);
-  ASSERT_EQ(acknowledge(store, 0, "slow", {1, 1}), true);
-  EXPECT_EQ(trim(store, 0, at(99)), true);
+  EXPECT_EQ(trim_expired(store, 0, at(99)), false);
+  ASSERT_TRUE(acknowledge(store, 0, "slow", {1, 1}).value());
+  EXPECT_EQ(trim_expired(store, 0, at(99)), true);
   EXPECT_EQ(retained(), "bc");
-  ASSERT_EQ(acknowledge(store, 0, "slow", {1, 3}), true);
-  EXPECT_EQ(trim(store, 0, at(20)), true);
+  ASSERT_TRUE(acknowledge(store, 0, "slow", {1, 3}).value());
+  EXPECT_EQ(trim_expired(store, 0, at(20)), true);
   EXPECT_EQ(unread_by("newcomer"), "c");
   EXPECT_EQ(lag(store, 0, {}).events, 1);
+}
+
+TEST_F(EventLog, AConsumerThatNeverAcknowledgedHoldsEventsOnlyForTheRetention) {
+  log(0, 10, "a");
+  log(0, 20, "b");
+  ASSERT_EQ(unread_by("mistyped"), "ab");
+  EXPECT_EQ(trim_acknowledged(store, 0, 1000), false);
+  EXPECT_EQ(trim_expired(store, 0, at(15)), true);
+  EXPECT_EQ(unread_by("mistyped"), "b");
+}
+
+TEST_F(EventLog, MakesRoomOnlyFromWhatEveryConsumerHasAcknowledged) {
+  log(0, 10, "abcd");
+  EXPECT_EQ(trim_acknowledged(store, 0, 1000), false) << "nobody has had them";
+  ASSERT_EQ(unread_by("slow") + unread_by("quick"), "abcdabcd");
+  ASSERT_TRUE(acknowledge(store, 0, "quick", {1, 4}).value());
+  ASSERT_TRUE(acknowledge(store, 0, "slow", {1, 3}).value());
+  EXPECT_EQ(trim_acknowledged(store, 0, 1), true);
+  EXPECT_EQ(retained(), "bcd");
+  EXPECT_EQ(trim_acknowledged(store, 0, 1000), true);
+  EXPECT_EQ(retained(), "d");
+}
+
+TEST_F(EventLog, ASeekReadsFewEventsOfALongLogOfSeveralEpochs) {
+  struct CountingDisk : MemoryDisk {
+    std::optional<std::string> get(std::string_view key) const override {
+      ++reads;
+      return MemoryDisk::get(key);
+    }
+    void scan(std::string_view from, std::string_view to, const Visit& visit) const override {
+      MemoryDisk::scan(from, to,
+                       [&](auto key, auto value) { return ++reads > 0 && visit(key, value); });
+    }
+    mutable int reads = 0;
+  } counting;
+  Store long_log{counting, 1};
+  for (int second = 0; second < 3000; ++second) {
+    if (second % 1000 == 0) value_or_throw(long_log.open(0, 1 + second));
+    Change change{0};
+    change.log({.at = at(second)});
+    value_or_throw(long_log.write(change));
+  }
+  for (const int second : {0, 1, 999, 1000, 1001, 2345, 2999, 3000}) {
+    counting.reads = 0;
+    ASSERT_EQ(seek(long_log, 0, "app", at(second)), true);
+    EXPECT_LT(counting.reads, 50);
+    EXPECT_EQ(lag(long_log, 0, consumers(long_log, 0).at("app").position()).events, 3000 - second);
+  }
 }
 
 TEST_F(EventLog, TrimsALongLogInStepsAndGivesAllItsBytesBack) {
   log(0, 1, std::string(4500, 'a'));
   ASSERT_GT(store.event_bytes(), 4500);
   int steps = 0;
-  while (value_or_throw(trim(store, 0, at(2)))) ++steps;
+  while (value_or_throw(trim_expired(store, 0, at(2)))) ++steps;
   EXPECT_GT(steps, 1);
   EXPECT_EQ(store.event_bytes(), 0);
   EXPECT_EQ(rows_of(disk, range_of(0)).size(), 1) << "only the head is left";

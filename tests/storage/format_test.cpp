@@ -260,9 +260,9 @@ void expect_new_fields_kept_in() {
 }
 
 TEST(NewerFormat, ARewrittenRecordKeepsTheFieldsThatThisReleaseDoesNotKnow) {
-  expect_new_fields_kept_in<Store::Identity, ShardHead, Subscription, FeedRecord, Seen, Event,
-                            OutstandingWait, HostRecord, RobotsRecord, ImageLookup, PageRecord,
-                            IconRecord, IconSearch>();
+  expect_new_fields_kept_in<Store::Identity, ShardHead, ConsumerOffset, Subscription, FeedRecord,
+                            Seen, Event, OutstandingWait, HostRecord, RobotsRecord, ImageLookup,
+                            PageRecord, IconRecord, IconSearch>();
 }
 
 }  // namespace

@@ -61,10 +61,11 @@ HttpResponse download_icon(const Execute& execute, const Arguments& arguments) {
 }  // namespace
 
 Api::Api(const Endpoint& endpoint, const std::string& token, const EventSettings& events,
-         Execute execute)
+         Execute execute, std::function<bool()> is_ready)
     : token_digest_{sha256(token)},
       events_{events},
       execute_{std::move(execute)},
+      is_ready_{std::move(is_ready)},
       server_{endpoint, [this](const ServerRequest& request) {
                 return with_standard_headers(answer(request));
               }} {}
@@ -98,7 +99,7 @@ std::optional<HttpResponse> Api::open_resource(const ServerRequest& request) con
   const auto& path = request.path;
   if (path == "/healthz") return json_response(json_of(view::Alive{}));
   if (path == "/readyz") {
-    const bool ready = attempt([&] { return is_ready(execute_); }).value_or(false);
+    const bool ready = is_ready_();
     return json_response(json_of(view::Ready{ready}), ready ? 200 : 503);
   }
   if (path == "/metrics") {
@@ -141,7 +142,7 @@ HttpResponse Api::perform(const CommandSpec& operation, const ServerRequest& req
   if (operation.is<ExportList>()) return export_list(execute_, arguments["format"] == "urls");
   if (operation.is<DownloadIcon>()) return download_icon(execute_, arguments);
   if (operation.is<ReadEvents>())
-    return reply_response(operation, long_poll_.read(execute_, operation, arguments));
+    return reply_response(operation, long_poll_.read(arguments, request.client_has_left));
   return reply_response(operation, run(execute_, operation, arguments));
 }
 

@@ -15,7 +15,7 @@ class Api {
  public:
   // Throws Failure if it cannot listen.
   Api(const Endpoint& endpoint, const std::string& token, const EventSettings& events,
-      Execute execute);
+      Execute execute, std::function<bool()> is_ready);
   Api(const Api&) = delete;
   Api& operator=(const Api&) = delete;
   ~Api();
@@ -30,7 +30,8 @@ class Api {
   std::string token_digest_;
   EventSettings events_;
   Execute execute_;
-  LongPoll long_poll_;
+  std::function<bool()> is_ready_;  // asks no actor, so that no command can delay it
+  LongPoll long_poll_{execute_};
   HttpServer server_;  // last, because its threads use the rest
 };
 

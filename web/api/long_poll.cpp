@@ -4,10 +4,20 @@
 
 #include <algorithm>
 
+#include "messages/commands/events.hpp"
+
 namespace serene {
 namespace {
 
-constexpr Duration event_poll_interval = 250ms;
+using Steady = std::chrono::steady_clock;
+
+// How long the watcher waits at the nodes at a time, which a node that is stopping waits out too.
+constexpr Duration watch_timeout = 2s;
+// Changes that follow each other closely wake the waiters once.
+constexpr Duration shortest_watch = 100ms;
+constexpr Duration hang_up_check = 500ms;
+// Shards that were out of reach may come back with events.
+constexpr Duration retry_incomplete = 1s;
 
 Duration take_wait(Arguments& arguments) {
   const auto given = arguments.extract("wait");
@@ -32,7 +42,7 @@ class LongPoll::Waiter {
                      fmt::format("{} requests already wait for events on this node", most_waiters),
                      time_now() + 1s}};
     }
-    ++long_poll_.waiters_;
+    if (++long_poll_.waiters_ == 1) long_poll_.wake_.notify_all();
   }
   Waiter(const Waiter&) = delete;
   Waiter& operator=(const Waiter&) = delete;
@@ -45,28 +55,61 @@ class LongPoll::Waiter {
   LongPoll& long_poll_;
 };
 
-Reply<Json> LongPoll::read(const Execute& execute, const CommandSpec& events, Arguments arguments) {
-  const auto wait = take_wait(arguments);
-  const auto deadline = std::chrono::steady_clock::now() + wait;
-  auto reply = run(execute, events, arguments);
-  if (!reply.rows.empty() || wait == 0s) return reply;
-  const Waiter waiter{*this};
-  while (reply.rows.empty() && pause_before(deadline)) reply = run(execute, events, arguments);
-  return reply;
+LongPoll::LongPoll(Execute execute)
+    : execute_{std::move(execute)},
+      watcher_{[this](const std::stop_token& stop) { watch_logs(stop); }} {}
+
+Reply<Json> LongPoll::read(Arguments arguments, const std::function<bool()>& client_has_left) {
+  const auto deadline = Steady::now() + take_wait(arguments);
+  std::optional<Waiter> waiter;
+  while (true) {
+    // Noted before the read, so that an event just after it is not missed.
+    const auto seen = changes();
+    auto reply = run(execute_, control_command(ReadEvents::command), arguments);
+    if (!reply.rows.empty() || Steady::now() >= deadline) return reply;
+    if (!waiter) waiter.emplace(*this);
+    const auto until =
+        reply.warnings.empty() ? deadline : std::min(deadline, Steady::now() + retry_incomplete);
+    if (!wait_for_change(seen, until, client_has_left)) return reply;
+  }
 }
 
-bool LongPoll::pause_before(std::chrono::steady_clock::time_point deadline) {
-  const auto now = std::chrono::steady_clock::now();
+std::uint64_t LongPoll::changes() {
+  const std::scoped_lock lock{mutex_};
+  return changes_;
+}
+
+bool LongPoll::wait_for_change(std::uint64_t seen, Deadline until,
+                               const std::function<bool()>& client_has_left) {
   std::unique_lock lock{mutex_};
-  return now < deadline &&
-         !stopping_.wait_until(
-             lock, std::min(now + event_poll_interval, deadline), [&] { return stopped_; });
+  while (!stopped_ && !client_has_left()) {
+    if (changes_ != seen || Steady::now() >= until) return true;
+    wake_.wait_until(lock, std::min(until, Steady::now() + hang_up_check));
+  }
+  return false;
+}
+
+void LongPoll::watch_logs(const std::stop_token& stop) {
+  AwaitEvents await{.timeout = watch_timeout};
+  std::unique_lock lock{mutex_};
+  while (wake_.wait(lock, stop, [this] { return waiters_ > 0; }) && !stop.stop_requested()) {
+    lock.unlock();
+    const auto not_before = Steady::now() + shortest_watch;
+    const auto changed = attempt([&] { return run(execute_, await).rows; });
+    lock.lock();
+    if (changed && !changed->empty()) {
+      await.known[changed->front().node] = changed->front().version;
+      ++changes_;
+      wake_.notify_all();
+    }
+    wake_.wait_until(lock, stop, not_before, [] { return false; });
+  }
 }
 
 void LongPoll::stop() {
   const std::scoped_lock lock{mutex_};
   stopped_ = true;
-  stopping_.notify_all();
+  wake_.notify_all();
 }
 
 }  // namespace serene

@@ -1,36 +1,47 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
-#include <cstddef>
 #include <mutex>
+#include <thread>
 
 #include "messages/commands/table.hpp"
 
 namespace serene {
 
-// Holds requests for events until there is one to give.
+// Holds requests for events until there is one to give. One thread waits at the nodes for their
+// logs to change, on behalf of all requests, so an idle one costs no work.
 class LongPoll {
  public:
   // Each waiter has one of the server's connections, and the rest of the API needs some too.
   static constexpr std::size_t most_waiters = 64;
   static constexpr Duration longest_wait = 60s;
 
-  // Runs an "events" command until it gives rows or an error, or its "wait" is over.
-  Reply<Json> read(const Execute& execute, const CommandSpec& events, Arguments arguments);
+  explicit LongPoll(Execute execute);
+
+  // Runs `events` until it gives rows or fails, its `wait` is over, or the client has left.
+  Reply<Json> read(Arguments arguments, const std::function<bool()>& client_has_left);
 
   // Ends every wait, now and from now on.
   void stop();
 
  private:
   class Waiter;
+  using Deadline = std::chrono::steady_clock::time_point;
 
-  // False if the wait is over.
-  bool pause_before(std::chrono::steady_clock::time_point deadline);
+  std::uint64_t changes();
+  // False if there is no point in reading again.
+  bool wait_for_change(std::uint64_t seen, Deadline until,
+                       const std::function<bool()>& client_has_left);
+  void watch_logs(const std::stop_token& stop);
 
+  Execute execute_;
   std::mutex mutex_;
-  std::condition_variable stopping_;
-  bool stopped_ = false;
-  std::size_t waiters_ = 0;
+  std::condition_variable_any wake_;
+  bool stopped_ = false;       // guarded by mutex_
+  std::size_t waiters_ = 0;    // guarded by mutex_
+  std::uint64_t changes_ = 0;  // guarded by mutex_; how often a log has been seen to change
+  std::jthread watcher_;       // last, because it uses the rest
 };
 
 }  // namespace serene

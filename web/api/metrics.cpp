@@ -98,8 +98,4 @@ std::string metrics_text(const Execute& execute, const EventSettings& events) {
   return text;
 }
 
-bool is_ready(const Execute& execute) {
-  return local_stats(execute).ready;
-}
-
 }  // namespace serene
