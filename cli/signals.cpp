@@ -31,6 +31,8 @@ void on_interrupt(int signal) {
 
 void catch_stop_signals() {
   std::signal(SIGTERM, on_terminate);
+  // Under nohup, a hang-up stays ignored.
+  if (std::signal(SIGHUP, on_terminate) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGINT, on_interrupt);
 }
 

@@ -4,7 +4,8 @@
 
 namespace serene {
 
-// From now on SIGINT and SIGTERM only ask for a stop. A later second Ctrl-C ends the process.
+// From now on SIGINT, SIGTERM and SIGHUP only ask for a stop. A later second Ctrl-C ends the
+// process.
 void catch_stop_signals();
 
 bool stop_requested();

@@ -39,8 +39,9 @@ class TlsDialer : public Dialer {
 void require_source_addresses(const NodeSettings& node) {
   for (const auto& address : {node.bind, node.on_demand_bind}) {
     if (address.empty() || machine_has_address(address)) continue;
+    // The address may only be late in coming up, so a service manager should try again.
     throw Failure{
-        ErrorCode::bad_config,
+        ErrorCode::unavailable,
         fmt::format("node {} is to leave from {}, which is not an address of this machine; "
                     "where NAT supplies the published address, set `bind`",
                     node.name, address)};

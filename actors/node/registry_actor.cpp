@@ -128,7 +128,9 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   }
 
   void note_failure(Kind kind, const std::string& name, auto& worker) {
-    ++node().actor_stats.totals(kind).restarts;
+    if (node().ownership.phase(worker.shard) != Ownership::Phase::absent) {
+      ++node().actor_stats.totals(kind).restarts;
+    }
     worker.handle = nullptr;
     if (kind != Kind::host) return;
     std::erase_if(quiet_until_, [&](const auto& host) { return host.second < now(); });

@@ -15,8 +15,12 @@ Actor::Actor(caf::scheduled_actor& self, std::shared_ptr<Context> node, Kind kin
     try {
       std::rethrow_exception(thrown);
     } catch (const std::exception& error) {
-      spdlog::error("actor_failed kind={} name={} error={}", name_of(kind_), in_quotes(live_.name),
-                    in_quotes(error.what()));
+      // A write to a shard that has just moved away ends the actor, whose job the new owner has.
+      const auto* failure = dynamic_cast<const Failure*>(&error);
+      const bool moved = failure != nullptr && failure->error().code == ErrorCode::out_of_reach;
+      spdlog::log(moved ? spdlog::level::debug : spdlog::level::err,
+                  "actor_failed kind={} name={} error={}", name_of(kind_), in_quotes(live_.name),
+                  in_quotes(error.what()));
     }
     return caf::make_error(caf::sec::runtime_error);
   });

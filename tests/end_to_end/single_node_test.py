@@ -158,7 +158,7 @@ class BadInput(SingleNode):
 
     def test_an_egress_address_that_the_machine_lacks(self):
         self.node.egress = "192.0.2.1"
-        self.assert_refused(["node", "a"], 2, "192.0.2.1, which is not an address of this machine")
+        self.assert_refused(["node", "a"], 1, "192.0.2.1, which is not an address of this machine")
 
     def test_a_page_that_is_no_feed(self):
         self.web.resources[self.site + "/"] = publisher.Response(
