@@ -126,7 +126,7 @@ TEST_F(Documents, AnEntryWithTooMuchTextComesWithoutIt) {
 
 TEST_F(Documents, AFeedThatTheNodeHasNoMemoryForSaysSoWithoutFailing) {
   web.serve_in_turn(feed_url,
-                    {failure(ErrorCode::out_of_memory), failure(ErrorCode::out_of_memory), rss()});
+                    {broken(ErrorCode::out_of_memory), broken(ErrorCode::out_of_memory), rss()});
   import({feed_url});
   run_for(30min);
   EXPECT_EQ(web.count(feed_url), 2);

@@ -18,7 +18,7 @@ tests:
       - {series: 'serenebot_lag_seconds{node="b"}', values: 0+300x60}
       - {series: 'serenebot_polls_total{node="b"}', values: 0+100x60}
       - {series: 'serenebot_errors_total{node="b"}', values: 0+90x60}
-      - {series: 'serenebot_event_log_bytes{node="b"}', values: 0+2x60}
+      - {series: 'serenebot_event_log_bytes{node="b"}', values: 0+3x60}
       - {series: 'serenebot_event_log_budget_bytes{node="b"}', values: 100+0x60}
       - {series: 'serenebot_actor_restarts_total{node="b"}', values: 0+0x10 0+1x50}
     promql_expr_test:

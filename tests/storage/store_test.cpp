@@ -34,7 +34,7 @@ class OpenStore : public testing::Test {
   FailingDisk disk;
   std::vector<ShardWrite> heard;
   Store store{disk, 7,
-              [this](ShardWrite write, const auto&) { heard.push_back(std::move(write)); }};
+              [this](ShardWrite write, const auto&, bool) { heard.push_back(std::move(write)); }};
 };
 
 TEST_F(OpenStore, KeepsItsIdentityAndHeadsAcrossARestart) {
@@ -181,7 +181,7 @@ class Replication {
 
   struct Node {
     Node(std::uint64_t id, std::deque<Sent>& network)
-        : store{disk, id, [&network](ShardWrite write, const auto&) {
+        : store{disk, id, [&network](ShardWrite write, const auto&, bool) {
                   network.push_back({std::move(write)});
                 }} {}
 
