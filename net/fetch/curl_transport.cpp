@@ -47,6 +47,8 @@ class CurlTransport final : public Transport {
     if (first) loop_.wake();
   }
 
+  std::optional<std::string> blocked_reason() const override { return loop_.outage(); }
+
  private:
   void run() {
     pthread_setname_np(pthread_self(), "transport");

@@ -4,20 +4,13 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <vector>
 
-#include "base/ip_address.hpp"
 #include "net/curl_handles.hpp"
 #include "net/fetch/response_reader.hpp"
+#include "net/fetch/routes.hpp"
 #include "net/fetch/transport.hpp"
 
 namespace serene {
-
-// Where a request may connect to, all of it approved by the guard, and where from.
-struct Route {
-  std::vector<IpAddress> destinations;
-  std::optional<IpAddress> source;
-};
 
 // One request and its response on a libcurl handle (R8, R15). The caller drives the handle and
 // keeps the time.
@@ -33,6 +26,8 @@ class Exchange {
   Exchange& operator=(const Exchange&) = delete;
 
   CURL* handle() const { return easy_.get(); }
+  const Route& route() const { return route_; }
+  bool has_sent() const { return times_sent_ > 0; }
   bool has_enough() const { return reader_.has_enough(); }
 
   // What came of it, given how libcurl ended the transfer.

@@ -104,7 +104,9 @@ void TransferLoop::turn() {
   sessions_.close_idle_connections(now);
   if (now < next_review_) return;
   next_review_ = now + review_period;
-  resolver_.check_timeouts();
+  resolver_.review(now);
+  routes_.review(now);
+  publish_outage();
   // A review may erase its own transfer, but no other.
   for (auto next = transfers_.begin(); next != transfers_.end();) review((next++)->second, now);
 }
@@ -112,7 +114,7 @@ void TransferLoop::turn() {
 std::optional<Duration> TransferLoop::time_to_sleep() const {
   if (!queued_.empty() && budget_.has_room()) return 0ms;
   auto until = std::min(curl_timer_, sessions_.next_closing());
-  if (!transfers_.empty() || resolver_.busy()) until = std::min(until, next_review_);
+  if (!transfers_.empty() || resolver_.busy() || outage()) until = std::min(until, next_review_);
   if (until == Instant::max()) return std::nullopt;
   return std::max(0ms, std::chrono::ceil<Duration>(until - steady_now()));
 }
@@ -129,7 +131,9 @@ void TransferLoop::start_queued() {
       continue;
     }
     const auto host = transfer->request.url.host();  // a copy: the answer may end the transfer
-    resolver_.resolve(host, [this, id = transfer->id](const auto& found) { connect(id, found); });
+    const int family = routes_.family_for(IpAddress::parse(transfer->request.bind), steady_now());
+    resolver_.resolve(host, family, transfer->deadline,
+                      [this, id = transfer->id](const auto& found) { connect(id, found); });
   }
 }
 
@@ -198,13 +202,8 @@ void TransferLoop::review(Transfer& transfer, Instant now) {
     if (exchange && exchange->has_enough()) {
       transfer.deadline = std::min(transfer.deadline, now + longest_discard);
     }
-  } else if (exchange) {
+  } else if (exchange) {  // the resolver keeps the time of a lookup
     conclude(transfer, CURLE_OPERATION_TIMEDOUT);
-  } else {
-    finish(transfer,
-           fail(ErrorCode::dns,
-                fmt::format("cannot resolve {}: no answer within the limit of {}",
-                            transfer.request.url.host(), describe(transfer.request.timeout))));
   }
 }
 
@@ -221,11 +220,18 @@ void TransferLoop::conclude(Transfer& transfer, CURLcode code) {
   if (!result && transfer.was_paused && result.error().code == ErrorCode::connect) {
     result = fail(out_of_budget());
   }
+  if (!result && !transfer.exchange->has_sent()) {
+    const auto fault = routes_.diagnose(transfer.exchange->route(), steady_now());
+    if (fault) result = fail(ErrorCode::unavailable, *fault);
+  }
   finish(transfer, std::move(result));
 }
 
 void TransferLoop::finish(Transfer& transfer, Result<HttpResponse> result) {
-  if (!result && is_our_fault(result.error().code)) log_own_fault(transfer, result.error());
+  if (!result && is_our_fault(result.error().code)) {
+    publish_outage();
+    log_own_fault(transfer, result.error());
+  }
   if (transfer.exchange) {
     curl_multi_remove_handle(multi_.get(), transfer.exchange->handle());
     transfer.exchange.reset();
@@ -239,6 +245,16 @@ void TransferLoop::finish(Transfer& transfer, Result<HttpResponse> result) {
   const auto done = std::move(transfer.done);
   transfers_.erase(Id{transfer.id});
   done(std::move(result));
+}
+
+void TransferLoop::publish_outage() {
+  const std::scoped_lock lock{outage_mutex_};
+  outage_ = routes_.outage() ? routes_.outage() : resolver_.outage();
+}
+
+std::optional<std::string> TransferLoop::outage() const {
+  const std::scoped_lock lock{outage_mutex_};
+  return outage_;
 }
 
 // No feed is blamed for this node's own faults, so only the log tells of them. They come in floods.

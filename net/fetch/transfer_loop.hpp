@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -19,7 +20,7 @@
 namespace serene {
 
 // Takes each request through its stages: queued for room in the budget, resolving, exchanging.
-// Only `wake` may be called from another thread.
+// Only `wake` and `outage` may be called from another thread.
 class TransferLoop {
  public:
   explicit TransferLoop(const FetchSettings& settings);
@@ -29,6 +30,8 @@ class TransferLoop {
   void turn();
   void wake() { poller_.wake(); }
   void fail_all(const Error& error);
+  // What keeps this node from reaching any publisher, if anything does.
+  std::optional<std::string> outage() const;
 
  private:
   using Id = ByteBudget::TransferId;
@@ -55,6 +58,7 @@ class TransferLoop {
   void review(Transfer& transfer, Instant now);
   void conclude(Transfer& transfer, CURLcode code);
   void finish(Transfer& transfer, Result<HttpResponse> result);
+  void publish_outage();
   void log_own_fault(const Transfer& transfer, const Error& fault);
   Transfer* find(Id id);
   static void stop_waiting(Transfer& transfer, Instant now);
@@ -64,6 +68,7 @@ class TransferLoop {
   ByteBudget budget_;
   Poller poller_;
   Resolver resolver_;
+  Routes routes_;
   Instant curl_timer_ = Instant::max();
   Instant next_review_;
   LogThrottle own_fault_log_;
@@ -73,6 +78,8 @@ class TransferLoop {
   std::map<Id, Transfer> transfers_;
   std::deque<Id> queued_;
   std::vector<Id> over_budget_;
+  mutable std::mutex outage_mutex_;
+  std::optional<std::string> outage_;  // guarded by outage_mutex_
 };
 
 }  // namespace serene

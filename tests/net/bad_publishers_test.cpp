@@ -136,11 +136,11 @@ TEST_F(BadPublisher, AnIncompleteAnswerIsAnError) {
   }
 }
 
-TEST_F(BadPublisher, AStalledResolverIsANamedError) {
+TEST_F(BadPublisher, AStalledLookupIsThePublishersWhileOurResolverAnswers) {
   auto request = request_for("http://stalled.test/");
   request.timeout = 200ms;
-  EXPECT_EQ(outcome(request),
-            "dns: cannot resolve stalled.test: no answer within the limit of 200ms");
+  EXPECT_EQ(outcome(request), "dns: cannot resolve stalled.test: no answer within the time limit");
+  EXPECT_EQ(transport->blocked_reason(), std::nullopt);
 }
 
 TEST_F(BadPublisher, AThousandStalledHostsDoNotDelayAHealthyOne) {

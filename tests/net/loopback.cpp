@@ -192,13 +192,18 @@ std::string NameServer::answer(std::string_view query) {
     name.append(name.empty() ? "" : ".").append(query.substr(at, length));
     at += length;
   }
-  if (name == "stalled.test") return {};
+  if (query[at + 1] == 28) ++ipv6_queries;
+  if (name == "stalled.test" || health == Health::silent) return {};
 
   const std::lock_guard lock{mutex_};
   const auto record = records_.find(name);
   std::string reply{query.substr(0, at + 4)};
   reply[2] = '\x81';                                      // a response
   reply[3] = record == records_.end() ? '\x83' : '\x80';  // no such name, or no error
+  if (name == "broken.test" || health == Health::failing) {
+    reply[3] = '\x82';  // SERVFAIL
+    return reply;
+  }
   const bool wants_ipv4 = query[at + 1] == 1;
   if (record == records_.end() || !wants_ipv4) return reply;
   for (const auto& text : record->second.addresses) {

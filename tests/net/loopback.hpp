@@ -83,7 +83,8 @@ class ScriptedServer {
   std::thread acceptor_;
 };
 
-// Answers A queries for the names that it was given, and never answers for "stalled.test".
+// Answers A queries for the names that it was given. It never answers for "stalled.test", and fails
+// for "broken.test".
 class NameServer {
  public:
   NameServer();
@@ -91,6 +92,10 @@ class NameServer {
 
   void set(const std::string& name, std::vector<std::string> addresses, std::uint8_t ttl = 0);
   std::string address() const;
+
+  enum class Health : std::uint8_t { well, silent, failing };
+  std::atomic<Health> health = Health::well;
+  std::atomic<int> ipv6_queries = 0;
 
  private:
   struct Record {

@@ -122,6 +122,39 @@ TEST_F(TransportTest, ResolvesByHostsFileAndDnsAndHonoursTheTtl) {
   EXPECT_EQ(outcome(server.url("cached.test")), "200 hi");
 }
 
+TEST_F(TransportTest, R3_OnePublishersFailingDnsIsNoOutage) {
+  EXPECT_THAT(outcome("http://broken.test/"), StartsWith("dns: cannot resolve broken.test"));
+  EXPECT_EQ(transport->blocked_reason(), std::nullopt);
+}
+
+TEST_F(TransportTest, R3_ADeadResolverIsOurOutageAndEndsByItself) {
+  const auto server = answering(http_answer("hi"));
+  names.set("named.test", {"127.0.0.1"});
+  for (const auto health : {NameServer::Health::failing, NameServer::Health::silent}) {
+    names.health = health;
+    auto request = request_for(server.url("named.test"));
+    request.timeout = 200ms;
+    EXPECT_THAT(outcome(request),
+                StartsWith("unavailable: this node's name servers do not answer"));
+    EXPECT_THAT(transport->blocked_reason(), testing::Optional(HasSubstr("name servers")));
+    names.health = NameServer::Health::well;
+    EXPECT_TRUE(eventually([&] { return !transport->blocked_reason(); }));
+    EXPECT_EQ(outcome(server.url("named.test")), "200 hi");
+  }
+}
+
+TEST_F(TransportTest, AsksDnsOnlyForTheFamilyThatItSendsFrom) {
+  const auto server = answering(http_answer("hi"));
+  names.set("named.test", {"127.0.0.1"});
+  auto request = request_for(server.url("named.test"));
+  request.bind = "127.0.0.7";
+  EXPECT_EQ(outcome(request), "200 hi");
+  EXPECT_EQ(names.ipv6_queries, 0);
+  request.bind = "::1";
+  EXPECT_EQ(outcome(request), "dns: cannot resolve named.test: it has no IPv6 address");
+  EXPECT_EQ(names.ipv6_queries, 1);
+}
+
 TEST_F(TransportTest, KeepsAConnectionOnlyWhenAsked) {
   for (const auto* status : {"200 OK", "404 Not Found"}) {
     const auto server = answering(http_answer("hi", "", status));
@@ -181,9 +214,12 @@ TEST_F(TransportTest, RunningOutOfDescriptorsIsOurFaultAndPasses) {
   setrlimit(RLIMIT_NOFILE, &none);
   const auto by_address = outcome(server.url());
   const auto by_name = outcome(server.url("named.test"));
+  const auto reason = transport->blocked_reason();
   setrlimit(RLIMIT_NOFILE, &usual);
   EXPECT_EQ(by_address, "unavailable: this node cannot open a socket: Too many open files");
   EXPECT_EQ(by_name, by_address);
+  EXPECT_THAT(reason, testing::Optional(HasSubstr("Too many open files")));
+  EXPECT_TRUE(eventually([&] { return !transport->blocked_reason(); }));
   const auto later_server = answering(http_answer("hi"));
   EXPECT_EQ(outcome(later_server.url("named.test")), "200 hi");
 }

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/ip_address.hpp"
+#include "net/fetch/expiring_cache.hpp"
+
+namespace serene {
+
+// Where a request may connect to, all of it approved by the guard, and where from.
+struct Route {
+  std::vector<IpAddress> destinations;
+  std::optional<IpAddress> source;
+};
+
+// Why this process cannot open a socket, if it cannot.
+std::optional<std::string> lack_of_sockets();
+
+// What this machine's own routing table allows. Only the kernel is asked, and nothing is sent.
+class Routes {
+ public:
+  // The address family worth asking DNS for, which is AF_UNSPEC for both.
+  int family_for(const std::optional<IpAddress>& source, Instant now);
+
+  // After a connection has failed: what this machine lacks to make it, if anything. That is then
+  // the outage, until `review` finds it mended.
+  std::optional<std::string> diagnose(const Route& route, Instant now);
+  void review(Instant now);
+  const std::optional<std::string>& outage() const { return outage_; }
+
+ private:
+  std::optional<std::string> fault_in(const Route& route, Instant now);
+
+  int family_ = AF_INET;
+  bool has_had_ipv4_ = false;
+  Instant family_expires_;
+  std::optional<std::string> outage_;
+  Route failed_route_;
+};
+
+}  // namespace serene
