@@ -13,6 +13,7 @@
 #include "base/handles.hpp"
 #include "base/ip_address.hpp"
 #include "base/text.hpp"
+#include "net/server/strangers.hpp"
 
 namespace serene {
 namespace {
@@ -23,7 +24,14 @@ constexpr std::size_t bytes_per_connection = 65'536;  // which also bounds the h
 // A body of unannounced length can be answered only at its end; beyond this we just hang up.
 constexpr std::size_t most_skipped_bytes = 4 * HttpServer::most_body_bytes;
 
+struct Service {
+  HttpServer::Handler handler;
+  HttpServer::Trusts trusts;
+  Strangers strangers;
+};
+
 struct Upload {
+  bool trusted = false;
   std::string body;
   std::size_t received = 0;
 };
@@ -65,10 +73,12 @@ Headers values_of(MHD_Connection* connection, MHD_ValueKind kind) {
   return values;
 }
 
+int socket_of(MHD_Connection* connection) {
+  return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 bool has_hung_up(MHD_Connection* connection) {
-  pollfd client{
-      .fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-      .events = POLLRDHUP};
+  pollfd client{.fd = socket_of(connection), .events = POLLRDHUP};
   return poll(&client, 1, 0) > 0;
 }
 
@@ -116,17 +126,22 @@ HttpResponse answer(const HttpServer::Handler& handler, const ServerRequest& req
 }
 
 // Called once after the headers, once for each piece of the body, and once at its end.
-MHD_Result on_request(void* handler, MHD_Connection* connection, const char* path,
+MHD_Result on_request(void* shared, MHD_Connection* connection, const char* path,
                       const char* method, const char* /*version*/, const char* piece,
                       size_t* piece_size, void** context) {
+  auto& [handler, trusts, strangers] = *static_cast<Service*>(shared);
   if (*context == nullptr) {
-    *context = new Upload;
+    const bool trusted = trusts && trusts(values_of(connection, MHD_HEADER_KIND));
+    trusted ? strangers.forget(socket_of(connection)) : strangers.note(socket_of(connection));
+    *context = new Upload{trusted};
     return announces_too_much(connection) ? respond(connection, body_too_large()) : MHD_YES;
   }
   auto& upload = *static_cast<Upload*>(*context);
   if (const auto size = std::exchange(*piece_size, 0); size > 0) {
     upload.received += size;
-    if (upload.received <= HttpServer::most_body_bytes) upload.body.append(piece, size);
+    if (upload.trusted && upload.received <= HttpServer::most_body_bytes) {
+      upload.body.append(piece, size);
+    }
     return upload.received <= most_skipped_bytes ? MHD_YES : MHD_NO;
   }
   if (upload.received > HttpServer::most_body_bytes) return respond(connection, body_too_large());
@@ -139,7 +154,14 @@ MHD_Result on_request(void* handler, MHD_Connection* connection, const char* pat
   for (auto& [name, value] : values_of(connection, MHD_GET_ARGUMENT_KIND)) {
     request.query.emplace(std::move(name), std::move(value));
   }
-  return respond(connection, answer(*static_cast<HttpServer::Handler*>(handler), request));
+  return respond(connection, answer(handler, request));
+}
+
+void on_connection(void* shared, MHD_Connection* connection, void** /*context*/,
+                   MHD_ConnectionNotificationCode change) {
+  auto& strangers = static_cast<Service*>(shared)->strangers;
+  const int socket = socket_of(connection);
+  change == MHD_CONNECTION_NOTIFY_STARTED ? strangers.note(socket) : strangers.forget(socket);
 }
 
 void on_completed(void* /*unused*/, MHD_Connection* /*connection*/, void** context,
@@ -150,18 +172,21 @@ void on_completed(void* /*unused*/, MHD_Connection* /*connection*/, void** conte
 }  // namespace
 
 struct HttpServer::State {
-  Handler handler;
+  Service service;
   Owned<MHD_Daemon, MHD_stop_daemon> daemon;
 };
 
-HttpServer::HttpServer(const Endpoint& endpoint, Handler handler)
-    : state_{std::make_unique<State>(State{std::move(handler)})} {
+HttpServer::HttpServer(const Endpoint& endpoint, Handler handler, Trusts trusts)
+    : state_{std::make_unique<State>()} {
+  state_->service.handler = std::move(handler);
+  state_->service.trusts = std::move(trusts);
   // poll, because select cannot watch the high descriptors of a busy node.
   constexpr unsigned flags =
       MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL | MHD_USE_ITC;
   // clang-format off
   state_->daemon.reset(MHD_start_daemon(
-      flags, 0, nullptr, nullptr, on_request, &state_->handler,
+      flags, 0, nullptr, nullptr, on_request, &state_->service,
+      MHD_OPTION_NOTIFY_CONNECTION, on_connection, &state_->service,
       MHD_OPTION_LISTEN_SOCKET, listen_on(endpoint).release(),
       MHD_OPTION_NOTIFY_COMPLETED, on_completed, nullptr,
       MHD_OPTION_CONNECTION_LIMIT, most_connections,

@@ -29,11 +29,15 @@ class HttpServer {
  public:
   using Handler = std::function<HttpResponse(const ServerRequest&)>;
 
+  // Judges a request by its headers. A body is dropped unread unless the request is trusted, and
+  // only trusted clients are sure to keep their connections.
+  using Trusts = std::function<bool(const Headers&)>;
+
   static constexpr std::size_t most_body_bytes = 4'000'000;  // more is answered with 413
 
   // Port 0 picks a free one. Throws Failure naming the address if it cannot listen there.
-  // A handler that throws gives a 500.
-  HttpServer(const Endpoint& endpoint, Handler handler);
+  // A handler that throws gives a 500. Without `trusts`, nobody is trusted.
+  HttpServer(const Endpoint& endpoint, Handler handler, Trusts trusts = {});
 
   // Closes every connection and waits for running handlers, so wake those that block first.
   ~HttpServer();

@@ -24,19 +24,25 @@ std::string ask(const HttpServer& server, const std::string& method_and_target,
   return peer.read_until_closed();
 }
 
+bool everyone(const Headers& /*headers*/) {
+  return true;
+}
+
 HttpResponse body_size(const ServerRequest& request) {
   return {.status = 200, .body = request.method + " " + std::to_string(request.body.size())};
 }
 
 TEST(HttpServer, PassesTheRequestAndTheResponseThrough) {
-  const HttpServer server{any_port, [](ServerRequest request) {
+  const HttpServer server{any_port,
+                          [](ServerRequest request) {
                             return HttpResponse{
                                 .status = 201,
                                 .headers = {{"X-Echo", std::string{request.header("x-name")}},
                                             {"X-Bad", "a\r\nInjected: 1"}},
                                 .body = request.method + "|" + request.path + "|" +
                                         request.query["url"] + "|" + request.body};
-                          }};
+                          },
+                          everyone};
   EXPECT_THAT(
       ask(server, "POST /a%20b?flag&url=x%26y+z", "X-Name: me\r\nContent-Length: 2\r\n\r\nhi"),
       AllOf(StartsWith("HTTP/1.1 201"), HasSubstr("X-Echo: me\r\n"), Not(HasSubstr("Injected")),
@@ -50,7 +56,7 @@ TEST(HttpServer, AnswersHeadAsGetWithoutTheBody) {
 }
 
 TEST(HttpServer, RefusesABodyPastTheLimit) {
-  const HttpServer server{any_port, body_size};
+  const HttpServer server{any_port, body_size, everyone};
   const std::string most(4'000'000, 'x');
   EXPECT_THAT(ask(server, "POST /", "Content-Length: 4000000\r\n\r\n" + most),
               EndsWith("POST 4000000"));
@@ -59,6 +65,33 @@ TEST(HttpServer, RefusesABodyPastTheLimit) {
   EXPECT_THAT(ask(server, "POST /",
                   "Transfer-Encoding: chunked\r\n\r\n3d0901\r\nx" + most + "\r\n0\r\n\r\n"),
               StartsWith("HTTP/1.1 413"));
+}
+
+TEST(HttpServer, KeepsNoBodyOfARequestThatIsNotTrusted) {
+  const HttpServer server{any_port, body_size};
+  EXPECT_THAT(ask(server, "POST /", "Content-Length: 2\r\n\r\nhi"), EndsWith("POST 0"));
+}
+
+TEST(HttpServer, SlowStrangersShutOutNeitherNewNorTrustedClients) {
+  const HttpServer server{any_port, body_size, [](const Headers& headers) {
+                            return !header_value(headers, "Token").empty();
+                          }};
+  const auto kept = connect_to(server.port());
+  const Peer trusted{kept.get()};
+  const auto* request = "HEAD / HTTP/1.1\r\nHost: test\r\nToken: 1\r\n\r\n";
+  trusted.send(request);
+  ASSERT_THAT(trusted.read_head(), StartsWith("HTTP/1.1 200"));
+  std::vector<Descriptor> slow;
+  for (int count = 0; count < 520; ++count) {
+    slow.push_back(connect_to(server.port()));
+    Peer{slow.back().get()}.send("GET / HTTP/1.1\r\n");
+  }
+  EXPECT_THAT(ask(server, "GET /"), EndsWith("GET 0"));
+  trusted.send(request);
+  EXPECT_THAT(trusted.read_head(), StartsWith("HTTP/1.1 200"));
+  const Peer latest{slow.back().get()};
+  latest.send("Host: test\r\n\r\n");
+  EXPECT_THAT(latest.read_head(), StartsWith("HTTP/1.1 200")) << "no timeout made the room";
 }
 
 TEST(HttpServer, AHandlerThatThrowsGives500AndRevealsNothing) {

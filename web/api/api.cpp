@@ -66,9 +66,10 @@ Api::Api(const Endpoint& endpoint, const std::string& token, const EventSettings
       events_{events},
       execute_{std::move(execute)},
       is_ready_{std::move(is_ready)},
-      server_{endpoint, [this](const ServerRequest& request) {
-                return with_standard_headers(answer(request));
-              }} {}
+      server_{
+          endpoint,
+          [this](const ServerRequest& request) { return with_standard_headers(answer(request)); },
+          std::bind_front(&Api::is_authorised, this)} {}
 
 Api::~Api() {
   long_poll_.stop();
@@ -77,7 +78,7 @@ Api::~Api() {
 HttpResponse Api::answer(const ServerRequest& request) {
   try {
     if (auto response = open_resource(request)) return std::move(*response);
-    if (is_authorised(request)) return route(request);
+    if (is_authorised(request.headers)) return route(request);
     return error_response(
         {ErrorCode::unauthorized, "send the content of api.token as Authorization: Bearer TOKEN"});
   } catch (const Failure& failure) {
@@ -86,9 +87,9 @@ HttpResponse Api::answer(const ServerRequest& request) {
 }
 
 // Digests are compared, so the time taken tells nothing of the token, not even its length.
-bool Api::is_authorised(const ServerRequest& request) const {
+bool Api::is_authorised(const Headers& headers) const {
   constexpr std::string_view scheme = "Bearer ";
-  const auto header = request.header("Authorization");
+  const auto header = header_value(headers, "Authorization");
   if (!equals_ignoring_case(header.substr(0, scheme.size()), scheme)) return false;
   const auto digest = sha256(trimmed(header.substr(scheme.size())));
   return sodium_memcmp(digest.data(), token_digest_.data(), digest.size()) == 0;
@@ -110,7 +111,7 @@ std::optional<HttpResponse> Api::open_resource(const ServerRequest& request) con
   if (path != "/") return std::nullopt;
   // The page holds no data. A browser shows it despite the 401, and it then asks for the token.
   auto page = response_of("text/html; charset=utf-8", std::string{status_page::html},
-                          is_authorised(request) ? 200 : 401);
+                          is_authorised(request.headers) ? 200 : 401);
   page.headers.push_back({policy_header, page_policy});
   return page;
 }

@@ -22,7 +22,7 @@ class Api {
 
  private:
   HttpResponse answer(const ServerRequest& request);
-  bool is_authorised(const ServerRequest& request) const;
+  bool is_authorised(const Headers& headers) const;
   std::optional<HttpResponse> open_resource(const ServerRequest& request) const;
   HttpResponse route(const ServerRequest& request);
   HttpResponse perform(const CommandSpec& operation, const ServerRequest& request);
