@@ -17,6 +17,7 @@
 
 #include "base/text.hpp"
 #include "storage/keys.hpp"
+#include "storage/rocks_recovery.hpp"
 #include "storage/rocks_tuning.hpp"
 
 namespace serene {
@@ -75,7 +76,16 @@ class RocksDisk : public Disk {
         db_{db},
         small_{opened.at(0)},
         bulky_{opened.at(1)},
+        mark_file_{lock_ ? std::optional<SyncMarkFile>{db->GetName()} : std::nullopt},
         syncer_{[this](const auto& stop) { keep_synced(stop); }} {}
+
+  // A clean stop leaves nothing that rests on the write-ahead log alone.
+  ~RocksDisk() override {
+    syncer_ = {};
+    if (!lock_ || blocked_reason()) return;
+    const auto flushed = outcome(db_->Flush({}, {small_.get(), bulky_.get()}));
+    if (!flushed) spdlog::error("store_failed error={}", in_quotes(flushed.error().message));
+  }
 
   std::optional<std::string> get(std::string_view key) const override {
     std::string value;
@@ -201,8 +211,10 @@ class RocksDisk : public Disk {
       const bool recovering = failure_.has_value();
       lock.unlock();
 
+      const auto mark = current_mark(*db_);
       auto result = recovering ? outcome(db_->Resume()) : Nothing{};
       if (result) result = outcome(sync_log(recovering));
+      if (result && mark_file_) mark_file_->save(mark);
 
       lock.lock();
       writes_synced_ = covered;
@@ -213,10 +225,11 @@ class RocksDisk : public Disk {
     }
   }
 
-  std::unique_ptr<FolderLock> lock_;
+  std::unique_ptr<FolderLock> lock_;  // null when read-only
   std::unique_ptr<rocksdb::DB> db_;
   std::unique_ptr<rocksdb::ColumnFamilyHandle> small_;
   std::unique_ptr<rocksdb::ColumnFamilyHandle> bulky_;
+  std::optional<SyncMarkFile> mark_file_;  // none when read-only
   BlobSweeper blob_sweeper_{*db_, *bulky_};
 
   std::atomic<std::uint64_t> writes_begun_ = 0;
@@ -249,7 +262,7 @@ std::unique_ptr<Disk> open_rocks_disk(const fs::path& folder) {
   auto lock = std::make_unique<FolderLock>(folder);
   rocksdb::DB* db = nullptr;
   Families opened;
-  const auto status = rocksdb::DB::Open(rocks_options(), folder, rocks_families(), &opened, &db);
+  const auto status = recover_and_open(folder, opened, db);
   require_opened(status.ok() ? "" : status.ToString(), folder);
   return std::make_unique<RocksDisk>(db, opened, std::move(lock));
 }

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <rocksdb/db.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+#include "base/fields.hpp"
+#include "base/handles.hpp"
+
+// A crash may tear the end of RocksDB's write-ahead log, which costs only unsynced writes. RocksDB
+// would treat damage further up in the same way, and drop all that follows it. A mark of how far
+// the log was synced tells the two apart.
+namespace serene {
+
+struct SyncMark {
+  std::uint64_t sequence = 0;
+  std::string log_name;
+  std::uint64_t log_bytes = 0;
+  SERENE_FIELDS(sequence, log_name, log_bytes)
+};
+
+// All that has been written so far.
+SyncMark current_mark(rocksdb::DB& db);
+
+// The file is never synced, so after a power cut it may be behind the log, but is never ahead.
+class SyncMarkFile {
+ public:
+  explicit SyncMarkFile(const std::filesystem::path& folder);
+
+  void save(const SyncMark& synced) const;
+
+ private:
+  Descriptor file_;
+};
+
+// Opens the database for writing. If its log is damaged it changes nothing, and the status says
+// what to do.
+rocksdb::Status recover_and_open(const std::filesystem::path& folder,
+                                 std::vector<rocksdb::ColumnFamilyHandle*>& families,
+                                 rocksdb::DB*& db);
+
+}  // namespace serene
