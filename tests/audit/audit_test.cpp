@@ -473,5 +473,148 @@ TEST_F(Audit, ALateRequestMayNotFetchThePageOfAnEntryWithAnImage) {
   EXPECT_THAT(broken(), ElementsAre("P4"));
 }
 
+// Node "a" has the feed, which is overdue from about 1,100 s, and node "b" has another host.
+class AuditOfReadiness : public Audit {
+ protected:
+  AuditOfReadiness() {
+    log.setup.max_interval = 1000;
+    says("a", 0, "ready");
+    says("b", 0, "ready");
+    log.end = End{1000};
+  }
+
+  void says(const std::string& node, Seconds at, const char* state) {
+    log.readiness.push_back({at, node, state, "", {node + ".test"}});
+  }
+
+  void unready(const std::string& node, Seconds from, Seconds until, const char* state) {
+    says(node, from, state);
+    says(node, until, "ready");
+  }
+
+  void announced_outage(const char* kind, const std::string& node, Seconds from, Seconds until) {
+    log.outages.push_back({kind, from, until, node});
+    unready(node, from, until, "not ready");
+  }
+
+  void deliver_at(Seconds at) {
+    for (auto& delivery : log.deliveries) delivery.at = at;
+  }
+};
+
+TEST_F(AuditOfReadiness, ItsRowsSurviveAFile) {
+  announced_outage("disk", "a", 100, 200);
+  log.reads.push_back({.at = 300, .end = 301, .events = 2, .complete = false, .stray = true});
+  std::stringstream file;
+  write_log(log, file);
+  const auto copy = read_log(file);
+  EXPECT_THAT(copy.readiness.back().hosts, ElementsAre("a.test"));
+  EXPECT_EQ(copy.outages.at(0).until, 200);
+  EXPECT_TRUE(copy.reads.at(0).stray);
+}
+
+TEST_F(AuditOfReadiness, AReadyNodeThatLeavesADueFeed) {
+  log.end = End{1500};
+  expect_limit("readiness", 1300, 1200, [&](Seconds at) { poll(at); });
+  log.readiness.clear();
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfReadiness, AnOutageThatTheNodeDoesNotAnnounceExcusesNothing) {
+  log.outages.push_back({"network", 1000, 1500, "a"});
+  log.end = End{1500};
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+}
+
+TEST_F(AuditOfReadiness, OnlyTheFeedsOwnNodeExcusesItByNotBeingReady) {
+  log.end = End{5000};
+  announced_outage("network", "b", 1000, 5000);
+  EXPECT_THAT(broken(), ElementsAre("delivery", "readiness"));
+  announced_outage("network", "a", 1000, 5000);
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfReadiness, ANodeThatIsSlowToPollAfterItsOutage) {
+  announced_outage("network", "a", 1000, 5000);
+  log.end = End{5500};
+  expect_limit("readiness", 5200, 5050, [&](Seconds at) { poll(at); });
+}
+
+TEST_F(AuditOfReadiness, ShortFaultsExcuseOnlyTheirOwnTime) {
+  log.end = End{1500};
+  for (const Seconds at : {1100, 1200, 1300, 1400}) log.faults.push_back({"cut", at, at + 10});
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  for (auto& fault : log.faults) fault.until += 50;
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfReadiness, APausedHostExcusesAPollUntilThePauseEnds) {
+  request(1000, site + "/robots.txt", 429).response_headers["retry-after"] = "600";
+  log.end = End{2000};
+  expect_limit("readiness", 1800, 1650, [&](Seconds at) { poll(at); });
+}
+
+TEST_F(AuditOfReadiness, AReadThatGivesNothingOfWhatAReadyNodeStored) {
+  deliver_at(500);
+  EXPECT_THAT(broken(), IsEmpty());
+  log.reads.push_back({.at = 200, .end = 201, .complete = false});
+  announced_outage("disk", "b", 150, 250);
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  announced_outage("disk", "a", 150, 250);
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfReadiness, AFullLogIsNoExcuseForAnEmptyRead) {
+  deliver_at(500);
+  unready("a", 150, 205, "log full");
+  log.reads.push_back({200, 201});
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+}
+
+TEST_F(AuditOfReadiness, ANodeThatStaysUnreadyAfterItsCause) {
+  unready("a", 100, 300, "not ready");
+  log.outages = {{"disk", 100, 200, "a"}, {"disk", 100, 300, "b"}};
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.outages.front().until = 295;
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfReadiness, AFullLogWhileTheConsumerIsUpToDate) {
+  unready("a", 100, 900, "log full");
+  log.reads.push_back({895, 896});
+  EXPECT_THAT(broken(), IsEmpty());
+  log.reads.push_back({200, 201});
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+}
+
+TEST_F(AuditOfReadiness, AStrayReaderThatHoldsTheLogBeyondTheRetention) {
+  unready("a", 100, 900, "log full");
+  log.reads = {{.at = 50, .end = 51, .events = 2, .stray = true}, {200, 201}};
+  log.setup.retention = 800;
+  EXPECT_THAT(broken(), IsEmpty());
+  log.setup.retention = 600;
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+}
+
+TEST_F(AuditOfReadiness, R3ABackoffThatNoPublisherCaused) {
+  announced_outage("network", "a", 960, 990);
+  log.deliveries.push_back({.at = 995, .logged = 970, .feed_url = feed_url, .status = "backoff"});
+  expect_limit("R3", 980, 959, [&](Seconds at) { poll(at, 500); });
+}
+
+TEST_F(AuditOfReadiness, AnAnswerThatAFullDiskRefusedIsAskedForOnlyOnceThereIsRoom) {
+  announced_outage("disk", "a", 100, 300);
+  page(99.9, 200);
+  expect_limit("P4", 200, 301, [&](Seconds at) { page(at, 200); });
+}
+
+TEST_F(AuditOfReadiness, AnotherNodesDiskOrADeadNetworkLosesNoAnswer) {
+  announced_outage("disk", "b", 100, 300);
+  announced_outage("network", "a", 100, 300);
+  page(99.9, 200);
+  page(301, 200);
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+}
+
 }  // namespace
 }  // namespace audit

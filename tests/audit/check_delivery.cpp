@@ -1,26 +1,30 @@
+#include <cmath>
+#include <optional>
 #include <tuple>
 #include <utility>
 
 #include "tests/audit/checks.hpp"
 
-// Every entry that the bot was shown reaches the consumer. That it looks often enough is for
-// check_progress to show.
+// Every entry that the bot was shown reaches the consumer, and from a node that is ready it does so
+// when the consumer asks. That the bot looks often enough is for check_progress to show.
 namespace audit {
 namespace {
 
 using Version = std::tuple<std::string, std::string, std::string>;  // feed, id and title
+using Delivered = std::map<Version, Seconds>;                       // when each first came
 
 // Checks that repeats are recognisable, and gives what was delivered.
-std::set<Version> check_repeats(const Evidence& evidence, Findings& findings) {
+Delivered check_repeats(const Evidence& evidence, Findings& findings) {
   std::map<std::pair<std::string, std::string>, std::string> keys;
   std::map<std::pair<std::string, std::string>, std::string> ids;
   std::map<Version, std::string> revisions;
-  std::set<Version> delivered;
+  Delivered delivered;
   for (const auto& event : evidence.log.deliveries) {
     if (event.type != "entry") continue;
     const auto& feed = event.feed_url;
     const Version version{feed, event.id, event.title};
-    findings.count(delivered.insert(version).second ? "entries delivered" : "entries repeated");
+    findings.count(delivered.emplace(version, event.at).second ? "entries delivered"
+                                                               : "entries repeated");
     if (keys.try_emplace({feed, event.id}, event.key).first->second != event.key ||
         revisions.try_emplace(version, event.revision).first->second != event.revision) {
       findings.broken("delivery", event.at, feed,
@@ -34,24 +38,48 @@ std::set<Version> check_repeats(const Evidence& evidence, Findings& findings) {
   return delivered;
 }
 
-bool is_binding(const Evidence& evidence, const Visit& visit) {
-  if (visit.purpose != Purpose::poll && visit.purpose != Purpose::first_add) return false;
-  if (evidence.may_be_forgotten(visit)) return false;
+// When the bot must have stored the answer, if it must.
+std::optional<Seconds> stored_by(const Evidence& evidence, const Visit& visit) {
+  if (visit.purpose != Purpose::poll && visit.purpose != Purpose::first_add) return std::nullopt;
+  if (evidence.may_be_forgotten(visit)) return std::nullopt;
   auto settled = visit.last().end + evidence.setup.copy_lag;
   // A first add counts once its subscription has been acknowledged.
   for (const auto& call : evidence.log.calls) {
     if (call.name != "subscribe" || call.url != visit.subject || !call.error.empty()) continue;
     if (call.at <= visit.last().end) settled = std::max(settled, call.end + 0.001);
   }
-  return settled < evidence.log.end->at &&
-         evidence.subscribed(visit.subject, settled) == Subscribed::yes;
+  const bool binding = settled < evidence.log.end->at &&
+                       evidence.subscribed(visit.subject, settled) == Subscribed::yes;
+  return binding ? std::optional{settled} : std::nullopt;
 }
 
-void check_owed(const Evidence& evidence, const std::vector<const Visit*>& visits,
-                std::set<Version>& delivered, Findings& findings) {
+// The reads that gave nothing, though the feed's node had no excuse. A full log is none, since only
+// reading can empty it.
+std::vector<const Read*> empty_reads(const Evidence& evidence, const std::string& feed) {
+  const Hosts home{split_url(feed).host};
+  auto excuses = evidence.disturbed();
+  for (const auto& [node, statements] : evidence.nodes.statements()) {
+    for (const auto& each : statements) {
+      if (!each.unready() || each.log_full() || !each.covers(home)) continue;
+      excuses.push_back({each.period.from, each.period.to + evidence.setup.noticing});
+    }
+  }
+  std::vector<const Read*> reads;
+  for (const auto& read : evidence.log.reads) {
+    if (read.events == 0 && !read.stray && !meets_any({read.at, read.end}, excuses)) {
+      reads.push_back(&read);
+    }
+  }
+  return reads;
+}
+
+void check_owed(const Evidence& evidence, const std::string& url, const Delivered& delivered,
+                Findings& findings) {
+  const auto reads = empty_reads(evidence, url);
+  std::set<Version> judged;
   // A 304 shows that the bot kept an answer's ETag, so it has no excuse for losing the entries.
   std::map<std::string, const Feed*> by_etag;
-  for (const Visit* visit : visits) {
+  for (const Visit* visit : evidence.visits_of(url)) {
     const auto& answer = visit->last();
     const Feed* feed = answer.feed ? &*answer.feed : nullptr;
     if (const auto etag = header(answer.response_headers, "etag"); answer.feed && !etag.empty()) {
@@ -60,11 +88,20 @@ void check_owed(const Evidence& evidence, const std::vector<const Visit*>& visit
     if (answer.status == 304) {
       feed = std::exchange(by_etag[header(answer.headers, "if-none-match")], nullptr);
     }
-    if (feed == nullptr || !is_binding(evidence, *visit)) continue;
+    const auto stored = feed == nullptr ? std::nullopt : stored_by(evidence, *visit);
+    if (!stored) continue;
+    const auto next_read = std::ranges::upper_bound(reads, *stored, {}, &Read::at);
+    const Seconds deadline = next_read == reads.end() ? INFINITY : (*next_read)->end;
     for (const auto& entry : feed->entries) {
-      if (delivered.insert({visit->subject, entry.id, entry.title}).second) {
+      const Version version{url, entry.id, entry.title};
+      if (!judged.insert(version).second) continue;
+      if (const auto came = delivered.find(version); came == delivered.end()) {
         findings.broken("delivery", answer,
                         fmt::format("{:?}, {:?}, was never delivered", entry.id, entry.title));
+      } else if (came->second > deadline) {
+        findings.broken("readiness", deadline, url,
+                        fmt::format("a read gave nothing, though {:?} was stored by {:.3f}",
+                                    entry.id, *stored));
       }
     }
   }
@@ -73,10 +110,10 @@ void check_owed(const Evidence& evidence, const std::vector<const Visit*>& visit
 }  // namespace
 
 void check_delivery(const Evidence& evidence, Findings& findings) {
-  auto delivered = check_repeats(evidence, findings);
+  const auto delivered = check_repeats(evidence, findings);
   auto invented = delivered;
   for (const auto& [feed, visits] : evidence.feed_visits) {
-    if (evidence.log.end) check_owed(evidence, visits, delivered, findings);
+    if (evidence.log.end) check_owed(evidence, feed, delivered, findings);
     for (const Visit* visit : visits) {
       for (const Request* hop : visit->hops) {
         if (!hop->feed) continue;
@@ -84,7 +121,8 @@ void check_delivery(const Evidence& evidence, Findings& findings) {
       }
     }
   }
-  for (const auto& [feed, id, title] : invented) {
+  for (const auto& [version, at] : invented) {
+    const auto& [feed, id, title] = version;
     findings.broken("delivery", 0, feed, fmt::format("{:?}, {:?}, was never listed", id, title));
   }
 }

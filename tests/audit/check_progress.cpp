@@ -25,16 +25,16 @@ class Progress {
   void check(const std::string& feed, Seconds subscribed_at, Findings& findings) const {
     std::set<std::string> places{feed};
     Seconds since = subscribed_at;
-    Seconds due = since + longest_wait(0, 0);
+    Seconds due = since + longest_wait(evidence_.setup, 0, 0);
     int failures = 0;
     const auto judge = [&](Seconds at) {
-      if (at > due + queueing && is_wanted(feed, since, at) &&
-          at > excused(places, due) + queueing) {
+      if (at > due + queueing && evidence_.stayed_subscribed(feed, since, at) &&
+          at > excused(places, {due, at}) + queueing) {
         findings.broken("delivery", at, feed,
                         fmt::format("not polled for {:.1f} hours", (at - since) / hour));
       }
     };
-    for (const Visit* visit : visits_of(feed)) {
+    for (const Visit* visit : evidence_.visits_of(feed)) {
       if (visit->at() < subscribed_at) continue;
       judge(visit->at());
       const auto& answer = visit->last();
@@ -42,34 +42,24 @@ class Progress {
       if (const auto target = redirect_target(answer); !target.empty()) places.insert(target);
       failures = succeeded(*visit) && !evidence_.may_be_forgotten(*visit) ? 0 : failures + 1;
       since = answer.end;
-      due = answer.status == 410 ? INFINITY
-                                 : since + longest_wait(failures, retry_after(answer).value_or(0));
+      const auto wait = longest_wait(evidence_.setup, failures, retry_after(answer).value_or(0));
+      due = answer.status == 410 ? INFINITY : since + wait;
     }
     judge(evidence_.log.end->at);
   }
 
  private:
-  std::vector<const Visit*> visits_of(const std::string& feed) const {
-    const auto found = evidence_.feed_visits.find(feed);
-    return found == evidence_.feed_visits.end() ? std::vector<const Visit*>{} : found->second;
-  }
-
-  Seconds longest_wait(int failures, Seconds asked_for) const {
-    const auto backoff = failures == 0 ? 0 : std::min(15 * minute * std::pow(2, failures - 1), day);
-    return jitter * std::max({evidence_.setup.max_interval, backoff, asked_for});
-  }
-
-  bool is_wanted(const std::string& feed, Seconds from, Seconds to) const {
-    return evidence_.subscribed(feed, to) == Subscribed::yes &&
-           !evidence_.called("unsubscribe", feed, from, to);
-  }
-
   // Puts a due time off for as long as something gives the bot cause to wait.
-  Seconds excused(const std::set<std::string>& places, Seconds due) const {
+  Seconds excused(const std::set<std::string>& places, const Period& overdue) const {
+    const auto unready = evidence_.nodes.unready(evidence_.hosts_needed(places, overdue));
+    auto due = overdue.from;
     for (Seconds before = 0; before < due;) {
       before = due;
       due = std::max(due, evidence_.recovered(due + queueing));
       for (const auto& place : places) due = std::max(due, held_until(split_url(place), due));
+      for (const auto& period : unready) {
+        if (period.from <= due + queueing) due = std::max(due, period.to);
+      }
     }
     return due;
   }
@@ -97,14 +87,16 @@ class Progress {
 
 }  // namespace
 
+Seconds longest_wait(const Setup& setup, int failures, Seconds asked_for) {
+  const auto backoff = failures == 0 ? 0 : std::min(15 * minute * std::pow(2, failures - 1), day);
+  return jitter * std::max({setup.max_interval, backoff, asked_for});
+}
+
 void check_progress(const Evidence& evidence, Findings& findings) {
   if (!evidence.log.end) return;
   const Progress progress{evidence};
-  std::set<std::string> checked;
-  for (const auto& call : evidence.log.calls) {
-    const bool added = (call.name == "subscribe" || call.name == "import") && call.error.empty();
-    if (added && checked.insert(call.url).second) progress.check(call.url, call.at, findings);
-  }
+  for (const Call* call : evidence.first_subscriptions())
+    progress.check(call->url, call->at, findings);
 }
 
 }  // namespace audit

@@ -30,7 +30,12 @@ void check_pages(const Evidence& evidence, Findings& findings);       // P4, P6,
 void check_icons(const Evidence& evidence, Findings& findings);       // P5
 void check_delivery(const Evidence& evidence, Findings& findings);
 void check_progress(const Evidence& evidence, Findings& findings);
+void check_ready_polls(const Evidence& evidence, Findings& findings);
+void check_unready(const Evidence& evidence, Findings& findings);
+void check_blame(const Evidence& evidence, Findings& findings);  // R3
 
 bool succeeded(const Visit& feed_visit);
+// Until a feed's next poll, after so many failures in a row and a Retry-After (R9, R10).
+Seconds longest_wait(const Setup& setup, int failures, Seconds asked_for);
 
 }  // namespace audit

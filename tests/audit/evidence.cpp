@@ -12,6 +12,8 @@ Log sorted(Log log) {
   std::ranges::stable_sort(log.deliveries, {}, &Delivery::at);
   std::ranges::stable_sort(log.directories, {}, &Directory::at);
   std::ranges::stable_sort(log.faults, {}, &Fault::at);
+  std::ranges::stable_sort(log.readiness, {}, &Readiness::at);
+  std::ranges::stable_sort(log.reads, {}, &Read::at);
   return log;
 }
 
@@ -92,6 +94,20 @@ bool Evidence::may_outlast_handover(const Visit& visit) const {
          request.at <= recovered(request.end);
 }
 
+// An answer that a full disk refuses is asked for again, but not while that disk would refuse it.
+bool Evidence::was_refused(const Visit& visit, const Outage& outage) const {
+  const auto end = visit.last().end;
+  if (outage.kind != "disk" || end + setup.copy_lag < outage.at || end > outage.until) return false;
+  Hosts hosts;
+  add_hosts(visit.subject, hosts);
+  add_hosts(visit.last().url, hosts);
+  if (!nodes.had(outage.node, hosts, end)) return false;
+  return std::ranges::none_of(log.requests, [&](const Request& again) {
+    return end < again.at && again.at < outage.until && again.url == visit.last().url &&
+           nodes.had(outage.node, hosts, again.at);
+  });
+}
+
 void Evidence::learn_robots(const Visit& visit) {
   auto& history = robots[split_url(visit.subject).origin];
   auto before = history.empty() ? std::vector<Robots>(1) : history.back().possible;
@@ -113,6 +129,8 @@ bool Evidence::may_be_forgotten(const Visit& visit) const {
   const auto meets = [&](Seconds from, Seconds to) {
     return visit.at() - setup.copy_lag <= to && from <= visit.last().end + setup.copy_lag;
   };
+  const auto refused = [&](const Outage& outage) { return was_refused(visit, outage); };
+  if (std::ranges::any_of(log.outages, refused)) return true;
   return may_outlast_handover(visit) || std::ranges::any_of(log.faults, [&](const Fault& fault) {
            if (meets(fault.at - fault.uncopied, fault.at))
              return fault.kind != "stop" || fault.uncopied > 0;
@@ -127,6 +145,38 @@ Seconds Evidence::recovered(Seconds time) const {
     latest = std::max(latest, std::max(fault.at, fault.until) + setup.recovery);
   }
   return latest;
+}
+
+Periods Evidence::disturbed() const {
+  Periods periods;
+  if (!log.readiness.empty()) {
+    const auto start = log.readiness.front().at;
+    periods.push_back({start, start + setup.recovery});
+  }
+  for (const auto& fault : log.faults) {
+    periods.push_back({fault.at, std::max(fault.at, fault.until) + setup.recovery});
+  }
+  return periods;
+}
+
+std::vector<const Call*> Evidence::first_subscriptions() const {
+  std::vector<const Call*> firsts;
+  std::set<std::string> feeds;
+  for (const auto& call : log.calls) {
+    const bool added = (call.name == "subscribe" || call.name == "import") && call.error.empty();
+    if (added && feeds.insert(call.url).second) firsts.push_back(&call);
+  }
+  return firsts;
+}
+
+const std::vector<const Visit*>& Evidence::visits_of(const std::string& feed) const {
+  static const std::vector<const Visit*> none;
+  const auto found = feed_visits.find(feed);
+  return found == feed_visits.end() ? none : found->second;
+}
+
+bool Evidence::stayed_subscribed(const std::string& feed, Seconds from, Seconds to) const {
+  return subscribed(feed, to) == Subscribed::yes && !called("unsubscribe", feed, from, to);
 }
 
 Subscribed Evidence::subscribed(const std::string& feed, Seconds time) const {
@@ -168,6 +218,28 @@ std::string Evidence::host_of(const UrlParts& url) const {
     if (url.host == suffix || url.host.ends_with("." + suffix)) return suffix;
   }
   return url.host;
+}
+
+void Evidence::add_hosts(const std::string& url, Hosts& hosts) const {
+  const auto parts = split_url(url);
+  hosts.insert({parts.host, host_of(parts)});
+}
+
+Hosts Evidence::hosts_needed(const std::set<std::string>& urls, const Period& period) const {
+  Hosts hosts;
+  std::set<std::string> robots_files;
+  for (const auto& url : urls) {
+    add_hosts(url, hosts);
+    robots_files.insert(split_url(url).origin + "/robots.txt");
+  }
+  for (const auto& visit : visits) {
+    if (visit.purpose != Purpose::robots || !robots_files.contains(visit.subject)) continue;
+    if (visit.at() > period.to || (visit.concluded() && visit.last().end < period.from)) continue;
+    for (const Request* hop : visit.hops) {
+      if (const auto target = redirect_target(*hop); !target.empty()) add_hosts(target, hosts);
+    }
+  }
+  return hosts;
 }
 
 }  // namespace audit

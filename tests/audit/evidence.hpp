@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tests/audit/audit.hpp"
+#include "tests/audit/nodes.hpp"
 #include "tests/audit/robots.hpp"
 #include "tests/audit/web.hpp"
 
@@ -75,12 +76,18 @@ class Evidence {
   Evidence(const Evidence&) = delete;
   Evidence& operator=(const Evidence&) = delete;
 
-  // The allowance for state written just before a fault.
+  // The allowance for state written just before a fault, or refused by a full disk.
   bool may_be_forgotten(const Visit& visit) const;
   bool was_frozen(const Fault& fault, const Request& request) const;
   // When the bot had recovered from the faults that began before `time`.
   Seconds recovered(Seconds time) const;
+  // From each fault, and from the nodes' first start, until the bot had recovered.
+  Periods disturbed() const;
 
+  // The call that first added each feed.
+  std::vector<const Call*> first_subscriptions() const;
+  const std::vector<const Visit*>& visits_of(const std::string& feed) const;
+  bool stayed_subscribed(const std::string& feed, Seconds from, Seconds to) const;
   Subscribed subscribed(const std::string& feed, Seconds time) const;
   // Whether such a call was under way at some time between the two.
   bool called(const std::string& name, const std::string& feed, Seconds from, Seconds to) const;
@@ -89,9 +96,13 @@ class Evidence {
   const RobotsKnowledge* robots_at(const std::string& origin, Seconds time) const;
   // The name under which requests are spaced (R1).
   std::string host_of(const UrlParts& url) const;
+  // The hosts whose nodes take part in fetching these URLs, with any that their robots.txt was
+  // redirected to in that period.
+  Hosts hosts_needed(const std::set<std::string>& urls, const Period& period) const;
 
   const Log log;  // each list in order of time
   const Setup& setup = log.setup;
+  const Nodes nodes{log.readiness};
   std::vector<Visit> visits;
   std::vector<Hop> hops;
   std::map<std::string, std::vector<const Visit*>> feed_visits;
@@ -100,6 +111,8 @@ class Evidence {
  private:
   void learn_robots(const Visit& visit);
   bool may_outlast_handover(const Visit& visit) const;
+  bool was_refused(const Visit& visit, const Outage& outage) const;
+  void add_hosts(const std::string& url, Hosts& hosts) const;
 
   std::map<std::string, std::vector<const Call*>> calls_;  // by feed
 };

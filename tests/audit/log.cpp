@@ -12,7 +12,8 @@ using Json = nlohmann::json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Setup, user_agent, addresses, host_gap, host_groups,
                                                 min_interval, max_interval, tolerance, buffered,
-                                                copy_lag, recovery, handover_wait, verify_every)
+                                                copy_lag, recovery, handover_wait, verify_every,
+                                                noticing, retention)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entry, id, title, link, has_image)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Feed, site, icon, entries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, at, end, from, method, url, headers,
@@ -22,6 +23,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Call, at, end, name, url, error,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Directory, at, body, max_age)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Addresses, at, body)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fault, kind, at, until, address, uncopied)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Readiness, at, node, state, reason, hosts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outage, kind, at, until, node)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Read, at, end, events, complete, stray)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(End, at)
 
 namespace {
@@ -113,6 +117,12 @@ void add(Log& log, Json json) {
     log.address_lists.push_back(strictly<Addresses>(json));
   } else if (type == "fault") {
     log.faults.push_back(strictly<Fault>(json));
+  } else if (type == "readiness") {
+    log.readiness.push_back(strictly<Readiness>(json));
+  } else if (type == "outage") {
+    log.outages.push_back(strictly<Outage>(json));
+  } else if (type == "read") {
+    log.reads.push_back(strictly<Read>(json));
   } else if (type == "end") {
     log.end = strictly<End>(json);
   } else {
@@ -159,6 +169,9 @@ void write_log(const Log& log, std::ostream& output) {
   for (const auto& directory : log.directories) put("directory", directory.at, directory);
   for (const auto& list : log.address_lists) put("addresses", list.at, list);
   for (const auto& fault : log.faults) put("fault", fault.at, fault);
+  for (const auto& row : log.readiness) put("readiness", row.at, row);
+  for (const auto& outage : log.outages) put("outage", outage.at, outage);
+  for (const auto& read : log.reads) put("read", read.at, read);
   if (log.end) put("end", log.end->at, *log.end);
   for (const auto& [at, line] : lines) output << line << '\n';
 }

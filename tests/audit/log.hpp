@@ -48,6 +48,8 @@ struct Setup {
   Seconds recovery = 30;         // how long work may stand still once a fault is over
   Seconds handover_wait = 5;     // how long a shard that changes hands waits for its answers
   std::size_t verify_every = 1;  // do the Ed25519 arithmetic for one request in this many
+  Seconds noticing = 10;         // how long a node may take to notice that its trouble is over
+  Seconds retention = 7 * day;   // of events
 };
 
 struct Entry {
@@ -127,6 +129,35 @@ struct Fault {
   Seconds uncopied = 0;  // for how long before `at` the node had been unable to copy its writes
 };
 
+// What a node says of itself, until its next such line. Only the simulation logs these, and without
+// them readiness is not judged.
+struct Readiness {
+  Seconds at = 0;
+  std::string node;
+  std::string state;   // "ready", "log full", "not ready" for any other reason, or "silent"
+  std::string reason;  // in the node's own words
+  // The host names and groups that it serves and, unless it is ready, those that it has claimed. A
+  // feed belongs to the node that has the host name of its subscribed URL.
+  std::vector<std::string> hosts;
+};
+
+// Trouble on one node's own machine. Unlike a fault, it excuses no lateness.
+struct Outage {
+  std::string kind;  // "network" or "disk"
+  Seconds at = 0;
+  Seconds until = 0;
+  std::string node;
+};
+
+// A request for the next page of events.
+struct Read {
+  Seconds at = 0;
+  Seconds end = 0;
+  std::size_t events = 0;
+  bool complete = true;  // it was answered, with no error or warning
+  bool stray = false;    // made under another name than the consumer's, and never acknowledged
+};
+
 // The consumer has read every event. Without this line, nothing counts as undelivered or overdue.
 struct End {
   Seconds at = 0;
@@ -140,6 +171,9 @@ struct Log {
   std::vector<Directory> directories;
   std::vector<Addresses> address_lists;
   std::vector<Fault> faults;
+  std::vector<Readiness> readiness;
+  std::vector<Outage> outages;
+  std::vector<Read> reads;
   std::optional<End> end;
 };
 

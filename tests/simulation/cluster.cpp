@@ -6,6 +6,7 @@
 #include "actors/node/node_actors.hpp"
 #include "tests/simulation/connection.hpp"
 #include "tests/simulation/distant_etcd.hpp"
+#include "tests/simulation/readiness_log.hpp"
 #include "tests/simulation/volatile_disk.hpp"
 
 namespace serene::simulation {
@@ -23,6 +24,7 @@ Settings settings_for(const World& world) {
   Settings settings;
   settings.etcd.endpoints = {"simulated"};
   settings.give_up_after *= world.scenario.stretch;
+  settings.events = world.events;
   settings.fetch.min_interval = world.scenario.min_interval;
   settings.fetch.max_interval = world.scenario.max_interval;
   for (const auto& [suffix, gap] : world.log.setup.host_groups) {
@@ -214,6 +216,10 @@ void Cluster::thaw(std::size_t node) {
   state_->review_connections();
 }
 
+Outages& Cluster::outages(std::size_t node) {
+  return state_->current.at(node)->process.outages();
+}
+
 void Cluster::cut_from_etcd(std::size_t node, int change) {
   state_->machines.at(node).etcd_cuts += change;
 }
@@ -249,6 +255,10 @@ void Cluster::fetch_directories() {
       if (response) world.log.directories.push_back({world.stamp(), response->body});
     });
   }
+}
+
+void Cluster::note_readiness(ReadinessLog& log) const {
+  for (const auto* life : state_->current) log.note(life->process, life->actors.node());
 }
 
 }  // namespace serene::simulation

@@ -8,6 +8,8 @@
 
 namespace serene::simulation {
 
+class ReadinessLog;
+
 // Three machines, their etcd and the links between them: what can be done to them and asked of
 // them.
 class Cluster {
@@ -31,6 +33,7 @@ class Cluster {
   void wipe(std::size_t node);
   void freeze(std::size_t node);
   void thaw(std::size_t node);
+  Outages& outages(std::size_t node);
   // Cuts are counted, so that they may overlap: 1 makes one and -1 mends it.
   void cut_from_etcd(std::size_t node, int change);
   void cut_between(std::size_t one, std::size_t other, int change);
@@ -40,6 +43,7 @@ class Cluster {
                const std::function<void(std::optional<TextReply>)>& then);
   // Logs the key directory as each running node serves it.
   void fetch_directories();
+  void note_readiness(ReadinessLog& log) const;
 
  private:
   struct State;

@@ -58,9 +58,24 @@ void Consumer::call(const std::string& name, const std::string& feed) {
   });
 }
 
+void Consumer::note_read(audit::Seconds at, const std::optional<TextReply>& page, bool stray) {
+  const bool answered = error_in(page).empty();
+  world_.log.reads.push_back({.at = at,
+                              .end = world_.stamp(),
+                              .events = answered ? page->rows.size() : 0,
+                              .complete = answered && page->warnings.empty(),
+                              .stray = stray});
+}
+
+void Consumer::read_under_wrong_name() {
+  cluster_.execute({"events", {{"consumer", "raeder"}}},
+                   [this, at = world_.stamp()](const auto& page) { note_read(at, page, true); });
+}
+
 void Consumer::read(const std::function<void(bool)>& then) {
   const TextCommand events{"events", {{"consumer", consumer_name}, {"limit", "60"}}};
-  cluster_.execute(events, [this, then](const std::optional<TextReply>& page) {
+  cluster_.execute(events, [this, then, at = world_.stamp()](const std::optional<TextReply>& page) {
+    note_read(at, page, false);
     if (!error_in(page).empty()) return then(false);
     if (page->rows.empty()) return then(page->warnings.empty());
     for (const auto& row : page->rows) {

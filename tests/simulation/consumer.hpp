@@ -13,12 +13,15 @@ class Consumer {
  public:
   Consumer(World& world, Cluster& cluster, std::vector<std::string> feeds);
 
+  // Someone reads once under a mistyped name, and acknowledges nothing.
+  void read_under_wrong_name();
   // Reads until the whole cluster has nothing more to give.
   void catch_up(const Action& then);
 
  private:
   void use_some_feed();
   void call(const std::string& name, const std::string& feed);
+  void note_read(audit::Seconds at, const std::optional<TextReply>& page, bool stray);
   void read(const std::function<void(bool caught_up)>& then);
 
   World& world_;

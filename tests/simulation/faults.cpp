@@ -60,7 +60,7 @@ void Faults::strike(std::size_t node) {
   const auto no_quorum = [this](int change) {
     for (std::size_t each = 0; each < node_count; ++each) cluster_.cut_from_etcd(each, change);
   };
-  const std::array<Action, 11> faults{
+  const std::array<Action, 13> faults{
       [&] { crash(node, length, false); },
       [&] { crash(node, length, false); },
       [&] { crash(node, length, settled()); },
@@ -71,7 +71,9 @@ void Faults::strike(std::size_t node) {
       [&] { cut("cut from one peer", node, length, false, from_next); },
       [&] { cut("cut from both peers", node, length, false, from_peers); },
       [&] { cut("cut from everything", node, length, true, from_all); },
-      [&] { cut("etcd down", node, length, true, no_quorum); }};
+      [&] { cut("etcd down", node, length, true, no_quorum); },
+      [&] { outage("network", &Outages::network, node, length); },
+      [&] { outage("disk", &Outages::disk, node, length); }};
   dice.one_of(faults)();
   // Trouble comes in pairs.
   if (dice.percent(20))
@@ -132,6 +134,20 @@ void Faults::cut(const char* name, std::size_t node, Duration length, bool loses
   end_after(length, node, [apply] { apply(-1); });
 }
 
+void Faults::outage(const char* kind, bool Outages::* part, std::size_t node, Duration length) {
+  // Some last long enough for many polls to fall due.
+  if (world_.dice.percent(30)) {
+    const auto left = VirtualTime::start + world_.scenario.length - world_.now();
+    length += world_.dice.between(0ms, std::min<Duration>(world_.scenario.length / 15, left));
+  }
+  begin(fmt::format("{} outage", kind).c_str(), node);
+  world_.log.outages.push_back(
+      {kind, world_.stamp(), world_.stamp() + in_seconds(length), std::to_string(node)});
+  if (part == &Outages::disk) disk_full_until_ = std::max(disk_full_until_, world_.now() + length);
+  cluster_.outages(node).*part = true;
+  end_after(length, node, [=, this] { cluster_.outages(node).*part = false; });
+}
+
 void Faults::begin(const char* name, std::size_t node) {
   spdlog::info("FAULT {} on node {}", name, node);
   ++world_.counts["faults"];
@@ -139,14 +155,22 @@ void Faults::begin(const char* name, std::size_t node) {
   troubled_.insert(node);
 }
 
+// For how long an owner's standby may not have followed it. One with a full disk stops following
+// at the first write that it refuses, which may come at any time in the outage.
+Duration Faults::time_without_standby() const {
+  const auto longest = standby_replaced * cluster_.lease();
+  if (world_.now() < disk_full_until_ + cluster_.lease()) return longest;
+  const auto since_last = world_.now() - last_began_;
+  return since_last < longest ? since_last : 0ms;
+}
+
 void Faults::note(const char* kind, std::size_t node, Duration length) {
-  const auto since_last = world_.now() - std::exchange(last_began_, world_.now());
-  const bool standby_may_lag = since_last < standby_replaced * cluster_.lease();
   world_.log.faults.push_back({.kind = kind,
                                .at = world_.stamp(),
                                .until = world_.stamp() + in_seconds(length),
                                .address = cluster_.address(node),
-                               .uncopied = standby_may_lag ? in_seconds(since_last) : 0});
+                               .uncopied = in_seconds(time_without_standby())});
+  last_began_ = world_.now();
 }
 
 void Faults::end_after(Duration length, std::size_t node, const Action& mend) {

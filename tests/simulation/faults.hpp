@@ -26,11 +26,13 @@ class Faults {
   void freeze(std::size_t node, Duration length);
   void cut(const char* name, std::size_t node, Duration length, bool loses_lease,
            const std::function<void(int change)>& apply);
+  void outage(const char* kind, bool Outages::* part, std::size_t node, Duration length);
 
   void begin(const char* name, std::size_t node);
   void note(const char* kind, std::size_t node, Duration length);
   void end_after(Duration length, std::size_t node, const Action& mend);
   Duration some_length();
+  Duration time_without_standby() const;
   void rotate_key();
 
   World& world_;
@@ -40,6 +42,7 @@ class Faults {
   Time last_began_;
   Time last_ended_ = world_.now();
   Time no_faults_until_;
+  Time disk_full_until_;
 };
 
 }  // namespace serene::simulation

@@ -8,6 +8,7 @@ namespace {
 constexpr Duration latency = 10ms;
 constexpr Duration permission_checks = 250ms;
 constexpr std::size_t piece_bytes = 16'384;
+constexpr auto no_network = "the resolver or the route is dead";
 
 class NodeTransport final : public Transport {
  public:
@@ -16,8 +17,14 @@ class NodeTransport final : public Transport {
   void send(HttpRequest request, Done done) override {
     // The real transport works on another thread, so never within the actor's turn.
     process_.after(0ms, [this, request = std::move(request), done = std::move(done)]() mutable {
+      if (process_.outages().network) return done(fail(ErrorCode::unavailable, no_network));
       internet_.send(process_, std::move(request), std::move(done));
     });
+  }
+
+  std::optional<std::string> blocked_reason() const override {
+    if (!process_.outages().network) return std::nullopt;
+    return no_network;
   }
 
  private:

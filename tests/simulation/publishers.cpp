@@ -3,6 +3,8 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <set>
+
 #include "tests/audit/web.hpp"
 
 namespace serene::simulation {
@@ -75,6 +77,13 @@ std::vector<std::string> Publishers::feed_urls() const {
   urls.reserve(feeds_.size());
   for (const auto& feed : feeds_) urls.push_back(feed.places.front());
   return urls;
+}
+
+std::vector<std::string> Publishers::hosts() const {
+  std::set<std::string> names;
+  for (const auto& site : sites_) names.insert(audit::split_url(site.origin).host);
+  for (const auto& [suffix, gap] : world_.log.setup.host_groups) names.insert(suffix);
+  return {names.begin(), names.end()};
 }
 
 void Publishers::add_feed(const std::string& origin) {
@@ -178,12 +187,12 @@ void Publishers::change_robots(Site& site) {
 }
 
 void Publishers::change_mood(Site& site) {
-  site.blocked_reason = dice_.percent(15) ? html("<p>Back soon") : some_error();
-  if (dice_.percent(10)) site.blocked_reason = Answer{.status = dice_.percent(75) ? 404 : 410};
+  site.trouble = dice_.percent(15) ? html("<p>Back soon") : some_error();
+  if (dice_.percent(10)) site.trouble = Answer{.status = dice_.percent(75) ? 404 : 410};
   site.trouble_percent = dice_.percent(60) ? 100 : 40;
   const auto moods = world_.scenario.between_moods;
   world_.after(dice_.between(moods / 50, dice_.percent(15) ? moods : moods / 5),
-               [&site] { site.blocked_reason.reset(); });
+               [&site] { site.trouble.reset(); });
 }
 
 Answer Publishers::some_error() {
@@ -201,7 +210,7 @@ Answer Publishers::some_error() {
 Answer Publishers::answer(const audit::Request& request) {
   const auto url = audit::split_url(request.url);
   const auto& site = *std::ranges::find(sites_, url.origin, &Site::origin);
-  if (site.blocked_reason && dice_.percent(site.trouble_percent)) return *site.blocked_reason;
+  if (site.trouble && dice_.percent(site.trouble_percent)) return *site.trouble;
   if (url.target == "/robots.txt") return site.robots;
   if (const auto feed = feed_at_.find(request.url); feed != feed_at_.end()) {
     return serve(*feed->second, request);

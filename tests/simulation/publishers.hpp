@@ -25,13 +25,15 @@ class Publishers {
   explicit Publishers(World& world);
 
   std::vector<std::string> feed_urls() const;
+  // Every host name and host group.
+  std::vector<std::string> hosts() const;
   Answer answer(const audit::Request& request);
 
  private:
   struct Site {
     std::string origin;
     Answer robots;
-    std::optional<Answer> blocked_reason;  // given instead of the proper answer
+    std::optional<Answer> trouble;  // given instead of the proper answer
     std::size_t trouble_percent = 0;
   };
 

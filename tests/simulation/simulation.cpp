@@ -7,6 +7,7 @@
 #include "net/signing/web_bot_auth.hpp"
 #include "tests/simulation/consumer.hpp"
 #include "tests/simulation/faults.hpp"
+#include "tests/simulation/readiness_log.hpp"
 
 namespace serene::simulation {
 namespace {
@@ -49,12 +50,26 @@ struct Narration {
   ~Narration() { spdlog::set_level(spdlog::level::off); }
 };
 
+// Seeds take these in turn, so that any three in a row have them all.
+enum class EventLog : std::uint8_t { small_with_stray_reader, large, small };
+
+EventSettings settings_for(EventLog kind, World& world) {
+  EventSettings events;
+  // A node logs this much in a fraction of the run, and often within the consumer's absence.
+  if (kind != EventLog::large) events.disk_budget = 3000 + world.dice.below(6000);
+  // A stray reader holds the log for the retention, which must end well within the run.
+  if (kind == EventLog::small_with_stray_reader) events.retention = world.scenario.length / 8;
+  return events;
+}
+
 }  // namespace
 
 Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
   seed_sodium(seed);
   World world{scenario, seed};
   const Narration narration{world, narrate};
+  const auto event_log = static_cast<EventLog>(seed % 3);
+  world.events = settings_for(event_log, world);
   Publishers publishers{world};
   Internet internet{world, publishers};
   Cluster cluster{world, internet};
@@ -66,18 +81,33 @@ Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
   setup.max_interval = in_seconds(scenario.max_interval);
   setup.recovery = in_seconds(3 * cluster.lease());
   setup.handover_wait *= scenario.stretch;
+  setup.noticing = in_seconds(cluster.lease());
+  setup.retention = in_seconds(world.events.retention);
   setup.verify_every = 25;
   world.log.address_lists.push_back({world.stamp(), ip_list(setup.addresses, world.now())});
   world.after(1s, [&] { cluster.fetch_directories(); });
   world.now_and_then(scenario.length / 100, [&] { cluster.fetch_directories(); });
+  if (event_log == EventLog::small_with_stray_reader) {
+    world.after(world.dice.between(0ms, scenario.length / 2),
+                [&] { consumer.read_under_wrong_name(); });
+  }
 
-  world.time.run_for(scenario.length);
+  ReadinessLog readiness{world, publishers.hosts()};
+  const auto run_until = [&](const std::function<bool()>& done, Duration limit) {
+    const auto after_each_step = [&] {
+      cluster.note_readiness(readiness);
+      return done();
+    };
+    return world.time.run_until(after_each_step, limit);
+  };
+  const auto never = [] { return false; };
+  run_until(never, scenario.length);
   const auto timeout = 1h + 30 * cluster.lease();
-  world.time.run_until([&] { return faults.clear(); }, timeout);
-  world.time.run_for(2 * scenario.max_interval);
+  run_until([&] { return faults.clear(); }, timeout);
+  run_until(never, 2 * scenario.max_interval);
   const audit::End end{world.stamp()};
   consumer.catch_up([&] { world.log.end = end; });
-  if (!world.time.run_until([&] { return world.log.end.has_value(); }, timeout)) {
+  if (!run_until([&] { return world.log.end.has_value(); }, timeout)) {
     throw Failure{ErrorCode::unavailable, "the cluster did not recover from its faults"};
   }
   for (std::size_t node = 0; node < node_count; ++node) cluster.crash(node, Cluster::Death::killed);

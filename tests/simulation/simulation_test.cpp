@@ -15,6 +15,7 @@ void expect_clean_audit(const Scenario& scenario, std::uint64_t seed) {
   EXPECT_GT(run.counts["faults"], 10U);
   auto [violations, seen] = audit::judge(std::move(run.log));
   EXPECT_GT(seen["entries delivered"], 100U);
+  EXPECT_GT(seen["readiness: not ready"], 0U);
   for (const auto& violation : violations) ADD_FAILURE() << describe(violation);
 }
 

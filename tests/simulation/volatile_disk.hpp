@@ -21,6 +21,7 @@ class VolatileDisk final : public MemoryDisk {
 
   Result<Nothing> write(const Batch& batch) override {
     if (!process_.alive()) return Nothing{};
+    if (const auto reason = blocked_reason()) return fail(ErrorCode::unavailable, *reason);
     flush_until(now() - unasked_sync);
     unsynced_.emplace_back(now(), batch);
     return MemoryDisk::write(batch);
@@ -28,9 +29,15 @@ class VolatileDisk final : public MemoryDisk {
 
   void sync(Synced done) override {
     process_.after(process_.world().dice.between(1ms, 20ms), [this, asked = now(), done] {
+      if (const auto reason = blocked_reason()) return done(fail(ErrorCode::unavailable, *reason));
       flush_until(asked);
       done(Nothing{});
     });
+  }
+
+  std::optional<std::string> blocked_reason() const override {
+    if (!process_.outages().disk) return std::nullopt;
+    return "the disk is full";
   }
 
   // As the process dies. A power cut loses some of the latest writes; gives how many.

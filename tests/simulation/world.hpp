@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/settings.hpp"
 #include "tests/audit/log.hpp"
 #include "tests/simulation/simulation.hpp"
 #include "tests/support/virtual_time.hpp"
@@ -63,8 +64,15 @@ struct World {
   const Scenario scenario;
   VirtualTime time;
   Dice dice;
+  EventSettings events;
   audit::Log log;
   std::map<std::string, std::size_t> counts;
+};
+
+// What is wrong with a node's own machine just now.
+struct Outages {
+  bool network = false;  // its resolver or its route is dead
+  bool disk = false;     // its disk is full
 };
 
 // One life of one node. Whatever reaches it from outside passes through `run`.
@@ -77,6 +85,7 @@ class Process {
   bool alive() const { return alive_; }
   bool frozen() const { return frozen_; }
   bool running() const { return alive_ && !frozen_; }
+  Outages& outages() { return outages_; }
 
   // Now, or when it thaws, or never if it dies first.
   void run(Action action) {
@@ -105,6 +114,7 @@ class Process {
   std::size_t node_;
   bool alive_ = true;
   bool frozen_ = false;
+  Outages outages_;
   std::vector<Action> backlog_;
 };
 

@@ -1,0 +1,60 @@
+#include <cmath>
+
+#include "tests/audit/checks.hpp"
+
+// Saying "not ready" excuses lateness, so a node may say it only while the log shows a cause.
+namespace audit {
+namespace {
+
+constexpr Seconds between_trims = minute;
+
+// Until the consumer has acknowledged all that filled the log. If a stray reader holds those
+// events as well, then until their retention is over.
+Period cause_of_full_log(const Evidence& evidence, const Period& full) {
+  const auto& reads = evidence.log.reads;
+  const auto caught_up = std::ranges::find_if(reads, [&](const Read& read) {
+    return read.at >= full.from && !read.stray && read.complete && read.events == 0;
+  });
+  Period cause{full.from, caught_up == reads.end() ? INFINITY : caught_up->end};
+  if (std::ranges::any_of(reads,
+                          [&](const Read& read) { return read.stray && read.at < full.to; })) {
+    cause.to = std::max(cause.to, full.from + evidence.setup.retention + between_trims);
+  }
+  return cause;
+}
+
+void check_node(const Evidence& evidence, const std::string& node,
+                const std::vector<Statement>& statements, Findings& findings) {
+  auto faults = evidence.disturbed();
+  for (const auto& outage : evidence.log.outages) {
+    if (outage.node == node) faults.push_back({outage.at, outage.until});
+  }
+  Seconds without_cause = 0;  // since it last said something else
+  for (const auto& each : statements) {
+    if (!each.unready()) {
+      without_cause = 0;
+      continue;
+    }
+    findings.count("readiness: " + each.said->state);
+    auto causes = faults;
+    if (each.log_full()) causes.push_back(cause_of_full_log(evidence, each.period));
+    const Period period{each.period.from, std::min(each.period.to, evidence.log.end->at)};
+    without_cause += time_outside(period, std::move(causes));
+    if (without_cause <= evidence.setup.noticing) continue;
+    findings.broken("readiness", period.from, node,
+                    fmt::format("not ready for {:.0f} s without a cause, saying {:?}",
+                                without_cause, each.said->reason));
+    without_cause = 0;
+  }
+}
+
+}  // namespace
+
+void check_unready(const Evidence& evidence, Findings& findings) {
+  if (!evidence.log.end) return;
+  for (const auto& [node, statements] : evidence.nodes.statements()) {
+    check_node(evidence, node, statements, findings);
+  }
+}
+
+}  // namespace audit

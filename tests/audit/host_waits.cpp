@@ -1,0 +1,81 @@
+#include "tests/audit/host_waits.hpp"
+
+#include <cmath>
+
+namespace audit {
+namespace {
+
+constexpr Seconds longest_poll_delay = 60;
+constexpr Seconds slowed_for = 6 * hour;
+
+class HostWaits {
+ public:
+  HostWaits(const Evidence& evidence, const std::string& host) : evidence_{evidence}, host_{host} {}
+
+  // In order of time.
+  void note(const Visit& visit, const Request& request) {
+    origins_.insert(split_url(request.url).origin);
+    if (visit.purpose != Purpose::page) note_health(visit, request);
+    waits_.push_back({request.at, request.end + spacing(request.end)});
+  }
+
+  Periods finish() {
+    for (const Seconds at : evidence_.nodes.takeovers(host_)) {
+      waits_.push_back({at, at + spacing(at)});
+    }
+    return std::move(waits_);
+  }
+
+ private:
+  // Each failure of a feed counts as a pause, though only the third in a row need be one.
+  void note_health(const Visit& visit, const Request& request) {
+    const bool of_feed = is_feed(visit.purpose);
+    if (request.status == 429) slowed_.push_back({request.end, request.end + slowed_for});
+    if (request.status == 429 || (of_feed && (request.status == 0 || request.status >= 500))) {
+      const auto asked = retry_after(request).value_or(0);
+      const auto doubled = minute * std::pow(2, pauses_++);
+      waits_.push_back({request.end, request.end + std::min(std::max(asked, doubled), hour)});
+    } else if (of_feed && redirect_target(request).empty() && !evidence_.may_be_forgotten(visit)) {
+      pauses_ = 0;
+    }
+  }
+
+  Seconds spacing(Seconds time) const {
+    Seconds delay = meets_any({time, time}, slowed_) ? longest_poll_delay : 0;
+    for (const auto& origin : origins_) {
+      const auto* known = evidence_.robots_at(origin, time);
+      if (known == nullptr) continue;
+      for (const auto& file : known->possible) delay = std::max(delay, file.crawl_delay);
+    }
+    const auto& groups = evidence_.setup.host_groups;
+    const auto gap = groups.contains(host_) ? groups.at(host_) : evidence_.setup.host_gap;
+    return std::max(gap, std::min(delay, longest_poll_delay));
+  }
+
+  const Evidence& evidence_;
+  const std::string& host_;
+  std::set<std::string> origins_;
+  int pauses_ = 0;  // in a row
+  Periods slowed_;
+  Periods waits_;
+};
+
+}  // namespace
+
+std::map<std::string, Periods> host_waits(const Evidence& evidence) {
+  // The log's requests are in order of time, and so are their addresses.
+  std::map<std::string, std::map<const Request*, const Visit*>> by_host;
+  for (const auto& visit : evidence.visits) {
+    for (const Request* hop : visit.hops)
+      by_host[evidence.host_of(split_url(hop->url))][hop] = &visit;
+  }
+  std::map<std::string, Periods> waits;
+  for (const auto& [host, requests] : by_host) {
+    HostWaits of_host{evidence, host};
+    for (const auto& [request, visit] : requests) of_host.note(*visit, *request);
+    waits[host] = of_host.finish();
+  }
+  return waits;
+}
+
+}  // namespace audit

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tests/audit/evidence.hpp"
+
+namespace audit {
+
+// For each host, the times at which a promise may have kept a poll from it: another request, the
+// spacing after that or after a takeover (R1, R2), or a pause (R4).
+std::map<std::string, Periods> host_waits(const Evidence& evidence);
+
+}  // namespace audit

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tests/audit/periods.hpp"
+
+namespace audit {
+
+// Host names and host groups.
+using Hosts = std::set<std::string>;
+
+// What one node said, and for how long.
+struct Statement {
+  Period period;
+  const Readiness* said = nullptr;
+
+  bool unready() const { return said->state == "not ready" || log_full(); }
+  bool log_full() const { return said->state == "log full"; }
+  bool covers(const Hosts& hosts) const;
+};
+
+// Which node had which hosts over time, and whether it said that it was ready.
+class Nodes {
+ public:
+  // The rows must be in order of time, and outlive this.
+  explicit Nodes(const std::vector<Readiness>& rows);
+
+  const std::map<std::string, std::vector<Statement>>& statements() const { return by_node_; }
+
+  // When a node that had one of the hosts said that it was not ready.
+  Periods unready(const Hosts& hosts) const;
+  // When a node began to serve the host.
+  std::vector<Seconds> takeovers(const std::string& host) const;
+  bool had(const std::string& node, const Hosts& hosts, Seconds time) const;
+
+ private:
+  std::map<std::string, std::vector<Statement>> by_node_;
+};
+
+}  // namespace audit

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "actors/runtime/context.hpp"
+#include "tests/simulation/world.hpp"
+
+namespace serene::simulation {
+
+// Logs each change in what a node says of its readiness, and in the hosts that it has.
+class ReadinessLog {
+ public:
+  ReadinessLog(World& world, const std::vector<std::string>& hosts);
+
+  void note(const Process& process, const Context& node);
+
+ private:
+  struct Seen {
+    std::string_view state;
+    std::uint64_t hosts = 0;  // a bit for each, since this is worked out after every step
+    bool operator==(const Seen&) const = default;
+  };
+
+  std::uint64_t hosts_of(const Context& node, bool with_claimed) const;
+
+  World& world_;
+  std::vector<std::pair<std::string, Shard>> hosts_;
+  std::array<Seen, node_count> last_;
+};
+
+}  // namespace serene::simulation
