@@ -11,14 +11,30 @@ BUILD = Path(os.environ.get("SERENE_BUILD") or Path(__file__).resolve().parents[
 SERENEBOT = BUILD / "serenebot"
 
 
+def with_children(process):
+    """The ids of a node and of its parsers."""
+    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
+    return [process.pid, *(int(pid) for each in lists for pid in each.read_text().split())]
+
+
 def cpu_seconds(process):
+    """With its children, both those that are running and those that have ended."""
+    stat = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    ended = (int(stat[13]) + int(stat[14])) / os.sysconf("SC_CLK_TCK")
     # Linux's id for the CPU clock of a process.
-    return time.clock_gettime((~process.pid << 3) | 2)
+    return ended + sum(time.clock_gettime((~pid << 3) | 2) for pid in with_children(process))
 
 
-def proc_field(process, file, name):
-    lines = Path(f"/proc/{process.pid}/{file}").read_text().splitlines()
+def proc_field(pid, file, name):
+    lines = Path(f"/proc/{pid}/{file}").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(name + ":"))
+
+
+def peak_kilobytes(node):
+    """Parsers share the node's code, so only their own data counts."""
+    own, *parsers = with_children(node)
+    return (proc_field(own, "status", "VmHWM")
+            + sum(proc_field(pid, "status", "RssAnon") for pid in parsers))
 
 
 def folder_bytes(folder):
@@ -104,10 +120,10 @@ class Bot:
         return sum(map(cpu_seconds, [*self.nodes.values(), *filter(None, [self.etcd])]))
 
     def peak_megabytes(self):
-        return max(proc_field(node, "status", "VmHWM") for node in self.nodes.values()) / 1000
+        return max(map(peak_kilobytes, self.nodes.values())) / 1000
 
     def bytes_written(self):
-        return sum(proc_field(node, "io", "write_bytes") for node in self.nodes.values())
+        return sum(proc_field(node.pid, "io", "write_bytes") for node in self.nodes.values())
 
     def stop(self):
         for process in filter(None, [self._shell, *self.nodes.values(), self.etcd]):

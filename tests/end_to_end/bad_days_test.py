@@ -1,20 +1,20 @@
 """The machine lets a node down: it says what is wrong, loses nothing, and recovers unaided."""
 import contextlib
+import ctypes
 import os
 import re
 import resource
 import socket
 import subprocess
 import time
-import unittest
 from pathlib import Path
 
 from support.loopback import split
-from support.process import wait_for
+from support.name_server import AAAA, NameServer
+from support.process import unless_sanitised, wait_for
 from support.scenario import INTERVAL, Scenario, entry_names
 
 DAY = 86_400
-SANITISED = b"libasan" in subprocess.check_output(["ldd", os.environ["SERENEBOT"]])
 
 
 class BadDay(Scenario):
@@ -23,9 +23,9 @@ class BadDay(Scenario):
         self.web = self.make_publisher(10, delay=0.05)
         [self.node] = self.make_cluster("a").nodes
 
-    def get_busy(self):
+    def get_busy(self, origins=None):
         self.cluster.start()
-        self.feeds = [self.web.add_feed(origin + "/feed") for origin in self.web.origins]
+        self.feeds = [self.web.add_feed(origin + "/feed") for origin in origins or self.web.origins]
         self.import_feeds([feed.url for feed in self.feeds])
         self.post_and_wait()
 
@@ -107,13 +107,10 @@ class FullDisk(BadDay):
         wait_for("the store to recover",
                  lambda: self.cluster.attempt("import", str(listing)).status == 0, every=1)
         self.feeds.append(late)
-        # A feed whose answer could not be stored waits 15 minutes, or until a restart.
-        self.node.kill()
-        self.cluster.start()
         self.assert_recovers()
 
 
-@unittest.skipIf(SANITISED, "UBSan needs file descriptors of its own")
+@unless_sanitised("UBSan needs file descriptors of its own")
 class FewDescriptors(BadDay):
     @contextlib.contextmanager
     def no_descriptors(self):
@@ -132,10 +129,11 @@ class FewDescriptors(BadDay):
                 self.wait_for_complaint("connection_failed.*too many open files")
                 wait_for("the node to sleep with a client in its queue", self.node.asleep)
             self.assertEqual(self.cluster.attempt("stats").status, 3)
+            self.wait_for_complaint("polling_paused.*open files")
         self.assert_recovers()
 
 
-@unittest.skipIf(SANITISED, "libfaketime cannot be loaded before ASan")
+@unless_sanitised("libfaketime cannot be loaded before ASan")
 class ClockJump(BadDay):
     def setUp(self):
         super().setUp()
@@ -172,3 +170,97 @@ class ClockJump(BadDay):
         self.set_clock(0)
         self.cluster.run("unsubscribe", broken)
         self.assert_recovers()
+
+
+class NoNetwork(BadDay):
+    """In namespaces of its own, where it may change the routes and resolv.conf."""
+
+    def setUp(self):
+        new_mounts_and_network = 0x00020000 | 0x40000000
+        if ctypes.CDLL(None).unshare(new_mounts_and_network) != 0:
+            self.cannot_run("only root can make a network namespace")
+        self.system("ip link set lo up")
+        self.system("mount --make-rprivate /")
+        super().setUp()
+        self.resolv_conf = self.folder / "resolv.conf"
+        self.resolv_conf.touch()
+        self.system(f"mount --bind {self.resolv_conf} /etc/resolv.conf")
+        self.addCleanup(self.system, "umount /etc/resolv.conf")
+
+    def system(self, command):
+        subprocess.run(command.split(), check=True)
+
+    def use_name_server(self, number):
+        names = {f"site{index}.test": host for index, host in enumerate(self.web.hosts)}
+        server = self.closing(NameServer((self.loopback.address(number), 53), names))
+        self.resolv_conf.write_text(f"nameserver {self.loopback.address(number)}\n")
+        return server
+
+    def named_origins(self):
+        return [origin.replace(host, f"site{index}.test")
+                for index, (origin, host) in enumerate(zip(self.web.origins, self.web.hosts))]
+
+    def assert_outage(self, cause):
+        wait_for("/readyz to fail", lambda: not self.node.ready())
+        self.assertIn(cause, self.cluster.run("nodes")[0]["trouble"])
+
+    def assert_nobody_was_blamed(self):
+        self.assert_recovers()
+        self.assertNotIn("poll_failed", self.node.log())
+
+    def test_r3_a_dead_resolver_ends_with_a_new_resolv_conf(self):
+        first = self.use_name_server(2)
+        *origins, unseen = self.named_origins()
+        self.get_busy(origins)
+        first.silent = True
+        self.feeds.append(self.web.add_feed(unseen + "/feed"))
+        self.import_feeds([unseen + "/feed"])
+        self.assert_outage("name servers do not answer")
+        second = self.use_name_server(3)
+        self.assert_nobody_was_blamed()
+        first_request = next(row["url"] for row in self.web.requests() if unseen in row["url"])
+        self.assertEqual(first_request, unseen + "/robots.txt")
+        self.assertNotIn(AAAA, first.types_asked | second.types_asked)
+
+    def test_r3_a_lost_route(self):
+        self.system("ip address add 10.9.0.2/32 dev lo")
+        self.web.listen_also_on("10.9.0.2")
+        self.cluster.sections["fetch"]["allow_networks"].append("10.9.0.0/24")
+        self.get_busy()
+        self.system("ip address del 10.9.0.2/32 dev lo")
+        self.assert_outage("no route to 10.9.0.2")
+        self.system("ip address add 10.9.0.2/32 dev lo")
+        self.assert_nobody_was_blamed()
+
+
+class DamagedStore(BadDay):
+    def crash(self):
+        """Gives the write-ahead log, which holds 40 subscriptions."""
+        self.cluster.start()
+        self.cluster.run("pause", self.web.hosts[0])
+        for number in range(40):
+            self.import_feeds([f"{self.web.origins[0]}/feed{number}"])
+        self.node.kill()
+        return max((self.node.data / "store").glob("*.log"))
+
+    def test_a_flipped_bit_stops_the_node_until_the_operator_decides(self):
+        log = self.crash()
+        content = bytearray(log.read_bytes())
+        content[-2000] ^= 1
+        log.write_bytes(content)
+        refused = self.cluster.attempt("node", "a")
+        self.assertEqual(refused.status, 1)
+        self.assertIn("restore a backup", refused.rows[0]["error"]["message"])
+        (log.parent / "SALVAGE").touch()
+        self.cluster.start()
+        self.assertIn(len(self.cluster.run("feeds")), range(20, 40))
+        self.assertIn("store_lost_writes", self.node.log())
+
+    def test_a_torn_tail_is_normal_and_a_clean_stop_leaves_no_log(self):
+        with self.crash().open("ab") as log:
+            log.write(b"crc!\xff\x01\x01half a record")
+        self.cluster.start()
+        self.assertEqual(len(self.cluster.run("feeds")), 40)
+        self.assertEqual(self.node.stop(), 0)
+        self.assertNotIn(" error ", self.node.log())
+        self.assertEqual({log.stat().st_size for log in self.node.data.glob("store/*.log")}, {0})

@@ -154,10 +154,11 @@ class Faults(busy_cluster.BusyCluster):
     def test_a_rolling_restart(self):
         self.make_cluster("abc")
         self.start()
-        for node in self.cluster.nodes:
+        for node, number in zip(self.cluster.nodes, (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)):
             with self.fault("stop") as began:
-                self.assertEqual(node.stop(), 0)
-                self.measured("SIGTERM to exit", f"{time.time() - began:.1f} s")
+                node.signal(number)
+                self.assertEqual(node.wait(), 0)
+                self.measured("signal to exit", f"{time.time() - began:.1f} s")
                 self.assertNotIn("handover_incomplete", node.log())
                 self.assert_takeover(node, began)
                 self.subscribe_to_one_more()
@@ -165,3 +166,5 @@ class Faults(busy_cluster.BusyCluster):
             self.cluster.wait_until_settled()
         self.assert_nothing_lost_or_fetched_again()
         self.assertNotIn(0, [row["status"] for row in self.publisher.requests()])
+        for node in self.cluster.nodes:
+            self.assertNotIn("actor_failed", node.log())

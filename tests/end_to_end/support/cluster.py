@@ -1,10 +1,13 @@
 """One or more nodes of the executable that $SERENEBOT names, and its commands."""
+import contextlib
 import copy
 import dataclasses
+import http.client
 import json
 import os
 import shutil
 import subprocess
+import urllib.parse
 
 from support.etcd import Etcd, direct
 from support.process import PATIENCE, Process, wait_for
@@ -62,6 +65,25 @@ class Node(Process):
         """A relay that this node uses from its next start."""
         self.relays[endpoint] = Relay(self.cluster.loopback.endpoint(), endpoint)
         return self.relays[endpoint]
+
+    def send(self, method, path, body=None, **query):
+        """Gives the connection to its HTTP API, on which the answer is yet to be read."""
+        token = (self.cluster.secrets / "api.token").read_text().strip()
+        connection = http.client.HTTPConnection(self.api, timeout=PATIENCE)
+        connection.request(method, f"{path}?{urllib.parse.urlencode(query)}",
+                           body and json.dumps(body), {"Authorization": f"Bearer {token}"})
+        return connection
+
+    def ask(self, *arguments, **query):
+        """The status and the JSON of an answer from its HTTP API."""
+        with contextlib.closing(self.send(*arguments, **query)) as connection:
+            response = connection.getresponse()
+            return response.status, json.load(response)
+
+    def ready(self):
+        with contextlib.suppress(ConnectionError):
+            return self.ask("GET", "/readyz")[0] == 200
+        return False
 
     def get_public(self, path):
         """The headers and the text."""

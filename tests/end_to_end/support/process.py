@@ -5,10 +5,17 @@ import re
 import signal
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
 PATIENCE = 120  # seconds; only a failing test waits this long
 DIES_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"]
+
+
+def unless_sanitised(reason):
+    """Skips a test if the program was built with the sanitisers."""
+    libraries = subprocess.check_output(["ldd", os.environ["SERENEBOT"]])
+    return unittest.skipIf(b"libasan" in libraries, reason)
 
 
 def wait_for(what, condition, patience=PATIENCE, every=0.1):
@@ -24,6 +31,14 @@ def wait_for(what, condition, patience=PATIENCE, every=0.1):
 def reads_by(pid):
     """How many `read` calls it has made, with those of its children that have ended."""
     return int(re.search(r"syscr: (\d+)", Path(f"/proc/{pid}/io").read_text())[1])
+
+
+def status_of(pid, name):
+    """A number from /proc/PID/status, or zero once the process has ended."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        found = re.search(rf"^{name}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M)
+        return int(found[1]) if found else 0
+    return 0
 
 
 class Process:
@@ -62,6 +77,14 @@ class Process:
 
     def log(self):
         return self.log_file.read_text(errors="replace")
+
+    def children(self):
+        """The ids of the processes that it has started."""
+        ids = []
+        for thread in Path(f"/proc/{self.child.pid}/task").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                ids += map(int, (thread / "children").read_text().split())
+        return ids
 
     def asleep(self):
         """Whether no thread is running or waiting to run. One that spins always is."""

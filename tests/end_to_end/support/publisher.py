@@ -82,10 +82,16 @@ class Publisher:
         self.delay = delay  # seconds before each answer
         self.delays = {}  # the same for single URLs
         self.unanswered = {}  # the delay of each URL that is being asked for
-        self.listener = Listener([(host, port) for host in self.hosts], self.converse)
+        self.port = port
+        self.listeners = [Listener([(host, port) for host in self.hosts], self.converse)]
 
     def close(self):
-        self.listener.close()
+        for listener in self.listeners:
+            listener.close()
+
+    def listen_also_on(self, host):
+        self.origins.append(f"http://{host}:{self.port}")
+        self.listeners.append(Listener([(host, self.port)], self.converse))
 
     def add_feed(self, url):
         self.resources[url] = feed = Feed(url)
