@@ -13,11 +13,11 @@ struct Page {
   OptionalText image_url;
   std::uint32_t attempts = 0;
   std::optional<Time> next_attempt_at;
-  OptionalText error;
-  SERENE_FIELDS(url, status, image_url, attempts, next_attempt_at, error)
+  OptionalText last_error;  // not `error`, by which programs know a failure
+  SERENE_FIELDS(url, status, image_url, attempts, next_attempt_at, last_error)
 
   static constexpr auto member_docs =
-      std::to_array<MemberDoc>({{"error", "Why the page could not be parsed."}});
+      std::to_array<MemberDoc>({{"last_error", "Why the page could not be parsed."}});
 };
 
 // Whether the feed declares the icon, or it was found on its site.

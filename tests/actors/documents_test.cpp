@@ -63,7 +63,7 @@ TEST_F(Documents, APageThatEndsItsParserIsNotAskedForAgain) {
   run_for(one_day);
   EXPECT_EQ(web.count(site + "/post"), 1);
   EXPECT_THAT(about(site + "/post", "page"),
-              has(R"("status": "gone", "error": "its parser failed")"));
+              has(R"("status": "gone", "last_error": "its parser failed")"));
 }
 
 TEST_F(Documents, ARobotsFileThatEndsItsParserAllowsNothingUntilItCanBeRead) {
