@@ -23,6 +23,14 @@ EntryToStore entry_for(Sighting sighting,
   return stored;
 }
 
+// A publisher may put its bulk in any field.
+std::size_t size_in_part(const Entry& entry) {
+  auto bytes = approximate_size(entry) + entry.author.size() + entry.image_url.size();
+  for (const auto& enclosure : entry.enclosures)
+    bytes += enclosure.url.size() + enclosure.type.size();
+  return bytes;
+}
+
 }  // namespace
 
 Document::Document(const ParseJob& job, std::string body) {
@@ -63,7 +71,7 @@ std::string Document::next_part() {
   for (std::size_t bytes = 0; next_sighting_ < sightings_.size() && bytes < part_bytes;) {
     auto& sighting = sightings_[next_sighting_++];
     auto& item = items_[sighting.item];
-    bytes += approximate_size(
+    bytes += size_in_part(
         part->entries.emplace_back(entry_for(std::move(sighting), std::move(item))).entry);
   }
   has_more_ = next_sighting_ < sightings_.size();

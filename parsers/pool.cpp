@@ -28,8 +28,8 @@ struct Task {
 };
 
 // Hands over each part when it is asked for. Gives false if the process cannot be used again.
-bool run(Task task, ParserProcess& process) {
-  auto receive = std::move(task.receive);
+bool hand_over_parts(Task& task, ParserProcess& process) {
+  auto& receive = task.receive;
   auto part = process.first_part(task.job, std::move(task.body));
   for (; part && part->has_more; part = process.next_part()) {
     auto request = std::make_shared<std::promise<PartReceiver>>();
@@ -47,6 +47,15 @@ bool run(Task task, ParserProcess& process) {
   const bool usable = part.has_value();
   receive(std::move(part).map([](auto&& last) { return ParsedPart{std::move(last.bytes)}; }));
   return usable;
+}
+
+bool run(Task task, ParserProcess& process) {
+  try {
+    return hand_over_parts(task, process);
+  } catch (const std::bad_alloc&) {
+    if (task.receive) task.receive(fail(ErrorCode::out_of_memory, "this node ran out of memory"));
+    return false;
+  }
 }
 
 class ParserPool final : public Parser {

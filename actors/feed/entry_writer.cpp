@@ -10,6 +10,7 @@ namespace serene {
 Change EntryWriter::write_for(FeedPart part, Time now) {
   Change change{shard_of(feed_.host())};
   for (auto& stored : part.entries) add(change, std::move(stored), now);
+  keep_newest(without_images_);
   if (!part.summary) return change;
 
   const auto& name = feed_.text();
@@ -39,7 +40,7 @@ void EntryWriter::add(Change& change, EntryToStore stored, Time now) {
         {now, Event::Type::updated_entry, name, with_found_image(store_, feed_, std::move(entry))});
   }
   ++added_;
-  if (entry.image_url.empty())
+  if (entry.image_url.empty() && !entry.url.empty())
     without_images_.push_back(
         {entry.key, entry.url, entry.published ? entry.published : entry.updated});
   change.log({now, Event::Type::new_entry, name, std::move(entry)});

@@ -122,10 +122,12 @@ void PollRecorder::record(Response& response, const Reading& reading, Change cha
   counters.not_modified += reading && response.outcome.status() == 304 ? 1 : 0;
   counters.errors += reading ? 0 : 1;
   ++counters.polls;
-  if (reading) return finish(response, Nothing{});
-  spdlog::info("poll_failed feed={} code={} error={}", in_quotes(url_.text()),
-               name_of(reading.error().code), in_quotes(reading.error().message));
-  finish(response, response.first_add ? fail(reading.error()) : Result<Nothing>{});
+  if (!reading) {
+    spdlog::info("poll_failed feed={} code={} error={}", in_quotes(url_.text()),
+                 name_of(reading.error().code), in_quotes(reading.error().message));
+  }
+  // A first add that fails this late has subscribed the feed, which now shows the error.
+  finish(response, Nothing{});
 }
 
 void PollRecorder::finish(Response& response, Result<Nothing> result) {

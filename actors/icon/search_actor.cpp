@@ -24,6 +24,7 @@ class Search : public TypedActor<Search, JobActor> {
       return respond(node().store.write(std::move(change)).map([](bool) { return Woken{}; }));
     }
     search.next_at = end_of_time;
+    search.first = search.first && was_just_subscribed();
     try_candidate({wake.job, *stored, std::move(search), respond}, 0);
   }
 
@@ -36,6 +37,12 @@ class Search : public TypedActor<Search, JobActor> {
   };
 
   std::string key() const { return key_of(shard_, Table::icon_search, subject()); }
+
+  // A first icon skips robots.txt because a person is waiting, which nobody does for an hour.
+  bool was_just_subscribed() const {
+    const auto feed = node().store.read<FeedRecord>(shard_, Table::feed, subject());
+    return feed && !feed->recent.empty() && now() < feed->recent.front().at + 1h;
+  }
 
   void try_candidate(const Round& round, std::size_t index) {
     const auto url = url_of(round.search.candidates[index]);

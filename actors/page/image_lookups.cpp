@@ -13,9 +13,16 @@ constexpr Duration lookup_lifetime = 30 * one_day;
 
 }  // namespace
 
+void keep_newest(std::vector<EntryWithoutImage>& entries) {
+  // Many entries may link to one page.
+  constexpr std::size_t most = 10 * promised::pages_per_poll;
+  std::ranges::stable_sort(entries, std::greater{}, &EntryWithoutImage::date);
+  entries.resize(std::min(entries.size(), most));
+}
+
 void schedule_image_lookups(Change& change, const std::string& feed_url,
                             std::vector<EntryWithoutImage> entries, Time now) {
-  std::ranges::stable_sort(entries, std::greater{}, &EntryWithoutImage::date);
+  keep_newest(entries);
   std::set<std::string> pages;
   for (const auto& entry : entries) {
     const auto page = Url::parse(entry.url);

@@ -14,6 +14,9 @@ struct EntryWithoutImage {
   std::optional<Time> date;
 };
 
+// Sorts them, newest first, and drops those beyond what one poll may look up.
+void keep_newest(std::vector<EntryWithoutImage>& entries);
+
 // Schedules image lookups for the newest of these entries (P4, R12).
 void schedule_image_lookups(Change& change, const std::string& feed_url,
                             std::vector<EntryWithoutImage> entries, Time now);

@@ -30,7 +30,9 @@ class ByteBudget {
   bool may_read(TransferId id, std::uint64_t held) {
     if (used() < (held > ordinary_body ? limit_ / 2 : limit_)) return true;
     if (!leader_) leader_ = id;
-    return leader_ == id && (has_room() || *delivered_ == 0);
+    // A giant also waits for the giants that have arrived, or together they would fill the budget.
+    const bool room = has_room() && (held <= ordinary_body || *delivered_ < limit_ / 4);
+    return leader_ == id && (room || *delivered_ == 0);
   }
 
   // Adds to what a transfer holds, unless the overdraft is spent too.

@@ -138,7 +138,7 @@ void Resolver::note_answer(Id id, int status, bool late, const ares_addrinfo* fo
   const auto lookup = std::move(lookups_.extract(id).mapped());
   if (id == probe_id_) {
     outage_.reset();
-    conclude_probe(!late);
+    conclude_probe(late ? Probe::answered_late : Probe::answered);
   } else if (found != nullptr && found->nodes != nullptr) {
     lookup.done(remember(lookup, *found));
   } else {
@@ -159,31 +159,35 @@ void Resolver::note_failure(Id id, std::string failure) {
   // c-ares reports a socket that it could not open as a server that refused.
   outage_ = lack_of_sockets().value_or("this node's name servers do not answer: " + failure);
   next_probe_ = steady_now() + pause_between_probes;
-  conclude_probe(/*prompt=*/false);
+  conclude_probe(Probe::failed);
 }
 
 // During an outage every second probe is for a name that has failed, since a name server may know
 // that one and still refuse those that we make up.
 void Resolver::probe(Instant now) {
-  auto name = fmt::format("probe-{:x}.example", stable_hash(random_bytes(8)));
+  // A cache can deny any name in a reserved domain by itself, but has to ask about one in .com.
+  auto name = fmt::format("probe-{:x}.com", stable_hash(random_bytes(8)));
   if (outage_ && ++probes_ % 2 == 0) name = last_failed_host_;
   probe_id_ = ++last_id_;
   lookups_[probe_id_] = {.host = std::move(name), .deadline = now + probe_timeout};
   ask(probe_id_);
 }
 
-// A probe that was answered late shows that our own name servers have been losing queries.
-void Resolver::conclude_probe(bool prompt) {
+void Resolver::conclude_probe(Probe outcome) {
   for (const Id id : ids_of([](const Lookup& each) { return each.failure.has_value(); })) {
     auto& waiting = lookups_.at(id);
     // Our name server may have come back only since the lookup failed.
-    if (prompt && steady_now() < waiting.deadline && !std::exchange(waiting.repeated, true)) {
+    if (outcome != Probe::failed && steady_now() < waiting.deadline &&
+        !std::exchange(waiting.repeated, true)) {
       waiting.failure.reset();
       ask(id);
       continue;
     }
     const auto lookup = std::move(lookups_.extract(id).mapped());
-    lookup.done(prompt ? cannot_resolve(lookup.host, *lookup.failure)
+    // A late answer shows that our name servers lose queries, so one failure proves nothing.
+    const bool theirs =
+        outcome == Probe::answered || (outcome == Probe::answered_late && lookup.repeated);
+    lookup.done(theirs ? cannot_resolve(lookup.host, *lookup.failure)
                        : fail(ErrorCode::unavailable,
                               outage_.value_or("this node's name servers are losing queries")));
   }

@@ -43,6 +43,8 @@ class Resolver {
  private:
   using Id = std::uint64_t;
 
+  enum class Probe : std::uint8_t { answered, answered_late, failed };
+
   struct Answer {
     std::vector<IpAddress> addresses;
     Instant expires;
@@ -69,7 +71,7 @@ class Resolver {
   void note_answer(Id id, int status, bool late, const ares_addrinfo* found);
   void note_failure(Id id, std::string failure);
   void probe(Instant now);
-  void conclude_probe(bool prompt);
+  void conclude_probe(Probe outcome);
   std::vector<Id> ids_of(const std::function<bool(const Lookup&)>& wanted) const;
   std::vector<IpAddress> remember(const Lookup& lookup, const ares_addrinfo& found);
 

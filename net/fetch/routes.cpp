@@ -10,6 +10,9 @@
 namespace serene {
 namespace {
 
+constexpr Duration longest_partial_outage = 2min;
+constexpr Duration between_partial_outages = 1h;
+
 Descriptor datagram_socket(int family) {
   return Descriptor{socket(family, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
 }
@@ -43,13 +46,16 @@ std::optional<std::string> lack_of_sockets() {
 }
 
 int Routes::family_for(const std::optional<IpAddress>& source, Instant now) {
-  if (source) return source->family();
-  if (now < family_expires_ || lack_of_sockets()) return family_;
-  family_expires_ = now + 5s;
-  // Most publishers have only IPv4, so its loss must be an outage and not a fault of theirs.
-  has_had_ipv4_ |= has_default_route("192.0.2.0");
-  if (!has_default_route("2001:db8::")) return family_ = AF_INET;
-  return family_ = has_had_ipv4_ ? AF_UNSPEC : AF_INET6;
+  if (now >= family_expires_ && !lack_of_sockets()) {
+    family_expires_ = now + 5s;
+    const bool ipv6 = has_default_route("2001:db8::");
+    has_had_ipv6_ |= ipv6;
+    // Most publishers have only IPv4, so its loss must be an outage and not a fault of theirs.
+    has_had_ipv4_ |= has_default_route("192.0.2.0");
+    family_ = has_had_ipv4_ ? AF_UNSPEC : AF_INET6;
+    if (!ipv6) family_ = AF_INET;
+  }
+  return source ? source->family() : family_;
 }
 
 std::optional<std::string> Routes::fault_in(const Route& route, Instant now) {
@@ -67,6 +73,12 @@ std::optional<std::string> Routes::fault_in(const Route& route, Instant now) {
                                    std::ranges::any_of(destinations, &IpAddress::is_v4));
   const auto unreachable = [&](const IpAddress& each) { return lacks_route(each, route.source); };
   if (!expected || !std::ranges::all_of(destinations, unreachable)) return std::nullopt;
+  // With no default route to lose, one network that is gone for good must not stop all the others.
+  const bool v4 = destinations.front().is_v4();
+  if (!(v4 ? has_had_ipv4_ : has_had_ipv6_)) {
+    if (now > partial_since_ + between_partial_outages) partial_since_ = now;
+    if (now > partial_since_ + longest_partial_outage) return std::nullopt;
+  }
   return "this node has no route to " + destinations.front().text();
 }
 

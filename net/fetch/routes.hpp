@@ -34,7 +34,9 @@ class Routes {
   std::optional<std::string> fault_in(const Route& route, Instant now);
 
   int family_ = AF_INET;
-  bool has_had_ipv4_ = false;
+  bool has_had_ipv4_ = false;  // a default route, at any time
+  bool has_had_ipv6_ = false;
+  Instant partial_since_ = Instant::min();
   Instant family_expires_;
   std::optional<std::string> outage_;
   Route failed_route_;

@@ -196,7 +196,9 @@ void TransferLoop::review(Transfer& transfer, Instant now) {
       stop_waiting(transfer, now);
       curl_easy_pause(exchange->handle(), CURLPAUSE_CONT);
     } else if (transfer.waited + (now - *transfer.waiting_since) > longest_budget_wait) {
-      finish(transfer, fail(out_of_budget()));
+      // One that never started has only waited for others, and nothing is wrong with its feed.
+      finish(transfer, fail(exchange ? ErrorCode::out_of_memory : ErrorCode::unavailable,
+                            out_of_budget().message));
     }
   } else if (now < transfer.deadline) {
     if (exchange && exchange->has_enough()) {

@@ -284,6 +284,12 @@ TEST(ByteBudget, R3_GiantBodiesLeaveRoomForOrdinaryOnes) {
   EXPECT_TRUE(budget.may_read(1, 30'000'000));
   EXPECT_FALSE(budget.may_read(2, 30'000'000));
   EXPECT_TRUE(budget.may_read(3, 27'000));
+
+  auto share = budget.share_for(30'000'000);
+  budget.end_transfer(1, 30'000'000);
+  EXPECT_FALSE(budget.may_read(2, 30'000'000)) << "the first has yet to be parsed";
+  share.reset();
+  EXPECT_TRUE(budget.may_read(2, 30'000'000));
 }
 
 TEST(ExpiringCache, IsBoundedInSizeAndAge) {
