@@ -35,6 +35,8 @@ struct EtcdSettings {
   std::filesystem::path ca;
   std::filesystem::path certificate;
   std::filesystem::path key;
+  std::string user;
+  std::filesystem::path password_file;
 };
 
 struct FetchSettings {
@@ -73,6 +75,7 @@ struct Settings {
   std::filesystem::path secrets;
   EtcdSettings etcd;
   Duration give_up_after = 10min;  // how long a shard waits for a node that holds its only copy
+  Duration rebuild_after = 3min;   // how long it waits for one that holds its second copy
   FetchSettings fetch;
   EventSettings events;
   std::vector<HostGroup> host_groups;

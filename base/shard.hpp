@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -65,5 +66,32 @@ struct ShardWrite {
   Batch batch;
   SERENE_FIELDS(shard, before, batch)
 };
+
+// Where a copy of a shard parts from its owner's history.
+struct Divergence {
+  Position version;                // of the copy
+  std::optional<Position> common;  // the last version that both have had, if the copy can tell
+  std::vector<std::string> keys;   // those that the copy has changed since then
+  SERENE_FIELDS(version, common, keys)
+};
+
+// A part of what brings a copy to `version` in one step. The keys of all its parts are in order.
+struct TransferPart {
+  Shard shard = 0;
+  std::optional<Position>
+      base;  // where the copy must stand; a snapshot, which has none, replaces it
+  Position version;
+  std::uint32_t index = 0;
+  bool last = false;
+  Batch batch;
+  SERENE_FIELDS(shard, base, version, index, last, batch)
+};
+
+// About how many bytes it takes, in memory or in a message.
+inline std::size_t size_of(const Batch& batch) {
+  std::size_t bytes = 0;
+  for (const auto& each : batch) bytes += sizeof each + each.key.size() + each.value.size();
+  return bytes;
+}
 
 }  // namespace serene

@@ -108,6 +108,7 @@ paths:
         required: false
         schema:
           enum: [opml, urls]
+          default: opml
           description: Opml is the default.
       responses:
         '200':
@@ -346,8 +347,8 @@ paths:
       - name: wait
         in: query
         required: false
-        schema: {type: number, minimum: 0, description: How long to wait for the first event;
-            more than 60 counts as 60.}
+        schema: {type: number, minimum: 0, default: 0, description: How long to wait for the
+            first event; more than 60 counts as 60.}
       responses:
         '200':
           description: Done.
@@ -450,6 +451,26 @@ paths:
     get:
       operationId: listNodes
       summary: List the nodes and their shards
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Nodes'}
+        default: {$ref: '#/components/responses/failure'}
+  /v1/wait:
+    post:
+      operationId: waitUntilSafe
+      summary: Wait until it is safe to stop any one node
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: []
+              properties:
+                timeout: {type: string, description: Fail after this long; 10m at most.}
       responses:
         '200':
           description: Done.
@@ -586,7 +607,7 @@ components:
     ErrorCode:
       enum: [unavailable, bad_url, not_found, robots_disallowed, not_a_feed, http_error, rate_limited,
         bot_challenge, blocked_address, host_paused, too_large, timeout, dns, tls, connect,
-        redirect_loop, usage, bad_config, bad_file, no_node, unauthorized]
+        redirect_loop, usage, bad_config, bad_file, no_node, unauthorized, unreadable]
     Error:
       type: object
       required: [code, message]
@@ -641,7 +662,7 @@ components:
       required: [url, unsubscribed]
       properties:
         url: {type: string}
-        unsubscribed: {type: boolean}
+        unsubscribed: {const: true}
         warnings: {$ref: '#/components/schemas/Warnings'}
     RejectedLine:
       type: object
@@ -790,7 +811,7 @@ components:
       enum: [pending, found, none, disallowed, retrying, resting, gone]
     Page:
       type: object
-      required: [url, status, image_url, attempts, next_attempt_at]
+      required: [url, status, image_url, attempts, next_attempt_at, last_error]
       properties:
         url: {type: string}
         status: {$ref: '#/components/schemas/PageStatus'}
@@ -800,6 +821,9 @@ components:
         next_attempt_at:
           type: [string, 'null']
           format: date-time
+        last_error:
+          type: [string, 'null']
+          description: Why the page could not be parsed.
         warnings: {$ref: '#/components/schemas/Warnings'}
     IconSource:
       enum: [feed, site]
@@ -966,7 +990,7 @@ components:
       type: object
       required: [acknowledged]
       properties:
-        acknowledged: {type: boolean}
+        acknowledged: {const: true}
         warnings: {$ref: '#/components/schemas/Warnings'}
     Consumer:
       type: object
@@ -990,7 +1014,7 @@ components:
       required: [name, removed]
       properties:
         name: {type: string}
-        removed: {type: boolean}
+        removed: {const: true}
         warnings: {$ref: '#/components/schemas/Warnings'}
     Sought:
       type: object
@@ -1096,7 +1120,8 @@ components:
         warnings: {$ref: '#/components/schemas/Warnings'}
     Node:
       type: object
-      required: [name, up, egress, shards, standby_shards, draining, trouble]
+      required: [name, up, egress, shards, standby_shards, draining, trouble, version, unprotected_shards,
+        moving_shards, replication_lag_seconds, replicated_bytes]
       properties:
         name: {type: string}
         up: {type: boolean}
@@ -1107,6 +1132,16 @@ components:
         draining: {type: boolean}
         trouble:
           type: [string, 'null']
+        version:
+          type: [string, 'null']
+        unprotected_shards: {type: integer, description: Those that it owns and that lack a
+            current copy elsewhere.}
+        moving_shards: {type: integer, description: 'Those that are changing their owner or
+            standby, or refilling etcd.'}
+        replication_lag_seconds: {type: number, description: The age of the oldest write that
+            a standby may lack.}
+        replicated_bytes: {type: integer, description: Sent to other nodes' copies since it
+            started.}
     Nodes:
       type: object
       required: [nodes]
@@ -1188,7 +1223,7 @@ components:
       type: object
       required: [alive]
       properties:
-        alive: {type: boolean}
+        alive: {const: true}
     Failure:
       type: object
       required: [error]

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/error.hpp"
 #include "base/shard.hpp"
+#include "net/etcd/coordinator.hpp"
 
 // The messages that only a cluster needs, in the manner of requests.hpp.
 namespace serene {
@@ -47,42 +49,100 @@ struct CallPeer {
 
 // ---- Standby copies
 
+// What bounds the memory and the disk that copying takes.
+struct ReplicationLimits {
+  std::size_t message_bytes = 2'000'000;  // of writes in one message, and again of transfers
+  std::size_t unsent_bytes = 32'000'000;  // beyond this, followers catch up from the log
+  std::size_t key_bytes = 8'000'000;      // beyond this many in changed keys, they get a snapshot
+  Duration log_retention = 30min;         // at least, and at most twice that
+};
+
 struct Written {
   using Answer = void;
   ShardWrite write;
 };
 
-// Tells the replicator each shard's standby, which is empty for the shards of other nodes.
-struct CopyTo {
+// Tells the replicator which replicas are to follow each shard: none for those of other nodes.
+struct SetFollowers {
   using Answer = void;
-  std::vector<ReplicaId> standbys;
+  std::vector<std::vector<ReplicaId>> by_shard;
 };
 
-struct CopyState {
-  ReplicaId standby;      // empty until the standby is replicating
-  bool complete = false;  // the standby has every write
+struct FollowerState {
+  ReplicaId replica;
+  bool following = false;  // it takes the writes as they come
+  bool complete = false;   // it has every write
+  Duration lag{};          // the age of the oldest write that it may lack
 };
 
-struct DescribeCopies {
-  using Answer = std::vector<CopyState>;
+struct ReplicationReport {
+  std::vector<std::vector<FollowerState>> by_shard{shard_count};
+  std::map<std::string, Time> failing_since;  // by node
+  std::uint64_t bytes_sent = 0;
 };
 
-// Applies the writes that fit, syncs, and gives the version that each shard's copy stands at.
-struct ReplicateWrites {
-  using Answer = std::vector<Position>;
-  std::uint64_t store = 0;  // the standby's store id; a standby with another refuses
-  std::vector<Shard> shards;
+struct DescribeReplication {
+  using Answer = ReplicationReport;
+};
+
+struct Replicated {
+  std::map<Shard, Position> versions;
+  std::map<Shard, Divergence> divergences;  // as many of those asked for as fit
+  SERENE_FIELDS(versions, divergences)
+};
+
+// All that an owner has for one follower just now. The answer comes once it is synced.
+struct Replicate {
+  using Answer = Replicated;
+  std::uint64_t store = 0;    // the follower's store id; a node with another refuses
+  std::vector<Shard> shards;  // whose versions are wanted
   std::vector<ShardWrite> writes;
-  SERENE_FIELDS(store, shards, writes)
+  std::map<Shard, std::vector<Position>> histories;  // of the shards whose divergence is wanted
+  std::vector<TransferPart> parts;
+  SERENE_FIELDS(store, shards, writes, histories, parts)
 };
 
-// A part of a snapshot. The last one replaces the copy in a single write.
-struct ReceiveSnapshot {
+struct StoredCopies {
+  std::uint64_t store = 0;
+  std::vector<Position> versions;  // by shard
+  SERENE_FIELDS(store, versions)
+};
+
+struct ListCopies {
+  using Answer = StoredCopies;
+  SERENE_FIELDS()
+};
+
+// ---- The cluster's time
+
+struct ClockReading {
+  Time now;
+  bool settled = false;  // the node has adopted the cluster's time
+  SERENE_FIELDS(now, settled)
+};
+
+struct ReadClock {
+  using Answer = ClockReading;
+  SERENE_FIELDS()
+};
+
+// ---- The lease
+
+// Has the lease actor check etcd at once, and from then on about once a second, as this member.
+struct Announce {
+  using Answer = void;
+  std::string member;  // encoded
+};
+
+// Stops the checks and deletes the member's key, so that its peers need not wait for it to expire.
+struct Resign {
   using Answer = Nothing;
-  ShardWrite part;
-  std::uint32_t index = 0;
-  bool last = false;
-  SERENE_FIELDS(part, index, last)
+};
+
+// The outcome of a check. The pointer is the same for as long as the rows are.
+struct EtcdChecked {
+  using Answer = void;
+  Result<std::shared_ptr<const std::vector<Coordinator::Row>>> rows;
 };
 
 // ---- Ownership
@@ -90,6 +150,10 @@ struct ReceiveSnapshot {
 struct ClusterReport {
   std::size_t standby_shards = 0;
   bool draining = false;
+  std::size_t unprotected_shards = 0;
+  std::size_t moving_shards = 0;
+  Duration replication_lag{};
+  std::uint64_t replicated_bytes = 0;
 };
 
 struct DescribeCluster {

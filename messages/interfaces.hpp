@@ -37,7 +37,7 @@ using ActorFor = caf::typed_actor<Signature<Task>, Signature<Messages>...>;
 // The only way to the network for one host: spacing, robots.txt, pauses and signatures.
 using HostActor = ActorFor<Fetch, ReviewPause>;
 // One feed's validators, schedule and entries.
-using FeedActor = ActorFor<Wake, Subscribe, Unsubscribe, Refresh, Preview, Check>;
+using FeedActor = ActorFor<Wake, Subscribe, ForgetFeed, Refresh, Preview, Check>;
 // One article page's verdict and retries.
 using PageActor = ActorFor<WantPage>;
 // One icon URL's bytes, shared by the feeds that use it.
@@ -47,7 +47,7 @@ using JobActor = ActorFor<Wake>;
 
 // ---- One on each node, restarted by the supervisor if it fails.
 
-using RegistryActor = ActorFor<Fetch, ConfirmFetch, ReviewPause, Wake, Subscribe, Unsubscribe,
+using RegistryActor = ActorFor<Fetch, ConfirmFetch, ReviewPause, Wake, Subscribe, ForgetFeed,
                                Refresh, Preview, Check, WantPage, WantIcon, StopShard, Ping>;
 // Wakes what is due, a few jobs a host at a time.
 using SchedulerActor =
@@ -60,13 +60,17 @@ using CommandRouterActor = ActorFor<RunCommand, Hello>;
 // Does this node's part of a command.
 using CommandExecutorActor = ActorFor<Serve>;
 // The connections to the other nodes.
-using PeersActor = ActorFor<CallPeer>;
+using PeersActor = ActorFor<CallPeer, ReadClock>;
+// Makes every change of a subscription or a pause, and keeps them in step with etcd.
+using SubscriptionsActor = ActorFor<ChangeSubscriptions, ReviewSubscriptions>;
+// Renews the node's lease, and does nothing else.
+using LeaseActor = ActorFor<Announce, Resign>;
 // Claims, confirms and hands over shards.
-using ClusterActor = ActorFor<DescribeCluster, Drain>;
+using ClusterActor = ActorFor<EtcdChecked, DescribeCluster, Drain>;
 // Sends this node's writes to their standbys.
-using ReplicatorActor = ActorFor<Written, CopyTo, StopShard, DescribeCopies>;
+using ReplicatorActor = ActorFor<Written, SetFollowers, StopShard, DescribeReplication>;
 // Keeps copies of other nodes' shards.
-using StandbyActor = ActorFor<ReplicateWrites, ReceiveSnapshot>;
+using StandbyActor = ActorFor<Replicate, ListCopies>;
 // Drops old events and expired records.
 using JanitorActor = ActorFor<MakeRoom>;
 // Starts the others, and takes no request.
@@ -80,8 +84,8 @@ using RpcServerActor = caf::typed_actor<caf::replies_to<std::string>::with<std::
 
 // Sent by number: append only.
 using RemoteRequests = std::tuple<Hello, RunCommand, Serve, Fetch, WantPage, WantIcon, HostResumed,
-                                  Sign, GetKeyDirectory, ListKeys, ExchangeKeys, ReplicateWrites,
-                                  ReceiveSnapshot, ConfirmFetch>;
+                                  Sign, GetKeyDirectory, ListKeys, ExchangeKeys, Replicate,
+                                  ListCopies, ConfirmFetch, ReadClock>;
 
 }  // namespace serene
 

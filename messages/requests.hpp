@@ -145,7 +145,8 @@ struct Subscribe {
   Subscription subscription;
 };
 
-struct Unsubscribe {
+// The subscription has ended: stop the poll, and erase the feed.
+struct ForgetFeed {
   using Answer = Nothing;
   Url url;
 };
@@ -207,6 +208,32 @@ struct WantIcon {
   Url url;
   Purpose purpose = Purpose::icon;
   SERENE_FIELDS(url, purpose)
+};
+
+// ---- Subscriptions
+
+struct FeedSubscription {
+  Url url;
+  Subscription subscription;
+};
+
+struct SubscriptionChange {
+  std::vector<FeedSubscription> added;
+  std::vector<Url> removed;
+  std::map<std::string, std::optional<Time>> pauses;  // by host; one without a time is lifted
+};
+
+// Makes a change in etcd and then in the store, and gives how many feeds it added or removed. With
+// nothing to change, it answers once the store is known to agree with etcd.
+struct ChangeSubscriptions {
+  using Answer = std::size_t;
+  Shard shard = 0;
+  SubscriptionChange change;
+};
+
+// etcd has been out of reach, and may have been restored meanwhile.
+struct ReviewSubscriptions {
+  using Answer = void;
 };
 
 // ---- Scheduler and registry

@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: "Only {{ $value }} of 256 shards are being polled."
 
+      - alert: SerenebotShardsUnprotected
+        expr: serenebot_unprotected_shards > 0 and on () count(up{job="serenebot"}) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} shards of node {{ $labels.node }} have no current second copy; `serenebot nodes` shows the lag."
+
       - alert: SerenebotPollsLate
         expr: serenebot_lag_seconds > 3600
         for: 30m

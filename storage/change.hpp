@@ -52,6 +52,7 @@ struct Change {
   int feeds_added = 0;
   std::optional<Guard> guard;
   std::optional<Trim> trim;
+  bool replicated = true;  // false for records that a successor can do without; it logs no event
 };
 
 }  // namespace serene

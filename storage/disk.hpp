@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,21 +12,40 @@
 
 namespace serene {
 
-// An ordered map of bytes, safe to use from any thread. A write is visible at once and survives a
-// power cut once it is synced. A cut loses only the latest writes, and none in part.
-class Disk {
+// An ordered map of bytes. Its reads throw Failure if the disk cannot be read.
+class Readable {
  public:
   // Returns false to end the scan.
   using Visit = std::function<bool(std::string_view key, std::string_view value)>;
-  using Synced = std::function<void(Result<Nothing>)>;
 
-  virtual ~Disk() = default;
+  virtual ~Readable() = default;
 
-  // Reads throw Failure if the disk cannot be read.
   virtual std::optional<std::string> get(std::string_view key) const = 0;
 
   // Visits the keys in [from, to) as they all stood at one moment.
   virtual void scan(std::string_view from, std::string_view to, const Visit& visit) const = 0;
+};
+
+// One write that is too large for memory. Nothing of it shows until it is installed.
+class StagedWrite {
+ public:
+  virtual ~StagedWrite() = default;
+
+  // Ranges come before all keys, and keys come once each and in order.
+  virtual Result<Nothing> add(const Batch& batch) = 0;
+  virtual Result<Nothing> install() = 0;
+};
+
+// Safe to use from any thread. A write is visible at once and survives a power cut once it is
+// synced. A cut loses only the latest writes, and none in part.
+class Disk : public Readable {
+ public:
+  using Synced = std::function<void(Result<Nothing>)>;
+
+  // The keys in [from, to) as they stand now, whatever is written later. What these two give must
+  // not outlive the disk.
+  virtual std::unique_ptr<Readable> view(std::string_view from, std::string_view to) const = 0;
+  virtual std::unique_ptr<StagedWrite> stage() = 0;
 
   // Does not wait for a sync. One follows shortly, whether or not anyone asks.
   virtual Result<Nothing> write(const Batch& batch) = 0;

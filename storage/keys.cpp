@@ -34,6 +34,10 @@ std::string key_of(Shard shard, Position event) {
   return key_of(shard, Table::event, big_endian(event.epoch) + big_endian(event.sequence));
 }
 
+std::string log_key(Shard shard, Position version) {
+  return key_of(shard, Table::log, big_endian(version.epoch) + big_endian(version.sequence));
+}
+
 std::string key_of(const ScheduledJob& job) {
   return host_queue_from(host_queue_of(job), job.due) + job.subject;
 }

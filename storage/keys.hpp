@@ -14,26 +14,30 @@ namespace serene {
 enum class Table : char {
   // The store's own facts. They sort before the letters, outside the range that nodes copy.
   identity = '!',
+  log = '#',  // version: the keys that a write changed
 
-  head = 'h',          // ShardHead
-  subscription = 'b',  // feed URL: Subscription
-  feed = 'f',          // feed URL: FeedRecord
-  seen = 's',          // feed URL: the entries it has shown
-  entry = 'e',         // feed URL, entry key: Entry
-  found_image = 'm',   // feed URL, entry key: the image URL that its page gave
-  icon_search = 'j',   // feed URL: IconSearch
-  image_lookup = 'w',  // page URL, feed URL, entry key: ImageLookup
-  job = 'q',           // kind, host, time, subject: no value
-  event = 'l',         // position: Event
-  consumer = 'c',      // name: ConsumerOffset
-  pause = 'x',         // host: when an operator's pause ends
-  throttled = 't',     // host: Expiring, an index of the pauses in HostRecords
-  host = 'o',          // host: HostRecord
-  robots = 'r',        // origin: RobotsRecord
-  page = 'p',          // page URL: PageRecord
-  icon = 'i',          // icon URL: IconRecord
-  preview = 'v',       // feed URL: PreviewRecord
-  unsubscribed = 'u',  // feed URL: OutstandingWait
+  head = 'h',           // ShardHead
+  history = 'g',        // the last version of each of the shard's earlier epochs
+  etcd_progress = 'd',  // EtcdProgress
+  tombstone = 'k',      // feed URL: when etcd's record of its deletion may go
+  subscription = 'b',   // feed URL: Subscription
+  feed = 'f',           // feed URL: FeedRecord
+  seen = 's',           // feed URL: the entries it has shown
+  entry = 'e',          // feed URL, entry key: Entry
+  found_image = 'm',    // feed URL, entry key: the image URL that its page gave
+  icon_search = 'j',    // feed URL: IconSearch
+  image_lookup = 'w',   // page URL, feed URL, entry key: ImageLookup
+  job = 'q',            // kind, host, time, subject: no value
+  event = 'l',          // position: Event
+  consumer = 'c',       // name: ConsumerOffset
+  pause = 'x',          // host: when an operator's pause ends
+  throttled = 't',      // host: Expiring, an index of the pauses in HostRecords
+  host = 'o',           // host: HostRecord
+  robots = 'r',         // origin: RobotsRecord
+  page = 'p',           // page URL: PageRecord
+  icon = 'i',           // icon URL: IconRecord
+  preview = 'v',        // feed URL: PreviewRecord
+  unsubscribed = 'u',   // feed URL: OutstandingWait
 };
 
 // Their records start with the time at which they are swept away.
@@ -43,6 +47,7 @@ inline constexpr std::array expiring_tables{Table::host,        Table::throttled
 
 std::string key_of(Shard shard, Table table, std::string_view name = {});
 std::string key_of(Shard shard, Position event);
+std::string log_key(Shard shard, Position version);
 std::string key_of(const ScheduledJob& job);
 
 // Joins the parts of a name.
@@ -65,7 +70,7 @@ struct KeyRange {
   std::string to;
 };
 
-// All of a shard's tables.
+// All of a shard's tables that nodes copy.
 KeyRange range_of(Shard shard);
 
 }  // namespace serene

@@ -1,6 +1,25 @@
 #include "storage/memory_disk.hpp"
 
 namespace serene {
+namespace {
+
+class StagedInMemory : public StagedWrite {
+ public:
+  explicit StagedInMemory(Disk& disk) : disk_{disk} {}
+
+  Result<Nothing> add(const Batch& batch) override {
+    all_.insert(all_.end(), batch.begin(), batch.end());
+    return Nothing{};
+  }
+
+  Result<Nothing> install() override { return disk_.write(all_); }
+
+ private:
+  Disk& disk_;
+  Batch all_;
+};
+
+}  // namespace
 
 std::optional<std::string> MemoryDisk::get(std::string_view key) const {
   const std::scoped_lock lock{mutex_};
@@ -13,6 +32,17 @@ void MemoryDisk::scan(std::string_view from, std::string_view to, const Visit& v
   for (auto row = rows_.lower_bound(from); row != rows_.end() && row->first < to; ++row) {
     if (!visit(row->first, row->second)) return;
   }
+}
+
+std::unique_ptr<Readable> MemoryDisk::view(std::string_view from, std::string_view to) const {
+  const std::scoped_lock lock{mutex_};
+  auto copy = std::make_unique<MemoryDisk>();
+  copy->rows_.insert(rows_.lower_bound(from), rows_.lower_bound(to));
+  return copy;
+}
+
+std::unique_ptr<StagedWrite> MemoryDisk::stage() {
+  return std::make_unique<StagedInMemory>(*this);
 }
 
 Result<Nothing> MemoryDisk::write(const Batch& batch) {

@@ -12,6 +12,8 @@ class MemoryDisk : public Disk {
  public:
   std::optional<std::string> get(std::string_view key) const override;
   void scan(std::string_view from, std::string_view to, const Visit& visit) const override;
+  std::unique_ptr<Readable> view(std::string_view from, std::string_view to) const override;
+  std::unique_ptr<StagedWrite> stage() override;
   Result<Nothing> write(const Batch& batch) override;
   void sync(Synced done) override { done(Nothing{}); }
   std::optional<std::string> blocked_reason() const override { return std::nullopt; }

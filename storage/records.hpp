@@ -26,6 +26,14 @@ struct ShardHead {
   SERENE_RECORD(version, feeds, last_event, trimmed_to, event_bytes)
 };
 
+// How much of a shard's subscriptions and pauses in etcd the store has applied.
+struct EtcdProgress {
+  std::uint64_t generation = 0;  // these two as in the shard's fence
+  Position mark;
+  std::int64_t revision = 0;  // etcd's
+  SERENE_RECORD(generation, mark, revision)
+};
+
 // How far a consumer has acknowledged one shard's events. It starts as a Position does.
 struct ConsumerOffset {
   std::uint64_t epoch = 0;

@@ -8,7 +8,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
@@ -16,7 +15,7 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "storage/keys.hpp"
+#include "storage/rocks_families.hpp"
 #include "storage/rocks_recovery.hpp"
 #include "storage/rocks_tuning.hpp"
 
@@ -30,26 +29,9 @@ constexpr auto sync_delay = 50ms;
 // Work pauses below this much free space, which leaves room for what is under way and to compact.
 constexpr std::uintmax_t space_reserve = 128'000'000;
 
+constexpr auto staging_folder = "staging";
+
 using Families = std::vector<rocksdb::ColumnFamilyHandle*>;
-
-// Entries, events and icons are large and written once. They get a column family of their own, so
-// that the small records which every poll reads and rewrites are not compacted along with them.
-bool is_bulky(std::string_view key) {
-  const auto table = static_cast<Table>(key.size() > 1 ? key[1] : 0);
-  return table == Table::entry || table == Table::event || table == Table::icon ||
-         table == Table::preview;
-}
-
-bool within_one_table(std::string_view from, std::string_view to) {
-  const auto table = from.substr(0, 2);
-  return table.size() == 2 &&
-         (to.starts_with(table) || (table[1] != '\xFF' && to == end_of(table)));
-}
-
-Result<Nothing> outcome(const rocksdb::Status& status) {
-  if (status.ok()) return Nothing{};
-  return fail(ErrorCode::unavailable, "the store failed: " + status.ToString());
-}
 
 // Taken before RocksDB's own lock, whose refusal looks like any other I/O error.
 class FolderLock {
@@ -83,51 +65,32 @@ class RocksDisk : public Disk {
   ~RocksDisk() override {
     syncer_ = {};
     if (!lock_ || blocked_reason()) return;
-    const auto flushed = outcome(db_->Flush({}, {small_.get(), bulky_.get()}));
+    const auto flushed = outcome_of(db_->Flush({}, {small_.get(), bulky_.get()}));
     if (!flushed) spdlog::error("store_failed error={}", in_quotes(flushed.error().message));
   }
 
   std::optional<std::string> get(std::string_view key) const override {
-    std::string value;
-    const auto status = db_->Get({}, family_of(key), key, &value);
-    if (status.IsNotFound()) return std::nullopt;
-    value_or_throw(outcome(status));
-    return value;
+    return families_.get({}, key);
   }
 
   void scan(std::string_view from, std::string_view to, const Visit& visit) const override {
-    const rocksdb::Slice bound{to};
-    rocksdb::ReadOptions reading;
-    reading.iterate_upper_bound = &bound;
-    Families wanted{family_of(from)};
-    if (!within_one_table(from, to)) wanted = {small_.get(), bulky_.get()};
-    std::vector<rocksdb::Iterator*> created;
-    value_or_throw(outcome(db_->NewIterators(reading, wanted, &created)));
-    const std::vector<std::unique_ptr<rocksdb::Iterator>> rows{created.begin(), created.end()};
-    for (const auto& row : rows) row->Seek(from);
-    const auto earlier = [](const auto& left, const auto& right) {
-      return left->Valid() && (!right->Valid() || left->key().compare(right->key()) < 0);
-    };
-    for (;;) {
-      auto& row = **std::ranges::min_element(rows, earlier);
-      if (!row.Valid() || !visit(row.key().ToStringView(), row.value().ToStringView())) break;
-      row.Next();
-    }
-    for (const auto& row : rows) value_or_throw(outcome(row->status()));
+    families_.scan({}, from, to, visit);
+  }
+
+  std::unique_ptr<Readable> view(std::string_view /*from*/,
+                                 std::string_view /*to*/) const override {
+    return families_.view();
+  }
+
+  std::unique_ptr<StagedWrite> stage() override {
+    return families_.stage(fs::path{db_->GetName()} / staging_folder / std::to_string(++staged_));
   }
 
   Result<Nothing> write(const Batch& batch) override {
-    rocksdb::WriteBatch writes;
-    for (const auto& [kind, key, value] : batch) {
-      if (kind == Operation::Kind::put) writes.Put(family_of(key), key, value);
-      if (kind == Operation::Kind::erase) writes.Delete(family_of(key), key);
-      if (kind != Operation::Kind::erase_range) continue;
-      for (auto* family : {small_.get(), bulky_.get()}) writes.DeleteRange(family, key, value);
-    }
     // The write is counted first, so that whoever reads it and then asks for a sync gets a real
     // one.
     ++writes_begun_;
-    auto result = outcome(db_->Write({}, &writes));
+    auto result = families_.write(batch);
     const std::scoped_lock lock{mutex_};
     if (!result) note_failure(result.error());
     if (writes_ended_++ == writes_synced_ || !waiting_.empty()) wake_.notify_one();
@@ -158,10 +121,6 @@ class RocksDisk : public Disk {
   }
 
  private:
-  rocksdb::ColumnFamilyHandle* family_of(std::string_view key) const {
-    return (is_bulky(key) ? bulky_ : small_).get();
-  }
-
   Result<Nothing> checkpoint(const fs::path& folder) {
     std::error_code error;
     fs::create_directories(folder.parent_path(), error);
@@ -170,9 +129,9 @@ class RocksDisk : public Disk {
                                                       error ? error.message() : "it exists"));
     }
     rocksdb::Checkpoint* created = nullptr;
-    auto result = outcome(rocksdb::Checkpoint::Create(db_.get(), &created));
+    auto result = outcome_of(rocksdb::Checkpoint::Create(db_.get(), &created));
     const std::unique_ptr<rocksdb::Checkpoint> checkpoint{created};
-    return result ? outcome(checkpoint->CreateCheckpoint(folder)) : result;
+    return result ? outcome_of(checkpoint->CreateCheckpoint(folder)) : result;
   }
 
   void note_failure(const Error& error) {
@@ -212,8 +171,8 @@ class RocksDisk : public Disk {
       lock.unlock();
 
       const auto mark = current_mark(*db_);
-      auto result = recovering ? outcome(db_->Resume()) : Nothing{};
-      if (result) result = outcome(sync_log(recovering));
+      auto result = recovering ? outcome_of(db_->Resume()) : Nothing{};
+      if (result) result = outcome_of(sync_log(recovering));
       if (result && mark_file_) mark_file_->save(mark);
 
       lock.lock();
@@ -229,10 +188,12 @@ class RocksDisk : public Disk {
   std::unique_ptr<rocksdb::DB> db_;
   std::unique_ptr<rocksdb::ColumnFamilyHandle> small_;
   std::unique_ptr<rocksdb::ColumnFamilyHandle> bulky_;
+  RocksFamilies families_{db_.get(), small_.get(), bulky_.get()};
   std::optional<SyncMarkFile> mark_file_;  // none when read-only
   BlobSweeper blob_sweeper_{*db_, *bulky_};
 
   std::atomic<std::uint64_t> writes_begun_ = 0;
+  std::atomic<std::uint64_t> staged_ = 0;
   std::atomic<bool> short_of_space_ = false;
 
   mutable std::mutex mutex_;
@@ -260,6 +221,7 @@ std::unique_ptr<Disk> open_rocks_disk(const fs::path& folder) {
   fs::create_directories(folder, error);
   require_opened(error ? error.message() : "", folder);
   auto lock = std::make_unique<FolderLock>(folder);
+  fs::remove_all(folder / staging_folder, error);
   rocksdb::DB* db = nullptr;
   Families opened;
   const auto status = recover_and_open(folder, opened, db);

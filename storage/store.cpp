@@ -4,19 +4,25 @@
 
 #include <algorithm>
 
+#include "storage/replication_log.hpp"
+
 namespace serene {
 namespace {
+
+// A copy that has missed more changes of owner than this is sent a snapshot.
+constexpr std::size_t epochs_remembered = 16;
 
 Batch identity_batch(const Store::Identity& identity) {
   return {{Operation::Kind::put, key_of(0, Table::identity), encode(identity)}};
 }
 
-Operation erasure_of(Shard shard) {
-  auto [from, to] = range_of(shard);
-  return {Operation::Kind::erase_range, std::move(from), std::move(to)};
-}
-
 }  // namespace
+
+Batch erasure_of(Shard shard) {
+  auto [from, to] = range_of(shard);
+  return {replication_log::trim(shard, std::nullopt),
+          {Operation::Kind::erase_range, std::move(from), std::move(to)}};
+}
 
 Store::Store(Disk& disk, std::uint64_t id_if_new, Observer observer)
     : disk_{disk}, observer_{std::move(observer)} {
@@ -28,9 +34,12 @@ Store::Store(Disk& disk, std::uint64_t id_if_new, Observer observer)
                               "version reads up to format {}",
                               found->format, format_version)};
   }
-  for (const Shard shard : all_shards()) {
-    slots_[shard].head = read<ShardHead>(shard, Table::head, "").value_or(ShardHead{});
-  }
+  clustered_ = found && found->clustered;
+  for (const Shard shard : all_shards()) reload_head(shard);
+}
+
+void Store::reload_head(Shard shard) {
+  slots_[shard].head = read<ShardHead>(shard, Table::head, "").value_or(ShardHead{});
 }
 
 Store::Identity Store::identity() const {
@@ -42,6 +51,7 @@ void Store::set_cluster_id(std::uint64_t cluster_id, bool clustered) {
   changed.cluster_id = cluster_id;
   changed.clustered = clustered;
   value_or_throw(disk_.write(identity_batch(changed)));
+  clustered_ = clustered;
 }
 
 void Store::scan(std::string_view prefix, const Disk::Visit& visit, std::string_view after) const {
@@ -59,7 +69,16 @@ Result<Nothing> Store::open(Shard shard, std::uint64_t epoch) {
   close(shard);
   auto& slot = slots_[shard];
   const std::scoped_lock lock{slot.mutex};
-  return commit(slot, Change{shard}, epoch).map([&](bool) {
+  if (epoch <= slot.head.version.epoch) {
+    return fail(ErrorCode::out_of_reach, "the store has a later epoch of the shard");
+  }
+  Change change{shard};
+  if (clustered_) {
+    auto history = replication_log::history_of(disk_, shard);
+    if (history.size() > epochs_remembered) history.erase(history.begin());
+    change.put(Table::history, "", history);
+  }
+  return commit(slot, std::move(change), epoch).map([&](bool) {
     slot.open = true;
     event_bytes_ += slot.head.event_bytes;
     return Nothing{};
@@ -72,6 +91,12 @@ void Store::close(Shard shard) {
   if (std::exchange(slot.open, false)) event_bytes_ -= slot.head.event_bytes;
 }
 
+std::optional<std::uint64_t> Store::open_epoch(Shard shard) const {
+  const auto& slot = slots_[shard];
+  const std::scoped_lock lock{slot.mutex};
+  return slot.open ? std::optional{slot.head.version.epoch} : std::nullopt;
+}
+
 Result<bool> Store::write(Change change) {
   auto& slot = slots_[change.shard];
   const std::scoped_lock lock{slot.mutex};
@@ -80,6 +105,7 @@ Result<bool> Store::write(Change change) {
                 fmt::format("shard {} is moving to another node; try again", change.shard));
   }
   if (change.guard && disk_.get(change.guard->key) != change.guard->value) return false;
+  if (!change.replicated) return disk_.write(change.batch).map([](Nothing) { return true; });
   return commit(slot, std::move(change), slot.head.version.epoch);
 }
 
@@ -98,7 +124,13 @@ Result<bool> Store::commit(Slot& slot, Change change, std::uint64_t epoch) {
     head.event_bytes -= change.trim->bytes;
   }
   change.put(Table::head, "", head);
-  if (auto written = disk_.write(change.batch); !written) return fail(written.error());
+  auto& batch = change.batch;
+  const bool logged = clustered_;
+  if (logged)
+    batch.push_back(
+        replication_log::record_of(change.shard, slot.head.version, head.version, batch));
+  if (auto written = disk_.write(batch); !written) return fail(written.error());
+  if (logged) batch.pop_back();
 
   event_bytes_ += head.event_bytes - slot.head.event_bytes;
   const auto before = std::exchange(slot.head, head).version;
@@ -109,54 +141,43 @@ Result<bool> Store::commit(Slot& slot, Change change, std::uint64_t epoch) {
   return true;
 }
 
-ShardWrite Store::snapshot(Shard shard) const {
-  ShardWrite snapshot{.shard = shard, .batch = {erasure_of(shard)}};
-  const auto head_key = key_of(shard, Table::head);
-  const auto [from, to] = range_of(shard);
-  disk_.scan(from, to, [&](std::string_view key, std::string_view value) {
-    if (key == head_key) snapshot.before = decode<ShardHead>(value).version;
-    snapshot.batch.push_back({Operation::Kind::put, std::string{key}, std::string{value}});
-    return true;
-  });
-  return snapshot;
-}
-
-Result<Position> Store::apply_replicated(const ShardWrite& write) {
-  auto& slot = slots_[write.shard];
-  const std::scoped_lock lock{slot.mutex};
-  if (slot.head.version != write.before) return slot.head.version;
-  return apply_to_copy(slot, write.shard, write.batch);
-}
-
-Result<Position> Store::replace(const ShardWrite& snapshot) {
-  auto& slot = slots_[snapshot.shard];
-  const std::scoped_lock lock{slot.mutex};
-  if (snapshot.before < slot.head.version) return slot.head.version;
-  return apply_to_copy(slot, snapshot.shard, snapshot.batch);
-}
-
-Result<Position> Store::discard(Shard shard, Position if_at) {
+Result<Nothing> Store::apply_replicated(ShardWrite write) {
+  auto& [shard, before, batch] = write;
   auto& slot = slots_[shard];
   const std::scoped_lock lock{slot.mutex};
-  if (slot.head.version != if_at) return slot.head.version;
-  return apply_to_copy(slot, shard, {erasure_of(shard)});
-}
-
-Result<Position> Store::apply_to_copy(Slot& slot, Shard shard, const Batch& batch) {
-  if (slot.open) return slot.head.version;
-  const auto is_unknown = [](const Operation& each) {
-    return each.kind > Operation::Kind::erase_range;
-  };
-  if (std::ranges::any_of(batch, is_unknown)) {
+  if (slot.open || slot.head.version != before) return Nothing{};
+  const auto is_unknown = [](const Operation& each) { return each.kind > Operation::Kind::erase; };
+  if (std::ranges::any_of(batch, is_unknown) || batch.empty() ||
+      batch.back().key != key_of(shard, Table::head)) {
     return fail(ErrorCode::unavailable, "this node is too old to copy the write");
   }
-  return disk_.write(batch).map([&](Nothing) {
-    // An ordinary write ends with its head, which saves reading it back.
-    const bool ends_with_head = !batch.empty() && batch.back().key == key_of(shard, Table::head);
-    slot.head = ends_with_head ? decode<ShardHead>(batch.back().value)
-                               : read<ShardHead>(shard, Table::head, "").value_or(ShardHead{});
-    return slot.head.version;
-  });
+  auto head = decode<ShardHead>(batch.back().value);
+  batch.push_back(replication_log::record_of(shard, before, head.version, batch));
+  auto written = disk_.write(batch);
+  if (written) slot.head = std::move(head);
+  return written;
+}
+
+Result<Nothing> Store::install(const TransferPart& transfer,
+                               const std::function<Result<Nothing>()>& write) {
+  auto& slot = slots_[transfer.shard];
+  const std::scoped_lock lock{slot.mutex};
+  const auto version = slot.head.version;
+  if (slot.open || transfer.version <= version || transfer.base.value_or(version) != version) {
+    return Nothing{};
+  }
+  auto written = write();
+  reload_head(transfer.shard);
+  return written;
+}
+
+Result<Nothing> Store::discard(Shard shard, Position if_at) {
+  auto& slot = slots_[shard];
+  const std::scoped_lock lock{slot.mutex};
+  if (slot.open || slot.head.version != if_at) return Nothing{};
+  auto written = disk_.write(erasure_of(shard));
+  reload_head(shard);
+  return written;
 }
 
 }  // namespace serene

@@ -50,21 +50,22 @@ class Store {
   // Over the open shards.
   std::uint64_t event_bytes() const { return event_bytes_; }
 
-  // Opens a shard that this node has claimed, for writes. The epoch must exceed every earlier one.
+  // Opens a shard that this node has claimed, for writes. Fails unless the epoch is a later one.
   Result<Nothing> open(Shard shard, std::uint64_t epoch);
   void close(Shard shard);
+  // Nothing if the shard is not open.
+  std::optional<std::uint64_t> open_epoch(Shard shard) const;
 
   // Gives false if the guard did not hold. Fails if the shard is closed or the disk refuses.
   Result<bool> write(Change change);
 
-  // The whole shard at one moment, as a batch that replaces another copy of it.
-  ShardWrite snapshot(Shard shard) const;
-
-  // These keep a copy of another node's shard, and give the version that it then stands at. A copy
-  // is always some owner's state at some moment: what does not fit is left out.
-  Result<Position> apply_replicated(const ShardWrite& write);
-  Result<Position> replace(const ShardWrite& snapshot);
-  Result<Position> discard(Shard shard, Position if_at);
+  // These keep a copy of another node's shard. A copy is always some owner's state at some moment,
+  // and never goes back: what does not fit is left out, as the copy's version then shows.
+  Result<Nothing> apply_replicated(ShardWrite write);
+  // Calls `write`, which must make the whole of the transfer, if the transfer fits.
+  Result<Nothing> install(const TransferPart& transfer,
+                          const std::function<Result<Nothing>()>& write);
+  Result<Nothing> discard(Shard shard, Position if_at);
 
  private:
   struct Slot {
@@ -74,12 +75,16 @@ class Store {
   };
 
   Result<bool> commit(Slot& slot, Change change, std::uint64_t epoch);
-  Result<Position> apply_to_copy(Slot& slot, Shard shard, const Batch& batch);
+  void reload_head(Shard shard);
 
   Disk& disk_;
   Observer observer_;
   std::array<Slot, shard_count> slots_;
   std::atomic<std::uint64_t> event_bytes_ = 0;
+  std::atomic<bool> clustered_ = false;  // and so keeps a replication log
 };
+
+// Erases a copy of a shard, with its replication log.
+Batch erasure_of(Shard shard);
 
 }  // namespace serene

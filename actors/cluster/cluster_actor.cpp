@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
-#include "actors/cluster/cluster_state.hpp"
+#include "actors/cluster/etcd_upkeep.hpp"
 #include "actors/cluster/owned_shards.hpp"
+#include "actors/cluster/peer_history.hpp"
+#include "actors/cluster/spare_copies.hpp"
 #include "actors/cluster/spawn.hpp"
 #include "base/text.hpp"
 
@@ -12,23 +14,14 @@ namespace {
 
 using Rows = std::vector<Coordinator::Row>;
 
-// A copy that the shard table does not mention is discarded after lying unchanged this long. A copy
-// that changes is still being filled, and its owner is about to list it as the standby.
-constexpr Duration spare_copy_lifetime = 1h;
-
-struct SpareCopy {
-  Position version;
-  Time since;
-};
-
-// Asks etcd, about once a second, which shards this node owns. A successful check lets the node
-// fetch for one lease, counted from when the check was sent. A successor waits longer than that.
+// After each of the lease actor's checks, plans what the shard table should say, and proposes that.
 class Cluster : public TypedActor<Cluster, ClusterActor> {
  public:
   Cluster(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::cluster} {}
 
   void start() override {
+    if (!node().clock_settled) return after(timing().check_every / 20, [this] { start(); });
     const auto identity = node().store.identity();
     auto& me = view_.me = describe_member(node().settings, node().self, timing().lease);
     me.replica = {node().self.name, identity.id};
@@ -38,23 +31,52 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
         node().environment.incarnation + node().actor_stats.totals(Kind::cluster).restarts;
     me.cluster_id = identity.cluster_id;
     me.clustered = identity.clustered;
-    check();
+    taking_part_ = true;
+    check_now();
+    watch_lease_actor();
+  }
+
+  void on(const EtcdChecked& checked) {
+    if (!taking_part_) return;
+    checked_lately_ = true;
+    if (!checked.rows) return note_etcd_lost(checked.rows.error());
+    if (!std::exchange(connected_, true)) node().tell<SubscriptionsActor>(ReviewSubscriptions{});
+    upkeep_.run();
+    auto reachable = node().reachable_peers.get();
+    if (node().copying_failed.exchange(false)) stable_until_ = {};
+    if (now() < stable_until_ && *checked.rows == rows_ && reachable == view_.reachable) return;
+    view_.reachable = std::move(reachable);
+    stable_until_ = {};
+    if (std::exchange(rows_, *checked.rows) != *checked.rows) {
+      auto state = read_cluster_state(etcd(), *rows_);
+      const auto objection = state ? reason_to_stay_out(*state, view_.me) : state.error();
+      if (objection) return leave_cluster([this, objection] { node().fatal_error.set(objection); });
+      state_ = std::move(*state);
+    }
+    update_view();
+    if (!state_.table) return bootstrap();
+    join(*state_.table);
+    owned_.apply_table(*state_.table, view_.me);
+    replan();
   }
 
   void on(DescribeCluster /*describe*/, const Respond<ClusterReport>& respond) {
-    respond(
-        ClusterReport{count_rows([&](const auto& row) { return row.standby == view_.me.replica; }),
-                      view_.me.draining});
+    ask(DescribeReplication{}, [this, respond](const Result<ReplicationReport>& replication) {
+      respond(replication.map([this](const auto& copying) { return report(copying); }));
+    });
   }
 
   void on(Drain drain, Respond<Nothing> respond) {
-    if (!connected_since_) return respond(fail(ErrorCode::unavailable, "etcd is out of reach"));
+    if (!connected_) return respond(fail(ErrorCode::unavailable, "etcd is out of reach"));
+    if (auto refusal = node().etcd_refusal.get(); !refusal.empty())
+      return respond(fail(ErrorCode::unavailable, refusal));
     if (!drain.leaving && !has_successor(view_)) return respond(no_successor());
-    if (drain.leaving) owned_.leave(now() + timing().lease);
+    if (drain.leaving) owned_.leave(now() + 2 * timing().reply);
+    // A node that was drained first is not expected back.
+    view_.me.leaving |= drain.leaving && !view_.me.draining;
     view_.me.draining = true;
     drainers_.push_back(std::move(respond));
-    stable_until_ = {};
-    alarm_.set(now());
+    check_now();
   }
 
  private:
@@ -64,96 +86,50 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
 
   const Timing& timing() const { return node().environment.timing; }
   const EtcdSettings& etcd() const { return node().settings.etcd; }
-  Coordinator& coordinator() const { return *node().environment.coordinator; }
-
-  std::size_t count_rows(const std::function<bool(const ShardRow&)>& counts) const {
-    return state_.table ? std::ranges::count_if(state_.table->rows, counts) : 0;
-  }
 
   void stop() override { owned_.end_all(); }
 
-  void check() {
-    if (std::exchange(checking_, true)) return;
-    const auto read = resuming<Rows>([this, sent = now()](Result<Rows> rows) {
-      rows ? confirm(std::move(*rows), sent) : note_etcd_lost(rows.error());
-    });
-    coordinator().announce(
-        member_key(etcd(), node().self.name), encode(view_.me), timing().presence,
-        [node = shared_node(), read](const Result<void>& announced) {
-          if (!announced) return read(fail(announced.error()));
-          node->environment.coordinator->read({cluster_state_prefix(node->settings.etcd)}, read);
-        });
+  void check_now() {
+    stable_until_ = {};
+    if (taking_part_) node().tell<LeaseActor>(Announce{encode(view_.me)});
   }
 
-  void check_again(Duration delay) {
-    checking_ = false;
-    alarm_.set(now() + delay);
+  // A lease actor that has been restarted does not know what to announce.
+  void watch_lease_actor() {
+    after(timing().presence, [this] {
+      if (!std::exchange(checked_lately_, false)) check_now();
+      watch_lease_actor();
+    });
   }
 
   void note_etcd_lost(const Error& error) {
-    if (node().coordinator_problem.get().empty()) {
-      spdlog::error("etcd_out_of_reach error={} effect=\"fetching stops within {}\"",
-                    in_quotes(error.message), describe(timing().lease));
-    }
-    node().coordinator_problem.set(error.message);
-    connected_since_.reset();
-    last_present_.clear();
-    if (owned_.leaving()) answer_drainers(fail(error));
-    check_again(timing().check_every);
-  }
-
-  void confirm(Rows rows, Time sent) {
-    if (!connected_since_) {
-      spdlog::info("etcd_in_reach");
-      node().coordinator_problem.set("");
-      connected_since_ = now();
-    }
-    std::vector<std::int64_t> revisions;
-    for (const auto& row : rows) revisions.push_back(row.revision);
-    auto reachable = node().reachable_peers.get();
-    if (now() < stable_until_ && revisions == revisions_ && reachable == view_.reachable) {
-      node().ownership.confirm_until(sent + timing().lease);
-      return check_again(timing().check_every);
-    }
-    revisions_ = std::move(revisions);
-    view_.reachable = std::move(reachable);
+    connected_ = false;
     stable_until_ = {};
-
-    auto state = read_cluster_state(etcd(), std::move(rows));
-    const auto objection = state ? reason_to_stay_out(*state, view_.me) : state.error();
-    if (objection) return leave_cluster([this, objection] { node().fatal_error.set(objection); });
-    state_ = std::move(*state);
-    update_view();
-    if (!state_.table) return bootstrap();
-
-    join(*state_.table);
-    owned_.apply_table(*state_.table, view_.me);
-    node().ownership.confirm_until(sent + timing().lease);
-    ask(DescribeCopies{},
-        [this](const auto& copies) { plan(copies.value_or(std::vector<CopyState>(shard_count))); });
+    history_.note_etcd_lost();
+    spares_.start_again();
+    if (owned_.leaving()) answer_drainers(fail(error));
   }
 
   void update_view() {
-    view_.peers.clear();
+    std::vector<Member> peers;
     for (const auto& member : state_.members) {
-      last_present_[member.replica.node] = now();
       if (member.replica.node == node().self.name) continue;
       const auto why = disagreement(view_.me, member);
-      if (!why) view_.peers.push_back(member);
+      if (!why) peers.push_back(member);
       if (why && std::exchange(last_refused_, member.incarnation) != member.incarnation) {
         spdlog::error("node_refused node={} reason={}", in_quotes(member.replica.node),
                       in_quotes(*why));
       }
     }
-    view_.absence_counts = now() >= connected_since_.value_or(now()) + timing().presence;
-    view_.given_up.clear();
-    if (!state_.table) return;
-    for (const auto& row : state_.table->rows) {
-      for (const auto& name : {row.owner.node, row.standby.node}) {
-        const auto seen = last_present_.try_emplace(name, now()).first->second;
-        if (now() > seen + node().settings.give_up_after) view_.given_up.insert(name);
-      }
+    std::set<std::string> names;
+    for (const auto& each : node().settings.nodes) names.insert(each.name);
+    for (const Shard shard : state_.table ? all_shards() : std::vector<Shard>{}) {
+      const auto& row = state_.table->rows[shard];
+      names.insert({row.owner.node, row.standby.node, row.lagging.node});
     }
+    names.erase("");
+    names.erase(node().self.name);
+    history_.update(view_, names, peers, now());
   }
 
   // Creates the first shard table. Each node first publishes the versions of its shards, so that no
@@ -165,7 +141,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
       for (const Shard shard : all_shards())
         me.versions.push_back(node().store.head(shard).version);
       bootstrapping_since_ = now();
-      return check_again(0ms);
+      return check_now();
     }
     auto members = view_.peers;
     members.push_back(me);
@@ -173,53 +149,72 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
         members, [](const Member& member) { return member.versions.size() == shard_count; });
     const bool rebuilding = std::ranges::any_of(members, &Member::clustered);
     const auto timeout =
-        rebuilding ? node().settings.give_up_after : (me.cluster_id != 0 ? 0ms : timing().presence);
+        rebuilding ? node().settings.give_up_after : (me.cluster_id != 0 ? 0ms : timing().reply);
     const bool all_here = members.size() >= node().settings.nodes.size();
-    if (all_told && (all_here || now() >= bootstrapping_since_ + timeout)) {
+    if (all_told && (all_here || now() >= bootstrapping_since_ + timeout) && !proposing_) {
       spdlog::info("founding_cluster nodes={} from_earlier_stores={}", members.size(), rebuilding);
       return propose(bootstrap_table(members));
     }
     if (owned_.leaving()) return leave_cluster([this] { answer_drainers(Nothing{}); });
     node().coordinator_problem.set("etcd has no shard table yet; waiting for the other nodes");
-    check_again(timing().check_every / 4);
+    next_check_.set(now() + timing().check_every / 4);
   }
 
   void join(const ShardTable& table) {
     auto& me = view_.me;
     node().coordinator_problem.set("");
+    if (me.clustered && me.versions.empty()) return;
+    if (!me.clustered) node().store.set_cluster_id(table.cluster_id, true);
     me.versions.clear();
-    if (me.clustered) return;
-    node().store.set_cluster_id(table.cluster_id, true);
     me.cluster_id = table.cluster_id;
     me.clustered = true;
+    check_now();
   }
 
-  void plan(const std::vector<CopyState>& copies) {
+  void replan() {
+    stable_until_ = {};
+    if (std::exchange(planning_, true)) return;
+    ask(DescribeReplication{}, [this](const Result<ReplicationReport>& replication) {
+      planning_ = false;
+      if (connected_ && state_.table && !proposing_)
+        plan(replication.value_or(ReplicationReport{}));
+    });
+  }
+
+  void plan(const ReplicationReport& replication) {
+    view_.failing.clear();
+    for (const auto& [name, since] : replication.failing_since) {
+      if (now() >= since + timing().presence) view_.failing.insert(name);
+    }
     auto table = state_.table.value();
-    std::vector<ReplicaId> standbys(shard_count);
-    bool stable = view_.absence_counts && drainers_.empty();
+    std::vector<std::vector<ReplicaId>> followers(shard_count);
+    bool stable = drainers_.empty() && !history_.in_doubt();
     for (const Shard shard : all_shards()) {
       auto& row = table.rows[shard];
       if (owned_.holds(shard)) {
-        row = owned_.advance(shard, row, copies[shard], view_);
-        if (owned_.leads(shard)) standbys[shard] = standby_for(shard, view_);
-        stable &= owned_.serves(shard) && copies[shard].standby == standbys[shard];
+        row = owned_.advance(shard, row, replication.by_shard[shard], view_);
+        if (owned_.leads(shard))
+          followers[shard] = followers_of(state_.table->rows[shard], shard, view_);
+        stable &= owned_.is_settled(shard);
       } else if (!owned_.leaving() && should_claim(row, shard, view_)) {
-        row = claimed(row, view_.me, now());
+        row = owned_.claim(shard, row, view_.me);
       }
-      discard_if_spare(shard, row);
+      spares_.review(shard, row, view_, now());
     }
-    node().tell<ReplicatorActor>(CopyTo{std::move(standbys)});
-    if (table.rows != state_.table.value().rows) return propose(table);
+    node().tell<ReplicatorActor>(SetFollowers{std::move(followers)});
+    node().shard_problem.set(owned_.problem());
+    if (table.rows != state_.table->rows) return propose(table);
     if (drained()) {
       if (owned_.leaving()) return leave_cluster([this] { answer_drainers(Nothing{}); });
       answer_drainers(Nothing{});
     }
     if (!owned_.leaving() && !has_successor(view_)) answer_drainers(no_successor());
-    if (stable) stable_until_ = now() + timing().lease;
-    compact_history();
-    check_again(owned_.in_transit() || !drainers_.empty() ? timing().check_every / 10
-                                                          : timing().check_every);
+    const bool all_well =
+        view_.awaited.empty() && view_.departed.empty() && replication.failing_since.empty();
+    if (stable) stable_until_ = now() + (all_well ? 10 * timing().lease : timing().presence);
+    if (history_.in_doubt() || !drainers_.empty())
+      next_check_.set(now() + timing().check_every / 4);
+    next_check_.set(owned_.next_deadline());
   }
 
   bool drained() const {
@@ -228,7 +223,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
       if (owned_.leaving()) return row.owner == me && row.incarnation == view_.me.incarnation;
       return row.owner == me || (row.standby == me && row.released());
     };
-    return !drainers_.empty() && count_rows(outstanding) == 0;
+    return !drainers_.empty() && std::ranges::none_of(state_.table->rows, outstanding);
   }
 
   void answer_drainers(const Result<Nothing>& answer) {
@@ -238,57 +233,62 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   // A write that fails may still have happened, so only the next check tells what the table says.
   void propose(const ShardTable& table) {
     const auto key = table_key(etcd());
-    coordinator().write({.guard = {{key, state_.table_revision}}, .puts = {{key, encode(table)}}},
-                        resuming<bool>([this](const Result<bool>& written) {
-                          check_again(written ? 0ms : timing().check_every);
-                        }));
+    proposing_ = true;
+    node().environment.coordinator->write(
+        {.guard = {{key, state_.table_revision}}, .puts = {{key, encode(table)}}, .urgent = true},
+        resuming<std::int64_t>([this](const Result<std::int64_t>& written) {
+          proposing_ = false;
+          if (written) return check_now();
+          node().etcd_write_failed = true;
+        }));
   }
 
-  // Stops the checks and deletes this node's member key, so that its peers need not wait for the
-  // key to expire.
   void leave_cluster(const std::function<void()>& then) {
     owned_.end_all();
-    connected_since_.reset();
-    coordinator().write({.erasures = {member_key(etcd(), node().self.name)}},
-                        resuming<bool>([then](const auto& /*erased*/) { then(); }));
+    taking_part_ = connected_ = false;
+    ask(Resign{}, [then](const auto& /*resigned*/) { then(); });
   }
 
-  void discard_if_spare(Shard shard, const ShardRow& row) {
-    const auto& me = view_.me.replica;
-    const auto is_present = [&](const ReplicaId& replica) {
-      return std::ranges::count(view_.peers, replica, &Member::replica) > 0;
-    };
-    const auto version = node().store.head(shard).version;
-    auto& spare = spares_[shard];
-    if (row.owner == me || !is_present(row.owner) || !is_present(row.standby) ||
-        version != spare.version || spare.since < connected_since_) {
-      spare = {version, now()};
-    } else if (now() > spare.since + spare_copy_lifetime && version != Position{}) {
-      std::ignore = node().store.discard(shard, version);
+  ClusterReport report(const ReplicationReport& replication) const {
+    ClusterReport report{.draining = view_.me.draining,
+                         .moving_shards = node().shards_in_doubt,
+                         .replicated_bytes = replication.bytes_sent};
+    for (const Shard shard : state_.table ? all_shards() : std::vector<Shard>{}) {
+      const auto& row = state_.table->rows[shard];
+      if (row.standby == view_.me.replica) ++report.standby_shards;
+      if (!owned_.holds(shard)) continue;
+      const auto& followers = replication.by_shard[shard];
+      const auto standby = std::ranges::find(followers, row.standby, &FollowerState::replica);
+      const bool fed = standby != followers.end();
+      const bool in_reach = view_.usable(row.standby) != nullptr;
+      const auto unfed = in_reach ? 0ms : now() - owned_.protected_at(shard);
+      const auto lag = fed ? standby->lag : unfed;
+      report.replication_lag = std::max(report.replication_lag, lag);
+      if (!in_reach || lag > timing().lease) ++report.unprotected_shards;
+      if (!owned_.is_settled(shard)) ++report.moving_shards;
     }
-  }
-
-  // Compacts etcd's history. The shard table is rewritten most, so its revision is near the newest.
-  void compact_history() {
-    constexpr std::int64_t revisions_kept = 1'000;
-    if (state_.latest_revision < compacted_to_ + 2 * revisions_kept) return;
-    compacted_to_ = state_.latest_revision - revisions_kept;
-    coordinator().compact(compacted_to_, [](const auto& /*another node may have been first*/) {});
+    return report;
   }
 
   LocalView view_;
+  std::shared_ptr<const Rows> rows_;
   ClusterState state_;
-  std::vector<std::int64_t> revisions_;
-  OwnedShards owned_{*this};
-  Alarm alarm_{*this, [this] { check(); }};
-  bool checking_ = false;
+  PeerHistory history_{{.for_key = timing().presence,
+                        .for_link = 2 * timing().lease,
+                        .rebuild_after = node().settings.rebuild_after,
+                        .give_up_after = node().settings.give_up_after}};
+  OwnedShards owned_{*this, [this] { replan(); }};
+  SpareCopies spares_{node().store};
+  EtcdUpkeep upkeep_{*this};
+  Alarm next_check_{*this, [this] { check_now(); }};
+  bool taking_part_ = false;
+  bool connected_ = false;
+  bool checked_lately_ = false;
+  bool planning_ = false;
+  bool proposing_ = false;
   Time stable_until_;  // until then, an unchanged cluster state needs no new plan
-  std::optional<Time> connected_since_;
   Time bootstrapping_since_;
-  std::map<std::string, Time> last_present_;
-  std::array<SpareCopy, shard_count> spares_;
   std::uint64_t last_refused_ = 0;
-  std::int64_t compacted_to_ = 0;
   std::vector<Respond<Nothing>> drainers_;
 };
 

@@ -11,12 +11,13 @@ namespace {
 
 ShardTable read_table(const std::string& bytes) {
   auto table = decode<ShardTable>(bytes);
-  if (table.format != ShardTable::current_format || table.rows.size() != shard_count) {
+  if (table.format > ShardTable::current_format || table.rows.size() != shard_count) {
     throw Failure{ErrorCode::unavailable,
                   fmt::format("etcd holds a shard table of format {}, and this version of "
-                              "serenebot reads format {}",
+                              "serenebot reads up to format {}",
                               table.format, ShardTable::current_format)};
   }
+  table.format = ShardTable::current_format;
   return table;
 }
 
@@ -40,7 +41,6 @@ Result<ClusterState> read_cluster_state(const EtcdSettings& etcd,
   return attempt([&] {
     ClusterState state;
     for (const auto& [key, value, revision] : rows) {
-      state.latest_revision = revision;
       if (key == table_key(etcd)) {
         state.table = read_table(value);
         state.table_revision = revision;

@@ -12,7 +12,6 @@ struct ClusterState {
   std::optional<ShardTable> table;
   std::int64_t table_revision = 0;
   std::vector<Member> members;  // in the order of their last change, oldest first
-  std::int64_t latest_revision = 0;
 };
 
 std::string cluster_state_prefix(const EtcdSettings& etcd);

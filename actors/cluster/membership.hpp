@@ -21,8 +21,9 @@ struct Member {
   std::vector<std::string> listed_egresses;
   std::map<std::string, std::string> shared_settings;  // the settings that all nodes must share
   std::vector<Position> versions;  // of its shards, only while there is no table
+  bool leaving = false;  // it drains because its process is about to end, and is expected back
   SERENE_FIELDS(replica, incarnation, draining, cluster_id, clustered, egress, listed_egresses,
-                shared_settings, versions)
+                shared_settings, versions, leaving)
 };
 
 // Fills in what the settings say. The caller adds the replica, the incarnation and the cluster id.

@@ -4,25 +4,47 @@
 
 #include <algorithm>
 
-#include "actors/cluster/reconcile.hpp"
 #include "base/text.hpp"
 
 namespace serene {
+
+ShardRow OwnedShards::claim(Shard shard, const ShardRow& row, const Member& me) {
+  auto claim = claimed(row, me, node_.store.head(shard).version, self_.now());
+  claims_[shard] = claims_[shard].value_or(claim.epoch);
+  return claim;
+}
 
 void OwnedShards::apply_table(const ShardTable& table, const Member& me) {
   const auto held = [&] {
     return std::ranges::count(shards_, true, &std::optional<OwnedShard>::has_value);
   };
   const auto held_before = held();
+  note_epochs(table);
+
   for (const Shard shard : all_shards()) {
     const auto& row = table.rows[shard];
     const bool mine = row.owner == me.replica && row.incarnation == me.incarnation;
     if (const auto& owned = shards_[shard]; owned && (!mine || owned->epoch != row.epoch))
       end(shard);
-    if (mine && !holds(shard)) begin(shard, row);
+    if (mine && claims_[shard] && row.epoch >= *claims_[shard]) begin(shard, row);
     node_.ownership.set_owner(shard, row.owner.node);
   }
+
   if (held() != held_before) spdlog::info("shards_moved owned={} before={}", held(), held_before);
+}
+
+// A restored table does not know who was fetching a moment ago, so every lease is waited out.
+void OwnedShards::note_epochs(const ShardTable& table) {
+  bool went_back = false;
+  for (const Shard shard : all_shards()) {
+    const auto epoch = table.rows[shard].epoch;
+    went_back |= epoch < std::exchange(epochs_seen_[shard], epoch);
+  }
+  if (!went_back) return;
+  spdlog::error("etcd_went_back effect=\"shards are claimed again, by their newest copies\"");
+  no_takeover_before_ = self_.now() + timing().lease + timing().margin;
+  claims_ = {};
+  node_.tell<SubscriptionsActor>(ReviewSubscriptions{});
 }
 
 void OwnedShards::end_all() {
@@ -31,30 +53,35 @@ void OwnedShards::end_all() {
   }
 }
 
-bool OwnedShards::in_transit() const {
-  return std::ranges::any_of(
-      shards_, [](const auto& owned) { return owned && owned->stage > Stage::serving; });
+Time OwnedShards::next_deadline() const {
+  const auto now = self_.now();
+  auto next = end_of_time;
+  for (const auto& owned : shards_) {
+    if (!owned) continue;
+    if (owned->stage > Stage::serving) return now + timing().check_every / 10;
+    if (owned->stage < Stage::serving && owned->stage_ends > now)
+      next = std::min(next, owned->stage_ends);
+  }
+  return next;
+}
+
+std::string OwnedShards::problem() const {
+  const auto is_stuck = [&](const auto& owned) {
+    return owned && !owned->failure.empty() && self_.now() >= owned->stage_ends;
+  };
+  const auto* first = std::ranges::find_if(shards_, is_stuck);
+  if (first == shards_.end()) return "";
+  return fmt::format("{} of its shards cannot be served: {}",
+                     std::ranges::count_if(shards_, is_stuck), first->value().failure);
 }
 
 void OwnedShards::begin(Shard shard, const ShardRow& row) {
-  const auto& timing = node_.environment.timing;
-  const auto now = self_.now();
-  shards_[shard] =
-      OwnedShard{.epoch = row.epoch,
-                 .predecessor = node_.ownership.owner(shard),
-                 .stage_ends = row.no_wait_needed ? now : now + timing.lease + timing.margin,
-                 .in_etcd = row.in_etcd,
-                 .copy_last_good = now};
-}
-
-// Opening a shard raises its epoch, after which it accepts no write from the previous owner.
-void OwnedShards::open(Shard shard, OwnedShard& owned) {
-  if (const auto opened = node_.store.open(shard, owned.epoch); !opened) {
-    if (std::exchange(owned.open_failed, true)) return;
-    return spdlog::error("shard_not_opened shard={} error={}", shard,
-                         in_quotes(opened.error().message));
-  }
-  owned.stage = Stage::waiting;
+  const auto wait = row.no_wait_needed ? 0ms : timing().lease + timing().margin;
+  claims_[shard].reset();
+  shards_[shard] = OwnedShard{.epoch = row.epoch,
+                              .predecessor = node_.ownership.owner(shard),
+                              .stage_ends = std::max(self_.now() + wait, no_takeover_before_),
+                              .protected_at = self_.now()};
 }
 
 void OwnedShards::end(Shard shard) {
@@ -70,92 +97,172 @@ void OwnedShards::stop_work(Shard shard) {
   node_.store.close(shard);
 }
 
-ShardRow OwnedShards::advance(Shard shard, ShardRow row, const CopyState& copy,
-                              const LocalView& view) {
-  auto& owned = shards_[shard].value();
-  const auto now = self_.now();
-  const auto standby = standby_for(shard, view);
-  const bool copied = !standby.node.empty() && copy.standby == standby;
-  if (copied) {
-    row.standby = standby;
-    owned.copy_last_good = now;
-  } else if (now > owned.copy_last_good + 2 * node_.environment.timing.lease) {
-    // A standby that no longer replicates is unlisted, so that it cannot claim with stale data.
-    row.standby = {};
+void OwnedShards::ask_for_copies(const std::string& peer) {
+  if (!asked_for_copies_.insert(peer).second) return;
+  std::map<Shard, std::uint64_t> epochs;
+  for (const Shard shard : all_shards()) {
+    if (holds(shard) && shards_[shard]->stage == Stage::comparing)
+      epochs[shard] = shards_[shard]->epoch;
   }
-  row.in_etcd = owned.in_etcd;
+  self_.ask_node(peer, ListCopies{}, timing().reply, [=, this](const Result<StoredCopies>& copies) {
+    asked_for_copies_.erase(peer);
+    if (!copies || copies->versions.size() != shard_count) return;
+    for (const auto& [shard, epoch] : epochs) {
+      auto& owned = shards_[shard];
+      if (!owned || owned->epoch != epoch) continue;
+      owned->compared_with.insert(peer);
+      if (copies->versions[shard] <= owned->newest) continue;
+      owned->newest = copies->versions[shard];
+      owned->newest_holder = {peer, copies->store};
+    }
+    replan_();
+  });
+}
 
-  const bool can_hand_over = should_hand_over(shard, view);
-  const bool must_go = leaving_by_ && (!can_hand_over || now >= *leaving_by_);
+// The table may name a copy that has lost writes to a power cut, or was restored from a backup.
+// After a handover only the standby can have a newer one. No node is awaited for more than a lease.
+bool OwnedShards::has_compared(OwnedShard& owned, const ShardRow& row, const LocalView& view) {
+  bool answered = true;
+  for (const auto& peer : node_.settings.nodes) {
+    const auto& name = peer.name;
+    if (name == node_.self.name || view.departed.contains(name) ||
+        owned.compared_with.contains(name))
+      continue;
+    const bool reachable = view.reachable.contains(name);
+    if (reachable) ask_for_copies(name);
+    answered &= !reachable && name != row.standby.node && self_.now() >= owned.stage_ends;
+  }
+  return answered || self_.now() >= owned.protected_at + timing().lease;
+}
+
+// A shard that this node cannot serve, or need not, goes to its standby without being opened.
+std::optional<ShardRow> OwnedShards::give_up(Shard shard, const ShardRow& row,
+                                             const LocalView& view) {
+  auto& owned = shards_[shard].value();
+  if (owned.failure.empty() || self_.now() < owned.stage_ends) return std::nullopt;
+  if (!leads(shard) && view.usable(row.standby) != nullptr)
+    return passed_on(row, row.standby, /*in_sync=*/true);
+  if (!leads(shard) && leaving()) return released(row);
+  if (leads(shard) && view.me.draining) close_for_handover(shard, owned);
+  return std::nullopt;
+}
+
+ShardRow OwnedShards::advance(Shard shard, ShardRow row,
+                              const std::vector<FollowerState>& followers, const LocalView& view) {
+  auto& owned = shards_[shard].value();
+  if (owned.stage == Stage::comparing && has_compared(owned, row, view))
+    owned.stage = Stage::catching_up;
+  if (owned.stage == Stage::catching_up && !view.departed.contains(owned.newest_holder.node)) {
+    const auto ours = node_.store.head(shard).version;
+    // A copy of the same epoch lacks only its last writes, and so will do as the standby.
+    if (owned.newest > ours)
+      return passed_on(row, owned.newest_holder, owned.newest.epoch == ours.epoch);
+  }
+  if (owned.stage < Stage::serving) prepare(shard, owned, view);
+  if (owned.stage < Stage::serving) {
+    if (const auto given_up = give_up(shard, row, view)) return *given_up;
+  }
+  if (!leads(shard)) return row;
+
+  const auto listed = row.standby;
+  row = review_standby(shard, std::move(row), followers, view);
+  const auto found = std::ranges::find(followers, row.standby, &FollowerState::replica);
+  const auto standby = found == followers.end() ? FollowerState{} : *found;
+  const bool moving = should_hand_over(row, shard, view);
+  const auto now = self_.now();
   const bool overdue = now >= owned.stage_ends;
-  switch (owned.stage) {
-    case Stage::catching_up:
-      // A previous owner that has lost only etcd fetches until its lease ends. While it is in
-      // reach, the shard stays a copy so that it still receives those writes.
-      if (overdue || !view.reachable.contains(owned.predecessor)) open(shard, owned);
-      [[fallthrough]];
-    case Stage::waiting:
-      if (!overdue || !leads(shard)) break;
-      owned.stage = Stage::reconciling;
-      [[fallthrough]];
-    case Stage::reconciling:
-      reconcile_next();
-      break;
-    case Stage::serving:
-      if (must_go || (can_hand_over && copied)) wind_down(shard, owned);
-      break;
-    case Stage::winding_down:
-      if (node_.ownership.busy(shard)) owned.quiet_from = now + time_to_store();
-      if (overdue || now >= owned.quiet_from) close_for_handover(shard, owned);
-      break;
-    case Stage::closed:
-      if (now < owned.quiet_from) break;
-      if (copied && copy.complete && can_hand_over) return released(row, standby);
-      if (overdue || !copied || copy.complete) return released(row, std::nullopt);
-      break;
+  owned.settled &= !moving && row.standby == listed;
+  if (owned.stage == Stage::serving) {
+    const bool must_go = leaving_by_ && (!has_successor(view) || now >= *leaving_by_);
+    if (must_go || (moving && standby.following && standby.lag <= timing().check_every))
+      wind_down(shard, owned);
+  } else if (owned.stage == Stage::winding_down) {
+    if (node_.ownership.busy(shard)) owned.quiet_from = now + time_to_store();
+    if (overdue || now >= owned.quiet_from) close_for_handover(shard, owned);
+  } else if (owned.stage == Stage::closed && now >= owned.quiet_from) {
+    if (moving && standby.complete) return handed_over(row);
+    if (overdue || found == followers.end() || standby.complete) return released(row);
   }
   return row;
 }
 
-// Shards are reconciled one at a time, so that neither etcd nor the ownership checks are swamped.
-void OwnedShards::reconcile_next() {
-  auto* const next = std::ranges::find_if(
-      shards_, [](const auto& owned) { return owned && owned->stage == Stage::reconciling; });
-  if (next == shards_.end() || std::exchange(reconciling_, true)) return;
-  const auto shard = static_cast<Shard>(next - shards_.begin());
-  reconcile_with_etcd(
-      self_, shard, next->value().in_etcd,
-      [this, shard, epoch = next->value().epoch](const Result<Nothing>& reconciled) {
-        reconciling_ = false;
-        if (!reconciled) {
-          return spdlog::warn("shard_not_reconciled shard={} error={}", shard,
-                              in_quotes(reconciled.error().message));
-        }
-        if (auto& owned = shards_[shard]; owned && owned->epoch == epoch) {
-          owned->stage = Stage::serving;
-          owned->in_etcd = true;
-          node_.ownership.serve(shard, self_.now());
-          node_.tell<SchedulerActor>(StartShard{shard});
-          node_.event_signal.raise();
-        }
-        reconcile_next();
-      });
+void OwnedShards::prepare(Shard shard, OwnedShard& owned, const LocalView& view) {
+  const bool waited = self_.now() >= owned.stage_ends;
+  // A previous owner that has lost only etcd fetches until its lease ends. While it is in reach,
+  // the shard stays a copy, since an open one takes no more of its writes.
+  if (owned.stage == Stage::catching_up &&
+      (waited || !view.reachable.contains(owned.predecessor))) {
+    const auto opened = node_.store.open(shard, owned.epoch);
+    if (!opened) return note_failure(shard, owned, opened.error());
+    owned.stage = Stage::waiting;
+    owned.failure.clear();
+  }
+  if (owned.stage != Stage::waiting) return;
+  if (!owned.reconciled) return reconcile(shard, owned);
+  if (!waited) return;
+  owned.stage = Stage::serving;
+  node_.ownership.serve(shard, owned.epoch, self_.now());
+  node_.tell<SchedulerActor>(StartShard{shard});
+  node_.event_signal.raise();
+}
+
+// Serving waits for this, because etcd may hold a pause that the copy has missed.
+void OwnedShards::reconcile(Shard shard, OwnedShard& owned) {
+  if (std::exchange(owned.reconciling, true)) return;
+  self_.ask(ChangeSubscriptions{shard}, [this, shard, epoch = owned.epoch](const auto& in_step) {
+    auto& still_owned = shards_[shard];
+    if (!still_owned || still_owned->epoch != epoch) return;
+    still_owned->reconciling = false;
+    if (!in_step) return note_failure(shard, *still_owned, in_step.error());
+    still_owned->reconciled = true;
+    still_owned->failure.clear();
+    replan_();
+  });
+}
+
+void OwnedShards::note_failure(Shard shard, OwnedShard& owned, const Error& error) {
+  if (!std::exchange(owned.failure, error.message).empty()) return;
+  spdlog::log(error.code == ErrorCode::out_of_reach ? spdlog::level::debug : spdlog::level::err,
+              "shard_not_served shard={} error={}", shard, in_quotes(error.message));
+}
+
+// A standby that only lags stays listed, since some second copy is better than none.
+ShardRow OwnedShards::review_standby(Shard shard, ShardRow row,
+                                     const std::vector<FollowerState>& followers,
+                                     const LocalView& view) {
+  auto& owned = shards_[shard].value();
+  const auto now = self_.now();
+  std::vector<ReplicaId> in_sync;
+  for (const auto& [replica, following, complete, lag] : followers) {
+    const bool healthy = view.usable(replica) != nullptr && !view.failing.contains(replica.node);
+    if (healthy && following && lag <= timing().check_every) in_sync.push_back(replica);
+  }
+  const bool away = !row.standby.node.empty() && view.usable(row.standby) == nullptr;
+  owned.standby_away_since =
+      away ? std::optional{owned.standby_away_since.value_or(now)} : std::nullopt;
+  // A shard that is settled is not looked at every second, so the time of its loss counts too.
+  if (std::exchange(owned.had_standby, view.usable(row.standby) != nullptr))
+    owned.protected_at = now;
+  const bool lost = view.failing.contains(row.standby.node) ||
+                    (away && now >= *owned.standby_away_since + timing().presence);
+  const auto wanted = wanted_standby(row, shard, view);
+  owned.settled = !away && (row.standby == wanted || view.usable(wanted) == nullptr);
+  return with_standby(std::move(row), wanted, in_sync, lost);
 }
 
 void OwnedShards::wind_down(Shard shard, OwnedShard& owned) {
   owned.stage = Stage::winding_down;
-  owned.stage_ends = self_.now() + node_.environment.timing.presence;
+  owned.stage_ends = self_.now() + timing().reply;
   owned.quiet_from = self_.now() + time_to_store();
   node_.ownership.set_phase(shard, Ownership::Phase::winding_down);
   node_.tell<SchedulerActor>(StopShard{shard});
 }
 
 void OwnedShards::close_for_handover(Shard shard, OwnedShard& owned) {
-  const auto& timing = node_.environment.timing;
   stop_work(shard);
   owned.stage = Stage::closed;
-  owned.quiet_from = self_.now() + (node_.ownership.transfers(shard) > 0 ? timing.margin : 0ms);
-  owned.stage_ends = self_.now() + timing.presence;
+  owned.quiet_from = self_.now() + (node_.ownership.transfers(shard) > 0 ? timing().margin : 0ms);
+  owned.stage_ends = self_.now() + timing().reply;
 }
 
 }  // namespace serene

@@ -11,14 +11,20 @@ namespace serene {
 // The shards that this node owns, each from its claim in the shard table to its release.
 class OwnedShards {
  public:
-  explicit OwnedShards(Actor& cluster) : self_{cluster}, node_{cluster.node()} {}
+  // `replan` is called when a shard can go on to its next stage.
+  OwnedShards(Actor& cluster, std::function<void()> replan)
+      : self_{cluster}, node_{cluster.node()}, replan_{std::move(replan)} {}
 
-  // Adds the shards that the table gives to this process, and drops at once those that it does not.
+  // Gives the row with which this process claims a shard.
+  ShardRow claim(Shard shard, const ShardRow& row, const Member& me);
+
+  // Adds the shards whose claims have succeeded, and drops at once those that have moved.
   void apply_table(const ShardTable& table, const Member& me);
   void end_all();
 
   // Takes a shard to its next stage, and gives the row that the table should now have for it.
-  ShardRow advance(Shard shard, ShardRow row, const CopyState& copy, const LocalView& view);
+  ShardRow advance(Shard shard, ShardRow row, const std::vector<FollowerState>& followers,
+                   const LocalView& view);
 
   // Starts to release every shard. At the deadline a shard is released even without a successor.
   void leave(Time deadline) { leaving_by_ = deadline; }
@@ -30,14 +36,21 @@ class OwnedShards {
     return holds(shard) && shards_[shard]->stage > Stage::catching_up;
   }
   bool serves(Shard shard) const { return holds(shard) && shards_[shard]->stage == Stage::serving; }
-  // Whether a handover is under way, during which the cluster actor checks etcd more often.
-  bool in_transit() const;
+  // Whether it is served, and has the standby that it should have, or will once that is back.
+  bool is_settled(Shard shard) const { return serves(shard) && shards_[shard]->settled; }
+
+  Time protected_at(Shard shard) const { return shards_[shard]->protected_at; }
+
+  // When a shard is next due for another stage.
+  Time next_deadline() const;
+  // Why shards that should be served by now are not, or "".
+  std::string problem() const;
 
  private:
   enum class Stage : std::uint8_t {
-    catching_up,  // claimed, and still taking the previous owner's writes
-    waiting,      // open, until the previous owner's lease has surely ended
-    reconciling,  // reading its subscriptions and pauses from etcd
+    comparing,    // claimed, and asking the other nodes whether they have a newer copy
+    catching_up,  // still taking the previous owner's writes
+    waiting,      // open, until it agrees with etcd and the previous owner's lease has surely ended
     serving,
     winding_down,  // no request starts, and those under way may finish
     closed,        // until the successor has every write
@@ -46,29 +59,50 @@ class OwnedShards {
   struct OwnedShard {
     std::uint64_t epoch = 0;
     std::string predecessor;
-    Stage stage = Stage::catching_up;
+    Stage stage = Stage::comparing;
     Time stage_ends;  // a minimum for the stages before `serving`, and a deadline for those after
-    bool in_etcd = false;
-    bool open_failed = false;
-    Time copy_last_good;
-    Time quiet_from;  // when the shard's last responses will have been stored or cut off
+    std::set<std::string> compared_with;
+    Position newest;  // among those nodes' copies
+    ReplicaId newest_holder;
+    bool reconciling = false;
+    bool reconciled = false;
+    bool settled = false;
+    bool had_standby = false;  // in reach, at the last plan
+    std::string failure;       // why it could not be opened or reconciled
+    std::optional<Time> standby_away_since;
+    Time protected_at;  // when it was claimed, or last had a standby in reach
+    Time quiet_from;    // when the shard's last responses will have been stored or cut off
   };
 
+  const Timing& timing() const { return node_.environment.timing; }
   // The time allowed for a response to reach its actor after its transfer has ended.
-  Duration time_to_store() const { return node_.environment.timing.check_every / 2; }
+  Duration time_to_store() const { return timing().check_every / 2; }
 
+  void note_epochs(const ShardTable& table);
   void begin(Shard shard, const ShardRow& row);
   void end(Shard shard);
-  void open(Shard shard, OwnedShard& owned);
-  void reconcile_next();
+  void ask_for_copies(const std::string& peer);
+  bool has_compared(OwnedShard& owned, const ShardRow& row, const LocalView& view);
+  std::optional<ShardRow> give_up(Shard shard, const ShardRow& row, const LocalView& view);
+  void prepare(Shard shard, OwnedShard& owned, const LocalView& view);
+  void reconcile(Shard shard, OwnedShard& owned);
+  static void note_failure(Shard shard, OwnedShard& owned, const Error& error);
+  ShardRow review_standby(Shard shard, ShardRow row, const std::vector<FollowerState>& followers,
+                          const LocalView& view);
   void wind_down(Shard shard, OwnedShard& owned);
   void close_for_handover(Shard shard, OwnedShard& owned);
   void stop_work(Shard shard);
 
   Actor& self_;
   Context& node_;
+  std::function<void()> replan_;
   std::array<std::optional<OwnedShard>, shard_count> shards_;
-  bool reconciling_ = false;
+  // The epoch of the first claim that is still unanswered. A row that names this process with an
+  // earlier epoch comes from a restored etcd.
+  std::array<std::optional<std::uint64_t>, shard_count> claims_;
+  std::array<std::uint64_t, shard_count> epochs_seen_{};
+  Time no_takeover_before_;
+  std::set<std::string> asked_for_copies_;
   std::optional<Time> leaving_by_;
 };
 

@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
 
+#include "actors/cluster/clock_sync.hpp"
 #include "actors/cluster/spawn.hpp"
 #include "base/text.hpp"
 
@@ -24,6 +25,11 @@ class Peers : public TypedActor<Peers, PeersActor> {
     for (const auto& peer : node().settings.nodes) {
       if (peer.name != node().self.name) dial(peer.name);
     }
+    clock_sync_.start();
+  }
+
+  void on(ReadClock /*read*/, const Respond<ClockReading>& respond) {
+    respond(ClockReading{now(), node().clock_settled});
   }
 
   void on(const CallPeer& call, const Respond<std::string>& respond) {
@@ -70,7 +76,7 @@ class Peers : public TypedActor<Peers, PeersActor> {
   void greet(const std::string& name, const RpcServerActor& rpc_server) {
     connections_[name].rpc_server = rpc_server;
     monitor(rpc_server);
-    send_call({name, pack(Hello{}), node().environment.timing.presence},
+    send_call({name, pack(Hello{}), node().environment.timing.reply},
               [this, name](const auto& bytes) {
                 auto& connection = connections_[name];
                 if (!connection.rpc_server) return;
@@ -112,6 +118,7 @@ class Peers : public TypedActor<Peers, PeersActor> {
 
   std::map<std::string, Connection> connections_;
   std::uint64_t last_call_id_ = 0;
+  ClockSync clock_sync_{*this};
 };
 
 }  // namespace

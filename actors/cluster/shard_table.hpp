@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,11 +13,11 @@ struct ShardRow {
   ReplicaId owner;
   std::uint64_t incarnation = 0;  // of the owner's process; zero while it is released
   std::uint64_t epoch = 0;
-  ReplicaId standby;  // the other replica that is up to date, if there is one
-  bool no_wait_needed =
-      false;             // no previous owner can still be fetching, so this one need not wait
-  bool in_etcd = false;  // etcd has the shard's subscriptions and pauses
-  SERENE_RECORD(owner, incarnation, epoch, standby, no_wait_needed, in_etcd)
+  ReplicaId standby;            // the other replica that is in sync, if there is one
+  bool no_wait_needed = false;  // no previous owner can still be fetching
+  bool unused = false;          // format 1 said here whether etcd had the subscriptions
+  ReplicaId lagging;            // while there is no standby: a replica that has fallen out of sync
+  SERENE_RECORD(owner, incarnation, epoch, standby, no_wait_needed, unused, lagging)
 
   bool operator==(const ShardRow&) const = default;
   bool released() const { return incarnation == 0; }
@@ -26,7 +25,9 @@ struct ShardRow {
 
 // One key in etcd, changed only by compare-and-swap.
 struct ShardTable {
-  static constexpr std::uint32_t current_format = 1;
+  // Format 2 has fences and tombstones among the subscriptions, which 0.1.0 would misread. A table
+  // of format 1 needs no other change than its number.
+  static constexpr std::uint32_t current_format = 2;
 
   std::uint32_t format = current_format;
   std::uint64_t cluster_id = 0;
@@ -34,32 +35,51 @@ struct ShardTable {
   SERENE_RECORD(format, cluster_id, rows)
 };
 
-// The cluster as one node sees it.
+// The cluster as one node sees it. The sets hold names of nodes.
 struct LocalView {
   Member me;
-  std::vector<Member> peers;  // the others that etcd lists
+  std::vector<Member> peers;  // the others that etcd lists, or did a moment ago
   std::set<std::string> reachable;
-  std::set<std::string> given_up;  // nodes that have been absent for longer than `give_up_after`
-  // Whether a peer missing from etcd counts as absent. It does not just after this node has reached
-  // etcd, since after an outage the peers may reconnect a moment later.
-  bool absence_counts = false;
+  std::set<std::string> departed;  // surely missing from etcd
+  std::set<std::string> awaited;   // gone or going so lately that their copies are not rebuilt yet
+  std::set<std::string> given_up;  // departed for longer than `give_up_after`
+  std::set<std::string> failing;   // in reach, but they do not store what they are sent
+
+  // The peer with this store, if it is in reach.
+  const Member* usable(const ReplicaId& replica) const;
 };
 
 // A first table, which gives each shard to the member with its newest copy.
 ShardTable bootstrap_table(const std::vector<Member>& members);
 
+// For a shard that this process does not hold.
 bool should_claim(const ShardRow& row, Shard shard, const LocalView& view);
-ShardRow claimed(ShardRow row, const Member& me, Time now);
+// `stored` is the version of the claimant's own copy.
+ShardRow claimed(ShardRow row, const Member& me, Position stored, Time now);
 
-// Releases a shard to the successor, whose copy must be complete. Without a successor, the shard
-// waits for the owner's next process.
-ShardRow released(ShardRow row, const std::optional<ReplicaId>& successor);
+// Releases a shard to its standby, whose copy must be complete.
+ShardRow handed_over(ShardRow row);
+// Releases a shard for the owner's next process, or for its standby if that does not come.
+ShardRow released(ShardRow row);
+// Passes a claim on to another replica, before the claimant has written anything. The claimant
+// becomes the standby if its copy is in sync.
+ShardRow passed_on(ShardRow row, const ReplicaId& newer, bool in_sync);
 
-// The peer that should be the standby of a shard that this node owns; none if no peer is in reach.
-ReplicaId standby_for(Shard shard, const LocalView& view);
+// The rest are for a shard that this node owns.
 
-// Whether a reachable peer ranks higher for the shard than this node.
-bool should_hand_over(Shard shard, const LocalView& view);
+// The replica that should be its standby. It may be one that is away, and none if no peer will do.
+ReplicaId wanted_standby(const ShardRow& row, Shard shard, const LocalView& view);
+
+// The replicas to send its writes to: the wanted standby, and the old one until that is in sync.
+std::vector<ReplicaId> followers_of(const ShardRow& row, Shard shard, const LocalView& view);
+
+// Lists as the standby the best of the replicas that are in sync. Without one, the listed standby
+// stays unless it is `lost`: it must not claim the shard with stale data.
+ShardRow with_standby(ShardRow row, const ReplicaId& wanted, const std::vector<ReplicaId>& in_sync,
+                      bool lost);
+
+// Whether the listed standby should become the owner.
+bool should_hand_over(const ShardRow& row, Shard shard, const LocalView& view);
 
 // Whether any peer could take this node's shards.
 bool has_successor(const LocalView& view);

@@ -5,7 +5,6 @@
 #include "actors/control/paging.hpp"
 #include "actors/feed/schedule.hpp"
 #include "actors/feed/stored_feed.hpp"
-#include "actors/feed/subscriptions.hpp"
 #include "actors/host/host_name.hpp"
 #include "base/text.hpp"
 #include "messages/commands/feeds.hpp"
@@ -44,7 +43,7 @@ FeedRecord subscribed_feed(const Context& node, const Url& url) {
   return std::move(*feed);
 }
 
-void serve_subscribe(const Call<SubscribeFeed>& call) {
+void add_feed_if_new(const Call<SubscribeFeed>& call, std::size_t /*changed*/) {
   call.self.ask(
       Subscribe{call.request.url, call.request.subscription},
       call.then<Nothing>([](const auto& asked, Nothing) {
@@ -53,10 +52,19 @@ void serve_subscribe(const Call<SubscribeFeed>& call) {
       }));
 }
 
+// Whether the feed is subscribed already can be told only once no earlier change is in doubt.
+void serve_subscribe(const Call<SubscribeFeed>& call) {
+  call.self.ask(ChangeSubscriptions{home_of(call.request.url)},
+                call.then<std::size_t>(add_feed_if_new));
+}
+
 void serve_unsubscribe(const Call<UnsubscribeFeed>& call) {
-  call.self.ask(Unsubscribe{call.request.url}, call.then<Nothing>([](const auto& asked, Nothing) {
-    asked.answer({asked.request.url});
-  }));
+  const auto& url = call.request.url;
+  call.self.ask(ChangeSubscriptions{home_of(url), {.removed = {url}}},
+                call.then<std::size_t>([](const auto& asked, std::size_t removed) {
+                  if (removed == 0) throw Failure{not_subscribed(asked.request.url).value()};
+                  asked.answer({asked.request.url});
+                }));
 }
 
 void serve_refresh(const Call<RefreshFeed>& call) {
@@ -171,28 +179,23 @@ void route_add(const Call<AddFeeds>& call) {
 }
 
 void serve_add(const Call<AddFeeds>& call) {
-  std::set<std::string> distinct;
-  std::vector<Url> fresh;
-  subscriptions::EtcdWrites writes;
+  std::map<Shard, SubscriptionChange> changes;
+  for (const Shard shard : call.shards) changes[shard];
   for (const auto& url : call.request.urls) {
-    if (std::ranges::count(call.shards, home_of(url)) == 0 || !distinct.insert(url.text()).second ||
-        load_subscription(call.node().store, url)) {
-      continue;
-    }
-    fresh.push_back(url);
-    subscriptions::append(writes, subscriptions::subscribe(call.node(), url, {}));
+    if (changes.contains(home_of(url))) changes[home_of(url)].added.push_back({url});
   }
-  subscriptions::write(call.self, std::move(writes),
-                       call.then<Nothing>([fresh](const auto& asked, Nothing) {
-                         // All are due already. Distinct times keep the file's order within a host.
-                         auto due = asked.self.now() - Duration{fresh.size()};
-                         view::ImportTotals totals;
-                         for (const auto& url : fresh) {
-                           if (value_or_throw(add_feed(asked.node().store, url, {}, due += 1ms)))
-                             ++totals.added;
-                         }
-                         asked.answer(totals);
-                       }));
+  const auto totals = std::make_shared<view::ImportTotals>();
+  const auto unanswered = std::make_shared<std::size_t>(changes.size());
+  // One copy of the call serves every shard, since it holds all the URLs.
+  const auto count = std::make_shared<Then<std::size_t>>(
+      call.then<std::size_t>([totals, unanswered](const auto& asked, std::size_t added) {
+        totals->added += added;
+        if (--*unanswered == 0) asked.answer(*totals);
+      }));
+  for (auto& [shard, change] : changes) {
+    call.self.ask(ChangeSubscriptions{shard, std::move(change)},
+                  [count](const Result<std::size_t>& added) { (*count)(added); });
+  }
 }
 
 void serve_entries(const Call<ListEntries>& call) {

@@ -2,7 +2,6 @@
 
 #include "actors/control/host_load.hpp"
 #include "actors/control/paging.hpp"
-#include "actors/feed/subscriptions.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/pacer.hpp"
 #include "actors/robots/robots_record.hpp"
@@ -103,26 +102,10 @@ void serve_hosts(const Call<ListHosts>& call) {
   });
 }
 
-void store_pause(Context& node, const std::string& host, std::optional<Time> until) {
-  Change change{shard_of(host)};
-  until ? change.put(Table::pause, host, *until) : change.erase(Table::pause, host);
-  value_or_throw(node.store.write(change));
-  if (!until) return;
-  // So that `hosts` lists a host that was paused before it was ever asked.
-  Change listing{change.shard};
-  listing.put(Table::host, host, HostRecord{.expires_at = *until});
-  listing.guard = {key_of(change.shard, Table::host, host), std::nullopt};
-  value_or_throw(node.store.write(std::move(listing)));
-}
-
 template <class C>
-void announce_pause(const Call<C>& call, Nothing /*reviewed*/) {
-  const auto host = host_named(call);
-  // A shorter pause also frees what was waiting for the longer one.
-  for (const auto& each : call.node().settings.nodes) {
-    call.self.ask_node(each.name, HostResumed{host}, 5s, [](const auto&) {});
-  }
-  with_host_loads(call, [host](const auto& asked, const HostLoads& loads) {
+void show_host(const Call<C>& call, std::size_t /*feeds_changed*/) {
+  with_host_loads(call, [](const auto& asked, const HostLoads& loads) {
+    const auto host = host_named(asked);
     asked.answer(describe_host(asked.node(), host, load_host(asked.node(), host), loads));
   });
 }
@@ -131,12 +114,8 @@ void announce_pause(const Call<C>& call, Nothing /*reviewed*/) {
 template <class C>
 void set_pause(const Call<C>& call, std::optional<Time> until) {
   const auto host = host_named(call);
-  const auto apply = [host, until](const Call<C>& asked, Nothing) {
-    store_pause(asked.node(), host, until);
-    asked.self.ask(ReviewPause{host}, asked.template then<Nothing>(announce_pause<C>));
-  };
-  subscriptions::write(call.self, subscriptions::pause(call.node(), host, until),
-                       call.template then<Nothing>(apply));
+  call.self.ask(ChangeSubscriptions{shard_of(host), {.pauses = {{host, until}}}},
+                call.template then<std::size_t>(show_host<C>));
 }
 
 void serve_pause(const Call<PauseHost>& call) {

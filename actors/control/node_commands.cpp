@@ -9,18 +9,26 @@ namespace {
 
 constexpr Duration long_timeout = 10min;
 
-void route_nodes(const Call<ListNodes>& call) {
-  ask_nodes(call, /*only_this_node=*/false, call.node().environment.timing.presence,
-            [](const auto& asked, const auto& parts) {
-              Reply<view::Node> all;
+using Nodes = std::vector<view::Node>;
+
+void gather_nodes(const BasicCall& call, bool only_this_node,
+                  const std::function<void(Nodes)>& then) {
+  ask_nodes(Call<ListNodes>{call}, only_this_node, call.node().environment.timing.reply,
+            [then](const auto& /*asked*/, const auto& parts) {
+              Nodes nodes;
               for (const auto& [node, reply] : parts) {
-                all.rows.push_back(reply ? reply->rows.at(0)
-                                         : view::Node{.name = node->name,
-                                                      .egress = node->egress,
-                                                      .trouble = reply.error().message});
+                nodes.push_back(reply ? reply->rows.at(0)
+                                      : view::Node{.name = node->name,
+                                                   .egress = node->egress,
+                                                   .trouble = reply.error().message});
               }
-              asked.reply(all);
+              then(std::move(nodes));
             });
+}
+
+void route_nodes(const Call<ListNodes>& call) {
+  gather_nodes(call, call.request.only_this_node,
+               [call](Nodes nodes) { call.reply({std::move(nodes)}); });
 }
 
 void show_node(const Call<ListNodes>& call, const ClusterReport& cluster) {
@@ -31,12 +39,52 @@ void show_node(const Call<ListNodes>& call, const ClusterReport& cluster) {
                .shards = node.ownership.confirmed(node.now()) ? node.ownership.serving().size() : 0,
                .standby_shards = cluster.standby_shards,
                .draining = cluster.draining,
-               .trouble = node.blocked_reason().value_or("")});
+               .trouble = node.trouble().value_or(""),
+               .version = SERENE_VERSION,
+               .unprotected_shards = cluster.unprotected_shards,
+               .moving_shards = cluster.moving_shards,
+               .replication_lag_seconds = cluster.replication_lag,
+               .replicated_bytes = cluster.replicated_bytes});
 }
 
 void serve_nodes(const Call<ListNodes>& call) {
-  if (!call.node().clustered()) return show_node(call, {});
+  if (!call.node().clustered()) return show_node(call, {.unprotected_shards = shard_count});
   call.self.ask(DescribeCluster{}, call.then<ClusterReport>(show_node));
+}
+
+std::optional<std::string> why_unsafe(const Nodes& nodes) {
+  std::size_t served = 0;
+  for (const auto& node : nodes) {
+    if (!node.trouble.empty())
+      return fmt::format("node {} is not ready: {}", node.name, node.trouble.c_str());
+    served += node.shards;
+  }
+  if (served != shard_count) return fmt::format("{} of {} shards are served", served, shard_count);
+  for (const auto& node : nodes) {
+    if (nodes.size() > 1 && node.unprotected_shards + node.moving_shards > 0) {
+      return fmt::format("node {} has {} unprotected and {} moving shards", node.name,
+                         node.unprotected_shards, node.moving_shards);
+    }
+  }
+  return std::nullopt;
+}
+
+void wait_until(const Call<WaitUntilSafe>& call, Time deadline) {
+  gather_nodes(call, /*only_this_node=*/false, [call, deadline](Nodes nodes) {
+    const auto reason = why_unsafe(nodes);
+    if (!reason) return call.reply({std::move(nodes)});
+    if (call.self.now() >= deadline)
+      throw Failure{ErrorCode::unavailable, "not safe yet: " + *reason};
+    call.self.after(call.node().environment.timing.check_every / 2,
+                    [=] { wait_until(call, deadline); });
+  });
+}
+
+void route_wait(const Call<WaitUntilSafe>& call) {
+  if (call.request.timeout > WaitUntilSafe::longest) {
+    throw Failure{ErrorCode::usage, "the timeout is at most " + describe(WaitUntilSafe::longest)};
+  }
+  wait_until(call, call.self.now() + call.request.timeout);
 }
 
 void route_drain(const Call<DrainNode>& call) {
@@ -106,7 +154,7 @@ CommandHandlers node_commands() {
   return {
       handler<ListNodes>(route_nodes, serve_nodes), handler<DrainNode>(route_drain, serve_drain),
       handler<ShowKeys>(route_keys, nullptr),       handler<RotateKeys>(route_rotate, nullptr),
-      handler<BackUp>(route_backup, serve_backup),
+      handler<BackUp>(route_backup, serve_backup),  handler<WaitUntilSafe>(route_wait, nullptr),
   };
 }
 

@@ -22,7 +22,7 @@ void continue_page(const Call<C>& call, std::vector<Shard> shards, ReplyTo<C> pa
   // One message covers a run of shards with the same owner.
   const auto& ownership = call.node().ownership;
   const auto has_another_owner = [&, owner = ownership.owner(shards.front())](Shard shard) {
-    return ownership.owner(shard) != owner;
+    return ownership.owner(shard) != owner || !knows_owners(call.node());
   };
   const auto run_end = std::find_if(shards.begin() + 1, shards.end(), has_another_owner);
   const std::vector<Shard> run{shards.begin(), run_end};

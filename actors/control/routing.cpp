@@ -26,10 +26,21 @@ struct Scatter : std::enable_shared_from_this<Scatter> {
   Scatter(BasicCall asked, Command sent) : call{std::move(asked)}, command{std::move(sent)} {}
 
   void send(const std::vector<Shard>& shards) {
+    if (shards.empty()) return finish_round();
+    const auto& node = call.node();
     std::map<std::string, std::vector<Shard>> by_owner;
-    for (const Shard shard : shards) by_owner[call.node().ownership.owner(shard)].push_back(shard);
+    if (knows_owners(node)) {
+      untried_peers.clear();
+      for (const Shard shard : shards) by_owner[node.ownership.owner(shard)].push_back(shard);
+    } else {
+      if (untried_peers.empty()) untried_peers = node.reachable_peers.get();
+      if (untried_peers.empty()) {
+        return call.respond(fail(ErrorCode::no_node, describe_missing(node, shards)));
+      }
+      // Each peer in turn takes the shards that it owns, and declines the rest.
+      by_owner[untried_peers.extract(untried_peers.begin()).value()] = shards;
+    }
     unanswered = by_owner.size();
-    if (by_owner.empty()) return finish_round();
     for (const auto& [owner, share] : by_owner) {
       call.self.ask_node(owner, Serve{command, share}, fetch_timeout,
                          [self = shared_from_this(), share](Result<Served> served) {
@@ -39,9 +50,7 @@ struct Scatter : std::enable_shared_from_this<Scatter> {
   }
 
   void collect(const std::vector<Shard>& share, Result<Served> served) {
-    if (!served && served.error().code != ErrorCode::out_of_reach) {
-      return call.respond(fail(served.error()));
-    }
+    if (!served && !can_do_without(served.error())) return call.respond(fail(served.error()));
     const auto& unserved = served ? served->declined : share;
     gathered.missing.insert(gathered.missing.end(), unserved.begin(), unserved.end());
     if (served && unserved.size() < share.size())
@@ -49,7 +58,15 @@ struct Scatter : std::enable_shared_from_this<Scatter> {
     if (--unanswered == 0) finish_round();
   }
 
+  // One node's own trouble, such as a full disk, must not keep readers from the other nodes.
+  bool can_do_without(const Error& error) const {
+    const bool only_reads = !deadline && call.node().settings.nodes.size() > 1;
+    return error.code == ErrorCode::out_of_reach || (only_reads && is_our_fault(error.code));
+  }
+
   void finish_round() {
+    if (!gathered.missing.empty() && !untried_peers.empty())
+      return send(std::exchange(gathered.missing, {}));
     if (gathered.missing.empty() || !deadline)
       return call.guarded([&] { then(std::move(gathered)); });
     if (call.self.now() >= *deadline) {
@@ -67,9 +84,14 @@ struct Scatter : std::enable_shared_from_this<Scatter> {
   std::function<void(Gathered<std::string>)> then;
   Gathered<std::string> gathered;
   std::size_t unanswered = 0;
+  std::set<std::string> untried_peers;
 };
 
 }  // namespace
+
+bool knows_owners(const Context& node) {
+  return !node.etcd_lost || node.ownership.confirmed(node.now()) || node.settings.nodes.size() == 1;
+}
 
 std::vector<std::string> warnings_about(const Context& node, const std::vector<Shard>& missing) {
   if (missing.empty()) return {};
@@ -79,7 +101,7 @@ std::vector<std::string> warnings_about(const Context& node, const std::vector<S
 void scatter(const BasicCall& call, const Command& command, const std::vector<Shard>& shards,
              Unserved unserved, std::function<void(Gathered<std::string>)> then) {
   const auto& timing = call.node().environment.timing;
-  const auto takeover = timing.presence + timing.lease + timing.margin + 8 * timing.check_every;
+  const auto takeover = timing.presence + timing.lease + timing.margin + 15 * timing.check_every;
   const auto state = std::make_shared<Scatter>(call, command);
   if (unserved == Unserved::wait) state->deadline = call.self.now() + takeover;
   state->then = std::move(then);

@@ -17,6 +17,9 @@ struct Gathered {
   std::vector<Shard> missing;
 };
 
+// False once the node has been cut off from etcd for so long that its shards may have moved.
+bool knows_owners(const Context& node);
+
 // The warning of a reply that does without these shards, if there are any.
 std::vector<std::string> warnings_about(const Context& node, const std::vector<Shard>& missing);
 

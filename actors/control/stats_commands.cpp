@@ -53,7 +53,7 @@ void show_stats(const Call<GetStats>& call, const JobQueueReport& queue) {
     counters.feeds += node.store.head(shard).feeds;
     counters.in_flight += node.ownership.transfers(shard);
   }
-  const auto blocked = node.blocked_reason();
+  const auto blocked = node.trouble();
   call.answer({.totals = {counters},
                .busiest_hosts = busiest_hosts(node, host_loads(node, queue)),
                .paused_hosts = paused_hosts(node, shards),
@@ -100,8 +100,7 @@ void merge_stats(const Call<GetStats>& call,
 }
 
 void route_stats(const Call<GetStats>& call) {
-  ask_nodes(call, call.request.only_this_node, call.node().environment.timing.presence,
-            merge_stats);
+  ask_nodes(call, call.request.only_this_node, call.node().environment.timing.reply, merge_stats);
 }
 
 view::ActorKind describe_kind(Context& node, Kind kind) {
@@ -127,7 +126,7 @@ view::ActorKind describe_kind(Context& node, Kind kind) {
 }
 
 void route_actors(const Call<ListActors>& call) {
-  ask_nodes(call, call.request.only_this_node, call.node().environment.timing.presence,
+  ask_nodes(call, call.request.only_this_node, call.node().environment.timing.reply,
             [](const auto& asked, const auto& parts) { asked.reply(concatenated(parts)); });
 }
 

@@ -5,7 +5,6 @@
 #include "actors/feed/previews.hpp"
 #include "actors/feed/spawn.hpp"
 #include "actors/feed/stored_feed.hpp"
-#include "actors/feed/subscriptions.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/runtime/parsing.hpp"
@@ -41,15 +40,10 @@ class Feed : public TypedActor<Feed, FeedActor> {
     });
   }
 
-  void on(const Unsubscribe& /*unsubscribe*/, const Respond<Nothing>& respond) {
-    if (!load_subscription(node().store, url_)) return respond(not_subscribed(url_));
-    subscriptions::write(
-        *this, subscriptions::unsubscribe(node(), url_), [=, this](Result<Nothing> written) {
-          if (!written) return respond(std::move(written));
-          withdraw_poll();
-          recorder_.discard_all();
-          respond(forget_feed(node().store, url_).map([](bool) { return Nothing{}; }));
-        });
+  void on(const ForgetFeed& /*forget*/, const Respond<Nothing>& respond) {
+    withdraw_poll();
+    recorder_.discard_all();
+    respond(forget_feed(node().store, url_).map([](bool) { return Nothing{}; }));
   }
 
   void on(const Refresh& /*refresh*/, const Respond<Nothing>& respond) {
@@ -178,13 +172,8 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   void add_subscription(const Subscription& subscription, const Then<Nothing>& then) {
-    subscriptions::write(*this, subscriptions::subscribe(node(), url_, subscription),
-                         [this, subscription, then](const Result<Nothing>& written) {
-                           if (!written) return then(written);
-                           then(add_feed(node().store, url_, subscription, now()).map([](bool) {
-                             return Nothing{};
-                           }));
-                         });
+    ask(ChangeSubscriptions{home_of(url_), {.added = {{url_, subscription}}}},
+        [then](const auto& added) { then(added.map([](std::size_t) { return Nothing{}; })); });
   }
 
   void answer_subscribers(const Result<Nothing>& answer) {

@@ -21,6 +21,19 @@ constexpr Duration confirmation_timeout = 3s;
 // A publisher should not have to keep a connection open through a long Crawl-delay.
 constexpr Duration longest_idle_connection = 5s;
 
+// In requests: how far the figures that `host` shows may fall back when the shard moves.
+constexpr std::uint64_t copy_every = 16;
+
+// All in a record that can hold a request back, bar the spacing after the last one.
+std::string waits_in(HostRecord record) {
+  record.expires_at = record.last_end = record.last_background_end = {};
+  record.requests = record.background_passed_over = 0;
+  record.recent.clear();
+  for (auto& known : record.delays)
+    known.confirmed_at = std::chrono::floor<std::chrono::days>(known.confirmed_at);
+  return encode(record);
+}
+
 // The only way to the network for one host. Its mailbox orders everything, so it needs no lock.
 // It saves its record before each answer, and so can end as soon as nothing is queued.
 class Host : public TypedActor<Host, HostActor> {
@@ -72,10 +85,11 @@ class Host : public TypedActor<Host, HostActor> {
   Pacer& pacer() {
     if (pacer_) return *pacer_;
     load_pause();
-    return pacer_.emplace(
-        node().store.read<HostRecord>(shard_, Table::host, subject()).value_or(HostRecord{}),
-        gap_of(node().settings, subject()),
-        std::max(quiet_until_, node().ownership.serving_since(shard_)));
+    auto record =
+        node().store.read<HostRecord>(shard_, Table::host, subject()).value_or(HostRecord{});
+    saved_waits_ = waits_in(record);
+    return pacer_.emplace(std::move(record), gap_of(node().settings, subject()),
+                          std::max(quiet_until_, node().ownership.serving_since(shard_)));
   }
 
   void load_pause() {
@@ -85,6 +99,10 @@ class Host : public TypedActor<Host, HostActor> {
   void save() {
     Change change{shard_};
     const auto& record = pacer().record();
+    // A successor treats every host as just contacted, so it needs the record only for its waits.
+    const auto waits = waits_in(record);
+    change.replicated =
+        std::exchange(saved_waits_, waits) != waits || record.requests % copy_every == 1;
     change.put(Table::host, subject(), record);
     if (record.paused_until > now())
       change.put(Table::throttled, subject(), Expiring{record.paused_until});
@@ -106,6 +124,10 @@ class Host : public TypedActor<Host, HostActor> {
     if (!node().ownership.may_start(shard_, now())) {
       const auto why = node().blocked_reason().value_or("the shard is moving between nodes");
       return Deferral{now() + retry_soon, {ErrorCode::out_of_reach, why}};
+    }
+    // Another node's job, or a first add, does not pass this node's scheduler.
+    if (auto why = node().environment.disk.blocked_reason()) {
+      return Deferral{now() + retry_soon, {ErrorCode::unavailable, std::move(*why)}};
     }
     if (auto obstacle = pacer().obstacle(waiting.fetch, now())) return obstacle;
     if (start > now() + longest_foreseen_wait) {
@@ -250,6 +272,7 @@ class Host : public TypedActor<Host, HostActor> {
   std::optional<Pacer> pacer_;  // loaded in the actor's own turn, where a failure is contained
   // An operator's pause. The transport reads it too, to stop a transfer that is under way.
   std::shared_ptr<std::atomic<Time>> stopped_until_ = std::make_shared<std::atomic<Time>>();
+  std::string saved_waits_;
   std::list<Waiting> queue_;
   std::optional<Waiting> current_;
   std::uint64_t last_id_ = 0;

@@ -1,8 +1,8 @@
-#include "actors/feed/subscriptions.hpp"
 #include "actors/host/pauses.hpp"
 #include "actors/node/live.hpp"
 #include "actors/node/node.hpp"
 #include "actors/node/tls_system.hpp"
+#include "actors/subscriptions/etcd_records.hpp"
 #include "net/etcd/etcd.hpp"
 #include "net/fetch/curl_transport.hpp"
 #include "parsers/pool.hpp"
@@ -17,9 +17,9 @@ Pauses operators_pauses(const Settings& settings) {
   if (!settings.etcd.endpoints.empty()) {
     std::promise<Result<std::vector<Coordinator::Row>>> rows;
     const auto etcd = make_etcd_coordinator(settings.etcd);
-    etcd->read({subscriptions::pauses_prefix(settings.etcd)},
+    etcd->read({etcd_records::pauses_prefix(settings.etcd)},
                [&](auto read) { rows.set_value(std::move(read)); });
-    return subscriptions::pauses_in(
+    return etcd_records::pauses_in(
         settings.etcd, value_or_throw(rows.get_future().get().map_error([](Error error) {
           error.message = "cannot tell whether the host is paused: " + error.message;
           return error;

@@ -71,13 +71,18 @@ Client::~Client() = default;
 Result<std::string> Client::execute(const Command& command) {
   const auto envelope = encode(pack(RunCommand{command}));
   RpcServerActor failed;
+  std::optional<Result<std::string>> refusal;  // by a node that is cut off from the rest
   for (std::size_t tries = 0; tries <= parts_->nodes.size(); ++tries) {
     const auto connection = parts_->connect(failed);
     if (!connection) return fail(connection.error());
-    if (auto answer = parts_->exchange(connection->rpc_server, envelope))
-      return for_client(std::move(*answer));
+    if (auto answer = parts_->exchange(connection->rpc_server, envelope)) {
+      if (*answer || answer->error().code != ErrorCode::no_node)
+        return for_client(std::move(*answer));
+      refusal = std::move(answer);
+    }
     failed = connection->rpc_server;
   }
+  if (refusal) return for_client(std::move(*refusal));
   return fail(ErrorCode::no_node, "every node dropped the connection");
 }
 

@@ -40,7 +40,8 @@ inline void halt_and_wait(NodeActors& actors) {
 
 // Clients know every fault of a node as unavailable.
 inline Result<std::string> for_client(Result<std::string> reply) {
-  if (!reply && is_our_fault(reply.error().code)) reply.error().code = ErrorCode::unavailable;
+  if (!reply && (is_our_fault(reply.error().code) || reply.error().code == ErrorCode::no_node))
+    reply.error().code = ErrorCode::unavailable;
   return reply;
 }
 

@@ -137,7 +137,7 @@ Result<std::string> Node::execute(const Command& command) {
 }
 
 bool Node::is_ready() const {
-  return !parts_->actors.node().blocked_reason();
+  return !parts_->actors.node().trouble();
 }
 
 Result<HttpResponse> Node::key_directory() {

@@ -20,10 +20,12 @@ void own_everything(Context& node) {
   for (const Shard shard : all_shards()) pauses.merge(pauses_of(store, shard));
   pauses = by_host(pauses, node.settings, node.now());
   for (const Shard shard : all_shards()) {
-    value_or_throw(store.open(shard, next_epoch(store.head(shard).version.epoch, node.now())));
+    const auto epoch = next_epoch(store.head(shard).version.epoch, node.now());
+    value_or_throw(store.open(shard, epoch));
     value_or_throw(replace_pauses(store, shard, pauses));
     node.ownership.set_owner(shard, node.self.name);
-    node.ownership.serve(shard, node.now());
+    node.ownership.grant(shard, epoch);
+    node.ownership.serve(shard, epoch, node.now());
   }
   node.ownership.confirm_until(end_of_time);
 }

@@ -5,9 +5,11 @@
 #include "actors/cluster/spawn.hpp"
 #include "actors/control/spawn.hpp"
 #include "actors/node/spawn.hpp"
+#include "actors/replication/spawn.hpp"
 #include "actors/robots/spawn.hpp"
 #include "actors/scheduler/spawn.hpp"
 #include "actors/signer/spawn.hpp"
+#include "actors/subscriptions/spawn.hpp"
 
 namespace serene {
 namespace {
@@ -29,12 +31,14 @@ class Supervisor : public TypedActor<Supervisor, SupervisorActor> {
     keep(Kind::signer, spawn_signer);
     keep(Kind::command_executor, spawn_command_executor);
     keep(Kind::command_router, spawn_command_router);
+    keep(Kind::subscriptions, spawn_subscriptions);
     keep(Kind::scheduler, spawn_scheduler);
     keep(Kind::janitor, spawn_janitor);
     if (node().clustered()) {
       keep(Kind::peers, spawn_peers);
       keep(Kind::standby, spawn_standby);
       keep(Kind::replicator, spawn_replicator);
+      keep(Kind::lease, spawn_lease);
       keep(Kind::cluster, spawn_cluster);
     }
     for (const auto& [address, child] : children_) begin(child.actor);
@@ -83,8 +87,8 @@ class Supervisor : public TypedActor<Supervisor, SupervisorActor> {
   // The node is not ready while it lacks a service that polling or delivery needs.
   void note_down(Kind kind, bool down) {
     using enum Kind;
-    constexpr std::array needed{registry, scheduler,      robots,
-                                signer,   command_router, command_executor};
+    constexpr std::array needed{registry,       scheduler,        robots,       signer,
+                                command_router, command_executor, subscriptions};
     if (std::ranges::count(needed, kind) == 0) return;
     if (down) {
       down_.insert(kind);

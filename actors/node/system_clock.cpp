@@ -34,7 +34,7 @@ Time SystemClock::wall() const {
   } else {
     spdlog::error(
         "wall_clock_jumped offset=\"{} {}\" effect=\"signatures follow it and schedules do not; "
-        "restart the node if the new time is right\"",
+        "if the new time is right, restart the node, or in a cluster all nodes together\"",
         describe(std::chrono::abs(offset)), offset > 0s ? "ahead" : "behind");
   }
   return wall;

@@ -32,6 +32,8 @@ enum class Kind : std::uint8_t {
   standby,
   supervisor,
   rpc_server,
+  subscriptions,
+  lease,
 };
 
 struct KindText {
@@ -50,7 +52,8 @@ inline constexpr auto kind_texts = std::to_array<KindText>({
     {"janitor", "drops old data"},       {"links", "calls other nodes"},
     {"cluster", "claims shards"},        {"replicator", "sends copies"},
     {"standby", "receives copies"},      {"supervisor", "restarts actors"},
-    {"door", "answers other nodes"},
+    {"door", "answers other nodes"},     {"subscriptions", "keeps subscriptions"},
+    {"lease", "renews the lease"},
 });
 
 inline std::string_view name_of(Kind kind) {

@@ -14,7 +14,8 @@ Context::Context(Settings all, const std::string& name, Environment surroundings
       store{environment.disk, environment.incarnation,
             [this](ShardWrite write, auto scheduled, bool has_events) {
               if (has_events) event_signal.raise();
-              if (has_events && log_is_nearly_full() && !room_requested.exchange(true))
+              // A shard that is taken over brings its events, so any write may be the first sign.
+              if (log_is_nearly_full() && !room_requested.exchange(true))
                 tell<JanitorActor>(MakeRoom{});
               if (!scheduled.empty()) tell<SchedulerActor>(JobsScheduled{std::move(scheduled)});
               if (clustered()) tell<ReplicatorActor>(Written{std::move(write)});
@@ -35,6 +36,21 @@ std::optional<std::string> Context::blocked_reason() const {
   if (auto reason = environment.disk.blocked_reason()) return reason;
   if (auto reason = environment.transport.blocked_reason()) return reason;
   return environment.parser.blocked_reason();
+}
+
+std::optional<std::string> Context::trouble() const {
+  if (auto reason = blocked_reason()) return reason;
+  // A cluster that has taken its time from a clock that is far behind would poll nothing.
+  if (const auto offset = std::chrono::abs(clock_offset.load()); offset > 15min) {
+    return fmt::format(
+        "its machine's clock is {} from the cluster's time; correct the clocks, and then stop all "
+        "the nodes before you start them",
+        describe(offset));
+  }
+  for (const auto* problem : {&etcd_refusal, &shard_problem}) {
+    if (auto text = problem->get(); !text.empty()) return text;
+  }
+  return std::nullopt;
 }
 
 const NodeSettings& node_named(const Settings& settings, const std::string& name) {

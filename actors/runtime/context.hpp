@@ -48,11 +48,14 @@ struct Counters {
 struct Context {
   Context(Settings all, const std::string& name, Environment surroundings);
 
-  Time now() const { return environment.clock.now(); }
+  // The same on every node of a cluster, whatever their machines' clocks say.
+  Time now() const { return environment.clock.now() + clock_offset.load(); }
   bool clustered() const { return environment.coordinator != nullptr; }
 
-  // Why the node starts no scheduled work, if it does not. It is ready when there is no reason.
+  // Why the node starts no scheduled work, if it does not.
   std::optional<std::string> blocked_reason() const;
+  // That, or what else keeps it from doing all its work. It is ready when there is no trouble.
+  std::optional<std::string> trouble() const;
 
   // From here on, the janitor drops acknowledged events before their retention is over.
   bool log_is_nearly_full() const {
@@ -81,6 +84,14 @@ struct Context {
   Shared<std::string> signer_problem;
   Shared<std::string> supervisor_problem;
   Shared<std::string> coordinator_problem;
+  Shared<std::string> etcd_refusal;  // why etcd takes no writes, though it is in reach
+  Shared<std::string> shard_problem;
+  std::atomic<bool> etcd_lost = false;           // the latest check failed
+  std::atomic<bool> etcd_write_failed = false;   // since the cluster actor last looked
+  std::atomic<bool> copying_failed = false;      // likewise
+  std::atomic<std::size_t> shards_in_doubt = 0;  // being compared with etcd, or written back to it
+  std::atomic<Duration> clock_offset{};
+  std::atomic<bool> clock_settled = false;
   Shared<std::optional<Error>> fatal_error;
   std::atomic<bool> halted = false;  // from here on no actor handles a message
 };

@@ -26,9 +26,10 @@ class Dialer {
 // presence + lease + margin and two checks.
 struct Timing {
   Duration check_every = 1s;
-  Duration presence = 5s;  // how long etcd lists a node that has fallen silent
-  Duration lease = 10s;    // how long a confirmed check allows fetching
-  Duration margin = 2s;    // what a successor waits beyond the lease
+  Duration presence = 3s;  // how long etcd lists a node that has fallen silent
+  Duration lease = 6s;     // how long a confirmed check allows fetching
+  Duration margin = 1s;    // what a successor waits beyond the lease
+  Duration reply = 5s;     // how long a peer may take to answer, and each step of a handover
 };
 
 // All that a node's actors know of the world. Tests substitute it to run them in virtual time.
@@ -43,6 +44,7 @@ struct Environment {
   Coordinator* coordinator = nullptr;  // these two only in a cluster
   Dialer* dialer = nullptr;
   Timing timing;
+  ReplicationLimits replication;
 };
 
 }  // namespace serene

@@ -10,8 +10,8 @@
 
 namespace serene {
 
-// Who owns each shard, and whether this node may fetch for it. The cluster actor writes it, and
-// any thread reads it, so that the check can be made at the very moment of sending.
+// Who owns each shard, and whether this node may fetch for it. The cluster and lease actors
+// write it, and any thread reads it, so that the check can be made at the very moment of sending.
 class Ownership {
  public:
   enum class Phase : std::uint8_t {
@@ -43,20 +43,25 @@ class Ownership {
   // Every host of the shard counts as contacted at this time (R2).
   Time serving_since(Shard shard) const { return shards_[shard].since; }
 
-  void serve(Shard shard, Time now) {
+  void serve(Shard shard, std::uint64_t epoch, Time now) {
+    shards_[shard].served_epoch = epoch;
     shards_[shard].since = now;
     set_phase(shard, Phase::serving);
   }
 
+  // The epoch in which etcd says that the shard is this process's, or zero. Set it before the lease
+  // is extended, and it holds however far behind the cluster actor is.
+  void grant(Shard shard, std::uint64_t epoch) { shards_[shard].granted_epoch = epoch; }
   void confirm_until(Time deadline) { confirmed_until_ = deadline; }
   bool confirmed(Time now) const { return now < confirmed_until_.load(); }
 
   bool may_start(Shard shard, Time now) const {
-    return phase(shard) == Phase::serving && confirmed(now);
+    return phase(shard) == Phase::serving && may_continue(shard, now);
   }
 
   bool may_continue(Shard shard, Time now) const {
-    return phase(shard) != Phase::absent && confirmed(now);
+    return phase(shard) != Phase::absent && confirmed(now) &&
+           shards_[shard].granted_epoch == shards_[shard].served_epoch;
   }
 
   std::atomic<int>& transfers(Shard shard) { return shards_[shard].transfers; }
@@ -70,6 +75,8 @@ class Ownership {
   struct State {
     std::atomic<Phase> phase = Phase::absent;
     std::atomic<Time> since{};
+    std::atomic<std::uint64_t> served_epoch = 0;
+    std::atomic<std::uint64_t> granted_epoch = 0;
     std::atomic<int> transfers = 0;
     std::atomic<int> unstored = 0;
   };

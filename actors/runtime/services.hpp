@@ -14,9 +14,10 @@ concept Accepts = caf::detail::tl_contains<typename Handle::signatures, Signatur
 // its actor is restarted.
 class Services {
  public:
-  using Handles = std::tuple<RegistryActor, SchedulerActor, RobotsActor, SignerActor,
-                             CommandRouterActor, CommandExecutorActor, PeersActor, ClusterActor,
-                             ReplicatorActor, StandbyActor, JanitorActor>;
+  using Handles =
+      std::tuple<RegistryActor, SchedulerActor, RobotsActor, SignerActor, CommandRouterActor,
+                 CommandExecutorActor, PeersActor, ClusterActor, ReplicatorActor, StandbyActor,
+                 JanitorActor, SubscriptionsActor, LeaseActor>;
 
   template <class Handle>
   Handle get() const {

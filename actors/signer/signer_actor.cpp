@@ -95,7 +95,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
   // A node that was away during a rotation hears of it long before its shards are served again.
   void keep_in_step() {
     exchange_with_peers([] {});
-    after(node().environment.timing.presence, [this] { keep_in_step(); });
+    after(node().environment.timing.reply, [this] { keep_in_step(); });
   }
 
   void exchange_with_peers(const std::function<void()>& done) {

@@ -77,10 +77,12 @@ BotSettings read_bot(const Section& root) {
 }
 
 void read_cluster(const Section& root, Settings& settings) {
-  const auto section = root.table("cluster", {"secrets", "etcd", "etcd_prefix", "etcd_ca",
-                                              "etcd_certificate", "etcd_key", "give_up_after"});
+  const auto section = root.table(
+      "cluster", {"secrets", "etcd", "etcd_prefix", "etcd_ca", "etcd_certificate", "etcd_key",
+                  "etcd_user", "etcd_password_file", "give_up_after", "rebuild_after"});
   section.read_path("secrets", settings.secrets);
   section.read("give_up_after", settings.give_up_after, 1s, ten_years);
+  section.read("rebuild_after", settings.rebuild_after, 0s, ten_years);
 
   auto& etcd = settings.etcd;
   section.read("etcd", etcd.endpoints,
@@ -97,6 +99,12 @@ void read_cluster(const Section& root, Settings& settings) {
   section.read_path("etcd_key", etcd.key);
   if (section.has("etcd_certificate") || section.has("etcd_key")) {
     section.require({"etcd_certificate", "etcd_key"});
+  }
+  section.read("etcd_user", etcd.user,
+               {"a user's name", [](const auto& text) { return !text.empty(); }});
+  section.read_path("etcd_password_file", etcd.password_file);
+  if (section.has("etcd_user") || section.has("etcd_password_file")) {
+    section.require({"etcd_user", "etcd_password_file"});
   }
 }
 

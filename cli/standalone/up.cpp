@@ -15,7 +15,7 @@
 #include "cli/standalone/child.hpp"
 #include "cli/standalone/standalone.hpp"
 #include "cli/standalone/trial_config.hpp"
-#include "messages/commands/stats.hpp"
+#include "messages/commands/nodes.hpp"
 #include "net/signing/secrets.hpp"
 
 namespace serene {
@@ -65,13 +65,9 @@ void throw_if_ended(Child& child) {
                                                     child.last_words(), child.log().string())};
 }
 
-bool all_ready(Client& client, std::size_t node_count) {
-  const auto stats =
-      attempt([&] { return run(std::bind_front(&Client::execute, &client), GetStats{}); });
-  if (!stats || !stats->warnings.empty()) return false;
-  const auto& nodes = stats->rows.at(0).nodes;
-  const auto is_ready = [](const view::NodeStats& node) { return node.ready && node.shards > 0; };
-  return nodes.size() == node_count && std::ranges::all_of(nodes, is_ready);
+bool is_settled(Client& client) {
+  const auto execute = std::bind_front(&Client::execute, &client);
+  return attempt([&] { return run(execute, WaitUntilSafe{0s}); }).has_value();
 }
 
 void wait_until_ready(const Settings& settings, std::optional<Child>& etcd,
@@ -79,7 +75,7 @@ void wait_until_ready(const Settings& settings, std::optional<Child>& etcd,
   const auto deadline = std::chrono::steady_clock::now() + 2min;
   Client client{settings, ""};
   while (sleep_unless_stopped(500ms)) {
-    const bool ready = all_ready(client, nodes.size());
+    const bool ready = is_settled(client);
     if (etcd) throw_if_ended(*etcd);
     std::ranges::for_each(nodes, throw_if_ended);
     if (ready) return;
@@ -121,7 +117,7 @@ void announce(const Settings& settings, const fs::path& config, const std::list<
   console.write("\nThe cluster is ready. Ctrl-C stops it.\n");
 }
 
-// One node may end, since killing one is a good way to try the cluster.
+// Nodes may end and be started again by hand, which is a good way to try the cluster.
 void supervise(std::optional<Child>& etcd, std::list<Child>& nodes, const Console& console) {
   while (sleep_unless_stopped(500ms)) {
     if (etcd) throw_if_ended(*etcd);
@@ -130,7 +126,7 @@ void supervise(std::optional<Child>& etcd, std::list<Child>& nodes, const Consol
       console.note(fmt::format("{} has ended; see {}", node.name(), node.log().string()));
       return true;
     });
-    if (nodes.empty()) throw Failure{ErrorCode::unavailable, "every node has ended"};
+    if (nodes.empty() && !etcd) throw Failure{ErrorCode::unavailable, "every node has ended"};
   }
 }
 

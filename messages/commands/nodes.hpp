@@ -15,7 +15,20 @@ struct Node {
   std::size_t standby_shards = 0;
   bool draining = false;
   OptionalText trouble;
-  SERENE_FIELDS(name, up, egress, shards, standby_shards, draining, trouble)
+  OptionalText version;
+  std::size_t unprotected_shards = 0;
+  std::size_t moving_shards = 0;
+  Duration replication_lag_seconds{};
+  std::uint64_t replicated_bytes = 0;
+  SERENE_FIELDS(name, up, egress, shards, standby_shards, draining, trouble, version,
+                unprotected_shards, moving_shards, replication_lag_seconds, replicated_bytes)
+
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
+      {"unprotected_shards", "Those that it owns and that lack a current copy elsewhere."},
+      {"moving_shards", "Those that are changing their owner or standby, or refilling etcd."},
+      {"replication_lag_seconds", "The age of the oldest write that a standby may lack."},
+      {"replicated_bytes", "Sent to other nodes' copies since it started."},
+  });
 };
 
 struct Drained {
@@ -35,14 +48,34 @@ struct Copy {
 struct ListNodes {
   static constexpr std::string_view command = "nodes";
   using Row = view::Node;
-  SERENE_FIELDS()
+  bool only_this_node = false;
+  SERENE_FIELDS(only_this_node)
 
   static Declaration declaration() {
     return {.topic = Topic::cluster,
             .help = "List the nodes and their shards",
             .route = {"GET", "/v1/nodes", "listNodes"},
             .list = "nodes",
-            .columns = {"name", "up", "egress", "shards", "standby_shards", "draining", "trouble"}};
+            .columns = {"name", "up", "egress", "shards", "standby_shards", "unprotected_shards",
+                        "replication_lag_seconds", "draining", "trouble"}};
+  }
+};
+
+struct WaitUntilSafe {
+  static constexpr std::string_view command = "wait";
+  static constexpr Duration longest = 10min;
+  using Row = view::Node;
+  Duration timeout = longest;
+  SERENE_FIELDS(timeout)
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "Wait until it is safe to stop any one node",
+            .parameters = {sets<&WaitUntilSafe::timeout>(
+                {"timeout", Form::option, "DURATION", "fail after this long; 10m at most"})},
+            .route = {"POST", "/v1/wait", "waitUntilSafe"},
+            .list = "nodes",
+            .columns = ListNodes::declaration().columns};
   }
 };
 
@@ -108,6 +141,6 @@ struct BackUp {
   }
 };
 
-using NodeCommands = CommandList<ListNodes, DrainNode, ShowKeys, RotateKeys, BackUp>;
+using NodeCommands = CommandList<ListNodes, WaitUntilSafe, DrainNode, ShowKeys, RotateKeys, BackUp>;
 
 }  // namespace serene

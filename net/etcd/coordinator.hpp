@@ -19,12 +19,15 @@ class Coordinator {
     std::string key;
     std::string value;
     std::int64_t revision = 0;  // of the key's last change
+
+    bool operator==(const Row&) const = default;
   };
 
   struct Range {
     std::string prefix;
-    std::string after;      // only keys beyond this one
-    std::size_t limit = 0;  // zero for all
+    std::string after;               // only keys beyond this one
+    std::size_t limit = 0;           // zero for all
+    std::int64_t changed_after = 0;  // only keys whose revision is beyond this one
   };
 
   struct Transaction {
@@ -34,6 +37,7 @@ class Coordinator {
     std::optional<std::pair<std::string, std::int64_t>> guard;
     std::vector<std::pair<std::string, std::string>> puts;
     std::vector<std::string> erasures;
+    bool urgent = false;  // it does not queue behind the others
   };
 
   template <class T>
@@ -44,8 +48,8 @@ class Coordinator {
   // Linearisable, in key order.
   virtual void read(Range range, Done<std::vector<Row>> done) = 0;
 
-  // Atomic. Gives false if the guard did not hold.
-  virtual void write(Transaction transaction, Done<bool> done) = 0;
+  // Atomic. Gives etcd's revision after the write, or zero if the guard did not hold.
+  virtual void write(Transaction transaction, Done<std::int64_t> done) = 0;
 
   // Keeps the key in place for `lifetime` from now. Repeating it unchanged writes nothing.
   virtual void announce(std::string key, std::string value, Duration lifetime, Done<void> done) = 0;

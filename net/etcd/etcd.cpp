@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/bytes.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "net/etcd/worker.hpp"
 
@@ -20,9 +21,29 @@ struct Verdict {
   bool repeated = false;
 };
 
+// Gives the gateway a new token, or none if etcd has authentication turned off.
+void authenticate(EtcdGateway& gateway) {
+  const auto& cluster = gateway.cluster();
+  gateway.use_token("");
+  const json request{{"name", cluster.settings.user}, {"password", cluster.password}};
+  const auto answer = value_or_throw(gateway.post("/v3/auth/authenticate", request.dump()));
+  if (answer.status == 200) return gateway.use_token(json::parse(answer.body).at("token"));
+  if (answer.body.find("authentication is not enabled") != std::string::npos) return;
+  throw Failure{ErrorCode::unavailable, "etcd refused the name or the password of user " +
+                                            in_quotes(cluster.settings.user)};
+}
+
 // Throws Failure unless etcd accepts the request.
 Verdict ask(EtcdGateway& gateway, std::string_view path, const json& request) {
-  const auto answer = value_or_throw(gateway.post(path, request.dump()));
+  auto answer = value_or_throw(gateway.post(path, request.dump()));
+  // A token is missing at first, and later expires or is forgotten.
+  const bool may_lack_token = answer.status == 400 || answer.status == 401;
+  if (may_lack_token && !gateway.cluster().settings.user.empty()) {
+    const bool repeated = answer.repeated;
+    authenticate(gateway);
+    answer = value_or_throw(gateway.post(path, request.dump()));
+    answer.repeated |= repeated;
+  }
   auto document = json::parse(answer.body, nullptr, false);
   if (answer.status != 200 || !document.is_object() || document.contains("error")) {
     constexpr std::size_t most_quoted = 200;
@@ -51,9 +72,11 @@ std::string end_of(std::string prefix) {
 }
 
 std::vector<Coordinator::Row> read_range(EtcdGateway& gateway, const Coordinator::Range& range) {
-  const json request{{"key", to_base64(std::max(range.prefix, range.after + '\0'))},
-                     {"range_end", to_base64(end_of(range.prefix))},
-                     {"limit", range.limit}};
+  const json request{
+      {"key", to_base64(std::max(range.prefix, range.after + '\0'))},
+      {"range_end", to_base64(end_of(range.prefix))},
+      {"limit", range.limit},
+      {"min_mod_revision", std::to_string(range.changed_after > 0 ? range.changed_after + 1 : 0)}};
   auto found = ask(gateway, "/v3/kv/range", request).document;
   std::vector<Coordinator::Row> rows;
   for (const auto& row : found["kvs"]) {
@@ -62,7 +85,7 @@ std::vector<Coordinator::Row> read_range(EtcdGateway& gateway, const Coordinator
   return rows;
 }
 
-bool commit(EtcdGateway& gateway, const Coordinator::Transaction& transaction) {
+std::int64_t commit(EtcdGateway& gateway, const Coordinator::Transaction& transaction) {
   json request{{"compare", json::array()}, {"success", json::array()}};
   if (transaction.guard) {
     request["compare"].push_back({{"key", to_base64(transaction.guard->first)},
@@ -83,7 +106,7 @@ bool commit(EtcdGateway& gateway, const Coordinator::Transaction& transaction) {
   if (!applied && repeated) {
     throw Failure{ErrorCode::unavailable, "an etcd member failed, and may have made the write"};
   }
-  return applied;
+  return applied ? number_at(document.at("header"), "revision") : 0;
 }
 
 void compact_before(EtcdGateway& gateway, std::int64_t revision) {
@@ -139,9 +162,19 @@ void submit(EtcdWorker& worker, const Coordinator::Done<T>& done,
       done);
 }
 
+std::string password_of(const EtcdSettings& settings) {
+  if (settings.user.empty()) return {};
+  const auto text = read_file(settings.password_file, 4096);
+  if (!text) throw Failure{ErrorCode::bad_config, "etcd_password_file: " + text.error().message};
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  return std::string{
+      trimmed(std::string_view{*text}.substr(text->starts_with(byte_order_mark) ? 3 : 0))};
+}
+
 class EtcdCoordinator final : public Coordinator {
  public:
-  explicit EtcdCoordinator(const EtcdSettings& settings) : cluster_{settings} {}
+  explicit EtcdCoordinator(const EtcdSettings& settings)
+      : cluster_{settings, password_of(settings)} {}
 
   // All workers stop before any is destroyed, since a callback of one may call into another.
   ~EtcdCoordinator() override {
@@ -156,9 +189,9 @@ class EtcdCoordinator final : public Coordinator {
     });
   }
 
-  void write(Transaction transaction, Done<bool> done) override {
-    auto& worker = transaction.guard ? claims_ : bulk_;
-    submit<bool>(worker, done, [transaction = std::move(transaction)](auto& gateway) {
+  void write(Transaction transaction, Done<std::int64_t> done) override {
+    auto& worker = transaction.urgent ? claims_ : bulk_;
+    submit<std::int64_t>(worker, done, [transaction = std::move(transaction)](auto& gateway) {
       return commit(gateway, transaction);
     });
   }

@@ -24,9 +24,7 @@ int on_progress(void* cluster, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
 
 EtcdGateway::EtcdGateway(EtcdCluster& cluster) : cluster_{cluster}, easy_{new_curl_easy()} {
   auto* easy = easy_.get();
-  append(headers_, "Content-Type: application/json");
-  append(headers_, "Expect:");
-  curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
+  use_token("");
   curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, detail_.data());
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
@@ -39,6 +37,14 @@ EtcdGateway::EtcdGateway(EtcdCluster& cluster) : cluster_{cluster}, easy_{new_cu
   if (!tls.ca.empty()) curl_easy_setopt(easy, CURLOPT_CAINFO, tls.ca.c_str());
   if (!tls.certificate.empty()) curl_easy_setopt(easy, CURLOPT_SSLCERT, tls.certificate.c_str());
   if (!tls.key.empty()) curl_easy_setopt(easy, CURLOPT_SSLKEY, tls.key.c_str());
+}
+
+void EtcdGateway::use_token(const std::string& token) {
+  headers_.reset();
+  append(headers_, "Content-Type: application/json");
+  append(headers_, "Expect:");
+  if (!token.empty()) append(headers_, "Authorization: " + token);
+  curl_easy_setopt(easy_.get(), CURLOPT_HTTPHEADER, headers_.get());
 }
 
 Result<EtcdGateway::Answer> EtcdGateway::post(std::string_view path, const std::string& body) {
@@ -79,6 +85,9 @@ Result<EtcdGateway::Answer> EtcdGateway::attempt(const std::string& url, Duratio
                 detail_[0] != '\0' ? detail_.data() : curl_easy_strerror(code));
   }
   curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &answer.status);
+  if (answer.status == 404 && !answer.body.starts_with('{')) {
+    return fail(ErrorCode::connect, "HTTP 404; etcd needs enable-grpc-gateway");
+  }
   // Such as a member without a leader, where another may do better.
   if (answer.status >= 500 || answer.status == 408) {
     constexpr std::size_t most_quoted = 200;

@@ -15,6 +15,7 @@ namespace serene {
 // What all connections to one etcd cluster have in common.
 struct EtcdCluster {
   EtcdSettings settings;
+  std::string password;
   std::atomic<std::size_t> preferred{0};  // the endpoint that answered last
   std::atomic<bool> closing{false};       // ends the calls under way
 };
@@ -34,6 +35,10 @@ class EtcdGateway {
 
   // Tries each endpoint once. Fails if none gives a verdict, which a refusal such as 400 is.
   Result<Answer> post(std::string_view path, const std::string& body);
+
+  const EtcdCluster& cluster() const { return cluster_; }
+  // Sends it with every post from now on. It may be empty.
+  void use_token(const std::string& token);
 
   // Why the latest post found no endpoint, if it did not.
   const std::optional<Error>& outage() const { return outage_; }

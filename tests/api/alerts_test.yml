@@ -6,6 +6,7 @@ tests:
       - {series: 'up{job="serenebot", node="a"}', values: 1+0x60}
       - {series: 'serenebot_ready{node="a"}', values: 1+0x60}
       - {series: 'serenebot_shards{node="a"}', values: 256+0x10 128+0x50}
+      - {series: 'serenebot_unprotected_shards{node="a"}', values: 0+0x60}
       - {series: 'serenebot_lag_seconds{node="a"}', values: 2+0x60}
       - {series: 'serenebot_polls_total{node="a"}', values: 0+100x60}
       - {series: 'serenebot_errors_total{node="a"}', values: 0+10x60}
@@ -15,6 +16,7 @@ tests:
       - {series: 'up{job="serenebot", node="b"}', values: 1+0x10 0+0x50}
       - {series: 'serenebot_ready{node="b"}', values: 1+0x10 0+0x50}
       - {series: 'serenebot_shards{node="b"}', values: 0+0x10 128+0x50}
+      - {series: 'serenebot_unprotected_shards{node="b"}', values: 0+0x10 128+0x50}
       - {series: 'serenebot_lag_seconds{node="b"}', values: 0+300x60}
       - {series: 'serenebot_polls_total{node="b"}', values: 0+100x60}
       - {series: 'serenebot_errors_total{node="b"}', values: 0+90x60}
@@ -26,5 +28,5 @@ tests:
       - expr: count by (node) (ALERTS{alertstate="firing"})
         eval_time: 60m
         exp_samples:
-          - {labels: '{node="b"}', value: 6}
+          - {labels: '{node="b"}', value: 7}
           - {labels: '{}', value: 1}

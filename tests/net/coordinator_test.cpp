@@ -34,11 +34,12 @@ struct Client {
   Result<Rows> read(const Coordinator::Range& range) const {
     return begin<Rows>(*coordinator, &Coordinator::read, range).get();
   }
-  std::future<Result<bool>> begin_write(const Coordinator::Transaction& transaction) const {
-    return begin<bool>(*coordinator, &Coordinator::write, transaction);
+  std::future<Result<std::int64_t>> begin_write(const Coordinator::Transaction& transaction) const {
+    return begin<std::int64_t>(*coordinator, &Coordinator::write, transaction);
   }
+  // Whether the guard held.
   Result<bool> write(const Coordinator::Transaction& transaction) const {
-    return begin_write(transaction).get();
+    return begin_write(transaction).get().map([](std::int64_t revision) { return revision > 0; });
   }
   Result<void> announce(const std::string& key, const std::string& value, Duration life) const {
     return begin<void>(*coordinator, &Coordinator::announce, key, value, life).get();
@@ -133,6 +134,15 @@ TEST_P(CoordinatorContract, ReadsRangesInByteOrder) {
   EXPECT_EQ(client.list({}).size(), 4);
 }
 
+TEST_P(CoordinatorContract, ReadsOnlyWhatChangedAfterAWritesRevision) {
+  const auto first =
+      value_or_throw(client.begin_write({.puts = {{"a", "1"}, {"b", "1"}, {"c", "1"}}}).get());
+  EXPECT_EQ(client.revision_of("a"), first);
+  ASSERT_EQ(client.write({.puts = {{"b", "2"}, {"d", "2"}}}), true);
+  EXPECT_THAT(client.list({.changed_after = first}), ElementsAre("b=2", "d=2"));
+  EXPECT_THAT(client.list({.limit = 1, .changed_after = first}), ElementsAre("b=2"));
+}
+
 TEST_P(CoordinatorContract, WritesAreGuardedAndAtomic) {
   EXPECT_EQ(client.write({.guard = {{"k", 0}}, .puts = {{"k", "1"}, {"other", "1"}}}), true);
   const auto revision = client.revision_of("k");
@@ -156,7 +166,7 @@ TEST_P(CoordinatorContract, WritesAreGuardedAndAtomic) {
   EXPECT_THAT(client.list({}), ElementsAre("k=1"));
 }
 
-TEST_P(CoordinatorContract, UnguardedWritesApplyInOrderAndSurviveCompaction) {
+TEST_P(CoordinatorContract, WritesApplyInOrderAndSurviveCompaction) {
   for (int count = 1; count < 20; ++count) {
     client.begin_write({.puts = {{"k", std::to_string(count)}}});
   }
@@ -198,12 +208,17 @@ TEST(MemoryCoordinator, AnUnreachableViewFailsAndChangesNothing) {
   EXPECT_THAT(etcd.read({}), IsEmpty());
 }
 
-TEST(Etcd, MovesPastDeadAndFrozenEndpointsAndDoesNotGuessAboutAClaim) {
+TEST(Etcd, MovesPastUselessEndpointsAndDoesNotGuessAboutAClaim) {
   const RealEtcd etcd;
   const auto dead = bound_socket(SOCK_STREAM);
   const ScriptedServer frozen{[](const Peer& peer) { peer.read_until_closed(); }};
+  const HttpServer without_gateway{{"127.0.0.1", 0}, [](const ServerRequest&) {
+                                     return HttpResponse{.status = 404,
+                                                         .body = "404 page not found"};
+                                   }};
   auto settings = etcd.settings;
-  settings.endpoints = {local_url(port_of(dead)), frozen.url(), settings.endpoints[0] + "/"};
+  settings.endpoints = {local_url(port_of(dead)), local_url(without_gateway.port()), frozen.url(),
+                        settings.endpoints[0] + "/"};
   const Client client{make_etcd_coordinator(settings)};
 
   const Coordinator::Transaction claim{.guard = {{"k", 7}}, .puts = {{"k", "mine"}}};
@@ -221,18 +236,22 @@ TEST(Etcd, MovesPastDeadAndFrozenEndpointsAndDoesNotGuessAboutAClaim) {
 TEST(Etcd, BulkWritesDelayNothingElseAndEndWithTheClient) {
   std::promise<void> release;
   const auto released = release.get_future().share();
-  const HttpServer gateway{{"127.0.0.1", 0}, [&](const ServerRequest& request) {
+  const HttpServer gateway{{"127.0.0.1", 0},
+                           [&](const ServerRequest& request) {
                              if (request.body.find(R"("compare":[])") != std::string::npos) {
                                released.wait();
                              }
-                             return HttpResponse{.status = 200, .body = R"({"succeeded":true})"};
-                           }};
+                             return HttpResponse{
+                                 .status = 200,
+                                 .body = R"({"succeeded":true,"header":{"revision":"2"}})"};
+                           },
+                           [](const Headers&) { return true; }};
   Client client{make_etcd_coordinator({.endpoints = {local_url(gateway.port())}})};
-  std::vector<std::future<Result<bool>>> imports(100);
+  std::vector<std::future<Result<std::int64_t>>> imports(100);
   for (auto& one : imports) one = client.begin_write({.puts = {{"feed", ""}}});
 
   EXPECT_TRUE(client.read({"shards/"}));
-  EXPECT_EQ(client.write({.guard = {{"shard", 0}}}), true);
+  EXPECT_EQ(client.write({.guard = {{"shard", 0}}, .urgent = true}), true);
   EXPECT_TRUE(client.announce("up", "", 5s));
   EXPECT_EQ(imports.front().wait_for(0s), std::future_status::timeout);
 

@@ -5,7 +5,8 @@
 
 namespace serene::simulation {
 
-// etcd across a network. A cut may swallow a call, or only its answer.
+// etcd across a network. A cut may swallow a call, or only its answer. Now and then a write times
+// out with no cut, though it has been made or is about to be.
 class DistantEtcd final : public Coordinator {
  public:
   DistantEtcd(Process& process, MemoryEtcd& etcd, std::function<bool()> is_cut)
@@ -15,7 +16,16 @@ class DistantEtcd final : public Coordinator {
     call(std::move(done), [this, range](const auto& then) { near_.read(range, then); });
   }
 
-  void write(Transaction transaction, Done<bool> done) override {
+  void write(Transaction transaction, Done<std::int64_t> done) override {
+    auto& world = process_.world();
+    if (!is_cut_() &&
+        world.dice.below(transaction.erasures.size() + transaction.puts.size() > 1 ? 8 : 100) ==
+            0) {
+      ++world.counts["etcd's answers lost"];
+      world.after(world.dice.percent(70) ? latency() : world.dice.between(0ms, 5s),
+                  [this, transaction] { near_.write(transaction, [](const auto& /*lost*/) {}); });
+      return time_out(done);
+    }
     call(std::move(done),
          [this, transaction](const auto& then) { near_.write(transaction, then); });
   }

@@ -106,6 +106,30 @@ TEST_P(DiskContract, AScanNeverSeesHalfABatch) {
   } while (!finished);
 }
 
+TEST_P(DiskContract, AViewDoesNotChange) {
+  ASSERT_TRUE(disk->write({{put, "ae", "1"}, {put, "af", "1"}}));
+  const auto view = disk->view("aa", "az");
+  ASSERT_TRUE(disk->write({{put, "ae", "2"}, {erase, "af"}, {put, "ag", "2"}}));
+  EXPECT_EQ(rows_of(*view, {"aa", "az"}), (Rows{{"ae", "1"}, {"af", "1"}}));
+  EXPECT_EQ(view->get("ae"), "1");
+}
+
+TEST_P(DiskContract, AStagedWriteShowsAllAtOnceOrNever) {
+  const Rows before{{"ae1", "old"}, {"ae2", "old"}, {"af1", "old"}, {"bf1", "old"}, {"bf2", "old"}};
+  for (const auto& [key, value] : before) ASSERT_TRUE(disk->write({{put, key, value}}));
+  const auto stage = [&] {
+    auto staged = disk->stage();
+    EXPECT_TRUE(staged->add({{erase_range, "aa", "az"}, {put, "ae2", "new"}}));
+    EXPECT_TRUE(staged->add({{put, "af2", "new"}, {erase, "bf1"}}));
+    return staged;
+  };
+  stage().reset();
+  const auto staged = stage();
+  EXPECT_EQ(rows_of(*disk), before);
+  ASSERT_TRUE(staged->install());
+  EXPECT_EQ(rows_of(*disk), (Rows{{"ae2", "new"}, {"af2", "new"}, {"bf2", "old"}}));
+}
+
 TEST_P(DiskContract, EverySyncIsAnswered) {
   const auto write_and_sync = [this] {
     for (int count = 0; count < 5; ++count) {

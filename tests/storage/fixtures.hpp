@@ -33,7 +33,7 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-inline Rows rows_of(const Disk& disk, const KeyRange& range = {"", "\xFF\xFF\xFF"}) {
+inline Rows rows_of(const Readable& disk, const KeyRange& range = {"", "\xFF\xFF\xFF"}) {
   Rows rows;
   disk.scan(range.from, range.to, [&rows](std::string_view key, std::string_view value) {
     EXPECT_TRUE(rows.empty() || rows.rbegin()->first < key) << "keys come in order";

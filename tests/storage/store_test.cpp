@@ -1,6 +1,3 @@
-#include <deque>
-#include <random>
-
 #include "tests/storage/fixtures.hpp"
 
 namespace serene {
@@ -111,14 +108,32 @@ TEST_F(OpenStore, ScansOnePrefixInPages) {
 }
 
 TEST_F(OpenStore, AnOpenShardIsNeverOverwrittenAsACopy) {
-  const auto snapshot = store.snapshot(shard);
   ASSERT_EQ(store.write(note("a", "x")), true);
   const auto rows = rows_of(disk);
   const auto version = store.head(shard).version;
-  EXPECT_EQ(store.apply_replicated({shard, version, snapshot.batch}), version);
-  EXPECT_EQ(store.replace({shard, {9, 9}, snapshot.batch}), version);
-  EXPECT_EQ(store.discard(shard, version), version);
+  EXPECT_TRUE(store.apply_replicated({shard, version, heard.front().batch}));
+  EXPECT_TRUE(store.install({.shard = shard, .version = {9, 9}},
+                            [&] { return disk.write(erasure_of(shard)); }));
+  EXPECT_TRUE(store.discard(shard, version));
   EXPECT_EQ(rows_of(disk), rows);
+}
+
+TEST_F(OpenStore, EpochsOnlyRise) {
+  ASSERT_TRUE(store.open(shard, 5));
+  EXPECT_FALSE(store.open(shard, 5));
+  EXPECT_FALSE(store.open(shard, 4));
+  EXPECT_EQ(store.open_epoch(shard), std::nullopt);
+}
+
+TEST_F(OpenStore, AWriteThatIsNotReplicatedLeavesTheVersionAlone) {
+  const auto version = store.head(shard).version;
+  Change change{shard};
+  change.put(Table::host, "a", HostRecord{.requests = 3});
+  change.replicated = false;
+  ASSERT_EQ(store.write(change), true);
+  EXPECT_EQ(store.read<HostRecord>(shard, Table::host, "a")->requests, 3);
+  EXPECT_EQ(store.head(shard).version, version);
+  EXPECT_EQ(heard.size(), 1) << "only the opening";
 }
 
 TEST_F(OpenStore, DiscardingAShardSparesItsNeighbourAndTheIdentity) {
@@ -126,126 +141,11 @@ TEST_F(OpenStore, DiscardingAShardSparesItsNeighbourAndTheIdentity) {
   ASSERT_TRUE(store.open(0, 1));
   store.close(0);
   const auto version = store.head(0).version;
-  EXPECT_EQ(store.discard(0, Position{9, 9}), version) << "the copy has changed since";
-  EXPECT_EQ(store.discard(0, version), Position{});
+  ASSERT_TRUE(store.discard(0, Position{9, 9}));
+  EXPECT_EQ(store.head(0).version, version) << "the copy has changed since";
+  ASSERT_TRUE(store.discard(0, version));
+  EXPECT_EQ(store.head(0).version, Position{});
   EXPECT_EQ(rows_of(disk), rows);
-}
-
-// Three nodes take turns to own one shard, over a network that loses, repeats and reorders.
-class Replication {
- public:
-  explicit Replication(unsigned seed) : random_{seed} {
-    for (std::uint64_t id = 1; id <= 3; ++id) nodes_.emplace_back(id, in_flight_);
-    take_over();
-  }
-
-  void step() {
-    const auto choice = random_() % 100;
-    if (choice < 2) {
-      take_over();
-    } else if (choice < 4) {
-      auto& store = any_node().store;
-      value_or_throw(store.discard(shard, store.head(shard).version));
-    } else if (choice < 10) {
-      in_flight_.push_back({owner_->store.snapshot(shard), true});
-    } else if (choice < 25) {
-      write();
-    } else if (!in_flight_.empty()) {
-      deliver();
-    }
-  }
-
-  void check_copies() const {
-    for (const auto& node : nodes_) {
-      const auto state = history_.find(node.store.head(shard).version);
-      ASSERT_NE(state, history_.end());
-      ASSERT_EQ(rows_of(node.disk, range_of(shard)), state->second);
-    }
-  }
-
-  void check_that_a_snapshot_catches_up() {
-    for (auto& node : nodes_) {
-      EXPECT_EQ(node.store.replace(owner_->store.snapshot(shard)),
-                owner_->store.head(shard).version);
-    }
-    check_copies();
-  }
-
-  std::size_t writes_followed = 0;
-
- private:
-  struct Sent {
-    ShardWrite write;
-    bool is_snapshot = false;
-  };
-
-  struct Node {
-    Node(std::uint64_t id, std::deque<Sent>& network)
-        : store{disk, id, [&network](ShardWrite write, const auto&, bool) {
-                  network.push_back({std::move(write)});
-                }} {}
-
-    MemoryDisk disk;
-    Store store;
-  };
-
-  Node& any_node() { return nodes_[random_() % nodes_.size()]; }
-
-  void remember() {
-    const auto version = owner_->store.head(shard).version;
-    EXPECT_TRUE(history_.emplace(version, rows_of(owner_->disk, range_of(shard))).second)
-        << "a version names one state";
-  }
-
-  // The successor may lag, and the writes of its predecessor may still be on their way.
-  void take_over() {
-    if (owner_ != nullptr) owner_->store.close(shard);
-    owner_ = &any_node();
-    value_or_throw(owner_->store.open(shard, ++epoch_));
-    remember();
-  }
-
-  void write() {
-    const auto name = std::to_string(random_() % 8);
-    auto change = note(name, std::to_string(random_()));
-    change.erase(Table::found_image, std::to_string(random_() % 8));
-    value_or_throw(owner_->store.write(change));
-    remember();
-  }
-
-  void deliver() {
-    const auto among = std::min<std::size_t>(in_flight_.size(), 3);
-    const auto sent = in_flight_.begin() + static_cast<int>(random_() % among);
-    auto& store = any_node().store;
-    const auto before = store.head(shard).version;
-    const auto after = value_or_throw(sent->is_snapshot ? store.replace(sent->write)
-                                                        : store.apply_replicated(sent->write));
-    EXPECT_GE(after, before) << "a copy never goes back";
-    if (!sent->is_snapshot && after != before) ++writes_followed;
-    if (random_() % 4 == 0) in_flight_.erase(sent);
-  }
-
-  std::mt19937 random_;
-  std::deque<Sent> in_flight_;
-  std::deque<Node> nodes_;
-  Node* owner_ = nullptr;
-  std::uint64_t epoch_ = 0;
-  std::map<Position, Rows> history_{{Position{}, Rows{}}};
-};
-
-TEST(Copies, AreAlwaysSomeOwnersStateAtSomeMoment) {
-  std::size_t writes_followed = 0;
-  for (unsigned seed = 0; seed < 30; ++seed) {
-    SCOPED_TRACE(seed);
-    Replication replication{seed};
-    for (int count = 0; count < 300 && !HasFailure(); ++count) {
-      replication.step();
-      replication.check_copies();
-    }
-    replication.check_that_a_snapshot_catches_up();
-    writes_followed += replication.writes_followed;
-  }
-  EXPECT_GT(writes_followed, 200) << "snapshots alone must not carry the test";
 }
 
 }  // namespace

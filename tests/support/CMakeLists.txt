@@ -1,4 +1,4 @@
 add_library(test_support STATIC text_commands.cpp virtual_time.cpp)
 target_link_libraries(test_support PUBLIC actors)
 # Every message of every test passes through here.
-target_compile_options(test_support PRIVATE -O1)
+target_compile_options(test_support PRIVATE -O2)

@@ -28,21 +28,22 @@ class MemoryEtcd {
     std::vector<Row> found;
     for (auto next = rows_.lower_bound(std::max(range.prefix, range.after + '\0'));
          next != rows_.end() && next->first.starts_with(range.prefix); ++next) {
-      found.push_back(next->second);
-      if (found.size() == range.limit) break;
+      if (next->second.revision > range.changed_after) found.push_back(next->second);
+      if (range.limit > 0 && found.size() == range.limit) break;
     }
     return found;
   }
 
-  Result<bool> write(const Coordinator::Transaction& transaction) {
+  Result<std::int64_t> write(const Coordinator::Transaction& transaction) {
     const std::lock_guard lock{mutex_};
     expire();
     if (!is_acceptable(transaction)) {
       return fail(ErrorCode::unavailable, "etcd refuses too many operations, or a key put twice");
     }
+    if (full && !transaction.puts.empty()) return no_space();
     if (const auto& guard = transaction.guard) {
       const auto found = rows_.find(guard->first);
-      if ((found == rows_.end() ? 0 : found->second.revision) != guard->second) return false;
+      if ((found == rows_.end() ? 0 : found->second.revision) != guard->second) return 0;
     }
     bool changed = !transaction.puts.empty();
     for (const auto& [key, value] : transaction.puts) {
@@ -53,17 +54,27 @@ class MemoryEtcd {
       changed = rows_.erase(key) > 0 || changed;
       expiries_.erase(key);
     }
-    if (changed) ++revision_;
-    return true;
+    return changed ? ++revision_ : revision_;
   }
 
-  void announce(const std::string& key, const std::string& value, Duration lifetime) {
+  Result<void> announce(const std::string& key, const std::string& value, Duration lifetime) {
     const std::lock_guard lock{mutex_};
     expire();
     if (!expiries_.contains(key) || rows_[key].value != value) {
+      if (full) return no_space();
       rows_[key] = {key, value, ++revision_};
     }
     expiries_[key] = clock_() + lifetime;
+    return {};
+  }
+
+  // Makes this a snapshot of another, or restores it from one. Keys with a lifetime are left out.
+  void copy_from(MemoryEtcd& other) {
+    const std::scoped_lock lock{mutex_, other.mutex_};
+    rows_ = other.rows_;
+    std::erase_if(rows_, [&](const auto& row) { return other.expiries_.contains(row.first); });
+    expiries_.clear();
+    revision_ = other.revision_;
   }
 
   // No history is kept, so there is only the revision to check.
@@ -79,7 +90,13 @@ class MemoryEtcd {
     return revision_;
   }
 
+  bool full = false;  // as under the NOSPACE alarm
+
  private:
+  static tl::unexpected<Error> no_space() {
+    return fail(ErrorCode::unavailable, "database space exceeded");
+  }
+
   static bool is_acceptable(const Coordinator::Transaction& transaction) {
     std::set<std::string> keys{transaction.erasures.begin(), transaction.erasures.end()};
     for (const auto& put : transaction.puts) {
@@ -119,15 +136,14 @@ class MemoryCoordinator final : public Coordinator {
     done(etcd_.read(range));
   }
 
-  void write(Transaction transaction, Done<bool> done) override {
+  void write(Transaction transaction, Done<std::int64_t> done) override {
     if (!reachable) return done(out_of_reach());
     done(etcd_.write(transaction));
   }
 
   void announce(std::string key, std::string value, Duration lifetime, Done<void> done) override {
     if (!reachable) return done(out_of_reach());
-    etcd_.announce(key, value, lifetime);
-    done({});
+    done(etcd_.announce(key, value, lifetime));
   }
 
   void compact(std::int64_t revision, Done<void> done) override {

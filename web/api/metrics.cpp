@@ -7,6 +7,7 @@
 #include <ctime>
 #include <fstream>
 
+#include "messages/commands/nodes.hpp"
 #include "messages/commands/stats.hpp"
 #include "messages/json.hpp"
 
@@ -23,6 +24,9 @@ struct Metric {
 constexpr auto node_metrics = std::to_array<Metric>({
   {"ready", "ready", "1 if the node is fetching, 0 if it has had to stop."},
   {"shards", "shards", "Shards that the node owns."},
+  {"unprotected_shards", "unprotected_shards", "Those of them that lack a current copy elsewhere."},
+  {"replication_lag_seconds", "replication_lag_seconds", "Age of the oldest uncopied write."},
+  {"replicated_bytes_total", "replicated_bytes", "Bytes sent to other nodes' copies."},
   {"feeds", "feeds", "Feeds in the node's shards."},
   {"hosts", "hosts", "Hosts that the node has work scheduled for."},
   {"requests_total", "requests", "Requests to publishers, for every purpose."},
@@ -78,7 +82,8 @@ std::string sample(const Metric& metric, std::string_view labels, const Json& ro
 }  // namespace
 
 std::string metrics_text(const Execute& execute, const EventSettings& events) {
-  auto node = json_of(local_stats(execute));
+  auto node = json_of(local_rows<ListNodes>(execute).at(0));
+  node.update(json_of(local_stats(execute)));
   node["ready"] = node.at("ready").get<bool>() ? 1 : 0;
   node["budget"] = events.disk_budget;
   node["cpu"] = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;

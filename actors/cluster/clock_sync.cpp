@@ -1,0 +1,96 @@
+#include "actors/cluster/clock_sync.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "actors/cluster/cluster_state.hpp"
+#include "base/text.hpp"
+
+namespace serene {
+namespace {
+
+constexpr auto record_name = "clock offset";
+constexpr int leases_between_comparisons = 10;
+// Once settled, the node's time goes back by no more than this, which a lease's margin covers.
+constexpr Duration largest_correction = 50ms;
+constexpr Duration longest_round_trip = 500ms;
+constexpr Duration worth_telling = 1s;
+
+}  // namespace
+
+void ClockSync::start() {
+  give_up_at_ = node_.environment.clock.now() + node_.environment.timing.presence;
+  compare_with_peers();
+}
+
+void ClockSync::compare_with_peers() {
+  const auto& clock = node_.environment.clock;
+  const auto& timing = node_.environment.timing;
+  if (!node_.clock_settled && heard_.size() + 1 == node_.settings.nodes.size())
+    settle(node_.clock_offset);
+  if (!node_.clock_settled && clock.now() >= give_up_at_) {
+    give_up_at_ = end_of_time;
+    settle_without_the_rest();
+  }
+  for (const auto& peer : node_.reachable_peers.get()) {
+    self_.ask_node(peer, ReadClock{}, timing.check_every,
+                   [this, &clock, peer, sent = clock.now()](const Result<ClockReading>& reading) {
+                     if (reading) compare(peer, *reading, clock.now() - sent);
+                   });
+  }
+  self_.after(
+      node_.clock_settled ? leases_between_comparisons * timing.lease : timing.check_every / 10,
+      [this] { compare_with_peers(); });
+}
+
+// The peer read its clock at some moment of the round trip, so only what exceeds that is sure.
+void ClockSync::compare(const std::string& peer, const ClockReading& reading, Duration round_trip) {
+  const Duration offset = node_.clock_offset;
+  const auto difference = self_.now() - reading.now;
+  const auto ahead = std::max(difference - round_trip, 0ms);
+  if (!node_.clock_settled) {
+    // A slow answer, as to a node that was frozen, says too little.
+    if (round_trip > longest_round_trip) return;
+    heard_.insert(peer);
+    if (reading.settled)
+      return settle(offset - std::clamp(0ms, difference - round_trip, difference));
+    node_.clock_offset = offset - ahead;
+  } else if (reading.settled) {
+    node_.clock_offset = offset - std::min(ahead, largest_correction);
+    if (ahead < worth_telling || !log_.allows()) return;
+    spdlog::error(
+        "clock_ahead of={} by=\"{}\" effect=\"a takeover would shorten waits; restart this node\"",
+        in_quotes(peer), describe(ahead));
+  }
+}
+
+// If others are running, out of reach, the offset that this node last had is the best guess.
+void ClockSync::settle_without_the_rest() {
+  using Rows = std::vector<Coordinator::Row>;
+  const auto& etcd = node_.settings.etcd;
+  node_.environment.coordinator->read(
+      {member_key(etcd, "")}, self_.resuming<Rows>([this, &etcd](const Result<Rows>& members) {
+        if (node_.clock_settled) return;
+        const auto is_unheard = [&](const Coordinator::Row& row) {
+          const auto name = row.key.substr(member_key(etcd, "").size());
+          return name != node_.self.name && !heard_.contains(name);
+        };
+        if (members && std::ranges::none_of(*members, is_unheard))
+          return settle(node_.clock_offset);
+        settle(node_.store.read<Duration>(0, Table::identity, record_name)
+                   .value_or(node_.clock_offset));
+      }));
+}
+
+void ClockSync::settle(Duration offset) {
+  node_.clock_offset = offset;
+  node_.clock_settled = true;
+  Change note{0};
+  note.put(Table::identity, record_name, offset);
+  std::ignore = node_.store.disk().write(note.batch);
+  if (std::chrono::abs(offset) < worth_telling) return;
+  spdlog::warn(
+      "clock_differs machine=\"{} {} the cluster\" effect=\"schedules follow the cluster's time\"",
+      describe(std::chrono::abs(offset)), offset < 0ms ? "ahead of" : "behind");
+}
+
+}  // namespace serene

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "actors/runtime/actor.hpp"
+#include "base/log_throttle.hpp"
+
+namespace serene {
+
+// Gives all nodes one time. Waits are stored as the times at which they end, so a successor whose
+// clock was ahead would cut them short.
+//
+// Before it claims anything, a node adopts the time of those that are running. Nodes that start
+// together take the slowest of their clocks. After that, one that drifts ahead is slowed down.
+class ClockSync {
+ public:
+  explicit ClockSync(Actor& peers) : self_{peers}, node_{peers.node()} {}
+
+  void start();
+
+ private:
+  void compare_with_peers();
+  void compare(const std::string& peer, const ClockReading& reading, Duration round_trip);
+  void settle_without_the_rest();
+  void settle(Duration offset);
+
+  Actor& self_;
+  Context& node_;
+  Time give_up_at_;  // by the machine's clock
+  std::set<std::string> heard_;
+  LogThrottle log_;
+};
+
+}  // namespace serene

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "actors/runtime/actor.hpp"
+
+namespace serene {
+
+ReplicatorActor spawn_replicator(const Spawner& spawner);
+StandbyActor spawn_standby(const Spawner& spawner);
+
+}  // namespace serene

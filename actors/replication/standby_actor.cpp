@@ -1,0 +1,54 @@
+#include "actors/replication/receiver.hpp"
+#include "actors/replication/spawn.hpp"
+
+namespace serene {
+namespace {
+
+constexpr Duration longest_pause_in_transfer = 2min;
+
+// Keeps copies of other nodes' shards, and confirms only what it has synced.
+class Standby : public TypedActor<Standby, StandbyActor> {
+ public:
+  Standby(caf::actor_config& config, const std::shared_ptr<Context>& context)
+      : TypedActor{config, context, Kind::standby} {}
+
+  void start() override { trim_logs(); }
+
+  void on(Replicate message, const Respond<Replicated>& respond) {
+    if (!message.parts.empty() && !message.parts.back().last)
+      stall_check_.set(now() + longest_pause_in_transfer);
+    auto answer = receiver_.receive(std::move(message));
+    if (!answer) return respond(std::move(answer));
+    when_synced([respond, answer = std::move(answer)](const Result<Nothing>& synced) {
+      respond(synced.and_then([&](Nothing) { return answer; }));
+    });
+  }
+
+  void on(ListCopies /*list*/, const Respond<StoredCopies>& respond) {
+    StoredCopies copies{node().store.identity().id};
+    for (const Shard shard : all_shards())
+      copies.versions.push_back(node().store.head(shard).version);
+    respond(std::move(copies));
+  }
+
+ private:
+  void trim_logs() {
+    receiver_.trim_logs();
+    after(node().environment.replication.log_retention, [this] { trim_logs(); });
+  }
+
+  void drop_stalled_transfers() {
+    if (receiver_.drop_stalled_transfers()) stall_check_.set(now() + longest_pause_in_transfer);
+  }
+
+  Receiver receiver_{node().store, node().environment.replication};
+  Alarm stall_check_{*this, [this] { drop_stalled_transfers(); }};
+};
+
+}  // namespace
+
+StandbyActor spawn_standby(const Spawner& spawner) {
+  return spawner.spawn<Standby>();
+}
+
+}  // namespace serene

@@ -1,0 +1,102 @@
+#include "actors/subscriptions/apply.hpp"
+
+#include <set>
+
+#include "actors/feed/stored_feed.hpp"
+
+namespace serene {
+namespace {
+
+// A copy or a backup that is older than this keeps a feed that was removed meanwhile.
+constexpr Duration tombstone_lifetime = 30 * one_day;
+
+void add_feeds(Context& node, Shard shard, const std::vector<FeedSubscription>& feeds) {
+  // All are due already. Distinct times keep an imported file's order within a host.
+  auto due = node.now() - Duration{feeds.size()};
+  for (const auto& [url, subscription] : feeds) {
+    if (value_or_throw(add_feed(node.store, url, subscription, due += 1ms))) continue;
+    Change change{shard};
+    change.put(Table::subscription, url.text(), subscription);
+    value_or_throw(node.store.write(std::move(change)));
+  }
+}
+
+void store_pause(Store& store, Shard shard, const std::string& host, std::optional<Time> until) {
+  Change change{shard};
+  until ? change.put(Table::pause, host, *until) : change.erase(Table::pause, host);
+  value_or_throw(store.write(change));
+  if (!until) return;
+  // So that `hosts` lists a host that was paused before it was ever asked.
+  Change listing{shard};
+  listing.put(Table::host, host, HostRecord{.expires_at = *until});
+  listing.guard = {key_of(shard, Table::host, host), std::nullopt};
+  value_or_throw(store.write(std::move(listing)));
+}
+
+// A feed's own actor erases it, since a poll may be writing to it.
+void tell_actors(Actor& self, const SubscriptionChange& change, const Then<Nothing>& then) {
+  const auto unanswered =
+      std::make_shared<std::size_t>(change.removed.size() + change.pauses.size() + 1);
+  const auto outcome = std::make_shared<Result<Nothing>>();
+  const Then<Nothing> count = [=](const Result<Nothing>& answer) {
+    if (!answer) *outcome = answer;
+    if (--*unanswered == 0) then(*outcome);
+  };
+  for (const auto& url : change.removed) self.ask(ForgetFeed{url}, count);
+  for (const auto& [host, until] : change.pauses) {
+    self.ask(ReviewPause{host}, count);
+    // A shorter pause also frees what was waiting for the longer one.
+    for (const auto& each : self.node().settings.nodes) {
+      self.ask_node(each.name, HostResumed{host}, self.node().environment.timing.reply,
+                    [](const auto& /*a queue that misses it reopens by itself*/) {});
+    }
+  }
+  count(Nothing{});
+}
+
+}  // namespace
+
+SubscriptionChange what_is_new(const Store& store, SubscriptionChange change) {
+  std::set<std::string> distinct;
+  std::erase_if(change.added, [&](const FeedSubscription& feed) {
+    return !distinct.insert(feed.url.text()).second || load_subscription(store, feed.url);
+  });
+  std::erase_if(change.removed, [&](const Url& url) { return !load_subscription(store, url); });
+  return change;
+}
+
+void apply_to_store(Actor& self, Shard shard, const SubscriptionChange& change,
+                    const Then<Nothing>& then) {
+  auto& node = self.node();
+  const bool at_work = node.ownership.phase(shard) != Ownership::Phase::absent;
+  const auto stored = attempt([&] {
+    add_feeds(node, shard, change.added);
+    note_tombstones(node, shard, change.removed);
+    for (const auto& [host, until] : change.pauses) store_pause(node.store, shard, host, until);
+    for (const auto& url : change.removed) {
+      if (!at_work) value_or_throw(forget_feed(node.store, url));
+    }
+    return Nothing{};
+  });
+  stored&& at_work ? tell_actors(self, change, then) : then(stored);
+}
+
+void note_tombstones(Context& node, Shard shard, const std::vector<Url>& feeds) {
+  if (!node.clustered() || feeds.empty()) return;
+  Change change{shard};
+  for (const auto& url : feeds)
+    change.put(Table::tombstone, url.text(), node.now() + tombstone_lifetime);
+  value_or_throw(node.store.write(std::move(change)));
+}
+
+std::vector<std::string> expired_tombstones(const Store& store, Shard shard, Time now) {
+  constexpr std::size_t most = 10'000;
+  std::vector<std::string> names;
+  store.scan(key_of(shard, Table::tombstone), [&](std::string_view key, std::string_view value) {
+    if (decode<Time>(value) <= now) names.emplace_back(name_in(key));
+    return names.size() < most;
+  });
+  return names;
+}
+
+}  // namespace serene

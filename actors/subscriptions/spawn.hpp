@@ -1,0 +1,9 @@
+#pragma once
+
+#include "actors/runtime/actor.hpp"
+
+namespace serene {
+
+SubscriptionsActor spawn_subscriptions(const Spawner& spawner);
+
+}  // namespace serene
