@@ -12,7 +12,7 @@
 namespace audit {
 
 struct Violation {
-  std::string promise;  // "P9", "R1", "delivery" or "readiness"
+  std::string promise;  // "P9", "R1", "delivery", "order", "readiness", "commands" or "allowances"
   Seconds at = 0;
   std::string url;
   std::string what;

@@ -381,6 +381,96 @@ TEST_F(Audit, ACrashExcusesOnlyTheAnswersJustBeforeIt) {
   EXPECT_THAT(broken(), ElementsAre("P4"));
 }
 
+TEST_F(Audit, ACrashExcusesNothingOfAnotherNodes) {
+  page(100, 200);
+  page(200, 200);
+  for (const char* kind : {"crash", "cut", "freeze"}) {
+    log.faults = {{kind, 101, 130, "162.220.234.241"}};
+    EXPECT_THAT(broken(), IsEmpty()) << kind;
+    log.faults.front().address = "152.55.180.242";
+    EXPECT_THAT(broken(), ElementsAre("P4")) << kind;
+  }
+}
+
+TEST_F(Audit, AnOnDemandAddressCountsAsItsOwnNodes) {
+  log.setup.on_demand_addresses = {{"192.0.2.1", "152.55.180.242"}};
+  log.requests.back().from = "192.0.2.1";
+  log.deliveries.clear();
+  log.end = End{hour};
+  log.faults = {{"crash", 4, 30, "152.55.180.242"}};
+  EXPECT_THAT(broken(), IsEmpty());
+  log.faults.front().address = "162.220.234.241";
+  EXPECT_THAT(broken(), ElementsAre("delivery"));
+}
+
+TEST_F(Audit, UncopiedAnswersAreExcusedOnlyForAsLongAsTheFaultSays) {
+  page(100, 200);
+  page(200, 200);
+  for (const char* kind : {"crash", "stop"}) {
+    log.faults = {{kind, 110, 130, "162.220.234.241", 9}};
+    EXPECT_THAT(broken(), IsEmpty()) << kind;
+    log.faults.front().uncopied = 8;
+    EXPECT_THAT(broken(), ElementsAre("P4")) << kind;
+  }
+}
+
+TEST_F(Audit, ACutLinkExcusesOnlyAnAnswerThatHadToCrossIt) {
+  log.faults = {{"link", 99, 130, "162.220.234.241"}};
+  auto& first = page(100, 200);
+  page(200, 200);
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+  first.status = 302;
+  first.response_headers["location"] = "https://b.test/post";
+  request(102, "https://b.test/robots.txt", 404);
+  request(104, "https://b.test/post", 200);
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(Audit, LosingEtcdExcusesOnlyAFirstAdd) {
+  log.faults = {{"etcd", 2, 130, "162.220.234.241"}};
+  log.deliveries.clear();
+  log.end = End{hour};
+  EXPECT_THAT(broken(), IsEmpty());
+  page(100, 200);
+  page(200, 200);
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+}
+
+TEST_F(Audit, ARunThatIsMostlyExcusedProvesTooLittle) {
+  log.setup.most_excused = 0.3;
+  page(100, 200);
+  poll(hour);
+  log.faults = {{"crash", 101, 130}};
+  EXPECT_THAT(broken(), IsEmpty());
+  log.faults.push_back({"crash", hour + 1, hour + 30});
+  EXPECT_THAT(broken(), ElementsAre("allowances"));
+}
+
+TEST_F(Audit, ALaterEntryThatIsDeliveredFirst) {
+  poll(hour, 200).feed = {.entries = {{"3", "Three", site + "/3", true}}};
+  log.deliveries.push_back({2 * hour, hour, "entry", feed_url, "3", "Three", "k3", "r3"});
+  log.end = End{3 * hour};
+  EXPECT_THAT(broken(), IsEmpty());
+  log.deliveries.front().at = 2 * hour + 1;
+  EXPECT_THAT(broken(), ElementsAre("order"));
+}
+
+TEST_F(Audit, AnAcknowledgedSubscriptionThatVanishes) {
+  log.calls.push_back({100, 101, "refresh", feed_url, "not_found"});
+  EXPECT_THAT(broken(), ElementsAre("commands"));
+  log.calls.push_back({50, 60, "unsubscribe", feed_url, "unavailable"});
+  EXPECT_THAT(broken(), IsEmpty());
+  log.calls.push_back({70, 71, "subscribe", feed_url});
+  log.calls.push_back({hour, hour + 1, "refresh", feed_url, "not_found"});
+  EXPECT_THAT(broken(), ElementsAre("commands"));
+}
+
+TEST_F(Audit, AnAcknowledgedPauseThatIsForgotten) {
+  log.calls.push_back({100, 101, "pause", site});
+  log.calls.push_back({hour, hour + 1, "resume", site});
+  expect_limit("commands", hour - 1, hour + 1, [&](Seconds at) { poll(at); });
+}
+
 TEST_F(Audit, ACrashDoesNotExcuseKeepingTheETagAndLosingTheEntries) {
   log.faults = {{"crash", 4, 30}};
   log.deliveries.clear();
@@ -546,6 +636,41 @@ TEST_F(AuditOfReadiness, ShortFaultsExcuseOnlyTheirOwnTime) {
   EXPECT_THAT(broken(), ElementsAre("readiness"));
   for (auto& fault : log.faults) fault.until += 50;
   EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfReadiness, AFaultExcusesLatenessOnlyOfItsOwnNodesFeeds) {
+  log.end = End{1500};
+  log.faults = {
+      {.kind = "freeze", .at = 1000, .until = 1490, .address = "152.55.180.242", .node = "b"}};
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.faults.front().node = "a";
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfReadiness, AFaultExcusesOnlyItsOwnNodeForNotBeingReady) {
+  unready("a", 100, 300, "not ready");
+  log.faults = {
+      {.kind = "etcd", .at = 100, .until = 300, .address = "152.55.180.242", .node = "b"}};
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.faults.front().node = "a";
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfReadiness, ASlowAnswerIsExcusedOnlyIfItsHostChangedHands) {
+  page(100, 200).end = 106;
+  page(200, 200);
+  log.faults = {{.kind = "stop", .at = 99, .until = 130, .address = "152.55.180.242", .node = "b"}};
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+  log.readiness.push_back({105, "a", "ready"});
+  log.readiness.push_back({106, "b", "ready", "", {"a.test"}});
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfReadiness, AnOperatorsPauseExcusesAPollUntilSoonAfterTheResume) {
+  log.calls.push_back({900, 901, "pause", site});
+  log.calls.push_back({2000, 2001, "resume", site});
+  log.end = End{3000};
+  expect_limit("readiness", 2800, 2650, [&](Seconds at) { poll(at); });
 }
 
 TEST_F(AuditOfReadiness, APausedHostExcusesAPollUntilThePauseEnds) {

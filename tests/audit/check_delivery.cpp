@@ -57,7 +57,9 @@ std::optional<Seconds> stored_by(const Evidence& evidence, const Visit& visit) {
 // reading can empty it.
 std::vector<const Read*> empty_reads(const Evidence& evidence, const std::string& feed) {
   const Hosts home{split_url(feed).host};
-  auto excuses = evidence.disturbed();
+  auto excuses = evidence.disturbed(home);
+  // The log does not say which node was asked, and a read that met a fault there is incomplete.
+  const auto any_fault = evidence.disturbed({});
   for (const auto& [node, statements] : evidence.nodes.statements()) {
     for (const auto& each : statements) {
       if (!each.unready() || each.log_full() || !each.covers(home)) continue;
@@ -66,9 +68,10 @@ std::vector<const Read*> empty_reads(const Evidence& evidence, const std::string
   }
   std::vector<const Read*> reads;
   for (const auto& read : evidence.log.reads) {
-    if (read.events == 0 && !read.stray && !meets_any({read.at, read.end}, excuses)) {
+    if (read.events > 0 || read.stray) continue;
+    const Period period{read.at, read.end};
+    if (!meets_any(period, excuses) && (read.complete || !meets_any(period, any_fault)))
       reads.push_back(&read);
-    }
   }
   return reads;
 }
@@ -107,13 +110,40 @@ void check_owed(const Evidence& evidence, const std::string& url, const Delivere
   }
 }
 
+// What a poll surely stored comes before all that the bot was first shown later.
+void check_order(const Evidence& evidence, const std::string& url, Findings& findings) {
+  std::map<Version, std::size_t> places;
+  for (const auto& event : evidence.log.deliveries) {
+    if (event.type == "entry" && event.feed_url == url)
+      places.try_emplace({url, event.id, event.title}, places.size());
+  }
+  std::set<Version> shown;
+  std::size_t stored_so_far = 0;  // one more than the last place among them
+  for (const Visit* visit : evidence.visits_of(url)) {
+    if (!visit->last().feed) continue;
+    const bool stored = stored_by(evidence, *visit).has_value();
+    const auto stored_before = stored_so_far;
+    for (const auto& entry : visit->last().feed->entries) {
+      const auto place = places.find({url, entry.id, entry.title});
+      if (place == places.end()) continue;
+      if (stored) stored_so_far = std::max(stored_so_far, place->second + 1);
+      if (!shown.insert(place->first).second || place->second >= stored_before) continue;
+      findings.broken("order", visit->last(),
+                      fmt::format("{:?} was delivered before an earlier entry", entry.title));
+    }
+  }
+}
+
 }  // namespace
 
 void check_delivery(const Evidence& evidence, Findings& findings) {
   const auto delivered = check_repeats(evidence, findings);
   auto invented = delivered;
   for (const auto& [feed, visits] : evidence.feed_visits) {
-    if (evidence.log.end) check_owed(evidence, feed, delivered, findings);
+    if (evidence.log.end) {
+      check_owed(evidence, feed, delivered, findings);
+      check_order(evidence, feed, findings);
+    }
     for (const Visit* visit : visits) {
       for (const Request* hop : visit->hops) {
         if (!hop->feed) continue;

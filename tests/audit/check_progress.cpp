@@ -51,13 +51,16 @@ class Progress {
  private:
   // Puts a due time off for as long as something gives the bot cause to wait.
   Seconds excused(const std::set<std::string>& places, const Period& overdue) const {
-    const auto unready = evidence_.nodes.unready(evidence_.hosts_needed(places, overdue));
+    const auto hosts = evidence_.hosts_needed(places, overdue);
+    auto causes = evidence_.nodes.unready(hosts);
+    append(causes, evidence_.disturbed(hosts));
+    append(causes, evidence_.held_by_operator(hosts));
     auto due = overdue.from;
     for (Seconds before = 0; before < due;) {
       before = due;
-      due = std::max(due, evidence_.recovered(due + queueing));
+
       for (const auto& place : places) due = std::max(due, held_until(split_url(place), due));
-      for (const auto& period : unready) {
+      for (const auto& period : causes) {
         if (period.from <= due + queueing) due = std::max(due, period.to);
       }
     }

@@ -77,7 +77,8 @@ class ReadyPolls {
     findings_.count("overdue polls examined");
     const Period overdue{schedule.due(), at};
     const auto hosts = evidence_.hosts_needed(schedule.places(), overdue);
-    auto excuses = evidence_.disturbed();
+    auto excuses = evidence_.disturbed(hosts);
+    append(excuses, evidence_.held_by_operator(hosts));
     append(excuses, evidence_.nodes.unready(hosts));
     for (const auto& host : hosts) {
       if (host_waits_.contains(host)) append(excuses, host_waits_.at(host));

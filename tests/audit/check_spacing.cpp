@@ -103,7 +103,8 @@ class Spacing {
     return std::ranges::any_of(evidence_.log.calls, [&](const Call& call) {
       return call.name == "subscribe" && call.url == request.url && request.at <= call.end &&
              std::max(call.at, host.last_end) + capped <= request.at + evidence_.setup.tolerance &&
-             evidence_.recovered(request.at) < call.at;
+             !meets_any({call.at, request.at},
+                        evidence_.disturbed({hop.url.host, evidence_.host_of(hop.url)}));
     });
   }
 

@@ -25,7 +25,12 @@ Period cause_of_full_log(const Evidence& evidence, const Period& full) {
 
 void check_node(const Evidence& evidence, const std::string& node,
                 const std::vector<Statement>& statements, Findings& findings) {
-  auto faults = evidence.disturbed();
+  // A node without the keys depends on the others for its signatures.
+  const auto any_fault = evidence.disturbed({});
+  Periods faults{any_fault.front()};
+  for (const auto& fault : evidence.log.faults) {
+    if (fault.node.empty() || fault.node == node) faults.push_back(evidence.until_recovered(fault));
+  }
   for (const auto& outage : evidence.log.outages) {
     if (outage.node == node) faults.push_back({outage.at, outage.until});
   }
@@ -36,7 +41,8 @@ void check_node(const Evidence& evidence, const std::string& node,
       continue;
     }
     findings.count("readiness: " + each.said->state);
-    auto causes = faults;
+    auto causes = each.said->reason.find("signing") == std::string::npos ? faults : any_fault;
+    append(causes, faults);
     if (each.log_full()) causes.push_back(cause_of_full_log(evidence, each.period));
     const Period period{each.period.from, std::min(each.period.to, evidence.log.end->at)};
     without_cause += time_outside(period, std::move(causes));

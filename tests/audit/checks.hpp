@@ -32,6 +32,7 @@ void check_delivery(const Evidence& evidence, Findings& findings);
 void check_progress(const Evidence& evidence, Findings& findings);
 void check_ready_polls(const Evidence& evidence, Findings& findings);
 void check_unready(const Evidence& evidence, Findings& findings);
+void check_commands(const Evidence& evidence, Findings& findings);
 void check_blame(const Evidence& evidence, Findings& findings);  // R3
 
 bool succeeded(const Visit& feed_visit);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace audit {
 namespace {
@@ -74,6 +75,7 @@ Seconds RobotsKnowledge::crawl_delay() const {
 
 Evidence::Evidence(Log seen) : log{sorted(std::move(seen))} {
   for (const auto& call : log.calls) calls_[call.url].push_back(&call);
+  note_pauses();
   explain_requests(*this);
   for (const auto& visit : visits) {
     if (is_feed(visit.purpose)) feed_visits[visit.subject].push_back(&visit);
@@ -81,31 +83,32 @@ Evidence::Evidence(Log seen) : log{sorted(std::move(seen))} {
   }
 }
 
-// An address that is not a static one may be any node's.
-bool Evidence::was_frozen(const Fault& fault, const Request& request) const {
-  return fault.kind == "freeze" &&
-         (fault.address == request.from || std::ranges::count(setup.addresses, request.from) == 0);
+// A pause or a resume that got no clear answer may take effect for some time afterwards.
+void Evidence::note_pauses() {
+  for (const auto& pause : log.calls) {
+    if (pause.name != "pause") continue;
+    Period possible{pause.at, INFINITY};
+    Period certain{pause.end, INFINITY};
+    for (const Call* resume : calls_.at(pause.url)) {
+      if (resume->name != "resume" || at_work_until(*resume) < pause.at) continue;
+      certain.to = std::min(certain.to, resume->at);
+      if (resume->error.empty() && resume->at >= at_work_until(pause))
+        possible.to = std::min(possible.to, resume->end);
+    }
+    const auto host = host_of(split_url(pause.url));
+    possibly_paused[host].push_back(possible);
+    if (pause.error.empty() && certain.from < certain.to) surely_paused[host].push_back(certain);
+  }
 }
 
-// Shards change hands after every fault, and wait only a few seconds for their answers.
-bool Evidence::may_outlast_handover(const Visit& visit) const {
-  const auto& request = visit.last();
-  return request.end - request.at + setup.copy_lag > setup.handover_wait &&
-         request.at <= recovered(request.end);
-}
-
-// An answer that a full disk refuses is asked for again, but not while that disk would refuse it.
-bool Evidence::was_refused(const Visit& visit, const Outage& outage) const {
-  const auto end = visit.last().end;
-  if (outage.kind != "disk" || end + setup.copy_lag < outage.at || end > outage.until) return false;
-  Hosts hosts;
-  add_hosts(visit.subject, hosts);
-  add_hosts(visit.last().url, hosts);
-  if (!nodes.had(outage.node, hosts, end)) return false;
-  return std::ranges::none_of(log.requests, [&](const Request& again) {
-    return end < again.at && again.at < outage.until && again.url == visit.last().url &&
-           nodes.had(outage.node, hosts, again.at);
-  });
+Periods Evidence::held_by_operator(const Hosts& hosts) const {
+  constexpr Seconds longest_closure = 10 * minute;  // of a queue that word of the resume misses
+  Periods periods;
+  for (const auto& [host, pauses] : possibly_paused) {
+    if (!hosts.contains(host)) continue;
+    for (const auto& pause : pauses) periods.push_back({pause.from, pause.to + longest_closure});
+  }
+  return periods;
 }
 
 void Evidence::learn_robots(const Visit& visit) {
@@ -123,40 +126,6 @@ void Evidence::learn_robots(const Visit& visit) {
     if (std::ranges::count(now.possible, file) == 0) now.possible.push_back(std::move(file));
   }
   history.push_back(std::move(now));
-}
-
-bool Evidence::may_be_forgotten(const Visit& visit) const {
-  const auto meets = [&](Seconds from, Seconds to) {
-    return visit.at() - setup.copy_lag <= to && from <= visit.last().end + setup.copy_lag;
-  };
-  const auto refused = [&](const Outage& outage) { return was_refused(visit, outage); };
-  if (std::ranges::any_of(log.outages, refused)) return true;
-  return may_outlast_handover(visit) || std::ranges::any_of(log.faults, [&](const Fault& fault) {
-           if (meets(fault.at - fault.uncopied, fault.at))
-             return fault.kind != "stop" || fault.uncopied > 0;
-           return meets(fault.until, fault.until) && fault.kind == "freeze";
-         });
-}
-
-Seconds Evidence::recovered(Seconds time) const {
-  Seconds latest = 0;
-  for (const auto& fault : log.faults) {
-    if (fault.at > time) break;
-    latest = std::max(latest, std::max(fault.at, fault.until) + setup.recovery);
-  }
-  return latest;
-}
-
-Periods Evidence::disturbed() const {
-  Periods periods;
-  if (!log.readiness.empty()) {
-    const auto start = log.readiness.front().at;
-    periods.push_back({start, start + setup.recovery});
-  }
-  for (const auto& fault : log.faults) {
-    periods.push_back({fault.at, std::max(fault.at, fault.until) + setup.recovery});
-  }
-  return periods;
 }
 
 std::vector<const Call*> Evidence::first_subscriptions() const {

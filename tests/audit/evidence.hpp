@@ -79,10 +79,14 @@ class Evidence {
   // The allowance for state written just before a fault, or refused by a full disk.
   bool may_be_forgotten(const Visit& visit) const;
   bool was_frozen(const Fault& fault, const Request& request) const;
-  // When the bot had recovered from the faults that began before `time`.
-  Seconds recovered(Seconds time) const;
-  // From each fault, and from the nodes' first start, until the bot had recovered.
-  Periods disturbed() const;
+  Period until_recovered(const Fault& fault) const;
+  // When work for these hosts, or without hosts for any, may have stood still: from the nodes'
+  // first start, and from each fault that hit their node or moved them, until the bot had
+  // recovered.
+  Periods disturbed(const Hosts& hosts) const;
+  // When an operator may have paused one of the hosts, and until its work had surely started again.
+  Periods held_by_operator(const Hosts& hosts) const;
+  Hosts hosts_of(const Visit& visit) const;
 
   // The call that first added each feed.
   std::vector<const Call*> first_subscriptions() const;
@@ -107,9 +111,15 @@ class Evidence {
   std::vector<Hop> hops;
   std::map<std::string, std::vector<const Visit*>> feed_visits;
   std::map<std::string, std::vector<RobotsKnowledge>> robots;  // by origin
+  std::map<std::string, Periods> possibly_paused;  // these two by host, and by an operator
+  std::map<std::string, Periods> surely_paused;
 
  private:
   void learn_robots(const Visit& visit);
+  void note_pauses();
+  bool was_sender(const Fault& fault, const Request& request) const;
+  bool took_part(const Fault& fault, const Visit& visit) const;
+  bool was_lost_in(const Fault& fault, const Visit& visit) const;
   bool may_outlast_handover(const Visit& visit) const;
   bool was_refused(const Visit& visit, const Outage& outage) const;
   void add_hosts(const std::string& url, Hosts& hosts) const;

@@ -37,6 +37,7 @@ constexpr Seconds day = 24 * hour;
 struct Setup {
   std::string user_agent = "SereneReader/1.0 (+https://serenereader.com/bot)";
   std::vector<std::string> addresses{"162.220.234.241", "152.55.180.242", "152.55.180.243"};
+  std::map<std::string, std::string> on_demand_addresses;  // each with its node's static address
   Seconds host_gap = 1;
   std::map<std::string, Seconds> host_groups;  // suffix and gap
   Seconds min_interval = 15 * minute;
@@ -50,6 +51,7 @@ struct Setup {
   std::size_t verify_every = 1;  // do the Ed25519 arithmetic for one request in this many
   Seconds noticing = 10;         // how long a node may take to notice that its trouble is over
   Seconds retention = 7 * day;   // of events
+  double most_excused = 1;       // the share of all requests that may be excused as forgotten
 };
 
 struct Entry {
@@ -84,6 +86,7 @@ struct Request {
 };
 
 // A command of the consumer's: subscribe, import (one a URL), unsubscribe, refresh, preview, check.
+// An operator's pause or resume has the URL of the host.
 struct Call {
   Seconds at = 0;
   Seconds end = 0;
@@ -122,11 +125,14 @@ struct Addresses {
 
 // Something done to the bot. It proves nothing; it only earns the allowances of docs/guarantees.md.
 struct Fault {
-  std::string kind;  // "crash", "freeze", "cut", or "stop" for a clean one, which may lose nothing
+  // "crash", "freeze", "cut" from everything, a cut "link" to other nodes, the loss of "etcd", or
+  // "stop" for a clean one.
+  std::string kind;
   Seconds at = 0;
   Seconds until = 0;     // when the node or the link was back
-  std::string address;   // of a frozen node
+  std::string address;   // of the node that was hit; empty if all were
   Seconds uncopied = 0;  // for how long before `at` the node had been unable to copy its writes
+  std::string node;      // its name, in a log that has readiness
 };
 
 // What a node says of itself, until its next such line. Only the simulation logs these, and without

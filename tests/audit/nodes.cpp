@@ -40,11 +40,25 @@ std::vector<Seconds> Nodes::takeovers(const std::string& host) const {
   return times;
 }
 
-bool Nodes::had(const std::string& node, const Hosts& hosts, Seconds time) const {
+bool Nodes::had(const std::string& node, const Hosts& hosts, const Period& period) const {
   const auto found = by_node_.find(node);
   return found != by_node_.end() && std::ranges::any_of(found->second, [&](const Statement& each) {
-           return each.period.meets({time, time}) && each.covers(hosts);
+           return each.period.meets(period) && each.covers(hosts);
          });
+}
+
+bool Nodes::stayed(const std::string& host, const Period& period) const {
+  const Hosts hosts{host};
+  return std::ranges::any_of(by_node_, [&](const auto& node) {
+    const auto& statements = node.second;
+    auto each = std::ranges::upper_bound(statements, period.from, {},
+                                         [](const Statement& one) { return one.period.to; });
+    if (each == statements.end() || each->period.from > period.from) return false;
+    for (; each != statements.end() && each->period.from <= period.to; ++each) {
+      if (!each->covers(hosts)) return false;
+    }
+    return true;
+  });
 }
 
 }  // namespace audit

@@ -34,7 +34,10 @@ class Nodes {
   Periods unready(const Hosts& hosts) const;
   // When a node began to serve the host.
   std::vector<Seconds> takeovers(const std::string& host) const;
-  bool had(const std::string& node, const Hosts& hosts, Seconds time) const;
+  // Whether the node had one of the hosts at some time in the period.
+  bool had(const std::string& node, const Hosts& hosts, const Period& period) const;
+  // Whether one node had the host for the whole period.
+  bool stayed(const std::string& host, const Period& period) const;
 
  private:
   std::map<std::string, std::vector<Statement>> by_node_;

@@ -1,8 +1,11 @@
 #include "tests/simulation/cluster.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <caf/scheduler/test_coordinator.hpp>
 #include <deque>
 
+#include "actors/cluster/cluster_state.hpp"
 #include "actors/node/node_actors.hpp"
 #include "tests/simulation/connection.hpp"
 #include "tests/simulation/distant_etcd.hpp"
@@ -14,7 +17,8 @@ namespace {
 
 Timing stretched(int factor) {
   Timing timing;
-  for (auto* span : {&timing.check_every, &timing.presence, &timing.lease, &timing.margin}) {
+  for (auto* span :
+       {&timing.check_every, &timing.presence, &timing.lease, &timing.margin, &timing.reply}) {
     *span *= factor;
   }
   return timing;
@@ -25,6 +29,7 @@ Settings settings_for(const World& world) {
   settings.etcd.endpoints = {"simulated"};
   settings.give_up_after *= world.scenario.stretch;
   settings.events = world.events;
+  settings.rebuild_after = world.rebuild_after;
   settings.fetch.min_interval = world.scenario.min_interval;
   settings.fetch.max_interval = world.scenario.max_interval;
   for (const auto& [suffix, gap] : world.log.setup.host_groups) {
@@ -38,12 +43,25 @@ Settings settings_for(const World& world) {
   return settings;
 }
 
+// Signatures need the right time, so only the clock that schedules is wrong.
+struct FastClock final : Clock {
+  FastClock(const Clock& true_clock, Duration error) : right{true_clock}, ahead{error} {}
+
+  Time now() const override { return right.now() + ahead; }
+  Time wall() const override { return right.now(); }
+
+  const Clock& right;
+  Duration ahead;
+};
+
 }  // namespace
 
 struct Cluster::State {
   // What outlives a process.
   struct Machine {
     MemoryDisk platter;
+    MemoryDisk backup;
+    Duration clock_error{};
     std::optional<KeyRing> keys;
     int etcd_cuts = 0;
     std::array<int, node_count> link_cuts{};
@@ -53,13 +71,14 @@ struct Cluster::State {
     Life(State& cluster, std::size_t node, Machine& machine)
         : state{cluster},
           process{state.world, node},
+          clock{state.world.time, machine.clock_error},
           disk{process, machine.platter},
           etcd{process, state.etcd, [&machine] { return machine.etcd_cuts > 0; }},
           transport{state.internet.transport_for(process)},
           actors{state.world.time.system(),
                  state.settings,
                  state.settings.nodes[node].name,
-                 {.clock = state.world.time,
+                 {.clock = clock,
                   .transport = *transport,
                   .parser = parser,
                   .disk = disk,
@@ -68,7 +87,8 @@ struct Cluster::State {
                   .incarnation = state.world.dice.any(),
                   .coordinator = &etcd,
                   .dialer = this,
-                  .timing = state.timing}} {}
+                  .timing = state.timing,
+                  .replication = state.world.limits}} {}
 
     void dial(const NodeSettings& peer, std::function<void(Result<RpcServerActor>)> done) override {
       process.after(3ms, [this, node = std::stoul(peer.name), done = std::move(done)] {
@@ -78,13 +98,14 @@ struct Cluster::State {
         }
         done(state.connections
                  .emplace_back(process, callee.process, callee.actors.rpc_server(),
-                               state.timing.presence)
+                               state.timing.reply)
                  .rpc_server());
       });
     }
 
     State& state;
     Process process;
+    FastClock clock;
     VolatileDisk disk;
     DistantEtcd etcd;
     std::unique_ptr<Transport> transport;
@@ -136,6 +157,8 @@ struct Cluster::State {
   const Settings settings = settings_for(world);
   const Timing timing = stretched(world.scenario.stretch);
   MemoryEtcd etcd{[this] { return world.now(); }};
+  MemoryEtcd etcd_snapshot{[this] { return world.now(); }};
+  int etcd_alarms = 0;
   std::array<Machine, node_count> machines;
   // The dead are kept, since actions that are still scheduled refer to them.
   std::deque<Life> lives;
@@ -146,7 +169,11 @@ struct Cluster::State {
 Cluster::Cluster(World& world, Internet& internet) : state_{new State{world, internet}} {
   // The third node has no keys, and signs through the others.
   state_->machines[0].keys = state_->machines[1].keys = new_key_ring(world.now());
-  for (std::size_t node = 0; node < node_count; ++node) start(node);
+  const auto right_one = world.dice.below(node_count);
+  for (std::size_t node = 0; node < node_count; ++node) {
+    if (node != right_one) state_->machines.at(node).clock_error = world.dice.between(0ms, 10min);
+    start(node);
+  }
 }
 
 Cluster::~Cluster() {
@@ -198,11 +225,34 @@ void Cluster::stop(std::size_t node, const std::function<void(bool)>& stopped) {
   };
   life.actors.ask(Drain{.leaving = true},
                   [exit](const Result<Nothing>& drained) { exit(drained.has_value()); });
-  life.process.after(lease() * 5 / 2, [exit] { exit(false); });
+  life.process.after(5 * state_->timing.reply, [exit] { exit(false); });
 }
 
 void Cluster::wipe(std::size_t node) {
   VolatileDisk::erase(state_->machines.at(node).platter);
+}
+
+void Cluster::take_backups() {
+  for (auto& machine : state_->machines) VolatileDisk::copy(machine.platter, machine.backup);
+  state_->etcd_snapshot.copy_from(state_->etcd);
+}
+
+void Cluster::restore_backup(std::size_t node) {
+  auto& machine = state_->machines.at(node);
+  VolatileDisk::copy(machine.backup, machine.platter);
+}
+
+void Cluster::restore_etcd() {
+  state_->etcd.copy_from(state_->etcd_snapshot);
+}
+
+void Cluster::fill_etcd(int change) {
+  state_->etcd.full = (state_->etcd_alarms += change) > 0;
+}
+
+void Cluster::revoke_member_key(std::size_t node) {
+  std::ignore =
+      state_->etcd.write({.erasures = {member_key(state_->settings.etcd, std::to_string(node))}});
 }
 
 void Cluster::freeze(std::size_t node) {
@@ -234,9 +284,13 @@ void Cluster::execute(const TextCommand& command,
                       const std::function<void(std::optional<TextReply>)>& then) {
   auto& world = state_->world;
   auto& life = *world.dice.one_of(state_->current);
-  const auto once = [&world, waiting = std::make_shared<std::decay_t<decltype(then)>>(then)](
+  const auto once = [&world, name = command.name,
+                     waiting = std::make_shared<std::decay_t<decltype(then)>>(then)](
                         std::optional<TextReply> reply) {
     if (!*waiting) return;
+    if (reply && reply->error) spdlog::info("{} failed: {}", name, reply->error->message);
+    if (reply && !reply->warnings.empty())
+      spdlog::info("{} warns: {}", name, reply->warnings.front());
     world.after(
         1ms, [answer = std::exchange(*waiting, {}), reply = std::move(reply)] { answer(reply); });
   };

@@ -5,11 +5,6 @@ namespace {
 
 constexpr auto consumer_name = "reader";
 
-std::string error_in(const std::optional<TextReply>& reply) {
-  if (!reply) return "no_answer";
-  return reply->error ? std::string{name_of(reply->error->code)} : "";
-}
-
 }  // namespace
 
 Consumer::Consumer(World& world, Cluster& cluster, std::vector<std::string> feeds)

@@ -5,9 +5,9 @@
 namespace serene::simulation {
 namespace {
 
-// In leases: how long an owner may take to replace a standby that has stopped following, and how
+// In leases: how long an owner may take to unlist a standby that has stopped following, and how
 // long until every shard is sure to have two copies again.
-constexpr int standby_replaced = 3;
+constexpr int standby_replaced = 2;
 constexpr int copies_restored = 6;
 
 }  // namespace
@@ -16,6 +16,7 @@ Faults::Faults(World& world, Cluster& cluster, Internet& internet)
     : world_{world}, cluster_{cluster}, internet_{internet} {
   world.now_and_then(world.scenario.between_faults, [this] { brew(); });
   world.after(world.dice.between(0ms, world.scenario.length / 2), [this] { rotate_key(); });
+  world.now_and_then(world.scenario.length / 6, [this] { take_backups(); });
 }
 
 // Most faults wait for a request, and strike its node as it is sent, under way or just answered.
@@ -37,7 +38,7 @@ bool Faults::may_strike(std::size_t node) const {
 }
 
 Duration Faults::some_length() {
-  constexpr std::array longest_in_tenths{2, 10, 20, 60};
+  constexpr std::array longest_in_tenths{3, 15, 30, 90};
   return world_.dice.between(10ms, cluster_.lease() * world_.dice.one_of(longest_in_tenths) / 10);
 }
 
@@ -60,18 +61,35 @@ void Faults::strike(std::size_t node) {
   const auto no_quorum = [this](int change) {
     for (std::size_t each = 0; each < node_count; ++each) cluster_.cut_from_etcd(each, change);
   };
-  const std::array<Action, 13> faults{
-      [&] { crash(node, length, false); },
-      [&] { crash(node, length, false); },
-      [&] { crash(node, length, settled()); },
+  const auto no_space = [this](int change) { cluster_.fill_etcd(change); };
+  const auto back_in_time = [=, this](int change) {
+    no_quorum(change);
+    if (change < 0) cluster_.restore_etcd();
+    no_faults_until_ = world_.now() + length + copies_restored * cluster_.lease();
+  };
+  // Data is destroyed only while all of it is somewhere else too.
+  const bool may_restore = settled() && has_backups_;
+  const std::array<Action, 17> faults{
+      [&] { crash(node, length, DiskFate::kept); },
+      [&] { crash(node, length, DiskFate::kept); },
+      [&] { crash(node, length, settled() ? DiskFate::wiped : DiskFate::kept); },
+      [&] { may_restore ? crash(node, length, DiskFate::restored) : restart(node, length); },
       [&] { restart(node, length); },
       [&] { drain(node, length); },
       [&] { freeze(node, length); },
-      [&] { cut("cut from etcd", node, length, true, from_etcd); },
-      [&] { cut("cut from one peer", node, length, false, from_next); },
-      [&] { cut("cut from both peers", node, length, false, from_peers); },
-      [&] { cut("cut from everything", node, length, true, from_all); },
-      [&] { cut("etcd down", node, length, true, no_quorum); },
+      [&] { cut("cut from etcd", "etcd", node, length, from_etcd); },
+      [&] { cut("cut from one peer", "link", node, length, from_next); },
+      [&] { cut("cut from both peers", "link", node, length, from_peers); },
+      [&] { cut("cut from everything", "cut", node, length, from_all); },
+      [&] { etcd_fault("etcd down", node, length, no_quorum); },
+      [&] { etcd_fault("etcd full", node, length, no_space); },
+      [&] {
+        if (may_restore) etcd_fault("etcd restored", node, length, back_in_time);
+      },
+      [&] {
+        ++world_.counts["member keys revoked"];
+        cluster_.revoke_member_key(node);
+      },
       [&] { outage("network", &Outages::network, node, length); },
       [&] { outage("disk", &Outages::disk, node, length); }};
   dice.one_of(faults)();
@@ -80,14 +98,15 @@ void Faults::strike(std::size_t node) {
     world_.after(some_length(), [this, &dice] { strike(dice.below(node_count)); });
 }
 
-void Faults::crash(std::size_t node, Duration length, bool wipe) {
+void Faults::crash(std::size_t node, Duration length, DiskFate fate) {
   const bool power_cut = world_.dice.percent(60);
   const char* name = power_cut ? "power cut" : "kill";
-  begin(wipe ? "wiped disk" : name, node);
+  if (fate != DiskFate::kept) name = fate == DiskFate::wiped ? "wiped disk" : "restored backup";
+  begin(name, node);
   note("crash", node, length);
   cluster_.crash(node, power_cut ? Cluster::Death::power_cut : Cluster::Death::killed);
-  if (wipe) {
-    cluster_.wipe(node);
+  if (fate != DiskFate::kept) {
+    fate == DiskFate::wiped ? cluster_.wipe(node) : cluster_.restore_backup(node);
     no_faults_until_ = world_.now() + length + copies_restored * cluster_.lease();
   }
   end_after(length, node, [this, node] { cluster_.start(node); });
@@ -118,20 +137,32 @@ void Faults::freeze(std::size_t node, Duration length) {
   end_after(length, node, [this, node] { cluster_.thaw(node); });
 }
 
-void Faults::cut(const char* name, std::size_t node, Duration length, bool loses_lease,
+void Faults::cut(const char* name, const char* kind, std::size_t node, Duration length,
                  const std::function<void(int)>& apply) {
   begin(name, node);
-  note("cut", node, length);
-  if (loses_lease) {
+  note(kind, node, length);
+  if (auto last_write = world_.log.faults.back(); last_write.kind == "cut") {
     // It works on until its lease ends, but its successor takes no more of its writes.
-    auto last_write = world_.log.faults.back();
-    const auto lease = in_seconds(cluster_.lease());
-    last_write.at += lease;
-    last_write.uncopied = lease;
+    last_write.uncopied = in_seconds(std::min(length, cluster_.lease()));
+    last_write.at += last_write.uncopied;
     world_.log.faults.push_back(last_write);
   }
   apply(1);
   end_after(length, node, [apply] { apply(-1); });
+}
+
+void Faults::etcd_fault(const char* name, std::size_t node, Duration length,
+                        const std::function<void(int)>& apply) {
+  begin(name, node);
+  world_.log.faults.push_back({"etcd", world_.stamp(), world_.stamp() + in_seconds(length)});
+  apply(1);
+  end_after(length, node, [apply] { apply(-1); });
+}
+
+void Faults::take_backups() {
+  if (world_.now() < VirtualTime::start + copies_restored * cluster_.lease()) return;
+  cluster_.take_backups();
+  has_backups_ = true;
 }
 
 void Faults::outage(const char* kind, bool Outages::* part, std::size_t node, Duration length) {
@@ -157,11 +188,15 @@ void Faults::begin(const char* name, std::size_t node) {
 
 // For how long an owner's standby may not have followed it. One with a full disk stops following
 // at the first write that it refuses, which may come at any time in the outage.
-Duration Faults::time_without_standby() const {
+Duration Faults::time_without_standby(std::size_t node) const {
   const auto longest = standby_replaced * cluster_.lease();
   if (world_.now() < disk_full_until_ + cluster_.lease()) return longest;
-  const auto since_last = world_.now() - last_began_;
-  return since_last < longest ? since_last : 0ms;
+  Duration time{};
+  for (std::size_t each = 0; each < node_count; ++each) {
+    const auto since = world_.now() - last_began_.at(each);
+    if (each != node && since < longest) time = std::max(time, since);
+  }
+  return time;
 }
 
 void Faults::note(const char* kind, std::size_t node, Duration length) {
@@ -169,8 +204,9 @@ void Faults::note(const char* kind, std::size_t node, Duration length) {
                                .at = world_.stamp(),
                                .until = world_.stamp() + in_seconds(length),
                                .address = cluster_.address(node),
-                               .uncopied = in_seconds(time_without_standby())});
-  last_began_ = world_.now();
+                               .uncopied = in_seconds(time_without_standby(node)),
+                               .node = std::to_string(node)});
+  last_began_.at(node) = world_.now();
 }
 
 void Faults::end_after(Duration length, std::size_t node, const Action& mend) {

@@ -20,29 +20,36 @@ class Faults {
   bool may_strike(std::size_t node) const;
   bool settled() const;
 
-  void crash(std::size_t node, Duration length, bool wipe);
+  enum class DiskFate : std::uint8_t { kept, wiped, restored };
+
+  void crash(std::size_t node, Duration length, DiskFate fate);
   void restart(std::size_t node, Duration length);
   void drain(std::size_t node, Duration length);
   void freeze(std::size_t node, Duration length);
-  void cut(const char* name, std::size_t node, Duration length, bool loses_lease,
+  void cut(const char* name, const char* kind, std::size_t node, Duration length,
            const std::function<void(int change)>& apply);
+  // Of etcd as a whole. It counts as one node's turn.
+  void etcd_fault(const char* name, std::size_t node, Duration length,
+                  const std::function<void(int change)>& apply);
+  void take_backups();
   void outage(const char* kind, bool Outages::* part, std::size_t node, Duration length);
 
   void begin(const char* name, std::size_t node);
   void note(const char* kind, std::size_t node, Duration length);
   void end_after(Duration length, std::size_t node, const Action& mend);
   Duration some_length();
-  Duration time_without_standby() const;
+  Duration time_without_standby(std::size_t node) const;
   void rotate_key();
 
   World& world_;
   Cluster& cluster_;
   Internet& internet_;
   std::set<std::size_t> troubled_;
-  Time last_began_;
+  std::array<Time, node_count> last_began_{};
   Time last_ended_ = world_.now();
   Time no_faults_until_;
   Time disk_full_until_;
+  bool has_backups_ = false;
 };
 
 }  // namespace serene::simulation

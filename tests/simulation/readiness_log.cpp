@@ -28,7 +28,7 @@ std::uint64_t ReadinessLog::hosts_of(const Context& node, bool with_claimed) con
 }
 
 void ReadinessLog::note(const Process& process, const Context& node) {
-  const auto reason = node.blocked_reason();
+  const auto reason = node.trouble();
   const auto seen = process.running() ? Seen{state_of(reason), hosts_of(node, reason.has_value())}
                                       : Seen{"silent"};
   if (std::exchange(last_.at(process.node()), seen) == seen) return;

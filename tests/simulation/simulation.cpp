@@ -7,6 +7,7 @@
 #include "net/signing/web_bot_auth.hpp"
 #include "tests/simulation/consumer.hpp"
 #include "tests/simulation/faults.hpp"
+#include "tests/simulation/operator.hpp"
 #include "tests/simulation/readiness_log.hpp"
 
 namespace serene::simulation {
@@ -62,6 +63,22 @@ EventSettings settings_for(EventLog kind, World& world) {
   return events;
 }
 
+// Small limits make a few feeds meet what millions would: transfers of many parts, writes that
+// overflow the memory, and logs that do not reach back far enough.
+void shrink_limits(World& world) {
+  auto& dice = world.dice;
+  const auto stretch = world.scenario.stretch;
+  auto& limits = world.limits;
+  limits.log_retention *= stretch;
+  if (dice.percent(70)) limits.message_bytes = 3'000 + dice.below(10'000);
+  if (dice.percent(50)) limits.unsent_bytes = 2'000 + dice.below(30'000);
+  if (dice.percent(30)) limits.key_bytes = 200 + dice.below(2'000);
+  if (dice.percent(30)) limits.log_retention = stretch * dice.between(20s, 2min);
+  world.rebuild_after =
+      stretch * (dice.percent(50) ? Settings{}.rebuild_after : dice.between(0s, 30s));
+  world.slowest_sync = dice.between(20ms, 300ms);
+}
+
 }  // namespace
 
 Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
@@ -70,16 +87,22 @@ Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
   const Narration narration{world, narrate};
   const auto event_log = static_cast<EventLog>(seed % 3);
   world.events = settings_for(event_log, world);
+  shrink_limits(world);
   Publishers publishers{world};
   Internet internet{world, publishers};
   Cluster cluster{world, internet};
   Consumer consumer{world, cluster, publishers.feed_urls()};
   const Faults faults{world, cluster, internet};
 
+  Operator on_call{world, cluster, publishers.hosts()};
   auto& setup = world.log.setup;
   setup.min_interval = in_seconds(scenario.min_interval);
   setup.max_interval = in_seconds(scenario.max_interval);
-  setup.recovery = in_seconds(3 * cluster.lease());
+  setup.recovery = in_seconds(4 * cluster.lease());
+  setup.most_excused = 0.1;
+  for (std::size_t node = 0; node < node_count; ++node) {
+    setup.on_demand_addresses[fmt::format("192.0.2.1{}", node)] = cluster.address(node);
+  }
   setup.handover_wait *= scenario.stretch;
   setup.noticing = in_seconds(cluster.lease());
   setup.retention = in_seconds(world.events.retention);

@@ -11,12 +11,7 @@ namespace serene::simulation {
 class VolatileDisk final : public MemoryDisk {
  public:
   VolatileDisk(Process& process, MemoryDisk& platter) : process_{process}, platter_{platter} {
-    Batch everything;
-    platter.scan("", beyond_every_key, [&](std::string_view key, std::string_view value) {
-      everything.push_back({Operation::Kind::put, std::string{key}, std::string{value}});
-      return true;
-    });
-    std::ignore = MemoryDisk::write(everything);
+    copy(platter, *this);
   }
 
   Result<Nothing> write(const Batch& batch) override {
@@ -28,7 +23,9 @@ class VolatileDisk final : public MemoryDisk {
   }
 
   void sync(Synced done) override {
-    process_.after(process_.world().dice.between(1ms, 20ms), [this, asked = now(), done] {
+    auto& world = process_.world();
+    const auto takes = world.dice.between(1ms, world.dice.percent(5) ? world.slowest_sync : 20ms);
+    process_.after(takes, [this, asked = now(), done] {
       if (const auto reason = blocked_reason()) return done(fail(ErrorCode::unavailable, *reason));
       flush_until(asked);
       done(Nothing{});
@@ -48,6 +45,15 @@ class VolatileDisk final : public MemoryDisk {
     flush_until(now());
     erase(*this);
     return lost;
+  }
+
+  static void copy(const MemoryDisk& from, MemoryDisk& to) {
+    Batch everything{{Operation::Kind::erase_range, "", beyond_every_key}};
+    from.scan("", beyond_every_key, [&](std::string_view key, std::string_view value) {
+      everything.push_back({Operation::Kind::put, std::string{key}, std::string{value}});
+      return true;
+    });
+    std::ignore = to.MemoryDisk::write(everything);
   }
 
   static void erase(MemoryDisk& disk) {

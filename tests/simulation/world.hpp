@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/settings.hpp"
+#include "messages/cluster_requests.hpp"
 #include "tests/audit/log.hpp"
 #include "tests/simulation/simulation.hpp"
 #include "tests/support/virtual_time.hpp"
@@ -65,6 +66,9 @@ struct World {
   VirtualTime time;
   Dice dice;
   EventSettings events;
+  ReplicationLimits limits;
+  Duration rebuild_after{};
+  Duration slowest_sync{};
   audit::Log log;
   std::map<std::string, std::size_t> counts;
 };

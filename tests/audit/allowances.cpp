@@ -1,0 +1,103 @@
+#include <algorithm>
+
+#include "tests/audit/evidence.hpp"
+
+// What faults excuse. Each excuses only the work of the node that it hit.
+namespace audit {
+
+// An address that the setup does not know may be any node's.
+bool Evidence::was_sender(const Fault& fault, const Request& request) const {
+  const auto known = setup.on_demand_addresses.find(request.from);
+  if (known != setup.on_demand_addresses.end()) return fault.address == known->second;
+  return fault.address == request.from || std::ranges::count(setup.addresses, request.from) == 0;
+}
+
+bool Evidence::was_frozen(const Fault& fault, const Request& request) const {
+  return fault.kind == "freeze" && was_sender(fault, request);
+}
+
+Hosts Evidence::hosts_of(const Visit& visit) const {
+  Hosts hosts;
+  add_hosts(visit.subject, hosts);
+  for (const Request* hop : visit.hops) add_hosts(hop->url, hosts);
+  return hosts;
+}
+
+// The node made the request, or keeps the record that its answer goes to.
+bool Evidence::took_part(const Fault& fault, const Visit& visit) const {
+  return fault.address.empty() || was_sender(fault, visit.last()) ||
+         nodes.had(fault.node, hosts_of(visit), {visit.last().at, visit.last().end});
+}
+
+// A shard that changes hands waits only a few seconds for its answers.
+bool Evidence::may_outlast_handover(const Visit& visit) const {
+  const auto& request = visit.last();
+  if (request.end - request.at + setup.copy_lag <= setup.handover_wait) return false;
+  if (log.readiness.empty()) return meets_any({request.at, request.at}, disturbed({}));
+  return std::ranges::any_of(hosts_of(visit), [&](const std::string& host) {
+    return nodes.stayed(host, {request.at, request.at}) &&
+           !nodes.stayed(host, {request.at, request.end + setup.copy_lag});
+  });
+}
+
+// An answer that a full disk refuses is asked for again, but not while that disk would refuse it.
+bool Evidence::was_refused(const Visit& visit, const Outage& outage) const {
+  const auto end = visit.last().end;
+  if (outage.kind != "disk" || end + setup.copy_lag < outage.at || end > outage.until) return false;
+  const auto hosts = hosts_of(visit);
+  if (!nodes.had(outage.node, hosts, {end, end})) return false;
+  return std::ranges::none_of(log.requests, [&](const Request& again) {
+    return end < again.at && again.at < outage.until && again.url == visit.last().url &&
+           nodes.had(outage.node, hosts, {again.at, again.at});
+  });
+}
+
+bool Evidence::was_lost_in(const Fault& fault, const Visit& visit) const {
+  const auto meets = [&](Seconds from, Seconds to) {
+    return visit.last().at - setup.copy_lag <= to && from <= visit.last().end + setup.copy_lag;
+  };
+  bool lost = meets(fault.at - fault.uncopied, fault.at);
+  if (fault.kind == "stop") {
+    lost &= fault.uncopied > 0;
+  } else if (fault.kind == "link") {
+    // Only an answer that is passed on to another host's node can be lost on the way.
+    lost = meets(fault.at, fault.until) && hosts_of(visit).size() > 1;
+  } else if (fault.kind == "etcd") {
+    // Only a first add waits for etcd before it is stored.
+    lost = meets(fault.at, fault.until) && visit.purpose == Purpose::first_add;
+  } else if (fault.kind == "freeze") {
+    lost |= meets(fault.until, fault.until);
+  }
+  return lost && took_part(fault, visit);
+}
+
+bool Evidence::may_be_forgotten(const Visit& visit) const {
+  return may_outlast_handover(visit) ||
+         std::ranges::any_of(log.outages,
+                             [&](const Outage& each) { return was_refused(visit, each); }) ||
+         std::ranges::any_of(log.faults,
+                             [&](const Fault& each) { return was_lost_in(each, visit); });
+}
+
+Period Evidence::until_recovered(const Fault& fault) const {
+  return {fault.at, std::max(fault.at, fault.until) + setup.recovery};
+}
+
+Periods Evidence::disturbed(const Hosts& hosts) const {
+  Periods periods;
+  if (!log.readiness.empty()) {
+    const auto start = log.readiness.front().at;
+    periods.push_back({start, start + setup.recovery});
+  }
+  for (const auto& fault : log.faults) {
+    const auto period = until_recovered(fault);
+    const auto changed_hands = [&](const std::string& host) { return !nodes.stayed(host, period); };
+    if (hosts.empty() || fault.node.empty() || nodes.had(fault.node, hosts, period) ||
+        std::ranges::any_of(hosts, changed_hands)) {
+      periods.push_back(period);
+    }
+  }
+  return periods;
+}
+
+}  // namespace audit
