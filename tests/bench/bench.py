@@ -1,9 +1,11 @@
 """Measures serenebot against its baselines, in one run on loopback. See docs/performance.md."""
 import argparse
 import contextlib
+import json
 import os
 import re
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -204,12 +206,49 @@ def retention(rig):
     report("Store in MB, as each round adds 27 MB of entries", " ".join(map(str, sizes)))
 
 
+def copies(rig):
+    """480 feeds of 1 MB, half of them on one host, and that host's node away for 20 s."""
+    site = rig.start(Site, entries=750, files=20)
+    urls = [*site.urls(240, 1), *list(site.urls(481, 241))[241:]]
+    bot = rig.start(Bot, nodes=3, interval="10s")
+    bot.run("wait")
+    moves = bot.log_lines_with("shards_moved")
+    bot.add(urls)
+    bot.wait_until_idle(len(urls))
+    bot.run("wait")
+    lapses = bot.log_lines_with("polling_paused") + bot.log_lines_with("shards_moved") - moves
+    report(f"{sum(file.stat().st_size for file in site.files()) * 24 / 1e6:.0f} MB of feeds on three nodes",
+           f"{lapses} lost leases or moves, at most {bot.peak_megabytes():.0f} MB in a node")
+    victim = json.loads(bot.run("feed", urls[0]))["node"]
+
+    def come_back(name, wiped):
+        def sent():
+            return sum(row["replicated_bytes"] for row in bot.node_rows().values()
+                       if row["name"] != victim)
+        before, start = sent(), time.monotonic()
+        bot.kill(victim)
+        bot.wait_until_serving()
+        takeover = time.monotonic() - start
+        if wiped:
+            shutil.rmtree(bot.folder / "data" / victim)
+        time.sleep(max(0, 20 - takeover))
+        start = time.monotonic()
+        bot.start(victim)
+        bot.run("wait")
+        report(name, f"served by the others in {takeover:.1f} s, whole "
+               f"{time.monotonic() - start:.1f} s after its return, {(sent() - before) / 1e6:.1f} MB "
+               f"sent, at most {bot.peak_megabytes():.0f} MB in a node")
+
+    come_back("  kill -9 of the largest shard's node, back in 20 s", wiped=False)
+    come_back("  the same, with its disk wiped", wiped=True)
+
+
 # The seconds that each figure printed by the tests of a cluster may reach. The half second is
-# their Crawl-delay, and 12 is a lease and two seconds to hang up.
+# their Crawl-delay, and 7 is a lease and a second to hang up.
 FAILOVER_LIMITS = {"every feed polled by another node": 30.5,
                    "every feed polled again": 30.5,
                    "every feed polled after the quorum's return": 30.5,
-                   "last request after losing etcd": 12,
+                   "last request after losing etcd": 7,
                    "shards back in balance": 60,
                    "a fourth node had its share": 60}
 
@@ -266,7 +305,7 @@ def million_cluster(rig):
     report("  takeover after kill -9", f"{time.monotonic() - start:.1f} s")
 
 
-QUICK = [unchanged, changed, parsing, https, cluster, slow, crowd, retention, failover]
+QUICK = [unchanged, changed, parsing, https, cluster, slow, crowd, retention, copies, failover]
 MEASURES = {measure.__name__: measure for measure in [*QUICK, million, million_cluster]}
 
 

@@ -102,6 +102,12 @@ class Bot:
     def wait_until_serving(self):
         wait_for(lambda: sum(node["shards"] for node in self.stats().get("nodes", [])) == 256, 600)
 
+    def node_rows(self):
+        return {row["name"]: row for row in map(json.loads, self.run("nodes").splitlines())}
+
+    def log_lines_with(self, word):
+        return sum((self.folder / f"{name}.log").read_text().count(word) for name in self.names)
+
     def wait_until_idle(self, polls, pause=0.5):
         def idle():
             stats = self.stats()

@@ -52,7 +52,8 @@ def item(feed, number):
 class Site:
     """Every host serves the same thousand feeds. The usual one has 20 entries in 27 KB."""
 
-    def __init__(self, folder, entries=20, certified_hosts=0, resumption=True):
+    def __init__(self, folder, entries=20, certified_hosts=0, resumption=True, files=FILES):
+        self.file_count = files
         self.folder = Path(folder)
         self.entries = entries
         self.port, self.tls_port = free_port(), free_port()
@@ -98,7 +99,7 @@ class Site:
         edition = self.folder / f"edition-{newest}"
         edition.mkdir()
         icon = f"http://127.0.0.1:{self.port}/icon.svg"
-        for feed in range(FILES):
+        for feed in range(self.file_count):
             items = "".join(item(feed, newest - age) for age in range(self.entries))
             path = edition / f"{feed}.xml"
             path.write_text(f'<?xml version="1.0" encoding="UTF-8"?>\n<rss version="2.0"><channel>'
@@ -117,8 +118,8 @@ class Site:
 
     def urls(self, feeds, hosts, tls=False):
         scheme, port = ("https", self.tls_port) if tls else ("http", self.port)
-        return (f"{scheme}://{host_address(index % hosts)}:{port}/feeds/{index % FILES}.xml?{index}"
-                for index in range(feeds))
+        return (f"{scheme}://{host_address(index % hosts)}:{port}"
+                f"/feeds/{index % self.file_count}.xml?{index}" for index in range(feeds))
 
     def polls(self):
         """How many requests for feeds it has answered."""

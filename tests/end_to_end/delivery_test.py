@@ -73,17 +73,17 @@ class Restore(Delivery):
     def test_no_position_from_before_a_restore_skips_an_event(self):
         self.cluster.start()
         self.subscribe(self.feed.url)
-        for consumer in "app", "follower":
-            self.consume(consumer)
-        self.cluster.run("backup", self.folder / "backup")
+        self.consume("app")
         self.follow_events()
+        wait_for("the follower", lambda: self.delivered("entry"))
+        self.cluster.run("backup", self.folder / "backup")
         for _ in range(2):
             self.node.stop()
             self.cluster.start()
         self.post(50)
         self.wait_for_polls([self.feed], since=time.time())
         receipt = self.read(consumer="app")["receipt"]
-        wait_for("the follower", lambda: len(self.delivered("entry")) == 50)
+        wait_for("the follower", lambda: len(self.delivered("entry")) >= 51)
 
         self.node.stop()
         shutil.rmtree(self.node.data)
@@ -93,7 +93,7 @@ class Restore(Delivery):
         self.assertEqual(len(entry_names(self.read(after=receipt)["events"])), 80)
         self.acknowledge("app", receipt)
         self.assertEqual(len(self.consume("app")), 80)
-        wait_for("the follower", lambda: len(self.delivered("entry")) >= 50 + 80)
+        wait_for("the follower", lambda: len(self.delivered("entry")) >= 51 + 80)
 
 
 class Clients(Delivery):

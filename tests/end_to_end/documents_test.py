@@ -6,20 +6,8 @@ import signal
 from pathlib import Path
 
 from support.process import status_of, unless_sanitised, wait_for
-from support.publisher import Response
+from support.publisher import ENTRY_BYTES, MEGABYTE, Response, large_feed
 from support.scenario import Scenario
-
-MEGABYTE = 1_000_000
-ENTRY_BYTES = 10_000
-
-
-def large_feed(megabytes):
-    text = "&lt;p&gt;" + "Tide pools fill twice a day. " * (ENTRY_BYTES // 29)
-    items = "".join(
-        f"<item><guid isPermaLink='false'>{number}</guid><title>Entry {number}</title>"
-        f"<description>{number} {text}</description></item>"
-        for number in range(megabytes * MEGABYTE // ENTRY_BYTES))
-    return Response(body=f"<rss><channel><title>Large</title>{items}</channel></rss>".encode())
 
 
 class Documents(Scenario):
@@ -59,7 +47,7 @@ class Parsers(Documents):
         self.start()
         self.import_feeds([self.url])
         error = wait_for("the poll to fail", lambda: self.last_error(self.url))
-        self.assertIn("entities", error["message"])
+        self.assertIn("entity declarations", error["message"])
         self.assert_node_carries_on()
 
     def test_a_parser_holds_nothing_but_its_socket(self):

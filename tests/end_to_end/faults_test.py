@@ -6,7 +6,7 @@ from support import busy_cluster
 from support.process import wait_for
 from support.scenario import INTERVAL
 
-LEASE = 10
+LEASE = 6
 LONG_DELAY = 50
 
 
@@ -47,7 +47,7 @@ class Faults(busy_cluster.BusyCluster):
         victim = self.busiest_node()
         self.subscribe_to_one_more("--node", victim.name)
         self.wait_for_a_round()
-        with self.fault("crash") as began:
+        with self.fault("crash", address=victim.egress) as began:
             victim.kill()
             self.assert_takeover(victim, began)
             self.subscribe_to_one_more()
@@ -76,7 +76,7 @@ class Faults(busy_cluster.BusyCluster):
         self.publisher.delays[slow["url"]] = LONG_DELAY
         wait_for("a slow request",
                  lambda: self.publisher.unanswered.get(slow["url"]) == LONG_DELAY)
-        with self.fault("cut") as began:
+        with self.fault("etcd", address=victim.egress) as began:
             links[victim].cut()
             self.wait_for_complaint(victim)
             self.publisher.delays.clear()
@@ -85,18 +85,32 @@ class Faults(busy_cluster.BusyCluster):
                               if row["from"] != victim.egress)
             self.assertLess(self.end_of_last_request([victim], began), taken_over)
             self.assertIn(0, [row["status"] for row in self.publisher.requests(slow["url"])])
-            healthy = next(node for node in cluster.nodes if node is not victim)
-            self.subscribe_to_one_more("--node", healthy.name)
+            self.subscribe_to_one_more("--node", victim.name)
+            self.assertEqual(len(cluster.run("feeds", "--node", victim.name)), len(self.feeds))
             links[victim].mend()
         self.assert_recovers(victim)
         self.assert_nothing_lost_or_fetched_again()
+
+    def test_a_client_leaves_a_node_that_is_cut_off_from_everything(self):
+        cluster = self.make_cluster("abc")
+        a, *others = cluster.nodes
+        links = [a.link_to(cluster.etcd.endpoints[0]), *(a.link_to(each.address) for each in others),
+                 *(each.link_to(a.address) for each in others)]
+        self.start()
+        with self.fault("cut", address=a.egress) as began:
+            for link in links:
+                link.cut()
+            self.wait_for_complaint(a)
+            self.wait_for_takeover(a, began)
+        self.assertEqual(a.ask("GET", "/v1/feeds")[0], 503)
+        self.assertEqual(len(cluster.run("feeds")), len(self.feeds))
 
     def test_a_cut_between_two_nodes_only(self):
         cluster = self.make_cluster("abc")
         a, b, _ = cluster.nodes
         links = a.link_to(b.address), b.link_to(a.address)
         self.start()
-        with self.fault("cut"):
+        with self.fault("link", address=a.egress), self.fault("link", address=b.egress):
             for link in links:
                 link.cut()
             wait_for("both to notice", lambda: all(
@@ -118,7 +132,7 @@ class Faults(busy_cluster.BusyCluster):
         self.make_cluster("abc")
         self.start()
         victim = self.busiest_node()
-        with self.fault("crash") as began:
+        with self.fault("crash", address=victim.egress) as began:
             victim.kill()
             victim.wipe()
             victim.start()
@@ -130,7 +144,7 @@ class Faults(busy_cluster.BusyCluster):
     def test_etcd_loses_a_member_and_then_its_quorum(self):
         cluster = self.make_cluster("abc", etcd_members=3)
         self.start()
-        with self.fault("cut"):
+        with self.fault("etcd"):
             cluster.etcd.members[0].kill()
             self.wait_for_polls(self.feeds, since=time.time() + LEASE)
             self.subscribe_to_one_more()
@@ -155,7 +169,7 @@ class Faults(busy_cluster.BusyCluster):
         self.make_cluster("abc")
         self.start()
         for node, number in zip(self.cluster.nodes, (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)):
-            with self.fault("stop") as began:
+            with self.fault("stop", address=node.egress) as began:
                 node.signal(number)
                 self.assertEqual(node.wait(), 0)
                 self.measured("signal to exit", f"{time.time() - began:.1f} s")
@@ -163,7 +177,7 @@ class Faults(busy_cluster.BusyCluster):
                 self.assert_takeover(node, began)
                 self.subscribe_to_one_more()
                 node.start()
-            self.cluster.wait_until_settled()
+            self.cluster.run("wait")
         self.assert_nothing_lost_or_fetched_again()
         self.assertNotIn(0, [row["status"] for row in self.publisher.requests()])
         for node in self.cluster.nodes:

@@ -27,7 +27,8 @@ class Membership(busy_cluster.BusyCluster):
         self.assertEqual(cluster.run("drain", "a", "--node", "b"), [{"name": "a", "shards": 0}])
         drained = time.time()
         self.measured("drain", f"{drained - began:.1f} s")
-        cluster.wait_until_settled(cluster.others(a))
+        cluster.run("wait")
+        self.assertEqual(cluster.run("nodes")[0]["standby_shards"], 0)
         self.assertTrue(cluster.run("nodes")[0]["draining"])
         self.subscribe_to_one_more("--node", "a")
         self.assert_nothing_lost_or_fetched_again()
@@ -59,7 +60,7 @@ class Membership(busy_cluster.BusyCluster):
         cluster = self.make_cluster("abc")
         cluster.start()
         self.get_busy()
-        with self.fault("cut"):
+        with self.fault("etcd"):
             cluster.etcd.wipe()
             cluster.etcd.start()
             wait_for("a new table", lambda: any(
@@ -96,8 +97,9 @@ class Copies(Scenario):
         wait_for("the first round", lambda: len(self.web.requests()) == 7 * len(origins)
                  and cluster.run("stats")[0]["idle"], every=0.5)
         cluster.run("pause", "paused.test")
-        read = cluster.run("events", "--consumer", "app", "--limit", "9")
-        self.unread = set(entry_names(cluster.run("events"))) - set(entry_names(read))
+        read = wait_for("an entry to be read", lambda: entry_names(
+            cluster.run("events", "--consumer", "app", "--limit", "9")))
+        self.unread = set(entry_names(cluster.run("events"))) - set(read)
         self.assertTrue(0 < len(self.unread) < 2 * len(origins))
         return self.state()
 
@@ -246,6 +248,16 @@ class OneBot(Scenario):
         nodes = serenebot("--config", started["config"], "nodes").rows
         self.assertEqual(len({row["egress"] for row in nodes}), 3)
         self.assertEqual([row["up"] for row in nodes], [True] * 3)
+        self.assertEqual(sum(row["shards"] for row in nodes), 256)
+        self.assertEqual(sum(row["unprotected_shards"] for row in nodes), 0)
+
+        for node in started["nodes"]:
+            os.kill(node["pid"], signal.SIGKILL)
+        wait_for("`up` to notice", lambda: not Path(f"/proc/{node['pid']}").exists())
+        for node in started["nodes"]:
+            self.spawn(node["name"], [os.environ["SERENEBOT"], "--config", started["config"],
+                                      "node", node["name"]])
+        wait_for("the nodes", lambda: serenebot("--config", started["config"], "wait").status == 0)
         up.signal(signal.SIGINT)
         self.assertEqual(up.wait(), 0)
         self.assertEqual([node for node in started["nodes"]

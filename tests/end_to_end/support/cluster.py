@@ -167,7 +167,7 @@ class Cluster:
         return answer.rows
 
     def wait_until_settled(self, nodes=None):
-        """Until each has its share, and every shard a copy. Gives the shares by name."""
+        """Until each has its share and, if all are there, every shard a copy. Gives the shares."""
         nodes = nodes or self.nodes
 
         def shares():
@@ -177,8 +177,9 @@ class Cluster:
             rows = [row for row in self.attempt("nodes", "--node", nodes[0].name).rows
                     if row.get("name") in (node.name for node in nodes)]
             served = {row["name"]: row["shards"] for row in rows}
-            copied = sum(row["standby_shards"] for row in rows)
-            settled = (sum(served.values()) == SHARDS and (copied == SHARDS or len(nodes) == 1)
+            unsafe = sum(row["unprotected_shards"] + row["moving_shards"] for row in rows)
+            whole = len(nodes) == len(self.nodes) > 1
+            settled = (sum(served.values()) == SHARDS and not (whole and unsafe)
                        and min(served.values()) >= 0.7 * SHARDS / len(nodes))
             return settled and served
 

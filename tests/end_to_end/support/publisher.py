@@ -8,6 +8,8 @@ import urllib.parse
 from support.listener import Listener
 
 ICON = b'<svg xmlns="http://www.w3.org/2000/svg" width="16" height="16"/>'
+MEGABYTE = 1_000_000
+ENTRY_BYTES = 10_000
 
 
 @dataclasses.dataclass
@@ -32,6 +34,15 @@ def page(image_url):
 
 def icon():
     return Response(200, ICON, {"Content-Type": "image/svg+xml"}, {"is_image": True})
+
+
+def large_feed(megabytes):
+    text = "&lt;p&gt;" + "Tide pools fill twice a day. " * (ENTRY_BYTES // 29)
+    items = "".join(
+        f"<item><guid isPermaLink='false'>{number}</guid><title>Entry {number}</title>"
+        f"<description>{number} {text}</description></item>"
+        for number in range(megabytes * MEGABYTE // ENTRY_BYTES))
+    return Response(body=f"<rss><channel><title>Large</title>{items}</channel></rss>".encode())
 
 
 def redirect(url):

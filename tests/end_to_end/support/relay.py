@@ -15,6 +15,7 @@ class Relay:
         self.target = target
         self.whole = threading.Event()
         self.whole.set()
+        self.loses_answer_to = lambda request: False
         self.listener = Listener([split(endpoint)], self.forward)
 
     def close(self):
@@ -33,10 +34,12 @@ class Relay:
             far.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             ends.register(near, selectors.EVENT_READ, far)
             ends.register(far, selectors.EVENT_READ, near)
+            doomed = False
             while True:
                 for end, _ in ends.select():
                     self.whole.wait()
                     data = end.fileobj.recv(1 << 16)
-                    if not data:
+                    if not data or (doomed and end.fileobj is far):
                         return
+                    doomed |= end.fileobj is near and self.loses_answer_to(data)
                     end.data.sendall(data)
