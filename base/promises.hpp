@@ -9,9 +9,7 @@
 
 // The figures that publishers are promised. The actors and the public page both read them here,
 // so the page cannot drift from the behaviour. P and R numbers refer to docs/behaviour.md.
-namespace serene {
-
-namespace promised {
+namespace serene::promised {
 
 constexpr std::size_t page_bytes = 1'000'000;  // P4
 constexpr std::array<std::string_view, 3> icon_paths{"/favicon.ico", "/apple-touch-icon.png",
@@ -45,6 +43,4 @@ constexpr Duration other_time = 15s;                    // R16
 constexpr std::size_t xml_depth = 256;                  // R16
 constexpr Duration preview_lifetime = one_day;
 
-}  // namespace promised
-
-}  // namespace serene
+}  // namespace serene::promised

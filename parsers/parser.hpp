@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <utility>
 
 #include "parsers/documents.hpp"
 
@@ -24,7 +25,7 @@ class Parser {
   // Fails with `unreadable` if the document ended its parser, and with `unavailable` at shutdown.
   virtual void parse(ParseJob job, std::string body, PartReceiver receive) = 0;
   // Calls back once few documents wait, so that new polls start no faster than they are parsed.
-  virtual void when_caught_up(std::function<void()> then) { then(); }
+  virtual void when_caught_up(std::function<void()> then) { std::exchange(then, {})(); }
   // Why nothing can be parsed just now, if that is so.
   virtual std::optional<std::string> blocked_reason() const { return std::nullopt; }
 };

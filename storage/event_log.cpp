@@ -124,13 +124,13 @@ std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cu
 
 Result<ConsumerOffset> open_offset(Store& store, Shard shard, const std::string& consumer) {
   if (auto offset = store.read<ConsumerOffset>(shard, Table::consumer, consumer)) return *offset;
-  const ConsumerOffset fresh{.provisional = true};
+  ConsumerOffset fresh{.provisional = true};
   return save_offset(store, shard, consumer, fresh).map([&](bool) { return fresh; });
 }
 
 Result<std::optional<ConsumerOffset>> acknowledge(Store& store, Shard shard,
                                                   const std::string& consumer, Position position) {
-  const auto before = store.read<ConsumerOffset>(shard, Table::consumer, consumer);
+  auto before = store.read<ConsumerOffset>(shard, Table::consumer, consumer);
   if (!before || position <= before->position() || !has_reached(store, shard, position))
     return before;
   auto offset = moved_to(*before, position);

@@ -44,11 +44,12 @@ History history_of(const Readable& disk, Shard shard) {
 }
 
 std::optional<Position> last_in_common(const History& one, const History& other) {
-  for (auto end = one.rbegin(); end != one.rend(); ++end) {
-    const auto same_epoch = std::ranges::find(other, end->epoch, &Position::epoch);
-    if (same_epoch != other.end()) return std::min(*end, *same_epoch);
+  std::optional<Position> common;
+  for (const auto& end : one) {
+    const auto same_epoch = std::ranges::find(other, end.epoch, &Position::epoch);
+    if (same_epoch != other.end()) common = std::min(end, *same_epoch);
   }
-  return std::nullopt;
+  return common;
 }
 
 std::optional<Keys> changed_since(const Readable& disk, Shard shard, Position version,

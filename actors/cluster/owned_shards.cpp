@@ -9,7 +9,9 @@
 namespace serene {
 
 ShardRow OwnedShards::claim(Shard shard, const ShardRow& row, const Member& me) {
-  auto claim = claimed(row, me, node_.store.head(shard).version, self_.now());
+  const auto stored = node_.store.head(shard).version;
+  if (stored.epoch > row.epoch) wait_out_every_lease();
+  auto claim = claimed(row, me, stored, self_.now());
   claims_[shard] = claims_[shard].value_or(claim.epoch);
   return claim;
 }
@@ -33,7 +35,11 @@ void OwnedShards::apply_table(const ShardTable& table, const Member& me) {
   if (held() != held_before) spdlog::info("shards_moved owned={} before={}", held(), held_before);
 }
 
-// A restored table does not know who was fetching a moment ago, so every lease is waited out.
+// A restored table does not know who was fetching a moment ago.
+void OwnedShards::wait_out_every_lease() {
+  no_takeover_before_ = self_.now() + timing().lease + timing().margin;
+}
+
 void OwnedShards::note_epochs(const ShardTable& table) {
   bool went_back = false;
   for (const Shard shard : all_shards()) {
@@ -42,7 +48,7 @@ void OwnedShards::note_epochs(const ShardTable& table) {
   }
   if (!went_back) return;
   spdlog::error("etcd_went_back effect=\"shards are claimed again, by their newest copies\"");
-  no_takeover_before_ = self_.now() + timing().lease + timing().margin;
+  wait_out_every_lease();
   claims_ = {};
   node_.tell<SubscriptionsActor>(ReviewSubscriptions{});
 }
@@ -59,8 +65,9 @@ Time OwnedShards::next_deadline() const {
   for (const auto& owned : shards_) {
     if (!owned) continue;
     if (owned->stage > Stage::serving) return now + timing().check_every / 10;
-    if (owned->stage < Stage::serving && owned->stage_ends > now)
-      next = std::min(next, owned->stage_ends);
+    for (const auto due : {owned->stage_ends - timing().margin, owned->stage_ends}) {
+      if (owned->stage < Stage::serving && due > now) next = std::min(next, due);
+    }
   }
   return next;
 }
@@ -120,7 +127,7 @@ void OwnedShards::ask_for_copies(const std::string& peer) {
 }
 
 // The table may name a copy that has lost writes to a power cut, or was restored from a backup.
-// After a handover only the standby can have a newer one. No node is awaited for more than a lease.
+// After a handover only the standby can have a newer one.
 bool OwnedShards::has_compared(OwnedShard& owned, const ShardRow& row, const LocalView& view) {
   bool answered = true;
   for (const auto& peer : node_.settings.nodes) {
@@ -132,7 +139,7 @@ bool OwnedShards::has_compared(OwnedShard& owned, const ShardRow& row, const Loc
     if (reachable) ask_for_copies(name);
     answered &= !reachable && name != row.standby.node && self_.now() >= owned.stage_ends;
   }
-  return answered || self_.now() >= owned.protected_at + timing().lease;
+  return answered || self_.now() >= owned.stage_ends + timing().reply;
 }
 
 // A shard that this node cannot serve, or need not, goes to its standby without being opened.
@@ -150,17 +157,8 @@ std::optional<ShardRow> OwnedShards::give_up(Shard shard, const ShardRow& row,
 ShardRow OwnedShards::advance(Shard shard, ShardRow row,
                               const std::vector<FollowerState>& followers, const LocalView& view) {
   auto& owned = shards_[shard].value();
-  if (owned.stage == Stage::comparing && has_compared(owned, row, view))
-    owned.stage = Stage::catching_up;
-  if (owned.stage == Stage::catching_up && !view.departed.contains(owned.newest_holder.node)) {
-    const auto ours = node_.store.head(shard).version;
-    // A copy of the same epoch lacks only its last writes, and so will do as the standby.
-    if (owned.newest > ours)
-      return passed_on(row, owned.newest_holder, owned.newest.epoch == ours.epoch);
-  }
-  if (owned.stage < Stage::serving) prepare(shard, owned, view);
   if (owned.stage < Stage::serving) {
-    if (const auto given_up = give_up(shard, row, view)) return *given_up;
+    if (const auto passed = prepare(shard, row, view)) return *passed;
   }
   if (!leads(shard)) return row;
 
@@ -186,24 +184,46 @@ ShardRow OwnedShards::advance(Shard shard, ShardRow row,
   return row;
 }
 
-void OwnedShards::prepare(Shard shard, OwnedShard& owned, const LocalView& view) {
-  const bool waited = self_.now() >= owned.stage_ends;
-  // A previous owner that has lost only etcd fetches until its lease ends. While it is in reach,
-  // the shard stays a copy, since an open one takes no more of its writes.
+// Gives a row only if the shard is to go to another node instead.
+std::optional<ShardRow> OwnedShards::prepare(Shard shard, const ShardRow& row,
+                                             const LocalView& view) {
+  auto& owned = shards_[shard].value();
+  const auto now = self_.now();
+  const bool waited = now >= owned.stage_ends;
+  // An open shard takes no more writes of the previous owner, which may have lost only etcd, or may
+  // come back with a newer copy. If it is out of reach, the margin is used to get ready.
+  const bool may_be_writing =
+      view.reachable.contains(owned.predecessor) || now < no_takeover_before_;
   if (owned.stage == Stage::catching_up &&
-      (waited || !view.reachable.contains(owned.predecessor))) {
-    const auto opened = node_.store.open(shard, owned.epoch);
-    if (!opened) return note_failure(shard, owned, opened.error());
-    owned.stage = Stage::waiting;
-    owned.failure.clear();
+      now >= owned.stage_ends - (may_be_writing ? 0ms : timing().margin)) {
+    owned.stage = Stage::comparing;
   }
-  if (owned.stage != Stage::waiting) return;
-  if (!owned.reconciled) return reconcile(shard, owned);
-  if (!waited) return;
+  if (owned.stage == Stage::comparing && has_compared(owned, row, view))
+    owned.stage = Stage::opening;
+  if (owned.stage == Stage::opening) {
+    const auto ours = node_.store.head(shard).version;
+    if (owned.newest > ours && !view.departed.contains(owned.newest_holder.node)) {
+      // A copy of the same epoch lacks only its last writes, and so will do as the standby.
+      return waited ? std::optional{passed_on(row, owned.newest_holder,
+                                              owned.newest.epoch == ours.epoch)}
+                    : std::nullopt;
+    }
+    open(shard, owned);
+  }
+  if (owned.stage == Stage::reconciling && !owned.reconciled) reconcile(shard, owned);
+  if (!owned.reconciled || !waited) return give_up(shard, row, view);
   owned.stage = Stage::serving;
-  node_.ownership.serve(shard, owned.epoch, self_.now());
+  node_.ownership.serve(shard, owned.epoch, now);
   node_.tell<SchedulerActor>(StartShard{shard});
   node_.event_signal.raise();
+  return std::nullopt;
+}
+
+void OwnedShards::open(Shard shard, OwnedShard& owned) {
+  const auto opened = node_.store.open(shard, owned.epoch);
+  if (!opened) return note_failure(shard, owned, opened.error());
+  owned.stage = Stage::reconciling;
+  owned.failure.clear();
 }
 
 // Serving waits for this, because etcd may hold a pause that the copy has missed.

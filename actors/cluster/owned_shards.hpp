@@ -32,9 +32,7 @@ class OwnedShards {
 
   bool holds(Shard shard) const { return shards_[shard].has_value(); }
   // Whether the shard is open for writes here, so that it can be replicated to a standby.
-  bool leads(Shard shard) const {
-    return holds(shard) && shards_[shard]->stage > Stage::catching_up;
-  }
+  bool leads(Shard shard) const { return holds(shard) && shards_[shard]->stage > Stage::opening; }
   bool serves(Shard shard) const { return holds(shard) && shards_[shard]->stage == Stage::serving; }
   // Whether it is served, and has the standby that it should have, or will once that is back.
   bool is_settled(Shard shard) const { return serves(shard) && shards_[shard]->settled; }
@@ -48,9 +46,10 @@ class OwnedShards {
 
  private:
   enum class Stage : std::uint8_t {
-    comparing,    // claimed, and asking the other nodes whether they have a newer copy
-    catching_up,  // still taking the previous owner's writes
-    waiting,      // open, until it agrees with etcd and the previous owner's lease has surely ended
+    catching_up,  // claimed, and still a copy, which takes the previous owner's last writes
+    comparing,    // asking the other nodes whether they have a newer copy
+    opening,      // they have answered
+    reconciling,  // open, until it agrees with etcd and the previous owner's lease has surely ended
     serving,
     winding_down,  // no request starts, and those under way may finish
     closed,        // until the successor has every write
@@ -59,7 +58,7 @@ class OwnedShards {
   struct OwnedShard {
     std::uint64_t epoch = 0;
     std::string predecessor;
-    Stage stage = Stage::comparing;
+    Stage stage = Stage::catching_up;
     Time stage_ends;  // a minimum for the stages before `serving`, and a deadline for those after
     std::set<std::string> compared_with;
     Position newest;  // among those nodes' copies
@@ -78,13 +77,15 @@ class OwnedShards {
   // The time allowed for a response to reach its actor after its transfer has ended.
   Duration time_to_store() const { return timing().check_every / 2; }
 
+  void wait_out_every_lease();
   void note_epochs(const ShardTable& table);
   void begin(Shard shard, const ShardRow& row);
   void end(Shard shard);
   void ask_for_copies(const std::string& peer);
   bool has_compared(OwnedShard& owned, const ShardRow& row, const LocalView& view);
   std::optional<ShardRow> give_up(Shard shard, const ShardRow& row, const LocalView& view);
-  void prepare(Shard shard, OwnedShard& owned, const LocalView& view);
+  std::optional<ShardRow> prepare(Shard shard, const ShardRow& row, const LocalView& view);
+  void open(Shard shard, OwnedShard& owned);
   void reconcile(Shard shard, OwnedShard& owned);
   static void note_failure(Shard shard, OwnedShard& owned, const Error& error);
   ShardRow review_standby(Shard shard, ShardRow row, const std::vector<FollowerState>& followers,

@@ -106,9 +106,7 @@ ShardRow passed_on(ShardRow row, const ReplicaId& newer, bool in_sync) {
   const auto claimant = std::exchange(row.owner, newer);
   row.standby = in_sync ? claimant : ReplicaId{};
   row.lagging = in_sync ? ReplicaId{} : claimant;
-  row.incarnation = 0;
-  row.no_wait_needed = false;
-  return row;
+  return released(std::move(row));
 }
 
 ReplicaId wanted_standby(const ShardRow& row, Shard shard, const LocalView& view) {

@@ -61,8 +61,8 @@ ShardRow claimed(ShardRow row, const Member& me, Position stored, Time now);
 ShardRow handed_over(ShardRow row);
 // Releases a shard for the owner's next process, or for its standby if that does not come.
 ShardRow released(ShardRow row);
-// Passes a claim on to another replica, before the claimant has written anything. The claimant
-// becomes the standby if its copy is in sync.
+// Passes a claim on to another replica, once the claimant has waited and before it has written
+// anything. The claimant becomes the standby if its copy is in sync.
 ShardRow passed_on(ShardRow row, const ReplicaId& newer, bool in_sync);
 
 // The rest are for a shard that this node owns.

@@ -32,8 +32,8 @@ template <class C, class Part>
 void ask_owners(const Call<C>& call, const Part& request, const std::vector<Shard>& shards,
                 Unserved unserved, auto then) {
   scatter(call, command_of(request), shards, unserved,
-          [call, then](Gathered<std::string> encoded) mutable {
-            Gathered<ReplyTo<Part>> gathered{.missing = std::move(encoded.missing)};
+          [call, then](const Gathered<std::string>& encoded) mutable {
+            Gathered<ReplyTo<Part>> gathered{.missing = encoded.missing};
             for (const auto& part : encoded.parts)
               gathered.parts.push_back(decode<ReplyTo<Part>>(part));
             then(call, std::move(gathered));
@@ -60,7 +60,7 @@ void broadcast(const BasicCall& call, const Command& command, bool only_this_nod
 
 // The same for the call's own request. `then` takes the call and a NodePart for each node.
 template <class C>
-void ask_nodes(const Call<C>& call, bool only_this_node, Duration timeout, auto then) {
+void ask_nodes(const Call<C>& call, bool only_this_node, Duration timeout, const auto& then) {
   broadcast(call, command_of(call.request), only_this_node, timeout,
             [call, then](const auto& encoded) {
               std::vector<NodePart<ReplyTo<C>>> parts;

@@ -26,7 +26,8 @@ Hosts Evidence::hosts_of(const Visit& visit) const {
 // The node made the request, or keeps the record that its answer goes to.
 bool Evidence::took_part(const Fault& fault, const Visit& visit) const {
   return fault.address.empty() || was_sender(fault, visit.last()) ||
-         nodes.had(fault.node, hosts_of(visit), {visit.last().at, visit.last().end});
+         nodes.had(fault.node, hosts_of(visit),
+                   {visit.last().at - setup.copy_lag, visit.last().end});
 }
 
 // A shard that changes hands waits only a few seconds for its answers.
@@ -63,8 +64,10 @@ bool Evidence::was_lost_in(const Fault& fault, const Visit& visit) const {
     // Only an answer that is passed on to another host's node can be lost on the way.
     lost = meets(fault.at, fault.until) && hosts_of(visit).size() > 1;
   } else if (fault.kind == "etcd") {
-    // Only a first add waits for etcd before it is stored.
-    lost = meets(fault.at, fault.until) && visit.purpose == Purpose::first_add;
+    // Only a first add waits for etcd before it is stored. But the node may lose its shards, and
+    // with them what it could not copy.
+    lost = meets(fault.at - fault.uncopied, fault.until) &&
+           (visit.purpose == Purpose::first_add || fault.uncopied > 0);
   } else if (fault.kind == "freeze") {
     lost |= meets(fault.until, fault.until);
   }

@@ -434,6 +434,8 @@ TEST_F(Audit, LosingEtcdExcusesOnlyAFirstAdd) {
   page(100, 200);
   page(200, 200);
   EXPECT_THAT(broken(), ElementsAre("P4"));
+  log.faults.front().uncopied = 1;
+  EXPECT_THAT(broken(), IsEmpty()) << "unless the node could not copy its writes either";
 }
 
 TEST_F(Audit, ARunThatIsMostlyExcusedProvesTooLittle) {

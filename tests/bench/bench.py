@@ -217,7 +217,8 @@ def copies(rig):
     bot.wait_until_idle(len(urls))
     bot.run("wait")
     lapses = bot.log_lines_with("polling_paused") + bot.log_lines_with("shards_moved") - moves
-    report(f"{sum(file.stat().st_size for file in site.files()) * 24 / 1e6:.0f} MB of feeds on three nodes",
+    size = statistics.mean(file.stat().st_size for file in site.files()) * len(urls)
+    report(f"{size / 1e6:.0f} MB of feeds on three nodes",
            f"{lapses} lost leases or moves, at most {bot.peak_megabytes():.0f} MB in a node")
     victim = json.loads(bot.run("feed", urls[0]))["node"]
 
@@ -235,9 +236,10 @@ def copies(rig):
         start = time.monotonic()
         bot.start(victim)
         bot.run("wait")
-        report(name, f"served by the others in {takeover:.1f} s, whole "
-               f"{time.monotonic() - start:.1f} s after its return, {(sent() - before) / 1e6:.1f} MB "
-               f"sent, at most {bot.peak_megabytes():.0f} MB in a node")
+        whole = time.monotonic() - start
+        report(name, f"served by the others in {takeover:.1f} s, whole {whole:.1f} s after its "
+               f"return, {(sent() - before) / 1e6:.1f} MB sent, "
+               f"at most {bot.peak_megabytes():.0f} MB in a node")
 
     come_back("  kill -9 of the largest shard's node, back in 20 s", wiped=False)
     come_back("  the same, with its disk wiped", wiped=True)

@@ -92,10 +92,10 @@ TEST(ShardTable, AClaimWaitsUnlessTheShardWasReleasedAndTheTableIsCurrent) {
   EXPECT_EQ(after_a_restore.epoch, 21);
 }
 
-TEST(ShardTable, AClaimIsPassedOnWithItsWait) {
-  const ShardRow row{.owner = a, .incarnation = 10, .no_wait_needed = true};
-  EXPECT_EQ(passed_on(row, b, true), (ShardRow{.owner = b, .standby = a}));
-  EXPECT_EQ(passed_on(row, b, false), (ShardRow{.owner = b, .lagging = a}));
+TEST(ShardTable, AClaimantThatPassesOnStaysTheStandbyOnlyIfItIsInSync) {
+  const ShardRow row{.owner = a, .incarnation = 10};
+  EXPECT_EQ(passed_on(row, b, true), (ShardRow{.owner = b, .standby = a, .no_wait_needed = true}));
+  EXPECT_EQ(passed_on(row, b, false), (ShardRow{.owner = b, .no_wait_needed = true, .lagging = a}));
 }
 
 TEST(ShardTable, AGoodStandbyIsFedUntilItsReplacementIsInSync) {

@@ -94,8 +94,9 @@ class Faults(busy_cluster.BusyCluster):
     def test_a_client_leaves_a_node_that_is_cut_off_from_everything(self):
         cluster = self.make_cluster("abc")
         a, *others = cluster.nodes
-        links = [a.link_to(cluster.etcd.endpoints[0]), *(a.link_to(each.address) for each in others),
-                 *(each.link_to(a.address) for each in others)]
+        links = [a.link_to(cluster.etcd.endpoints[0])]
+        for other in others:
+            links += a.link_to(other.address), other.link_to(a.address)
         self.start()
         with self.fault("cut", address=a.egress) as began:
             for link in links:
