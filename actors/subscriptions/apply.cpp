@@ -14,7 +14,8 @@ void add_feeds(Context& node, Shard shard, const std::vector<FeedSubscription>& 
   // All are due already. Distinct times keep an imported file's order within a host.
   auto due = node.now() - Duration{feeds.size()};
   for (const auto& [url, subscription] : feeds) {
-    if (value_or_throw(add_feed(node.store, url, subscription, due += 1ms))) continue;
+    due += 1ms;
+    if (value_or_throw(add_feed(node.store, url, subscription, due))) continue;
     Change change{shard};
     change.put(Table::subscription, url.text(), subscription);
     value_or_throw(node.store.write(std::move(change)));

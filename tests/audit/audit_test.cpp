@@ -735,6 +735,17 @@ TEST_F(AuditOfReadiness, AnAnswerThatAFullDiskRefusedIsAskedForOnlyOnceThereIsRo
   expect_limit("P4", 200, 301, [&](Seconds at) { page(at, 200); });
 }
 
+TEST_F(AuditOfReadiness, AFirstAddMayWaitForAMinuteAfterItsOwnNodesDiskWasFull) {
+  robots().text = "User-agent: *\nCrawl-delay: 30";
+  log.calls.push_back({200, 250, "subscribe", site + "/other", "http_error"});
+  request(240, site + "/other", 404);
+  announced_outage("disk", "a", 100, 170);
+  announced_outage("disk", "b", 180, 190);
+  EXPECT_THAT(broken(), ElementsAre("P13"));
+  announced_outage("disk", "a", 180, 190);
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
 TEST_F(AuditOfReadiness, AnotherNodesDiskOrADeadNetworkLosesNoAnswer) {
   announced_outage("disk", "b", 100, 300);
   announced_outage("network", "a", 100, 300);

@@ -95,11 +95,20 @@ class Spacing {
     return hop.purpose != Purpose::first_add && hop.purpose != Purpose::first_icon;
   }
 
+  // A node that could not store a host's record waits for as long as a transfer may take (R2).
+  bool follows_full_disk(const Hop& hop) const {
+    const auto at = hop.request->at;
+    return std::ranges::any_of(evidence_.log.outages, [&](const Outage& outage) {
+      return outage.kind == "disk" && outage.at < at && at < outage.until + minute + gap(hop) + 1 &&
+             evidence_.nodes.had(outage.node, {evidence_.host_of(hop.url)}, {at, at});
+    });
+  }
+
   // Judged only where the delay is too long to be confused with a slow machine.
   bool was_kept_waiting(const Hop& hop, const Host& host, Seconds delay) const {
     const auto& request = *hop.request;
     const auto capped = std::min(delay, longest_poll_delay);
-    if (capped < gap(hop) + 10) return false;
+    if (capped < gap(hop) + 10 || follows_full_disk(hop)) return false;
     return std::ranges::any_of(evidence_.log.calls, [&](const Call& call) {
       return call.name == "subscribe" && call.url == request.url && request.at <= call.end &&
              std::max(call.at, host.last_end) + capped <= request.at + evidence_.setup.tolerance &&
