@@ -28,6 +28,9 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     const auto host = host_of(node().settings, fetch.url.host());
     const auto to = shard_of(host);
     if (const auto from = fetch.asker.empty() ? shard_of_asker(fetch) : to; from != to) {
+      // The host's node would make the request, though this one could not store the answer.
+      if (auto why = node().environment.disk.blocked_reason())
+        return respond(fail(ErrorCode::unavailable, std::move(*why)));
       return remote_fetches_.forward(std::move(fetch), from, to, std::move(respond));
     }
     pass(hosts_, to, host, std::move(fetch), std::move(respond));
