@@ -20,6 +20,7 @@ std::string url(const std::string& path) {
 
 std::vector<std::string> in_words(const SubscriptionChange& change) {
   std::vector<std::string> words;
+  words.reserve(change.added.size() + change.removed.size() + change.pauses.size());
   for (const auto& feed : change.added) words.push_back("add " + std::string{feed.url.path()});
   for (const auto& feed : change.removed) words.push_back("remove " + std::string{feed.path()});
   for (const auto& [name, until] : change.pauses) words.emplace_back(until ? "pause" : "resume");
