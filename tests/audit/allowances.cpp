@@ -30,10 +30,15 @@ bool Evidence::took_part(const Fault& fault, const Visit& visit) const {
                    {visit.last().at - setup.copy_lag, visit.last().end});
 }
 
-// A shard that changes hands waits only a few seconds for its answers.
+// A shard that changes hands waits only a few seconds for its answers, and not at all if a restored
+// etcd takes it away.
 bool Evidence::may_outlast_handover(const Visit& visit) const {
   const auto& request = visit.last();
-  if (request.end - request.at + setup.copy_lag <= setup.handover_wait) return false;
+  const bool slow = request.end - request.at + setup.copy_lag > setup.handover_wait;
+  const bool after_restore = std::ranges::any_of(log.faults, [&](const Fault& fault) {
+    return fault.kind == "restore" && until_recovered(fault).meets({request.at, request.end});
+  });
+  if (!slow && !after_restore) return false;
   if (log.readiness.empty()) return meets_any({request.at, request.at}, disturbed({}));
   return std::ranges::any_of(hosts_of(visit), [&](const std::string& host) {
     return nodes.stayed(host, {request.at, request.at}) &&
@@ -63,7 +68,7 @@ bool Evidence::was_lost_in(const Fault& fault, const Visit& visit) const {
   } else if (fault.kind == "link") {
     // Only an answer that is passed on to another host's node can be lost on the way.
     lost = meets(fault.at, fault.until) && hosts_of(visit).size() > 1;
-  } else if (fault.kind == "etcd") {
+  } else if (fault.kind == "etcd" || fault.kind == "restore") {
     // Only a first add waits for etcd before it is stored. But the node may lose its shards, and
     // with them what it could not copy.
     lost = meets(fault.at - fault.uncopied, fault.until) &&
@@ -74,8 +79,15 @@ bool Evidence::was_lost_in(const Fault& fault, const Visit& visit) const {
   return lost && took_part(fault, visit);
 }
 
+// A pause that ends a request at its time limit looks like a timeout.
+bool Evidence::may_have_been_paused(const Request& request) const {
+  if (!request.hung_up) return false;
+  const auto pauses = possibly_paused.find(host_of(split_url(request.url)));
+  return pauses != possibly_paused.end() && meets_any({request.end, request.end}, pauses->second);
+}
+
 bool Evidence::may_be_forgotten(const Visit& visit) const {
-  return may_outlast_handover(visit) ||
+  return may_have_been_paused(visit.last()) || may_outlast_handover(visit) ||
          std::ranges::any_of(log.outages,
                              [&](const Outage& each) { return was_refused(visit, each); }) ||
          std::ranges::any_of(log.faults,

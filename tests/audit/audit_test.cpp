@@ -668,6 +668,30 @@ TEST_F(AuditOfReadiness, ASlowAnswerIsExcusedOnlyIfItsHostChangedHands) {
   EXPECT_THAT(broken(), IsEmpty());
 }
 
+TEST_F(AuditOfReadiness, ARestoreOfEtcdExcusesOnlyAnAnswerWhoseHostItTookAway) {
+  page(100, 200);
+  page(200, 200);
+  log.faults = {{"restore", 95, 99}};
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+  log.readiness.push_back({100.2, "a", "ready"});
+  says("a", 107, "ready");
+  EXPECT_THAT(broken(), IsEmpty());
+  log.faults.front().kind = "etcd";
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+}
+
+TEST_F(Audit, OnlyAPauseAtThatMomentMakesATimeoutDoubtful) {
+  auto& cut_off = page(100, 0);
+  cut_off.hung_up = true;
+  cut_off.end = 115;
+  page(120, 200);
+  log.calls.push_back({116, 116.5, "pause", site});
+  log.calls.push_back({117, 118, "resume", site});
+  EXPECT_THAT(broken(), ElementsAre("P7"));
+  log.calls.at(1).at = 114.9;
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
 TEST_F(AuditOfReadiness, AnOperatorsPauseExcusesAPollUntilSoonAfterTheResume) {
   log.calls.push_back({900, 901, "pause", site});
   log.calls.push_back({2000, 2001, "resume", site});

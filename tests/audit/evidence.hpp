@@ -120,6 +120,7 @@ class Evidence {
   bool was_sender(const Fault& fault, const Request& request) const;
   bool took_part(const Fault& fault, const Visit& visit) const;
   bool was_lost_in(const Fault& fault, const Visit& visit) const;
+  bool may_have_been_paused(const Request& request) const;
   bool may_outlast_handover(const Visit& visit) const;
   bool was_refused(const Visit& visit, const Outage& outage) const;
   void add_hosts(const std::string& url, Hosts& hosts) const;

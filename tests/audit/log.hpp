@@ -125,8 +125,8 @@ struct Addresses {
 
 // Something done to the bot. It proves nothing; it only earns the allowances of docs/guarantees.md.
 struct Fault {
-  // "crash", "freeze", "cut" from everything, a cut "link" to other nodes, the loss of "etcd", or
-  // "stop" for a clean one.
+  // "crash", "freeze", "cut" from everything, a cut "link" to other nodes, the loss of "etcd", its
+  // "restore", or "stop" for a clean one.
   std::string kind;
   Seconds at = 0;
   Seconds until = 0;     // when the node or the link was back

@@ -51,7 +51,7 @@ class Etcd(busy_cluster.BusyCluster):
         with self.fault("stop", address=moved.egress):
             moved.stop()
             cluster.start()
-        with self.fault("etcd"):
+        with self.fault("restore"):
             cluster.etcd.restore(self.folder / "snapshot")
             wait_for("word of it", lambda: all(
                 "etcd_went_back" in node.log() for node in cluster.nodes))

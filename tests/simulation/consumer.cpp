@@ -50,6 +50,8 @@ void Consumer::call(const std::string& name, const std::string& feed) {
     busy_.erase(busy_.find(feed));
     if (name == "unsubscribe") subscribed_.erase(feed);
     if ((name == "subscribe" || name == "import") && error.empty()) subscribed_.insert(feed);
+    // Someone else wants the feed while the outcome is still in doubt.
+    if (name == "unsubscribe" && error == "unavailable") call("subscribe", feed);
   });
 }
 

@@ -81,10 +81,10 @@ void Faults::strike(std::size_t node) {
       [&] { cut("cut from one peer", "link", node, length, from_next); },
       [&] { cut("cut from both peers", "link", node, length, from_peers); },
       [&] { cut("cut from everything", "cut", node, length, from_all); },
-      [&] { etcd_fault("etcd down", node, length, no_quorum); },
-      [&] { etcd_fault("etcd full", node, length, no_space); },
+      [&] { etcd_fault("etcd down", "etcd", node, length, no_quorum); },
+      [&] { etcd_fault("etcd full", "etcd", node, length, no_space); },
       [&] {
-        if (may_restore) etcd_fault("etcd restored", node, length, back_in_time);
+        if (may_restore) etcd_fault("etcd restored", "restore", node, length, back_in_time);
       },
       [&] {
         ++world_.counts["member keys revoked"];
@@ -151,10 +151,10 @@ void Faults::cut(const char* name, const char* kind, std::size_t node, Duration 
   end_after(length, node, [apply] { apply(-1); });
 }
 
-void Faults::etcd_fault(const char* name, std::size_t node, Duration length,
+void Faults::etcd_fault(const char* name, const char* kind, std::size_t node, Duration length,
                         const std::function<void(int)>& apply) {
   begin(name, node);
-  world_.log.faults.push_back({"etcd", world_.stamp(), world_.stamp() + in_seconds(length)});
+  world_.log.faults.push_back({kind, world_.stamp(), world_.stamp() + in_seconds(length)});
   apply(1);
   end_after(length, node, [apply] { apply(-1); });
 }

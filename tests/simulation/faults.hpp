@@ -29,7 +29,7 @@ class Faults {
   void cut(const char* name, const char* kind, std::size_t node, Duration length,
            const std::function<void(int change)>& apply);
   // Of etcd as a whole. It counts as one node's turn.
-  void etcd_fault(const char* name, std::size_t node, Duration length,
+  void etcd_fault(const char* name, const char* kind, std::size_t node, Duration length,
                   const std::function<void(int change)>& apply);
   void take_backups();
   void outage(const char* kind, bool Outages::* part, std::size_t node, Duration length);
