@@ -201,7 +201,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
       }
       spares_.review(shard, row, view_, now());
     }
-    node().tell<ReplicatorActor>(SetFollowers{std::move(followers)});
+    set_followers(std::move(followers));
     node().shard_problem.set(owned_.problem());
     if (table.rows != state_.table->rows) return propose(table);
     if (drained()) {
@@ -215,6 +215,19 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     if (history_.in_doubt() || !drainers_.empty())
       next_check_.set(now() + timing().check_every / 4);
     next_check_.set(owned_.next_deadline());
+  }
+
+  // A peer that has restarted may have been restored from a backup, which no idle shard would
+  // notice. Leaving it out once makes the sender ask where its copies stand.
+  void set_followers(std::vector<std::vector<ReplicaId>> followers) {
+    for (const auto& peer : view_.peers) {
+      if (std::exchange(incarnations_[peer.replica.node], peer.incarnation) == peer.incarnation)
+        continue;
+      auto others = followers;
+      for (auto& replicas : others) std::erase(replicas, peer.replica);
+      node().tell<ReplicatorActor>(SetFollowers{std::move(others)});
+    }
+    node().tell<ReplicatorActor>(SetFollowers{std::move(followers)});
   }
 
   bool drained() const {
@@ -289,6 +302,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   Time stable_until_;  // until then, an unchanged cluster state needs no new plan
   Time bootstrapping_since_;
   std::uint64_t last_refused_ = 0;
+  std::map<std::string, std::uint64_t> incarnations_;  // of the peers, at the last plan
   std::vector<Respond<Nothing>> drainers_;
 };
 
