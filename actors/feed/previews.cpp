@@ -15,7 +15,8 @@ std::optional<Result<Previewed>> stored_preview(const Store& store, const Url& u
           listed_entries(store, url, 0, std::numeric_limits<std::size_t>::max(), preview_bytes);
       return Previewed{true, std::move(listed.entries), listed.has_more};
     }
-    if (feed->last_error) return fail(*feed->last_error);
+    // robots.txt may have changed since the last poll, and asking it again costs no request.
+    if (feed->last_error && feed->status != FeedStatus::disallowed) return fail(*feed->last_error);
   }
   const auto kept = store.read<PreviewRecord>(shard_of(url.host()), Table::preview, url.text());
   if (kept && now < kept->expires_at) {

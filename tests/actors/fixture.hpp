@@ -40,6 +40,18 @@ using Rows = std::vector<Json>;
 // One member of each row.
 std::vector<std::string> column(const Rows& rows, const std::string& pointer);
 
+class FillableDisk final : public MemoryDisk {
+ public:
+  Result<Nothing> write(const Batch& batch) override {
+    return full ? fail(ErrorCode::unavailable, "the disk is full") : MemoryDisk::write(batch);
+  }
+  std::optional<std::string> blocked_reason() const override {
+    return full ? std::optional<std::string>{"the disk is full"} : std::nullopt;
+  }
+
+  bool full = false;
+};
+
 // One node among fake publishers. It starts with the first command, so a test can change the
 // settings before that. Every test ends with an audit of P1, P16, R1 and the gap of R2.
 class NodeTest : public testing::Test {
@@ -90,7 +102,7 @@ class NodeTest : public testing::Test {
 
   Settings settings;
   std::optional<KeyRing> keys = new_key_ring(VirtualTime::start);
-  MemoryDisk disk;
+  FillableDisk disk;
   VirtualTime time;
   FakeWeb web{time};
   TestParser parser{time};

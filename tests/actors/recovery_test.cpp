@@ -184,6 +184,13 @@ TEST_F(Housekeeping, EventsAreKeptLongerWhileAConsumerNeedsThem) {
   EXPECT_EQ(stored(Table::event), 0);
 }
 
+TEST_F(Housekeeping, AFullDiskKeepsNoConsumerFromReading) {
+  web.serve(feed_url, rss());
+  subscribe();
+  disk.full = true;
+  EXPECT_THAT(column(rows("events", {{"consumer", "new"}}), "/type"), Contains("entry"));
+}
+
 TEST_F(Housekeeping, PollsPauseAtTheDiskBudgetSayWhyAndResumeWhenThereIsRoom) {
   settings.events.disk_budget = 2000;
   post_at_every_poll();
