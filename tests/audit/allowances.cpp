@@ -16,6 +16,23 @@ bool Evidence::was_frozen(const Fault& fault, const Request& request) const {
   return fault.kind == "freeze" && was_sender(fault, request);
 }
 
+bool Evidence::is_late(const Request& request) const {
+  return std::ranges::any_of(log.faults, [&](const Fault& fault) {
+    return was_frozen(fault, request) && fault.until <= request.at + setup.tolerance &&
+           request.at <= fault.until + 1;
+  });
+}
+
+// A first add is stored only once etcd has its subscription, which may take until its call ends.
+Seconds Evidence::written_by(const Visit& visit) const {
+  auto end = visit.last().end;
+  if (visit.purpose != Purpose::first_add) return end;
+  for (const Call* call : calls_.at(visit.subject)) {
+    if (call->name == "subscribe" && call->at <= visit.at()) end = std::max(end, call->end);
+  }
+  return end;
+}
+
 Hosts Evidence::hosts_of(const Visit& visit) const {
   Hosts hosts;
   add_hosts(visit.subject, hosts);
@@ -54,13 +71,13 @@ bool Evidence::was_refused(const Visit& visit, const Outage& outage) const {
   if (!nodes.had(outage.node, hosts, {end, end})) return false;
   return std::ranges::none_of(log.requests, [&](const Request& again) {
     return end < again.at && again.at < outage.until && again.url == visit.last().url &&
-           nodes.had(outage.node, hosts, {again.at, again.at});
+           !is_late(again) && nodes.had(outage.node, hosts, {again.at, again.at});
   });
 }
 
 bool Evidence::was_lost_in(const Fault& fault, const Visit& visit) const {
-  const auto meets = [&](Seconds from, Seconds to) {
-    return visit.last().at - setup.copy_lag <= to && from <= visit.last().end + setup.copy_lag;
+  const auto meets = [&, written = written_by(visit)](Seconds from, Seconds to) {
+    return visit.last().at - setup.copy_lag <= to && from <= written + setup.copy_lag;
   };
   bool lost = meets(fault.at - fault.uncopied, fault.at);
   if (fault.kind == "stop") {

@@ -298,6 +298,16 @@ TEST_F(Audit, P14AServerErrorTakenForADisallow) {
   EXPECT_THAT(broken(), ElementsAre("P14"));
 }
 
+TEST_F(Audit, P14OnlyARedirectToAPausedHostBringsBackTheRulesFromBeforeAServerError) {
+  robots().text = "User-agent: SereneReader\nDisallow: /other";
+  request(100, site + "/robots.txt", 503);
+  request(200, site + "/robots.txt", 301).response_headers["location"] = "https://b.test/rules";
+  log.calls.push_back({199, 201, "preview", site + "/other", "robots_disallowed"});
+  EXPECT_THAT(broken(), ElementsAre("P14"));
+  log.calls.push_back({150, 151, "pause", "http://b.test/"});
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
 TEST_F(Audit, P15AFetchForASecondSubscriber) {
   log.calls.push_back({10, 12, "subscribe", feed_url});
   poll(11);
@@ -370,6 +380,23 @@ TEST_F(Audit, AFeedThatIsNoLongerPolled) {
   EXPECT_THAT(broken(), IsEmpty());
   log.end = End{14 * hour};
   EXPECT_THAT(broken(), ElementsAre("delivery"));
+}
+
+TEST_F(Audit, APollMayWaitForTheHostThatItsRobotsTxtRedirectsTo) {
+  log.end = End{14 * hour};
+  request(13 * hour + 200, "https://b.test/robots.txt", 429);
+  EXPECT_THAT(broken(), ElementsAre("delivery"));
+  request(13 * hour + 300, site + "/robots.txt", 301).response_headers["location"] =
+      "https://b.test/rules";
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(Audit, AFirstAddMayBeLostOnlyUntilItsCallEnds) {
+  log.faults = {{"crash", 10, 30}};
+  request(hour, feed_url, 500);
+  EXPECT_THAT(broken(), ElementsAre("P3"));
+  log.calls.front().end = 40;
+  EXPECT_THAT(broken(), IsEmpty());
 }
 
 TEST_F(Audit, ACrashExcusesOnlyTheAnswersJustBeforeIt) {
@@ -757,6 +784,17 @@ TEST_F(AuditOfReadiness, AnAnswerThatAFullDiskRefusedIsAskedForOnlyOnceThereIsRo
   announced_outage("disk", "a", 100, 300);
   page(99.9, 200);
   expect_limit("P4", 200, 301, [&](Seconds at) { page(at, 200); });
+}
+
+TEST_F(AuditOfReadiness, OnlyAFrozenNodeMayAskAgainWhileTheDiskIsFull) {
+  announced_outage("disk", "a", 100, 300);
+  page(99.9, 200);
+  page(200, 200).from = "152.55.180.242";
+  page(301, 200);
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+  log.faults.push_back(
+      {.kind = "freeze", .at = 50, .until = 200, .address = "152.55.180.242", .node = "b"});
+  EXPECT_THAT(broken(), IsEmpty());
 }
 
 TEST_F(AuditOfReadiness, AFirstAddMayWaitForAMinuteAfterItsOwnNodesDiskWasFull) {

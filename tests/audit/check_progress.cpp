@@ -59,7 +59,8 @@ class Progress {
     for (Seconds before = 0; before < due;) {
       before = due;
 
-      for (const auto& place : places) due = std::max(due, held_until(split_url(place), due));
+      for (const auto& host : hosts) due = std::max(due, paused_until(host, due));
+      for (const auto& place : places) due = std::max(due, disallowed_until(split_url(place), due));
       for (const auto& period : causes) {
         if (period.from <= due + queueing) due = std::max(due, period.to);
       }
@@ -67,13 +68,18 @@ class Progress {
     return due;
   }
 
-  Seconds held_until(const UrlParts& url, Seconds due) const {
+  Seconds paused_until(const std::string& host, Seconds due) const {
     Seconds until = 0;
-    if (const auto found = troubles_.find(evidence_.host_of(url)); found != troubles_.end()) {
+    if (const auto found = troubles_.find(host); found != troubles_.end()) {
       for (const Seconds end : found->second) {
         if (end <= due + queueing) until = std::max(until, end + hour);  // R4
       }
     }
+    return until;
+  }
+
+  Seconds disallowed_until(const UrlParts& url, Seconds due) const {
+    Seconds until = 0;
     if (const auto found = evidence_.robots.find(url.origin); found != evidence_.robots.end()) {
       for (const auto& known : found->second) {
         if (known.since <= due + queueing && known.may_forbid(url.target, true)) {

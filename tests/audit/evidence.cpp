@@ -116,13 +116,19 @@ void Evidence::learn_robots(const Visit& visit) {
   auto before = history.empty() ? std::vector<Robots>(1) : history.back().possible;
   RobotsKnowledge now{.since = visit.last().end, .status = visit.last().status};
   if (may_be_forgotten(visit) || !visit.concluded()) now.possible = before;
-  // With no answer, the last known rules may be those from before a server error.
-  for (auto past = history.rbegin(); past != history.rend() && is_no_answer(now.status); ++past) {
+  // With no answer, or a redirect to a paused host, the last known rules may be those from before a
+  // server error.
+  const auto target = redirect_target(visit.last());
+  const bool unanswered =
+      is_no_answer(now.status) ||
+      (!target.empty() &&
+       meets_any({now.since, now.since}, held_by_operator({host_of(split_url(target))})));
+  for (auto past = history.rbegin(); past != history.rend() && unanswered; ++past) {
     before.insert(before.end(), past->possible.begin(), past->possible.end());
     if (past->status < 500 && !is_no_answer(past->status)) break;
   }
   for (const auto& known : before) {
-    auto file = after_answer(known, visit.last(), setup);
+    auto file = target.empty() || !unanswered ? after_answer(known, visit.last(), setup) : known;
     if (std::ranges::count(now.possible, file) == 0) now.possible.push_back(std::move(file));
   }
   history.push_back(std::move(now));

@@ -118,6 +118,8 @@ class Evidence {
   void learn_robots(const Visit& visit);
   void note_pauses();
   bool was_sender(const Fault& fault, const Request& request) const;
+  bool is_late(const Request& request) const;
+  Seconds written_by(const Visit& visit) const;
   bool took_part(const Fault& fault, const Visit& visit) const;
   bool was_lost_in(const Fault& fault, const Visit& visit) const;
   bool may_have_been_paused(const Request& request) const;
