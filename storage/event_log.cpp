@@ -122,11 +122,10 @@ std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cu
   return events;
 }
 
-ConsumerOffset open_offset(Store& store, Shard shard, const std::string& consumer) {
+Result<ConsumerOffset> open_offset(Store& store, Shard shard, const std::string& consumer) {
   if (auto offset = store.read<ConsumerOffset>(shard, Table::consumer, consumer)) return *offset;
   ConsumerOffset fresh{.provisional = true};
-  std::ignore = save_offset(store, shard, consumer, fresh);
-  return fresh;
+  return save_offset(store, shard, consumer, fresh).map([&](bool) { return fresh; });
 }
 
 Result<std::optional<ConsumerOffset>> acknowledge(Store& store, Shard shard,

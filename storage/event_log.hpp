@@ -22,9 +22,8 @@ bool has_reached(const Store& store, Shard shard, Position position);
 std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cursor& cursor,
                         std::size_t limit);
 
-// A consumer's offset. One that is new starts before all that is retained, and is remembered if
-// the disk has room. A full disk must not keep anyone from reading.
-ConsumerOffset open_offset(Store& store, Shard shard, const std::string& consumer);
+// A consumer's offset. One that is new starts before all that is retained, and is remembered.
+Result<ConsumerOffset> open_offset(Store& store, Shard shard, const std::string& consumer);
 
 // Only ever moves an offset forward, and confirms it. Gives the offset as it was, if there is one.
 Result<std::optional<ConsumerOffset>> acknowledge(Store& store, Shard shard,

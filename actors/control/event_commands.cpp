@@ -79,17 +79,17 @@ void route_events(const Call<ReadEvents>& call) {
   ask_owners(call, share, all_shards(), Unserved::skip, merge_events);
 }
 
-// A shard that cannot be written learns of it at a later read.
 void confirm_here(const BasicCall& call, const std::string& consumer) {
   for (const Shard shard : call.shards)
-    std::ignore = event_log::confirm(call.node().store, shard, consumer);
+    value_or_throw(event_log::confirm(call.node().store, shard, consumer));
 }
 
 // Moves `start` on to the consumer's offsets.
 void skip_acknowledged(const Call<ReadEvents>& call, Cursor& start) {
   std::size_t provisional = 0;
   for (const Shard shard : call.shards) {
-    const auto offset = event_log::open_offset(call.node().store, shard, call.request.consumer);
+    const auto offset =
+        value_or_throw(event_log::open_offset(call.node().store, shard, call.request.consumer));
     start[shard] = std::max(start[shard], offset.position());
     provisional += offset.provisional ? 1 : 0;
   }

@@ -26,16 +26,17 @@ std::optional<std::string> Context::blocked_reason() const {
     const auto problem = coordinator_problem.get();
     return "cannot confirm ownership with etcd" + (problem.empty() ? "" : ": " + problem);
   }
-  if (store.event_bytes() >= settings.events.disk_budget) {
-    return fmt::format("the event log has reached its disk budget of {} bytes{}",
-                       settings.events.disk_budget, log_holder.get());
-  }
+
   for (const auto* problem : {&supervisor_problem, &signer_problem}) {
     if (auto text = problem->get(); !text.empty()) return text;
   }
   if (auto reason = environment.disk.blocked_reason()) return reason;
   if (auto reason = environment.transport.blocked_reason()) return reason;
-  return environment.parser.blocked_reason();
+  if (auto reason = environment.parser.blocked_reason()) return reason;
+  // The log comes last, since its cure is to read it, which the other faults may prevent.
+  if (store.event_bytes() < settings.events.disk_budget) return std::nullopt;
+  return fmt::format("the event log has reached its disk budget of {} bytes{}",
+                     settings.events.disk_budget, log_holder.get());
 }
 
 std::optional<std::string> Context::trouble() const {

@@ -184,11 +184,13 @@ TEST_F(Housekeeping, EventsAreKeptLongerWhileAConsumerNeedsThem) {
   EXPECT_EQ(stored(Table::event), 0);
 }
 
-TEST_F(Housekeeping, AFullDiskKeepsNoConsumerFromReading) {
+TEST_F(Housekeeping, AFullLogDoesNotHideAFullDisk) {
+  settings.events.disk_budget = 1;
   web.serve(feed_url, rss());
   subscribe();
+  EXPECT_THAT(column(rows("stats"), "/nodes/0/trouble"), ElementsAre(HasSubstr("event log")));
   disk.full = true;
-  EXPECT_THAT(column(rows("events", {{"consumer", "new"}}), "/type"), Contains("entry"));
+  EXPECT_THAT(column(rows("stats"), "/nodes/0/trouble"), ElementsAre("the disk is full"));
 }
 
 TEST_F(Housekeeping, PollsPauseAtTheDiskBudgetSayWhyAndResumeWhenThereIsRoom) {

@@ -30,7 +30,8 @@ class EventLog : public testing::Test {
 
   std::string unread_by(const std::string& consumer) {
     Cursor cursor;
-    for (const auto shard : shards) cursor[shard] = open_offset(store, shard, consumer).position();
+    for (const auto shard : shards)
+      cursor[shard] = value_or_throw(open_offset(store, shard, consumer)).position();
     return read_on(cursor);
   }
 
