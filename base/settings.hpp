@@ -43,6 +43,8 @@ struct FetchSettings {
   Duration host_gap = 1s;
   Duration min_interval = 15min;
   Duration max_interval = 12h;
+  Duration shortest_interval = 5min;  // the least that a subscription may ask for
+  Duration usual_interval = 4h;       // of a feed that posts once a day, at no particular time
   std::vector<std::string> allow_networks;    // CIDR
   std::filesystem::path ca_file;              // replaces the system's CA bundle
   std::vector<std::string> name_servers;      // "ADDRESS[:PORT]"; replace the system's
@@ -78,6 +80,7 @@ struct Settings {
   Duration rebuild_after = 3min;   // how long it waits for one that holds its second copy
   FetchSettings fetch;
   EventSettings events;
+  std::string websub_callback;  // a URL with no trailing slash; empty while WebSub is off
   std::vector<HostGroup> host_groups;
   std::vector<NodeSettings> nodes;
 };
