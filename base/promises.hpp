@@ -38,9 +38,11 @@ constexpr unsigned page_rounds = 2;                     // R13
 constexpr std::size_t icon_bytes = 1'000'000;           // R14
 constexpr Duration icon_lifetime = 7 * one_day;         // R14
 constexpr std::size_t feed_bytes = 50'000'000;          // R16
+constexpr std::size_t hub_bytes = 16'384;               // R16
 constexpr Duration feed_time = 60s;                     // R16
 constexpr Duration other_time = 15s;                    // R16
 constexpr std::size_t xml_depth = 256;                  // R16
+constexpr Duration first_push_spacing = 30s;            // R17
 constexpr Duration preview_lifetime = one_day;
 
 }  // namespace serene::promised

@@ -10,7 +10,7 @@
 namespace serene {
 
 // Why a request is made, which alone decides how it is treated. Stored by number: append only.
-enum class Purpose : std::uint8_t { poll, first_add, first_icon, icon, page, preview, check };
+enum class Purpose : std::uint8_t { poll, first_add, first_icon, icon, page, preview, check, hub };
 
 // Which Disallow lines of robots.txt apply.
 enum class Disallow : std::uint8_t { unchecked, own_group, own_group_or_wildcard };
@@ -19,7 +19,7 @@ enum class CrawlDelay : std::uint8_t { not_waited_for, capped, in_full };
 enum class Urgency : std::uint8_t { someone_waits, scheduled, background };
 
 // What a request asks for.
-enum class Resource : std::uint8_t { feed, page, icon, robots };
+enum class Resource : std::uint8_t { feed, page, icon, robots, hub };
 
 struct ResourceLimits {
   std::string_view accept;
@@ -31,13 +31,14 @@ struct ResourceLimits {
 
 constexpr ResourceLimits limits_of(Resource resource) {
   using namespace promised;
-  constexpr std::array<ResourceLimits, 4> table{{
+  constexpr std::array<ResourceLimits, 5> table{{
       {"application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, "
        "text/xml;q=0.9, */*;q=0.1",
        feed_bytes, false, feed_time, redirect_hops},
       {"text/html, application/xhtml+xml, */*;q=0.1", page_bytes, true, other_time, redirect_hops},
       {"image/*, */*;q=0.1", icon_bytes, false, other_time, redirect_hops},
       {"text/plain, */*;q=0.1", robots_bytes, true, other_time, robots_redirect_hops},
+      {"*/*", hub_bytes, true, other_time, redirect_hops},
   }};
   return table.at(static_cast<std::size_t>(resource));
 }
@@ -66,6 +67,7 @@ inline constexpr auto purpose_table = [] {
       {"page", page, own_group_or_wildcard, in_full, true, background},
       {"preview", feed, own_group, capped, true, someone_waits},
       {"check", feed, own_group, not_waited_for, false, someone_waits},
+      {"hub", hub, own_group, capped, true, scheduled},
   });
 }();
 

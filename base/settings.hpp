@@ -80,7 +80,7 @@ struct Settings {
   Duration rebuild_after = 3min;   // how long it waits for one that holds its second copy
   FetchSettings fetch;
   EventSettings events;
-  std::string websub_callback;  // a URL with no trailing slash; empty while WebSub is off
+  std::string websub_callback;  // a URL that ends in a slash; empty while WebSub is off
   std::vector<HostGroup> host_groups;
   std::vector<NodeSettings> nodes;
 };

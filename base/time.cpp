@@ -39,6 +39,14 @@ std::string describe(Duration duration) {
   return duration == 0ms ? "0s" : fmt::format("{}ms", duration.count());
 }
 
+std::string spell_exactly(Duration duration) {
+  using Unit = std::pair<Duration, char>;
+  for (const auto& [length, letter] : {Unit{one_day, 'd'}, {1h, 'h'}, {1min, 'm'}, {1s, 's'}}) {
+    if (duration % length == 0ms) return fmt::format("{}{}", duration / length, letter);
+  }
+  return fmt::format("{}ms", duration.count());
+}
+
 std::optional<Duration> parse_duration(std::string_view text) {
   constexpr double longest = 100.0 * 365 * one_day.count();
   const auto lowered = lower_case(text);

@@ -23,6 +23,9 @@ std::string to_rfc3339(Time time);
 // For people, in the two largest units: "1h 30m", "45s", "250ms".
 std::string describe(Duration duration);
 
+// In the largest unit that loses nothing, for a setting that is shown as it could be given: "90m".
+std::string spell_exactly(Duration duration);
+
 // Reads "90s", "1h30m", "1.5h", "250ms", "7d" or "2w", in any letter case, up to 100 years.
 std::optional<Duration> parse_duration(std::string_view text);
 

@@ -121,6 +121,10 @@ void read_item_extensions(const XmlElement& element, Item& item) {
 
 void read_feed_extensions(const XmlElement& element, const BaseUrl& feed_url, ParsedFeed& feed) {
   if (feed.icon_url.empty()) feed.icon_url = itunes_image(element, feed_url);
+  for (const auto& link : element.children) {
+    if (!is_one_of(link.name, {"link", "atom:link"})) continue;
+    feed.websub.offer(link.attribute("rel"), link_in(link, link.attribute("href"), feed_url));
+  }
   feed.hints.interval = std::max(feed.hints.interval, syndication_interval(element));
 }
 

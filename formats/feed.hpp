@@ -9,6 +9,7 @@
 #include "base/entry.hpp"
 #include "base/error.hpp"
 #include "formats/links.hpp"
+#include "formats/websub_links.hpp"
 
 namespace serene {
 
@@ -47,6 +48,7 @@ struct ParsedFeed {
   PollHints hints;
   std::vector<Item> items;
   std::vector<std::string> warnings;
+  WebSubLinks websub;
 };
 
 // Reads RSS, Atom or JSON Feed. The bytes decide which; `content_type` only supplies a charset.

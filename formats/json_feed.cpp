@@ -125,6 +125,12 @@ Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
   feed.title = plain_text({text_of(root["title"]), Kind::undeclared});
   feed.site_url = first_link(root, {"home_page_url"}, feed_url);
   feed.icon_url = first_link(root, {"favicon", "icon"}, feed_url);
+  feed.websub.offer("self", first_link(root, {"feed_url"}, feed_url));
+  for (const auto& hub : objects_in(root["hubs"])) {
+    const auto type = lower_case(text_of(hub["type"]));
+    if (is_one_of(type, {"websub", "pubsubhubbub"}))
+      feed.websub.offer("hub", first_link(hub, {"url"}, feed_url));
+  }
   const auto author = author_of(root);
   for (const auto& object : objects_in(root["items"])) {
     auto item = read_item(object, feed_url);

@@ -35,20 +35,24 @@ using ActorFor = caf::typed_actor<Signature<Task>, Signature<Messages>...>;
 // ---- One for each name, alive only while it has work. The registry starts and addresses them.
 
 // The only way to the network for one host: spacing, robots.txt, pauses and signatures.
-using HostActor = ActorFor<Fetch, ReviewPause>;
+using HostActor = ActorFor<Fetch, ReviewControls>;
 // One feed's validators, schedule and entries.
-using FeedActor = ActorFor<Wake, Subscribe, ForgetFeed, Refresh, Preview, Check>;
+using FeedActor =
+    ActorFor<Wake, Subscribe, ForgetFeed, ReviewSettings, Refresh, Pushed, Preview, Check>;
 // One article page's verdict and retries.
 using PageActor = ActorFor<WantPage>;
 // One icon URL's bytes, shared by the feeds that use it.
 using IconActor = ActorFor<WantIcon>;
 // An entry's image lookup, or a feed's search for its icon.
 using JobActor = ActorFor<Wake>;
+// One subscription at a WebSub hub.
+using HubLeaseActor = ActorFor<Wake, VerifyLease>;
 
 // ---- One on each node, restarted by the supervisor if it fails.
 
-using RegistryActor = ActorFor<Fetch, ConfirmFetch, ReviewPause, Wake, Subscribe, ForgetFeed,
-                               Refresh, Preview, Check, WantPage, WantIcon, StopShard, Ping>;
+using RegistryActor =
+    ActorFor<Fetch, ConfirmFetch, ReviewControls, Wake, Subscribe, ForgetFeed, ReviewSettings,
+             Refresh, Pushed, Preview, Check, VerifyLease, WantPage, WantIcon, StopShard, Ping>;
 // Wakes what is due, a few jobs a host at a time.
 using SchedulerActor =
     ActorFor<JobsScheduled, StartShard, StopShard, HostResumed, DescribeJobQueue>;
@@ -61,7 +65,7 @@ using CommandRouterActor = ActorFor<RunCommand, Hello>;
 using CommandExecutorActor = ActorFor<Serve>;
 // The connections to the other nodes.
 using PeersActor = ActorFor<CallPeer, ReadClock>;
-// Makes every change of a subscription or a pause, and keeps them in step with etcd.
+// Makes every change of a subscription or a host's controls, and keeps them in step with etcd.
 using SubscriptionsActor = ActorFor<ChangeSubscriptions, ReviewSubscriptions>;
 // Renews the node's lease, and does nothing else.
 using LeaseActor = ActorFor<Announce, Resign>;

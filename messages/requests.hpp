@@ -8,12 +8,14 @@
 #include <vector>
 
 #include "base/entry.hpp"
+#include "base/host_controls.hpp"
 #include "base/http.hpp"
 #include "base/job.hpp"
 #include "base/purposes.hpp"
 #include "base/subscription.hpp"
 #include "base/url.hpp"
 #include "messages/command.hpp"
+#include "messages/commands/websub.hpp"
 
 // What actors say to each other within a node. Each message names its Answer, which comes as a
 // Result, or void if none comes. Those with SERENE_FIELDS also travel between nodes.
@@ -47,7 +49,8 @@ struct Fetch {
   std::shared_ptr<std::atomic<bool>> withdrawn;  // optional; set when nobody wants it any more
   std::string asker;                             // a node, if another shard than the host's asks
   std::uint64_t fetch_id = 0;                    // the id by which that node confirms the fetch
-  SERENE_FIELDS(url, purpose, for_robots, subject, conditions, last_try, asker, fetch_id)
+  std::string form;                              // the body of a request to a hub
+  SERENE_FIELDS(url, purpose, for_robots, subject, conditions, last_try, asker, fetch_id, form)
 
   Resource resource() const { return for_robots ? Resource::robots : policy_of(purpose).resource; }
 };
@@ -59,8 +62,8 @@ struct ConfirmFetch {
   SERENE_FIELDS(fetch_id)
 };
 
-// An operator's pause of the host was set or lifted in the store.
-struct ReviewPause {
+// An operator's controls of the host were changed in the store.
+struct ReviewControls {
   using Answer = Nothing;
   std::string host;
 };
@@ -85,7 +88,8 @@ struct Sign {
   using Answer = Headers;
   Url url;
   bool forwarded = false;  // by a node without the keys
-  SERENE_FIELDS(url, forwarded)
+  bool post = false;
+  SERENE_FIELDS(url, forwarded, post)
 };
 
 struct GetKeyDirectory {
@@ -149,6 +153,26 @@ struct Subscribe {
 struct ForgetFeed {
   using Answer = Nothing;
   Url url;
+};
+
+// The feed's settings were changed in the store.
+struct ReviewSettings {
+  using Answer = Nothing;
+  Url url;
+};
+
+// A hub says that the feed has changed. Gives false unless the token is that of the feed's lease.
+struct Pushed {
+  using Answer = bool;
+  Url url;
+  std::string token;
+};
+
+// Gives true if the lease's hub verifies what it was asked for.
+struct VerifyLease {
+  using Answer = bool;
+  Shard shard = 0;
+  VerifyIntent intent;
 };
 
 struct Refresh {
@@ -220,15 +244,19 @@ struct FeedSubscription {
 struct SubscriptionChange {
   std::vector<FeedSubscription> added;
   std::vector<Url> removed;
-  std::map<std::string, std::optional<Time>> pauses;  // by host; one without a time is lifted
+  ControlsByHost hosts;
+
+  bool empty() const { return added.empty() && removed.empty() && hosts.empty(); }
 };
 
-// Makes a change in etcd and then in the store, and gives how many feeds it added or removed. With
+// Makes a change in etcd and then in the store, and gives how many feeds it concerned. With
 // nothing to change, it answers once the store is known to agree with etcd.
 struct ChangeSubscriptions {
   using Answer = std::size_t;
   Shard shard = 0;
   SubscriptionChange change;
+  // Gives the change instead, in its turn, where that depends on what is stored.
+  std::function<SubscriptionChange()> plan;
 };
 
 // etcd has been out of reach, and may have been restored meanwhile.
@@ -274,8 +302,8 @@ struct MakeRoom {
 struct JobQueueReport {
   bool idle = true;
   std::size_t hosts = 0;
-  std::size_t overdue = 0;                     // polls
-  Duration lag{};                              // of the most overdue poll whose host is not paused
+  std::size_t overdue = 0;  // polls
+  Duration lag{};           // of the most overdue poll that is not waiting for its host
   std::map<std::string, std::size_t> backlog;  // due jobs not yet started, by host
 };
 

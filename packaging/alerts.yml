@@ -35,7 +35,7 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: "Polls on node {{ $labels.node }} are over an hour late; `serenebot top` shows the busiest hosts."
+          summary: "Polls on node {{ $labels.node }} are over an hour late, and not because of their hosts; `serenebot top` shows its load."
 
       - alert: SerenebotPollsFailing
         expr: >

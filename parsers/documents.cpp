@@ -48,6 +48,7 @@ Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
   if (!feed) return fail(feed.error());
   summary_ = {feed->format, feed->title,    feed->site_url,    feed->icon_url,
               feed->hints,  feed->warnings, feed->items.size()};
+  summary_.websub = std::move(feed->websub);
   for (const auto& item : feed->items)
     summary_.newest = std::max({summary_.newest, item.published, item.updated});
   if (!job.with_entries) return Nothing{};

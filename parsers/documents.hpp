@@ -34,7 +34,9 @@ struct FeedSummary {
   std::string seen;  // the Seen to store, encoded
   std::vector<std::string>
       delisted;  // the keys that the previous document listed and this does not
-  SERENE_FIELDS(format, title, site_url, icon_url, hints, warnings, items, newest, seen, delisted)
+  WebSubLinks websub;
+  SERENE_FIELDS(format, title, site_url, icon_url, hints, warnings, items, newest, seen, delisted,
+                websub)
 };
 
 // An entry that is news, or that the previous document did not list.

@@ -38,7 +38,7 @@ struct Change {
   }
 
   void schedule(ScheduledJob job) {
-    batch.push_back({Operation::Kind::put, key_of(job)});
+    batch.push_back({Operation::Kind::put, key_of(job), job.demand ? encode(*job.demand) : ""});
     scheduled.push_back(std::move(job));
   }
 

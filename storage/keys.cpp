@@ -46,8 +46,12 @@ std::string joined(std::string_view first, std::string_view second) {
   return (std::string{first} + '\0').append(second);
 }
 
+std::string host_queues_of(Shard shard, JobKind kind) {
+  return key_of(shard, Table::job) + static_cast<char>(kind);
+}
+
 std::string host_queue_of(const ScheduledJob& job) {
-  return key_of(job.shard, Table::job) + static_cast<char>(job.kind) + job.host + '\0';
+  return host_queues_of(job.shard, job.kind) + job.host + '\0';
 }
 
 std::string host_queue_from(std::string_view host_queue, Time due) {

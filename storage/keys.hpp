@@ -26,11 +26,13 @@ enum class Table : char {
   entry = 'e',          // feed URL, entry key: Entry
   found_image = 'm',    // feed URL, entry key: the image URL that its page gave
   icon_search = 'j',    // feed URL: IconSearch
+  hub_lease = 'y',      // token: HubLease
   image_lookup = 'w',   // page URL, feed URL, entry key: ImageLookup
-  job = 'q',            // kind, host, time, subject: no value
+  job = 'q',            // kind, host, time, subject: Demand, or no value
   event = 'l',          // position: Event
   consumer = 'c',       // name: ConsumerOffset
   pause = 'x',          // host: when an operator's pause ends
+  gap = 'a',            // host: the gap that an operator has set
   throttled = 't',      // host: Expiring, an index of the pauses in HostRecords
   host = 'o',           // host: HostRecord
   robots = 'r',         // origin: RobotsRecord
@@ -53,6 +55,8 @@ std::string key_of(const ScheduledJob& job);
 // Joins the parts of a name.
 std::string joined(std::string_view first, std::string_view second);
 
+// The prefix of all the jobs of one shard and kind.
+std::string host_queues_of(Shard shard, JobKind kind);
 // The prefix of a host queue: of all the jobs of one shard, kind and host.
 std::string host_queue_of(const ScheduledJob& job);
 // The first key of a host queue that is due at or after a time.

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/event.hpp"
 #include "base/http.hpp"
+#include "base/posting_history.hpp"
 #include "base/purposes.hpp"
 #include "base/redirect_chain.hpp"
 #include "base/shard.hpp"
@@ -66,6 +67,9 @@ enum class Reason : std::uint8_t {
   redirected,
   gone,
   no_memory,
+  pushed,
+  push_retry,
+  proven_hub,
 };
 
 struct PollNote {
@@ -74,6 +78,32 @@ struct PollNote {
   std::optional<ErrorCode> error;
   std::uint32_t entries = 0;  // new or updated
   SERENE_RECORD(at, status, error, entries)
+};
+
+// A feed's side of its WebSub lease.
+struct PushState {
+  std::string token;  // of its HubLease; empty if it has none
+  std::string hub;
+  std::string topic;
+  Time chosen_at;
+  bool proven = false;           // a push has led to an entry, and none has been missed since
+  std::uint32_t tries_left = 0;  // the polls that the latest push may still cause
+  std::uint32_t misses = 0;      // such polls in a row that found nothing
+
+  bool came_during_poll = false;  // so that poll's answer may be older than the push
+  SERENE_RECORD(token, hub, topic, chosen_at, proven, tries_left, misses, came_during_poll)
+};
+
+// One subscription at a WebSub hub. It outlives its feed until the hub has been told.
+struct HubLease {
+  std::string feed_url;
+  std::string hub;
+  std::string topic;
+  Time next_at;
+  Time expires_at;
+  std::uint32_t attempts = 0;  // requests since the hub last verified one
+  bool ending = false;
+  SERENE_RECORD(feed_url, hub, topic, next_at, expires_at, attempts, ending)
 };
 
 // What polling has learnt of a feed. It exists as long as the feed's Subscription does.
@@ -89,16 +119,21 @@ struct FeedRecord {
   std::optional<Error> last_error;
   std::optional<Time> next_poll_at;
   Reason reason = Reason::imported;
-  Duration rhythm = promised::first_interval;
-  Duration freshness{};  // from max-age or Expires
+  Duration rhythm = promised::first_interval;  // the latest wait, before jitter
+  Duration freshness{};                        // from max-age or Expires
   PollHints hints;
   std::string moving_to;
   std::uint32_t moves_in_a_row = 0;
   std::optional<RedirectChain> redirects;  // of a poll that waits for a later hop's host
   std::vector<PollNote> recent;            // oldest first
+  PostingHistory history;
+  double weight = 1;  // of its next poll's Demand
+  std::string self_url;
+  std::vector<std::string> hubs;
+  PushState push;
   SERENE_RECORD(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
                 last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
-                moves_in_a_row, redirects, recent)
+                moves_in_a_row, redirects, recent, history, weight, self_url, hubs, push)
 };
 
 // The backoff of a feed that was unsubscribed, kept in case it is subscribed again (R10).

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "actors/control/paging.hpp"
+#include "actors/feed/pushes.hpp"
 #include "actors/feed/schedule.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
@@ -18,6 +19,8 @@ constexpr std::size_t page_bytes = 8'000'000;
 
 view::Feed describe_feed(const Context& node, const Url& url, const FeedRecord& feed) {
   const auto search = node.store.read<IconSearch>(home_of(url), Table::icon_search, url.text());
+  const auto subscription = load_subscription(node.store, url).value_or(Subscription{});
+  const auto intervals = intervals_for(subscription, node.settings.fetch);
   view::Feed shown{
       .url = url,
       .fetch_url = fetch_url_of(feed, url),
@@ -30,8 +33,15 @@ view::Feed describe_feed(const Context& node, const Url& url, const FeedRecord& 
       .last_modified = feed.validators.last_modified,
       .failures = feed.failures,
       .next_poll_at = feed.next_poll_at,
-      .next_poll_reason = explain_next_poll(feed, node.settings.fetch),
-      .interval_seconds = normal_interval(feed, node.settings.fetch) / 1s};
+      .next_poll_reason = explain_next_poll(feed, intervals, node.now()),
+      .interval_seconds = normal_interval(feed, intervals) / 1s,
+      .priority = subscription.priority,
+      .self_url = feed.self_url,
+      .hubs = feed.hubs};
+  if (subscription.min_interval) shown.min_interval = spell_exactly(*subscription.min_interval);
+  if (subscription.max_interval) shown.max_interval = spell_exactly(*subscription.max_interval);
+  if (const auto expiry = lease_expiry(feed, node.store, node.now()))
+    shown.push = {feed.push.hub, *expiry};
   if (!feed.recent.empty()) shown.last_poll_at = feed.recent.back().at;
   if (feed.last_error) shown.last_error = {feed.last_error->code, feed.last_error->message};
   return shown;
@@ -43,13 +53,32 @@ FeedRecord subscribed_feed(const Context& node, const Url& url) {
   return std::move(*feed);
 }
 
+// Changes the settings that the request gives, and answers with the feed.
+template <class C>
+void edit_and_show(const Call<C>& call) {
+  const auto& url = call.request.url;
+  const auto plan = [url, edit = call.request.settings, node = call.self.shared_node()] {
+    const auto before = load_subscription(node->store, url);
+    if (!before || encode(*before) == encode(edited(*before, edit))) return SubscriptionChange{};
+    return SubscriptionChange{.added = {{url, edited(*before, edit)}}};
+  };
+  call.self.ask(ChangeSubscriptions{.shard = home_of(url), .plan = plan},
+                call.template then<std::size_t>([](const auto& asked, std::size_t /*changed*/) {
+                  const auto& feed_url = asked.request.url;
+                  asked.answer(describe_feed(asked.node(), feed_url,
+                                             subscribed_feed(asked.node(), feed_url)));
+                }));
+}
+
+template <class C>
+void route_settings(const Call<C>& call) {
+  value_or_throw(check_edit(call.request.settings, call.node().settings.fetch));
+  to_url_owner(call);
+}
+
 void add_feed_if_new(const Call<SubscribeFeed>& call, std::size_t /*changed*/) {
-  call.self.ask(
-      Subscribe{call.request.url, call.request.subscription},
-      call.then<Nothing>([](const auto& asked, Nothing) {
-        const auto& url = asked.request.url;
-        asked.answer(describe_feed(asked.node(), url, subscribed_feed(asked.node(), url)));
-      }));
+  call.self.ask(Subscribe{call.request.url, edited({}, call.request.settings)},
+                call.then<Nothing>([](const auto& asked, Nothing) { edit_and_show(asked); }));
 }
 
 // Whether the feed is subscribed already can be told only once no earlier change is in doubt.
@@ -214,7 +243,8 @@ void serve_entries(const Call<ListEntries>& call) {
 
 CommandHandlers feed_commands() {
   return {
-      handler<SubscribeFeed>(to_url_owner, serve_subscribe),
+      handler<SubscribeFeed>(route_settings, serve_subscribe),
+      handler<SetFeed>(route_settings, edit_and_show),
       handler<UnsubscribeFeed>(to_url_owner, serve_unsubscribe),
       handler<RefreshFeed>(to_url_owner, serve_refresh),
       handler<PreviewFeed>(to_url_owner, serve_preview),

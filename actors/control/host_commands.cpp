@@ -2,6 +2,7 @@
 
 #include "actors/control/host_load.hpp"
 #include "actors/control/paging.hpp"
+#include "actors/host/controls.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/pacer.hpp"
 #include "actors/robots/robots_record.hpp"
@@ -9,6 +10,16 @@
 
 namespace serene {
 namespace {
+
+constexpr Duration longest_gap = 1h;
+
+// A node's part of `host`.
+struct CountFeeds {
+  static constexpr std::string_view command = "count feeds";
+  using Row = std::size_t;
+  std::string host;
+  SERENE_FIELDS(host)
+};
 
 template <class C>
 std::string host_named(const Call<C>& call) {
@@ -26,17 +37,18 @@ HostRecord load_host(const Context& node, const std::string& host) {
 
 view::Host describe_host(const Context& node, const std::string& host, const HostRecord& record,
                          const HostLoads& loads) {
-  const Pacer pacer{record, gap_of(node.settings, host), {}};
+  const auto controls = load_controls(node.store, host);
+  const Pacer pacer{record, controls.gap.value_or(gap_of(node.settings, host)), {}};
   const auto load = loads.contains(host) ? loads.at(host) : HostLoad{};
   view::Host shown{.host = host,
                    .node = node.self.name,
                    .spacing = pacer.spacing(Purpose::poll),
                    .queued = load.queued,
                    .in_flight = load.in_flight,
-                   .requests = record.requests};
+                   .requests = record.requests,
+                   .gap = controls.gap};
   if (!record.delays.empty()) shown.crawl_delay = pacer.crawl_delay();
-  const auto by_operator =
-      node.store.read<Time>(shard_of(host), Table::pause, host).value_or(Time{});
+  const auto by_operator = controls.paused_until;
   if (const auto until = std::max(by_operator, record.paused_until); until > node.now()) {
     shown.paused_until = until;
     shown.pause_reason = by_operator > node.now() ? "an operator paused it" : record.pause_reason;
@@ -64,13 +76,39 @@ std::vector<view::Robots> describe_robots(const Context& node, const std::string
   return list;
 }
 
-// A group's feeds lie in the shards of their own names, so they are not counted here.
-std::optional<std::size_t> count_feeds(const Context& node, const std::string& host) {
-  if (std::ranges::count(node.settings.host_groups, host, &HostGroup::suffix) > 0) return {};
+// Whose polls start at a host. They lie in other shards too if they have moved, or are in a group.
+void serve_count(const Call<CountFeeds>& call) {
+  const auto& node = call.node();
+  const auto& host = call.request.host;
+  const bool is_group = std::ranges::count(node.settings.host_groups, host, &HostGroup::suffix) > 0;
   std::size_t feeds = 0;
-  node.store.scan(host_queue_of({shard_of(host), JobKind::poll, host}),
-                  [&](auto, auto) { return ++feeds > 0; });
-  return feeds;
+  for (const Shard shard : call.shards) {
+    const auto queues = is_group ? host_queues_of(shard, JobKind::poll)
+                                 : host_queue_of({shard, JobKind::poll, host});
+    node.store.scan(queues, [&](std::string_view key, auto /*demand*/) {
+      feeds += !is_group || host_of(node.settings, job_in(key).host) == host ? 1 : 0;
+      return true;
+    });
+  }
+  call.answer(feeds);
+}
+
+void add_feed_count(const Call<ExplainHost>& call, view::ExplainedHost explained) {
+  ask_owners(call, CountFeeds{explained.host.host}, all_shards(), Unserved::skip,
+             [explained](const auto& asked, const auto& counted) mutable {
+               std::size_t feeds = 0;
+               for (const auto& part : counted.parts) feeds += part.rows.at(0);
+               if (counted.missing.empty()) explained.feeds = feeds;
+               explained.round_seconds = explained.host.spacing * static_cast<Duration::rep>(feeds);
+               asked.reply({{explained}, warnings_about(asked.node(), counted.missing)});
+             });
+}
+
+void route_host(const Call<ExplainHost>& call) {
+  ask_owners(call, call.request, {shard_of(host_named(call))}, Unserved::wait,
+             [](const auto& asked, const auto& found) {
+               add_feed_count(asked, found.parts.front().rows.at(0));
+             });
 }
 
 void serve_host(const Call<ExplainHost>& call) {
@@ -78,9 +116,8 @@ void serve_host(const Call<ExplainHost>& call) {
     const auto& node = asked.node();
     const auto host = host_named(asked);
     const auto record = load_host(node, host);
-    view::ExplainedHost explained{{describe_host(node, host, record, loads)},
-                                  count_feeds(node, host),
-                                  describe_robots(node, host, record)};
+    view::ExplainedHost explained{.host = {describe_host(node, host, record, loads)},
+                                  .robots = describe_robots(node, host, record)};
     for (const auto& note : record.recent) {
       explained.recent.push_back({note.at, std::string{name_of(note.purpose, note.for_robots)},
                                   note.url, unless_zero(note.status), note.error});
@@ -110,31 +147,47 @@ void show_host(const Call<C>& call, std::size_t /*feeds_changed*/) {
   });
 }
 
-// Without a time it lifts the pause.
-template <class C>
-void set_pause(const Call<C>& call, std::optional<Time> until) {
+// Sets one of the host's controls, and leaves the other as it is by then.
+template <class C, class T>
+void set_control(const Call<C>& call, T HostControls::* control, T value) {
   const auto host = host_named(call);
-  call.self.ask(ChangeSubscriptions{shard_of(host), {.pauses = {{host, until}}}},
+  const auto plan = [=, node = call.self.shared_node()] {
+    auto controls = load_controls(node->store, host);
+    controls.*control = value;
+    return SubscriptionChange{.hosts = {{host, controls}}};
+  };
+  call.self.ask(ChangeSubscriptions{.shard = shard_of(host), .plan = plan},
                 call.template then<std::size_t>(show_host<C>));
 }
 
 void serve_pause(const Call<PauseHost>& call) {
   const auto& duration = call.request.duration;
-  set_pause(call, duration ? call.self.now() + *duration : end_of_time);
+  set_control(call, &HostControls::paused_until,
+              duration ? call.self.now() + *duration : end_of_time);
 }
 
 void serve_resume(const Call<ResumeHost>& call) {
-  set_pause(call, std::nullopt);
+  set_control(call, &HostControls::paused_until, Time{});
+}
+
+void serve_pace(const Call<PaceHost>& call) {
+  if (call.request.gap > longest_gap) {
+    throw Failure{ErrorCode::usage, "a gap is at most " + describe(longest_gap) +
+                                        "; to stop all requests, use pause"};
+  }
+  set_control(call, &HostControls::gap, call.request.gap);
 }
 
 }  // namespace
 
 CommandHandlers host_commands() {
   return {
-      handler<ExplainHost>(to_host_owner, serve_host),
+      handler<ExplainHost>(route_host, serve_host),
+      handler<CountFeeds>(nullptr, serve_count),
       handler<ListHosts>(route_hosts, serve_hosts),
       handler<PauseHost>(to_host_owner, serve_pause),
       handler<ResumeHost>(to_host_owner, serve_resume),
+      handler<PaceHost>(to_host_owner, serve_pace),
   };
 }
 

@@ -39,10 +39,10 @@ void EntryWriter::add(Change& change, EntryToStore stored, Time now) {
     return change.log(
         {now, Event::Type::updated_entry, name, with_found_image(store_, feed_, std::move(entry))});
   }
-  ++added_;
+  const auto date = entry.published ? entry.published : entry.updated;
+  new_dates_.push_back(date);
   if (entry.image_url.empty() && !entry.url.empty())
-    without_images_.push_back(
-        {entry.key, entry.url, entry.published ? entry.published : entry.updated});
+    without_images_.push_back({entry.key, entry.url, date});
   change.log({now, Event::Type::new_entry, name, std::move(entry)});
 }
 

@@ -15,7 +15,8 @@ class EntryWriter {
 
   Change write_for(FeedPart part, Time now);
 
-  std::size_t added() const { return added_; }
+  // One for each new entry.
+  const std::vector<std::optional<Time>>& new_dates() const { return new_dates_; }
   // New or updated.
   std::size_t announced() const { return announced_; }
 
@@ -24,7 +25,7 @@ class EntryWriter {
 
   const Store& store_;
   Url feed_;
-  std::size_t added_ = 0;
+  std::vector<std::optional<Time>> new_dates_;
   std::size_t announced_ = 0;
   std::vector<EntryWithoutImage> without_images_;
 };

@@ -3,6 +3,8 @@
 #include "actors/feed/catalogue.hpp"
 #include "actors/feed/poll_recorder.hpp"
 #include "actors/feed/previews.hpp"
+#include "actors/feed/pushes.hpp"
+#include "actors/feed/replan.hpp"
 #include "actors/feed/spawn.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
@@ -26,18 +28,36 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   void on(const Subscribe& subscribe, Respond<Nothing> respond) {
-    if (subscribers_.empty() && load_subscription(node().store, url_)) return respond(Nothing{});
+    const auto feed = load();
+    if (subscribers_.empty() && feed && feed->body_hash) return respond(Nothing{});
     subscribers_.push_back(std::move(respond));
     if (subscribers_.size() > 1) return;
-    const auto add = std::bind_front(&Feed::add_subscription, this, subscribe.subscription);
-    const auto answer = std::bind_front(&Feed::answer_subscribers, this);
-    if (const auto wait = outstanding_wait(node().store, url_, now())) {
-      // A feed that was unsubscribed during its backoff is subscribed again without a fetch.
-      return wait->failures > 0 ? add(answer) : answer(fail(wait->last_error.value()));
-    }
-    fetch_for(Purpose::first_add, [this, add, answer](Outcome outcome) {
-      recorder_.record_first_add(std::move(outcome), add, answer);
-    });
+    if (!poll_withdrawn_) return first_add(subscribe.subscription);
+    // An imported feed's poll gives way to the first add, unless its request has left already.
+    after_poll_ = [this, subscription = subscribe.subscription] { first_add(subscription); };
+    *poll_withdrawn_ = true;
+    ask(ReviewControls{host_of(node().settings, url_.host())},
+        [](const auto& /*else it gives way in its turn*/) {});
+  }
+
+  void on(const ReviewSettings& /*review*/, const Respond<Nothing>& respond) {
+    // A poll that is under way reads the settings as it ends.
+    if (!poll_withdrawn_)
+      value_or_throw(apply_settings(node().store, url_, node().settings.fetch, now()));
+    respond(Nothing{});
+  }
+
+  void on(const Pushed& pushed, const Respond<bool>& respond) {
+    const auto before = load();
+    if (!before || before->push.token != pushed.token ||
+        !lease_expiry(*before, node().store, now()))
+      return respond(false);
+    const auto subscription = load_subscription(node().store, url_).value_or(Subscription{});
+    auto feed = *before;
+    note_push(feed, intervals_for(subscription, node().settings.fetch), poll_withdrawn_ != nullptr,
+              now());
+    save(*before, feed);
+    respond(true);
   }
 
   void on(const ForgetFeed& /*forget*/, const Respond<Nothing>& respond) {
@@ -50,9 +70,9 @@ class Feed : public TypedActor<Feed, FeedActor> {
     const auto before = load();
     if (!before) return respond(not_subscribed(url_));
     const bool due = before->next_poll_at && *before->next_poll_at <= now();
-    if (before->status != FeedStatus::backoff && !due) {
+    if (!poll_withdrawn_ && (due || before->status != FeedStatus::backoff)) {
       auto feed = *before;
-      feed.next_poll_at = now();
+      if (!due) feed.next_poll_at = now();
       feed.reason = Reason::refreshed;
       save(*before, feed);
     }
@@ -87,6 +107,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
   void write(Change change) const { value_or_throw(node().store.write(std::move(change))); }
 
   void save(const FeedRecord& before, const FeedRecord& feed) const {
+    if (encode(before) == encode(feed)) return;
     Change change{shard_of(url_.host())};
     save_feed(change, url_, before, feed);
     write(std::move(change));
@@ -97,6 +118,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   void poll(const ScheduledJob& job, const Respond<Woken>& respond) {
+    if (!subscribers_.empty()) return after_first_add_.push_back({{job}, respond});
     const auto feed = load();
     const auto expected = feed ? job_for(*feed, url_) : std::nullopt;
     if (!feed || !expected || key_of(*expected) != key_of(job)) {
@@ -115,17 +137,23 @@ class Feed : public TypedActor<Feed, FeedActor> {
                       .withdrawn = poll_withdrawn_};
     fetch_with_redirects(*this, fetch, feed->redirects,
                          [this, respond, withdrawn = poll_withdrawn_](Outcome outcome) {
-                           if (!*withdrawn) return finish_poll(std::move(outcome), respond);
+                           const auto end = [=, this](const Woken& woken) {
+                             if (poll_withdrawn_ == withdrawn) poll_withdrawn_.reset();
+                             respond(woken);
+                             if (const auto next = std::exchange(after_poll_, {})) next();
+                           };
+                           if (poll_withdrawn_ == withdrawn)
+                             return finish_poll(std::move(outcome), end);
                            heed_retry_after(outcome);
-                           respond(Woken{});
+                           end({});
                          });
   }
 
-  void finish_poll(Outcome outcome, const Respond<Woken>& respond) {
-    poll_withdrawn_.reset();
-    if (outcome.deferral) return respond(defer_poll(*outcome.deferral, outcome.redirects));
-    recorder_.record_poll(std::move(outcome), [this, respond](const Result<Nothing>& recorded) {
-      respond(recorded ? Woken{} : defer_poll(deferral_for(recorded.error(), now()), {}));
+  void finish_poll(Outcome outcome, const std::function<void(Woken)>& end) {
+    if (outcome.deferral)
+      return end(after_poll_ ? Woken{} : defer_poll(*outcome.deferral, outcome.redirects));
+    recorder_.record_poll(std::move(outcome), [this, end](const Result<Nothing>& recorded) {
+      end(recorded ? Woken{} : defer_poll(deferral_for(recorded.error(), now()), {}));
     });
   }
 
@@ -171,6 +199,24 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (refusal.retry_at) value_or_throw(postpone_feed(node().store, url_, refusal));
   }
 
+  void first_add(const Subscription& subscription) {
+    if (const auto known = answer_without_fetch(node().store, url_, now()))
+      return answer_subscribers(*known);
+    fetch_for(Purpose::first_add, [this, subscription](Outcome outcome) {
+      const auto answer = std::bind_front(&Feed::answer_subscribers, this);
+      if (outcome.deferral) return answer(fail(outcome.deferral->reason));
+      if (!load())
+        return recorder_.record_first_add(
+            std::move(outcome), std::bind_front(&Feed::add_subscription, this, subscription),
+            answer);
+      recorder_.record_first_add(
+          std::move(outcome), {}, [this, answer](const Result<Nothing>& recorded) {
+            const auto feed = load();
+            answer(recorded && feed && feed->last_error ? fail(*feed->last_error) : recorded);
+          });
+    });
+  }
+
   void add_subscription(const Subscription& subscription, const Then<Nothing>& then) {
     ask(ChangeSubscriptions{home_of(url_), {.added = {{url_, subscription}}}},
         [then](const auto& added) { then(added.map([](std::size_t) { return Nothing{}; })); });
@@ -178,6 +224,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
   void answer_subscribers(const Result<Nothing>& answer) {
     for (const auto& respond : std::exchange(subscribers_, {})) respond(answer);
+    for (const auto& [wake, respond] : std::exchange(after_first_add_, {})) on(wake, respond);
     if (previewing_ || previewers_.empty()) return;
     const auto stored = answer ? stored_preview(node().store, url_, now())
                                : Result<Previewed>{fail(answer.error())};
@@ -206,7 +253,9 @@ class Feed : public TypedActor<Feed, FeedActor> {
   Url url_;
   PollRecorder recorder_{*this, url_};
   std::shared_ptr<std::atomic<bool>> poll_withdrawn_;  // exists while a poll is under way
+  std::function<void()> after_poll_;
   std::vector<Respond<Nothing>> subscribers_;
+  std::vector<std::pair<Wake, Respond<Woken>>> after_first_add_;
   std::vector<Respond<Previewed>> previewers_;
   bool previewing_ = false;
 };

@@ -1,31 +1,39 @@
 #include "actors/feed/forecast.hpp"
 
-#include <fmt/core.h>
+#include "actors/feed/plan.hpp"
+#include "actors/feed/week.hpp"
+#include "base/promises.hpp"
 
 #include <algorithm>
 #include <cmath>
-
-#include "actors/feed/plan.hpp"
-#include "actors/feed/week.hpp"
 
 namespace serene {
 namespace {
 
 using Days = std::chrono::duration<double, std::chrono::days::period>;
 
+// An entry's part in the rate fades by a factor of e in this time.
 constexpr double memory_days = 30;
-constexpr double exponent = 0.35;
-constexpr double scale = 1.0;
+// The wait shrinks with this power of the rate. A half would serve the average entry best, and
+// zero the average feed.
+constexpr double rate_exponent = 0.35;
+// No wait lets more than this share of a document's entries be replaced, at the latest pace.
 constexpr double safe_share = 0.15;
+// That bound gives way as the feed stays quiet: a wait may always be this share of the silence.
+constexpr double share_of_silence = 0.5;
+// A busier feed's entries are sampled, so that its remembered slots still span two weeks.
 constexpr double slots_a_day = 6;
-constexpr double apart_h = 4;
-constexpr double late_share = 0;
-constexpr double horizon_n = 4;
-constexpr double relax = 0.5;
-constexpr double quiet_n = 2;
-constexpr double top_jitter = 30;
-constexpr double prior_n = 0;
-constexpr Duration first_wait = 1h;
+// An entry that follows another sooner is part of a burst, and no test of a pattern.
+constexpr Duration burst_gap = 4h;
+// How far a plan looks ahead, in waits.
+constexpr double waits_planned = 4;
+// Planning gains nothing for a wait outside these, or for a feed that is this much quieter than
+// the longest interval suits.
+constexpr Days shortest_planned = 15min;
+constexpr Days longest_planned{2};
+constexpr double too_quiet = 4;
+// Times the jitter, which spreads the polls of feeds that post together over three minutes.
+constexpr Duration planned_spread = 30min;
 
 // Never negative, and in floating point, so that damaged times cannot overflow.
 Days between(Time from, Time to) {
@@ -36,27 +44,38 @@ double faded(Time from, Time to) {
   return std::exp(-between(from, to).count() / memory_days);
 }
 
-Duration rounded(Days wait) { return std::chrono::round<Duration>(std::min(wait, Days{100'000})); }
+Duration rounded(Days wait) {
+  return std::chrono::round<Duration>(std::min(wait, Days{100'000}));
+}
 
 double count_at(const PostingHistory& history, Time now) {
-  return std::isfinite(history.count) && history.count > 0 ? history.count * faded(history.learned_at, now) : 0;
+  const bool sound = std::isfinite(history.count) && history.count > 0;
+  return sound ? history.count * faded(history.learned_at, now) : 0;
+}
+
+// Between 0 and 1, by Fibonacci hashing.
+double lot_of(Time time) {
+  const auto mixed =
+      static_cast<std::uint64_t>(time.time_since_epoch().count()) * 0x9E3779B97F4A7C15;
+  return static_cast<double>(mixed >> 54) / 1024;
 }
 
 void note_times(PostingHistory& history, const std::vector<Time>& times, Time now) {
-  const double kept = slots_a_day / entries_per_day(history, now);
+  const double sampled = std::min(slots_a_day / entries_per_day(history, now), 1.0);
   Time previous = history.last_posted;
   for (const Time time : times) {
-    const auto gap = between(previous, time);
-    previous = time;
-    if (gap < Slots{1} && !history.slots.empty() && history.slots.back() == slot_of(time)) continue;
-    if (static_cast<double>((static_cast<std::uint64_t>(time.time_since_epoch().count()) * 0x9E3779B97F4A7C15) >> 54) > 1024 * kept) continue;
-    if (gap > 1h * apart_h * std::min(kept, 1.0) * std::min(kept, 1.0)) judge_patterns(history, slot_of(time));
-    remember_slot(history, slot_of(time));
+    const auto gap = between(std::exchange(previous, time), time);
+    const auto slot = slot_of(time);
+    const bool repeats = gap < Slots{1} && !history.slots.empty() && history.slots.back() == slot;
+    if (repeats || lot_of(time) > sampled) continue;
+    if (gap > burst_gap * sampled * sampled) judge_patterns(history, slot);
+    remember_slot(history, slot);
   }
 }
 
 PostingHistory learn_first(const Findings& findings, Time now) {
-  PostingHistory history{.learned_at = now, .counted_from = now, .safe_wait = first_wait};
+  PostingHistory history{
+      .learned_at = now, .counted_from = now, .safe_wait = promised::first_interval};
   std::vector<Time> times;
   for (const auto& date : findings.dates) {
     if (date && *date > Time{} && *date <= now) times.push_back(*date);
@@ -64,12 +83,48 @@ PostingHistory learn_first(const Findings& findings, Time now) {
   std::ranges::sort(times);
   times.erase(std::unique(times.begin(), times.end()), times.end());
   if (times.empty()) return history;
+  // The oldest tenth is left out of the rate, since an old entry may be pinned to the feed.
   history.counted_from = times[times.size() / 10];
-  for (const Time time : times) history.count += time >= history.counted_from ? faded(time, now) : 0;
+  for (const Time time : times)
+    history.count += time >= history.counted_from ? faded(time, now) : 0;
   note_times(history, times, now);
   history.last_posted = times.back();
   history.safe_wait = rounded(std::max(between(history.counted_from, now), Days{1h}) * safe_share);
   return history;
+}
+
+Duration safe_wait_after(const Findings& findings, Days since_previous) {
+  const auto added = findings.dates.size();
+  if (added < 2) return 365 * one_day;
+  // Nothing of the last document is left, so entries may have come and gone unseen.
+  if (added >= findings.listed) return 0ms;
+  return rounded(since_previous * safe_share * findings.listed / (added - 1));
+}
+
+struct Planned {
+  Days wait;
+  double likelihood = 1;  // of an entry during the wait, against the feed's mean
+};
+
+// `even` is the wait that would be best if the forecast were flat, and so gives a poll's price.
+Planned plan_by_week(const PostingHistory& history, Days even, Days shortest, Days longest,
+                     Time now) {
+  const auto most =
+      static_cast<std::size_t>(rounded(std::min(longest, longest_planned)) / Slots{1});
+  const auto least = std::clamp<std::size_t>(rounded(shortest) / Slots{1}, 1, most);
+  const double steps = even / Slots{1};
+  const auto horizon = waits_planned * std::min(static_cast<double>(most), 2 * steps);
+
+  const auto week = forecast_week(history);
+  std::vector<double> posted(std::max(most + 1, static_cast<std::size_t>(horizon)));
+  auto slot = slot_of(now);
+  for (std::size_t step = 1; step < posted.size(); ++step) {
+    posted[step] = posted[step - 1] + week[slot];
+    if (++slot == slots_per_week) slot = 0;
+  }
+  const auto step = first_planned_poll(posted, steps * steps / 2, least, most);
+  return {std::chrono::floor<Slots>(now) + Slots{step} - now,
+          posted[step] / static_cast<double>(step)};
 }
 
 }  // namespace
@@ -79,15 +134,16 @@ PostingHistory learn(PostingHistory history, const Findings& findings, Time now)
   const Time previous = std::min(*findings.previous_poll, now);
   std::vector<Time> times;
   for (const auto& date : findings.dates) {
-    if (date && *date <= now && *date > previous - one_day) times.push_back(*date >= previous ? *date : previous + rounded(std::min(between(previous, now), Days{2h}) * late_share));
+    // An entry that is dated before the previous poll can only have appeared after it.
+    if (date && *date <= now && *date > previous - one_day)
+      times.push_back(std::max(*date, previous));
   }
   std::ranges::sort(times);
-  const auto added = findings.dates.size();
-  history.count = count_at(history, now) + static_cast<double>(added);
+  history.count = count_at(history, now) + static_cast<double>(findings.dates.size());
   history.learned_at = now;
   note_times(history, times, now);
   history.last_posted = times.empty() ? now : times.back();
-  history.safe_wait = added < 2 ? rounded(Days{365}) : added >= findings.listed ? 0ms : rounded(between(previous, now) * safe_share * findings.listed / (added - 1));
+  history.safe_wait = safe_wait_after(findings, between(previous, now));
   return history;
 }
 
@@ -96,37 +152,30 @@ double entries_per_day(const PostingHistory& history, Time now) {
   return count_at(history, now) / std::max(days, 1.0 / 24);
 }
 
-Duration next_wait(const PostingHistory& history, const Intervals& intervals, double jitter,
-                   Time now) {
+Wait next_wait(const PostingHistory& history, const Intervals& intervals, double jitter, Time now) {
+  const Days safe = history.empty() ? Days{promised::first_interval}
+                                    : std::max(Days{history.safe_wait},
+                                               between(history.learned_at, now) * share_of_silence);
   const Days shortest = intervals.shortest;
-  const Days safe = history.empty() ? Days{first_wait} : std::max(Days{history.safe_wait}, between(history.learned_at, now) * relax);
   const Days longest = std::max(shortest, std::min(Days{intervals.longest}, safe));
-  const Days even = scale * Days{intervals.usual} / std::pow(entries_per_day(history, now) + prior_n + 1e-9, exponent);
-  Days wait = std::clamp(even, shortest, longest);
-  Days spread = wait * jitter;
-  if (!history.slots.empty() && even < quiet_n * 2 * longest && wait > 15min && wait < Days{2} && longest - shortest > Slots{2}) {
-    const auto week = forecast_week(history);
-    const Time start = std::chrono::floor<Slots>(now);
-    const auto most = static_cast<std::size_t>(rounded(std::min(longest, Days{2})) / Slots{1});
-    const auto least = std::clamp<std::size_t>(rounded(shortest) / Slots{1}, 1, most);
-    std::vector<double> posted(std::max<std::size_t>(most + 1, horizon_n * std::min<double>(most, 2 * even / Slots{1})));
-    auto slot = slot_of(now);
-    for (std::size_t step = 1; step < posted.size(); ++step) {
-      posted[step] = posted[step - 1] + week[slot];
-      if (++slot == slots_per_week) slot = 0;
-    }
-    const double steps = even / Slots{1};
-    wait = start + Slots{first_planned_poll(posted, steps * steps / 2, least, most)} - now;
-    spread = 30min * jitter;
-    if (wait + spread > Days{intervals.longest}) wait = Days{intervals.longest} - 1min * top_jitter * jitter, spread = {};
-  }
-  wait = wait + spread > Days{intervals.longest} ? wait - spread : wait + spread;
-  return std::max(intervals.shortest, std::min(rounded(wait), intervals.longest));
-}
+  const double rate = entries_per_day(history, now);
+  const Days even = Days{intervals.usual} / std::pow(rate + 1e-9, rate_exponent);
 
-std::string describe_habit(const PostingHistory& history, Time now) {
-  if (history.last_posted == Time{}) return "its entries have no dates yet";
-  return fmt::format("it posts about {:.1f} times a day", entries_per_day(history, now));
+  Planned next{std::clamp(even, shortest, longest)};
+  Days spread = next.wait * jitter;
+  if (!history.slots.empty() && even < too_quiet * longest && next.wait > shortest_planned &&
+      next.wait < longest_planned && longest - shortest > Slots{2}) {
+    next = plan_by_week(history, even, shortest, longest, now);
+    spread = planned_spread * jitter;
+  }
+  const auto in_range = [&](Days wait) {
+    return std::max(intervals.shortest, std::min(rounded(wait), intervals.longest));
+  };
+  const Days planned = in_range(next.wait);
+  // At the top of the range jitter subtracts, or quiet feeds would march in step.
+  const bool at_top = planned + spread > Days{intervals.longest};
+  return {in_range(planned), in_range(at_top ? planned - spread : planned + spread),
+          rate * next.likelihood};
 }
 
 }  // namespace serene

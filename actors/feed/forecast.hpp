@@ -1,12 +1,9 @@
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "base/posting_history.hpp"
-#include "base/time.hpp"
+
+#include <optional>
+#include <vector>
 
 // The polling rule (R9): how often a feed posts, and when in the week, decide its next poll.
 namespace serene {
@@ -27,13 +24,16 @@ struct Findings {
 // For a first document, and for each poll that finds something. Time alone slows a quiet feed.
 PostingHistory learn(PostingHistory history, const Findings& findings, Time now);
 
-// Always between `shortest` and `longest`. `jitter` is between 0 and 0.1.
-Duration next_wait(const PostingHistory& history, const Intervals& intervals, double jitter,
-                   Time now);
-
 double entries_per_day(const PostingHistory& history, Time now);
 
-// For operators: "it usually posts on Tuesdays at 09:00 UTC".
-std::string describe_habit(const PostingHistory& history, Time now);
+// Both lengths are between `shortest` and `longest`.
+struct Wait {
+  Duration planned;
+  Duration jittered;
+  double entries_per_day = 0;  // as forecast for this wait
+};
+
+// `jitter` is between 0 and 0.1.
+Wait next_wait(const PostingHistory& history, const Intervals& intervals, double jitter, Time now);
 
 }  // namespace serene

@@ -37,7 +37,8 @@ std::size_t first_planned_poll(std::span<const double> posted, double price, std
       const Choice& later = queue.back();
       choice.best_below = (later.base - choice.base) / static_cast<double>(later.step - step);
       // The later choice also loses once it is more than `most` steps away.
-      if (later.step > most) choice.best_below = std::max(choice.best_below, posted[later.step - most]);
+      if (later.step > most)
+        choice.best_below = std::max(choice.best_below, posted[later.step - most]);
       if (queue.size() == best + 1 || choice.best_below < later.best_below) break;
       queue.pop_back();
     }
@@ -47,7 +48,9 @@ std::size_t first_planned_poll(std::span<const double> posted, double price, std
   offer(last);
   for (std::size_t step = last; step-- > 0;) {
     if (step + least < last) offer(step + least);
-    while (best + 1 < queue.size() && posted[step] < queue[best + 1].best_below) ++best;
+    while (best + 1 < queue.size() &&
+           (posted[step] < queue[best + 1].best_below || queue[best].step > step + most))
+      ++best;
     cost_after[step] = queue[best].cost(posted[step]);
   }
   return queue[best].step;

@@ -1,20 +1,17 @@
 #include "actors/feed/poll.hpp"
 
+#include "actors/feed/pushes.hpp"
 #include "actors/feed/schedule.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/icon/icon_rules.hpp"
 #include "formats/http_headers.hpp"
+#include "formats/websub_links.hpp"
 
 namespace serene {
 namespace {
 
 constexpr std::size_t polls_remembered = 8;
-
-void schedule(FeedRecord& feed, NextPoll next) {
-  feed.next_poll_at = next.at;
-  feed.reason = next.reason;
-}
 
 // R11.
 void note_redirects(const Poll& poll, FeedRecord& feed) {
@@ -27,16 +24,50 @@ void note_redirects(const Poll& poll, FeedRecord& feed) {
   feed.moving_to.clear();
 }
 
-void note_success(const Poll& poll, FeedRecord& feed, Change& change) {
+// A feed that was stored without a history starts from the dates of its seen entries.
+PostingHistory history_of_seen(const Poll& poll) {
+  const auto seen =
+      poll.store.read<Seen>(home_of(poll.url), Table::seen, poll.url.text()).value_or(Seen{});
+  Findings findings;
+  for (const auto& entry : seen.entries)
+    findings.dates.emplace_back(Time{1s * entry.fingerprint.date});
+  return learn({}, findings, poll.now);
+}
+
+void note_new_entries(const Poll& poll, FeedRecord& feed) {
+  const auto& document = *poll.reading;
+  if (feed.body_hash && feed.history.empty()) feed.history = history_of_seen(poll);
+  if (!document || (feed.body_hash && document->new_dates.empty())) return;
+  Findings findings{document->new_dates, document->summary.items};
+  if (feed.body_hash) findings.previous_poll = feed.history.learned_at;
+  for (const auto& note : feed.recent) {
+    if (!note.error) findings.previous_poll = note.at;
+  }
+  feed.history = learn(std::move(feed.history), findings, poll.now);
+}
+
+// Those in the Link header come before the document's, as WebSub asks.
+void note_hubs(const Poll& poll, FeedRecord& feed) {
+  if (const auto& document = *poll.reading) {
+    feed.self_url = document->summary.websub.self_url;
+    feed.hubs = document->summary.websub.hubs;
+  }
+  const auto& headers = poll.outcome.response->headers;
+  if (header_value(headers, "Link").empty()) return;
+  auto links = websub_links_in(headers, url_of(poll.outcome.redirects.url));
+  if (!links.self_url.empty()) feed.self_url = std::move(links.self_url);
+  if (!links.hubs.empty()) feed.hubs = std::move(links.hubs);
+}
+
+void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, Change& change) {
   const auto& response = *poll.outcome.response;
   const auto& document = *poll.reading;
-
-  // The first document is all new, which says nothing of the feed's pace.
-  if (feed.body_hash) {
-    feed.rhythm = next_rhythm(feed.rhythm, document ? document->added : 0,
-                              document ? document->summary.items : 0, poll.settings);
-  }
+  note_new_entries(poll, feed);
   note_redirects(poll, feed);
+  note_hubs(poll, feed);
+  judge_hub(feed.push, document ? document->new_dates.size() : 0,
+            document ? document->announced : 0);
+  follow_hub(feed, poll.url, poll.store, poll.settings, change, poll.now);
   if (document) {
     feed.title = document->summary.title;
     feed.site_url = document->summary.site_url;
@@ -53,18 +84,19 @@ void note_success(const Poll& poll, FeedRecord& feed, Change& change) {
   feed.status = FeedStatus::active;
   feed.failures = 0;
   feed.last_error.reset();
-  schedule(feed,
-           after_success(feed, poll.settings, jitter_for(poll.url.text(), poll.now), poll.now));
+  schedule_after_success(feed, planning);
 }
 
-void note_failure(const Poll& poll, FeedRecord& feed) {
+void note_failure(const Poll& poll, const Planning& planning, FeedRecord& feed) {
   const auto& outcome = poll.outcome;
-  const auto jitter = jitter_for(poll.url.text(), poll.now);
+  feed.push.tries_left = 0;
+  feed.push.proven = feed.push.came_during_poll = false;
   feed.last_error = poll.reading.error();
   feed.moving_to.clear();
   if (outcome.failed_with(ErrorCode::robots_disallowed)) {
     feed.status = FeedStatus::disallowed;
-    schedule(feed, {after_success(feed, poll.settings, jitter, poll.now).at, Reason::disallowed});
+    schedule_after_success(feed, planning);
+    feed.reason = Reason::disallowed;
     return;
   }
   ++feed.failures;
@@ -77,7 +109,7 @@ void note_failure(const Poll& poll, FeedRecord& feed) {
   feed.status = FeedStatus::backoff;
   const auto asked_wait =
       outcome.response ? retry_after(*outcome.response, poll.wall_clock) : std::nullopt;
-  schedule(feed, after_failure(feed, poll.settings, asked_wait, jitter, poll.now));
+  schedule_after_failure(feed, planning, asked_wait);
 }
 
 }  // namespace
@@ -98,13 +130,17 @@ Result<bool> has_new_document(const Outcome& outcome, const FeedRecord& known, T
 void conclude(const Poll& poll, const FeedRecord& before, Change& change) {
   auto feed = before;
   feed.redirects.reset();
-  poll.reading ? note_success(poll, feed, change) : note_failure(poll, feed);
+  const Planning planning{poll.url,
+                          load_subscription(poll.store, poll.url).value_or(Subscription{}),
+                          poll.settings.fetch, poll.now};
+  poll.reading ? note_success(poll, planning, feed, change) : note_failure(poll, planning, feed);
 
   const auto announced = poll.reading && *poll.reading ? (*poll.reading)->announced : 0;
   if (feed.recent.size() >= polls_remembered) feed.recent.erase(feed.recent.begin());
   feed.recent.push_back({poll.now, poll.outcome.status(),
                          feed.last_error ? std::optional{feed.last_error->code} : std::nullopt,
                          static_cast<std::uint32_t>(announced)});
+  follow_up_push(feed, planning.intervals, poll.now);
   if (feed.status != before.status || feed.moved_to != before.moved_to) {
     change.log({.at = poll.now,
                 .type = Event::Type::feed,
@@ -118,7 +154,8 @@ void conclude(const Poll& poll, const FeedRecord& before, Change& change) {
 FeedRecord after_lack_of_memory(FeedRecord feed, Error error, Time now) {
   // The first time, other large feeds are the likely cause. After that, each try wastes a download.
   const bool again = feed.last_error && feed.last_error->code == error.code;
-  schedule(feed, {now + (again ? promised::first_interval : 1min), Reason::no_memory});
+  feed.next_poll_at = now + (again ? promised::first_interval : 1min);
+  feed.reason = Reason::no_memory;
   error.message.insert(0, "the feed could not be stored: ");
   feed.last_error = std::move(error);
   return feed;

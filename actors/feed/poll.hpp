@@ -17,7 +17,7 @@ Result<bool> has_new_document(const Outcome& outcome, const FeedRecord& known, T
 struct NewDocument {
   FeedSummary summary;
   std::uint64_t body_hash = 0;
-  std::size_t added = 0;
+  std::vector<std::optional<Time>> new_dates;
   std::size_t announced = 0;  // new or updated
 };
 
@@ -26,7 +26,7 @@ using Reading = Result<std::optional<NewDocument>>;
 
 struct Poll {
   const Store& store;
-  const FetchSettings& settings;
+  const Settings& settings;
   const Url& url;
   const Outcome& outcome;
   const Reading& reading;

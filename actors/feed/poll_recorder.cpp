@@ -89,7 +89,7 @@ void PollRecorder::store(Response& response, FeedPart part, const std::function<
     auto change = entries.write_for(std::move(part), self_.now());
     if (summary) {
       return record(response,
-                    NewDocument{std::move(*summary), response.body_hash, entries.added(),
+                    NewDocument{std::move(*summary), response.body_hash, entries.new_dates(),
                                 entries.announced()},
                     std::move(change));
     }
@@ -111,7 +111,7 @@ void PollRecorder::record(Response& response, const Reading& reading, Change cha
   auto& node = self_.node();
   const auto before = load_feed(node.store, url_);
   if (!before || response.unsubscriptions != unsubscriptions_) return finish(response, Nothing{});
-  conclude({node.store, node.settings.fetch, url_, response.outcome, reading, response.first_add,
+  conclude({node.store, node.settings, url_, response.outcome, reading, response.first_add,
             node.now(), node.environment.clock.wall()},
            *before, change);
   if (const auto written = node.store.write(std::move(change)); !written)

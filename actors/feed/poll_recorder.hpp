@@ -20,7 +20,8 @@ class PollRecorder {
 
   // Records a poll, whether it succeeded or failed. Fails only with a fault of the node's own.
   void record_poll(Outcome outcome, Then<Nothing> then);
-  // Records a first add only if it succeeds, and otherwise gives its error.
+  // Records a first add only if it succeeds, and otherwise gives its error. That of a feed which
+  // is subscribed already has no `subscribe`, and is recorded as a poll is.
   void record_first_add(Outcome outcome, Prepare subscribe, Then<Nothing> then);
 
   // Runs the step at once, or after the documents that are being recorded.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "actors/feed/habit.hpp"
 
 namespace serene {
 namespace {
@@ -11,8 +12,14 @@ Duration scaled(Duration duration, double factor) {
   return std::chrono::duration_cast<Duration>(duration * factor);
 }
 
-Duration in_range(Duration interval, const FetchSettings& settings) {
-  return std::clamp(interval, settings.min_interval, settings.max_interval);
+Duration in_range(Duration interval, const Intervals& intervals) {
+  return std::clamp(interval, intervals.shortest, intervals.longest);
+}
+
+// A feed's share of polls against a normal one's.
+double share_of(Priority priority) {
+  if (priority == Priority::high) return 2;
+  return priority == Priority::low ? 0.5 : 1;
 }
 
 Duration asked_interval(const FeedRecord& feed) {
@@ -45,61 +52,74 @@ Time avoiding_skipped(const PollHints& hints, Time wanted, Time earliest, Time l
 
 }  // namespace
 
+Intervals intervals_for(const Subscription& subscription, const FetchSettings& settings) {
+  const auto& most = subscription.max_interval;
+  const auto shortest = subscription.min_interval.value_or(
+      std::min(settings.min_interval, most.value_or(settings.min_interval)));
+  return {shortest, std::max(most.value_or(settings.max_interval), shortest),
+          scaled(settings.usual_interval, 1 / share_of(subscription.priority))};
+}
+
+// In a backlog a feed's turns grow with the root of its weight.
+double weight_of(double entries_per_day, Priority priority) {
+  return std::clamp(entries_per_day, 0.1, 100.0) * share_of(priority) * share_of(priority);
+}
+
 double jitter_for(std::string_view feed_url, Time now) {
   const auto hash = stable_hash(fmt::format("{} {}", feed_url, now.time_since_epoch().count()));
   return static_cast<double>(hash % 10'000) / 100'000;
 }
 
-Duration next_rhythm(Duration rhythm, std::size_t added, std::size_t listed,
-                     const FetchSettings& settings) {
-  // Nothing of the last document is left, so entries may have come and gone unseen.
-  if (added > 1 && added == listed) return settings.min_interval;
-  // Settles where about one poll in three finds something.
-  const double factor = added == 0 ? 1.25 : 1 / (1 + 0.5 * static_cast<double>(added));
-  return in_range(scaled(in_range(rhythm, settings), factor), settings);
+Duration normal_interval(const FeedRecord& feed, const Intervals& intervals) {
+  if (feed.push.proven) return intervals.longest;
+  return in_range(std::max(feed.rhythm, asked_interval(feed)), intervals);
 }
 
-Duration normal_interval(const FeedRecord& feed, const FetchSettings& settings) {
-  return in_range(std::max(feed.rhythm, asked_interval(feed)), settings);
-}
-
-NextPoll after_success(const FeedRecord& feed, const FetchSettings& settings, double jitter,
-                       Time now) {
-  const auto normal = normal_interval(feed, settings);
-  auto wait = scaled(normal, 1 + jitter);
-  // At the top of the range jitter subtracts, or quiet feeds would march in step.
-  if (wait > settings.max_interval) {
-    wait = in_range(std::max(scaled(normal, 1 - jitter), asked_interval(feed)), settings);
+void schedule_after_success(FeedRecord& feed, const Planning& planning) {
+  const auto& [allowed, priority, jitter, now] = planning;
+  auto intervals = allowed;
+  intervals.shortest = in_range(asked_interval(feed), allowed);
+  auto wait = next_wait(feed.history, intervals, jitter, now);
+  feed.rhythm = wait.planned;
+  feed.weight = weight_of(wait.entries_per_day, priority);
+  feed.reason = Reason::rhythm;
+  if (feed.push.proven) {
+    wait.jittered = in_range(scaled(intervals.longest, 1 - jitter), intervals);
+    feed.weight = weight_of(0, priority);
+    feed.reason = Reason::proven_hub;
+  } else if (intervals.shortest > allowed.shortest && wait.planned == intervals.shortest) {
+    feed.reason = feed.freshness > feed.hints.interval ? Reason::cache_headers : Reason::feed_hint;
   }
-  const auto at =
-      avoiding_skipped(feed.hints, now + wait, now + in_range(asked_interval(feed), settings),
-                       now + settings.max_interval, jitter);
-  if (at != now + wait) return {at, Reason::skipped_hours};
-  if (asked_interval(feed) <= feed.rhythm) return {at, Reason::rhythm};
-  return {at, feed.freshness > feed.hints.interval ? Reason::cache_headers : Reason::feed_hint};
+  feed.next_poll_at = avoiding_skipped(feed.hints, now + wait.jittered, now + intervals.shortest,
+                                       now + intervals.longest, jitter);
+  if (feed.next_poll_at != now + wait.jittered) feed.reason = Reason::skipped_hours;
 }
 
-NextPoll after_failure(const FeedRecord& feed, const FetchSettings& settings,
-                       std::optional<Duration> retry_after, double jitter, Time now) {
+void schedule_after_failure(FeedRecord& feed, const Planning& planning,
+                            std::optional<Duration> retry_after) {
+  const auto now = planning.now;
   const auto step = promised::first_backoff * (1 << std::min(feed.failures - 1, 16U));
-  const auto backoff = std::min(scaled(step, 1 + jitter), promised::longest_backoff);
-  const auto at = std::max({now + backoff, now + normal_interval(feed, settings),
-                            after_success(feed, settings, jitter, now).at});
+  const auto backoff = std::min(scaled(step, 1 + planning.jitter), promised::longest_backoff);
+  schedule_after_success(feed, planning);
+  feed.next_poll_at = std::max({now + backoff, now + feed.rhythm, feed.next_poll_at.value()});
+  feed.reason = Reason::backoff;
+  if (!retry_after || now + *retry_after < feed.next_poll_at) return;
   // The clock's milliseconds are rounded down, hence one more.
-  if (retry_after && now + *retry_after >= at)
-    return {now + *retry_after + 1ms, Reason::retry_after};
-  return {at, Reason::backoff};
+  feed.next_poll_at = now + *retry_after + 1ms;
+  feed.reason = Reason::retry_after;
 }
 
-std::string explain_next_poll(const FeedRecord& feed, const FetchSettings& settings) {
-  const auto interval = describe(normal_interval(feed, settings));
+std::string explain_next_poll(const FeedRecord& feed, const Intervals& intervals, Time now) {
+  const auto interval =
+      describe(std::chrono::round<std::chrono::seconds>(normal_interval(feed, intervals)));
   switch (feed.reason) {
     case Reason::imported:
       return "imported, and due as soon as its host allows";
     case Reason::refreshed:
       return "refreshed, and due as soon as its host allows";
     case Reason::rhythm:
-      return "its posting rhythm gives an interval of " + interval;
+      if (feed.history.empty()) return "its posting rhythm gives an interval of " + interval;
+      return describe_habit(feed.history, now) + ", which gives an interval of " + interval;
     case Reason::cache_headers:
       return "its max-age or Expires gives an interval of " + interval;
     case Reason::feed_hint:
@@ -117,6 +137,12 @@ std::string explain_next_poll(const FeedRecord& feed, const FetchSettings& setti
       return "a redirect waits for its host to be ready";
     case Reason::no_memory:
       return "this node had no memory for it; see memory_budget";
+    case Reason::pushed:
+      return "its hub says that it has changed";
+    case Reason::push_retry:
+      return "its hub said that it had changed, and a cache may be hiding that";
+    case Reason::proven_hub:
+      return "its hub announces its entries, which gives an interval of " + interval;
     case Reason::gone:
       return "the server answered 410 Gone; only a refresh polls it again";
   }

@@ -1,6 +1,8 @@
 #include "actors/feed/stored_feed.hpp"
 
+#include "actors/feed/schedule.hpp"
 #include "actors/host/host_name.hpp"
+#include "actors/hub/leases.hpp"
 #include "actors/icon/icon_rules.hpp"
 #include "formats/identity.hpp"
 
@@ -17,9 +19,13 @@ std::optional<FeedRecord> load_feed(const Store& store, const Url& url) {
 std::optional<ScheduledJob> job_for(const FeedRecord& feed, const Url& url) {
   if (!feed.next_poll_at) return std::nullopt;
   const auto& next_url = feed.redirects ? feed.redirects->url : feed.moved_to;
-  return ScheduledJob{shard_of(url.host()), JobKind::poll,
-                      next_url.empty() ? url.host() : url_of(next_url).host(), *feed.next_poll_at,
-                      url.text()};
+  const bool awaited =
+      feed.reason == Reason::refreshed || (feed.reason == Reason::pushed && feed.push.misses == 0);
+  // A feed that was never polled has its whole document waiting.
+  const auto since = feed.recent.empty() ? *feed.next_poll_at - one_day : feed.recent.back().at;
+  return ScheduledJob{
+      shard_of(url.host()), JobKind::poll, next_url.empty() ? url.host() : url_of(next_url).host(),
+      *feed.next_poll_at,   url.text(),    Demand{awaited ? Demand::foremost : feed.weight, since}};
 }
 
 void save_feed(Change& change, const Url& url, const FeedRecord& before, const FeedRecord& feed) {
@@ -31,6 +37,20 @@ void save_feed(Change& change, const Url& url, const FeedRecord& before, const F
 std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& url, Time now) {
   auto wait = store.read<OutstandingWait>(shard_of(url.host()), Table::unsubscribed, url.text());
   return wait && now < wait->expires_at ? wait : std::nullopt;
+}
+
+std::optional<Result<Nothing>> answer_without_fetch(const Store& store, const Url& url, Time now) {
+  std::optional<Error> error;
+  if (const auto feed = load_feed(store, url)) {
+    if (feed->body_hash) return Nothing{};
+    const bool waiting = feed->status == FeedStatus::backoff && feed->next_poll_at > now;
+    if (waiting || feed->status == FeedStatus::gone) error = feed->last_error;
+    if (error) error->retry_at = feed->next_poll_at;
+  } else if (const auto wait = outstanding_wait(store, url, now)) {
+    error = wait->last_error;
+    if (error) error->retry_at = wait->expires_at;
+  }
+  return error ? std::optional<Result<Nothing>>{fail(*error)} : std::nullopt;
 }
 
 Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal) {
@@ -65,6 +85,7 @@ Result<bool> add_feed(Store& store, const Url& url, const Subscription& subscrip
             .reason = wait->reason};
     change.erase(Table::unsubscribed, url.text());
   }
+  feed.weight = weight_of(1, subscription.priority);
   save_feed(change, url, {}, feed);
   change.put(Table::subscription, url.text(), subscription);
   change.feeds_added = 1;
@@ -79,6 +100,7 @@ Result<bool> forget_feed(Store& store, const Url& url) {
   Change change{shard_of(url.host())};
   change.feeds_added = -1;
   if (const auto job = job_for(*feed, url)) change.cancel(*job);
+  end_lease(change, feed->push);
   if (const auto search = store.read<IconSearch>(change.shard, Table::icon_search, name)) {
     change.cancel(job_for(*search, change.shard, name));
   }

@@ -29,6 +29,10 @@ void save_feed(Change& change, const Url& url, const FeedRecord& before, const F
 // The backoff or Retry-After of a feed that is not subscribed, if that has not run out.
 std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& url, Time now);
 
+// What a first add answers at once: success if a document is stored, and the latest error while the
+// feed may not be fetched.
+std::optional<Result<Nothing>> answer_without_fetch(const Store& store, const Url& url, Time now);
+
 // Keeps the feed, subscribed or not, from being fetched before the refusal's `retry_at`.
 Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal);
 

@@ -16,10 +16,12 @@ constexpr double older_weight = 0.95;
 // Each judgement replaces this share of the trust.
 constexpr double trust_step = 0.1;
 
-// The share of the first trust that every pattern keeps, so that it can recover.
-constexpr double kept_trust = 0.1;
+// The trust that each share starts with and always keeps, so that it can recover. Entries at any
+// time have the most.
+constexpr std::array kept_trust{1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 3.0};
 
-constexpr double full_trust = 10'000;
+constexpr double unit_of_kept_trust = 1.0 / 70;
+constexpr double full_trust = 10'000;  // as it is stored
 
 // A guess that the feed will post again a day or a week after an entry, give or take `reach` slots.
 struct Pattern {
@@ -31,10 +33,9 @@ struct Pattern {
   double height() const { return static_cast<double>(period()) / static_cast<double>(width()); }
 };
 
-constexpr std::size_t reach_a = 0;
-constexpr std::size_t reach_b = 6;
-constexpr std::size_t reach_c = 36;
-const std::array<Pattern, 6> patterns{{{true, reach_a}, {true, reach_b}, {true, reach_c}, {false, reach_a}, {false, reach_b}, {false, reach_c}}};
+// To the slot, within half an hour, and within three hours.
+constexpr std::array<Pattern, 6> patterns{
+    {{true, 0}, {true, 6}, {true, 36}, {false, 0}, {false, 6}, {false, 36}}};
 
 // One share for each pattern, and a last one for entries that come at any time.
 using Shares = std::array<double, 7>;
@@ -45,11 +46,10 @@ Shares normalised(Shares shares) {
   return shares;
 }
 
-constexpr double first_flat = 3;
 Shares trust_of(const PostingHistory& history) {
   Shares trust{};
   for (std::size_t index = 0; index < trust.size(); ++index) {
-    trust[index] = kept_trust * full_trust / 7 * (index == 6 ? first_flat : 1);
+    trust[index] = kept_trust[index] * unit_of_kept_trust * full_trust;
     if (index < history.trust.size()) trust[index] += history.trust[index];
   }
   return normalised(trust);
@@ -57,7 +57,8 @@ Shares trust_of(const PostingHistory& history) {
 
 // Calls `visit` with each remembered slot and its weight. The weights add up to 1.
 void for_each_slot(const PostingHistory& history, auto visit) {
-  const auto slots = std::span{history.slots}.last(std::min(history.slots.size(), remembered_slots));
+  const auto slots =
+      std::span{history.slots}.last(std::min(history.slots.size(), remembered_slots));
   double weight = (1 - older_weight) / (1 - std::pow(older_weight, slots.size()));
   for (auto slot = slots.rbegin(); slot != slots.rend(); ++slot, weight *= older_weight) {
     visit(*slot % slots_per_week, weight);
@@ -120,13 +121,15 @@ WeekForecast forecast_week(const PostingHistory& history) {
     const Pattern& pattern = patterns[index];
     const double height = trust[index] * pattern.height();
     for_each_slot(history, [&](std::size_t slot, double weight) {
-      pattern.weekly ? week.add(slot, pattern, weight * height) : day.add(slot, pattern, weight * height);
+      pattern.weekly ? week.add(slot, pattern, weight * height)
+                     : day.add(slot, pattern, weight * height);
     });
   }
   std::partial_sum(week.steps.begin(), week.steps.end(), week.steps.begin());
   std::partial_sum(day.steps.begin(), day.steps.end(), day.steps.begin());
   for (std::size_t start = 0; start < slots_per_week; start += slots_per_day) {
-    for (std::size_t slot = 0; slot < slots_per_day; ++slot) week.steps[start + slot] += day.steps[slot];
+    for (std::size_t slot = 0; slot < slots_per_day; ++slot)
+      week.steps[start + slot] += day.steps[slot];
   }
   return week.steps;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "actors/host/controls.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/http_request.hpp"
 #include "actors/host/pacer.hpp"
@@ -59,8 +60,8 @@ class Host : public TypedActor<Host, HostActor> {
     advance();
   }
 
-  void on(const ReviewPause& /*review*/, const Respond<Nothing>& respond) {
-    load_pause();
+  void on(const ReviewControls& /*review*/, const Respond<Nothing>& respond) {
+    if (pacer_) pacer_->set_gap(load_gap_and_pause());
     advance();
     respond(Nothing{});
   }
@@ -84,16 +85,17 @@ class Host : public TypedActor<Host, HostActor> {
 
   Pacer& pacer() {
     if (pacer_) return *pacer_;
-    load_pause();
     auto record =
         node().store.read<HostRecord>(shard_, Table::host, subject()).value_or(HostRecord{});
     saved_waits_ = waits_in(record);
-    return pacer_.emplace(std::move(record), gap_of(node().settings, subject()),
+    return pacer_.emplace(std::move(record), load_gap_and_pause(),
                           std::max(quiet_until_, node().ownership.serving_since(shard_)));
   }
 
-  void load_pause() {
-    *stopped_until_ = node().store.read<Time>(shard_, Table::pause, subject()).value_or(Time{});
+  Duration load_gap_and_pause() {
+    const auto controls = load_controls(node().store, subject());
+    *stopped_until_ = controls.paused_until;
+    return controls.gap.value_or(gap_of(node().settings, subject()));
   }
 
   void save() {
@@ -209,14 +211,15 @@ class Host : public TypedActor<Host, HostActor> {
   void sign_and_send(Place place) {
     current_ = std::move(*place);
     queue_.erase(place);
-    ask(Sign{current_->fetch.url}, [this](const Result<Headers>& signature) {
-      const auto& fetch = current_->fetch;
-      if (!signature || fetch.asker.empty()) return send_if_allowed(signature);
-      ask_node(fetch.asker, ConfirmFetch{fetch.fetch_id}, confirmation_timeout,
-               [this, signature](const Result<bool>& wanted) {
-                 wanted == true ? send_if_allowed(signature) : answer_current(Fetched{busy()});
-               });
-    });
+    ask(Sign{.url = current_->fetch.url, .post = !current_->fetch.form.empty()},
+        [this](const Result<Headers>& signature) {
+          const auto& fetch = current_->fetch;
+          if (!signature || fetch.asker.empty()) return send_if_allowed(signature);
+          ask_node(fetch.asker, ConfirmFetch{fetch.fetch_id}, confirmation_timeout,
+                   [this, signature](const Result<bool>& wanted) {
+                     wanted == true ? send_if_allowed(signature) : answer_current(Fetched{busy()});
+                   });
+        });
   }
 
   void send_if_allowed(const Result<Headers>& signature) {

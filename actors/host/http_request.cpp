@@ -13,7 +13,8 @@ HttpRequest http_request_for(const Fetch& fetch, const Headers& signature, const
       .bind = policy_of(fetch.purpose).static_address ? node.bind : node.on_demand_bind,
       .timeout = limits.time,
       .max_bytes = limits.bytes,
-      .cut_at_limit = limits.cut_at_limit};
+      .cut_at_limit = limits.cut_at_limit,
+      .form = fetch.form};
   request.headers.insert(request.headers.end(), fetch.conditions.begin(), fetch.conditions.end());
   request.headers.insert(request.headers.end(), signature.begin(), signature.end());
   if (fetch.resource() == Resource::page) {

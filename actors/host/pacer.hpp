@@ -15,6 +15,7 @@ class Pacer {
   Pacer(HostRecord record, Duration gap, Time contacted_at);
 
   const HostRecord& record() const { return record_; }
+  void set_gap(Duration gap) { gap_ = gap; }
 
   // The largest among the host's origins.
   Duration crawl_delay() const;

@@ -1,4 +1,4 @@
-#include "actors/host/pauses.hpp"
+#include "actors/host/controls.hpp"
 #include "actors/node/live.hpp"
 #include "actors/node/node.hpp"
 #include "actors/node/tls_system.hpp"
@@ -13,26 +13,26 @@ namespace serene {
 namespace {
 
 // From where they are kept for good, so that no node need be running.
-Pauses operators_pauses(const Settings& settings) {
+ControlsByHost operators_controls(const Settings& settings) {
   if (!settings.etcd.endpoints.empty()) {
     std::promise<Result<std::vector<Coordinator::Row>>> rows;
     const auto etcd = make_etcd_coordinator(settings.etcd);
-    etcd->read({etcd_records::pauses_prefix(settings.etcd)},
+    etcd->read({etcd_records::controls_prefix(settings.etcd)},
                [&](auto read) { rows.set_value(std::move(read)); });
-    return etcd_records::pauses_in(
+    return etcd_records::controls_in(
         settings.etcd, value_or_throw(rows.get_future().get().map_error([](Error error) {
           error.message = "cannot tell whether the host is paused: " + error.message;
           return error;
         })));
   }
-  Pauses pauses;
+  ControlsByHost controls;
   for (const auto& node : settings.nodes) {
     const auto disk = node.data.empty() ? nullptr : peek_at_rocks_disk(store_folder(node.data));
     if (!disk) continue;
     const Store store{*disk, random_id()};
-    for (const Shard shard : all_shards()) pauses.merge(pauses_of(store, shard));
+    for (const Shard shard : all_shards()) controls.merge(controls_in(store, shard));
   }
-  return pauses;
+  return controls;
 }
 
 KeyRing key_ring_for(const Settings& settings, Time now) {
@@ -48,7 +48,7 @@ KeyRing key_ring_for(const Settings& settings, Time now) {
 Result<Checked> check_feed(Settings settings, const Url& url) {
   SystemClock clock;
   auto ring = key_ring_for(settings, clock.wall());
-  const auto pauses = by_host(operators_pauses(settings), settings, clock.now());
+  const auto controls = by_host(operators_controls(settings), settings, clock.now());
   settings.nodes = {{.name = "check"}};
   TlsSystem system{std::nullopt};
   const auto transport = make_curl_transport(settings.fetch);
@@ -63,7 +63,7 @@ Result<Checked> check_feed(Settings settings, const Url& url) {
                      .disk = disk,
                      .load_keys = [&ring] { return ring; }}};
   for (const Shard shard : all_shards())
-    value_or_throw(replace_pauses(actors.node().store, shard, pauses));
+    value_or_throw(replace_controls(actors.node().store, shard, controls));
   auto checked = await(actors, Check{url});
   halt_and_wait(actors);
   return checked;

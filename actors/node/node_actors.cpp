@@ -1,6 +1,6 @@
 #include "actors/node/node_actors.hpp"
 
-#include "actors/host/pauses.hpp"
+#include "actors/host/controls.hpp"
 #include "actors/node/spawn.hpp"
 #include "storage/migrations.hpp"
 
@@ -16,13 +16,13 @@ void own_everything(Context& node) {
                       " belongs to a cluster and holds only a part of it; set [cluster] etcd"};
   }
   store.set_cluster_id(store.identity().id, false);
-  Pauses pauses;
-  for (const Shard shard : all_shards()) pauses.merge(pauses_of(store, shard));
-  pauses = by_host(pauses, node.settings, node.now());
+  ControlsByHost controls;
+  for (const Shard shard : all_shards()) controls.merge(controls_in(store, shard));
+  controls = by_host(controls, node.settings, node.now());
   for (const Shard shard : all_shards()) {
     const auto epoch = next_epoch(store.head(shard).version.epoch, node.now());
     value_or_throw(store.open(shard, epoch));
-    value_or_throw(replace_pauses(store, shard, pauses));
+    value_or_throw(replace_controls(store, shard, controls));
     node.ownership.set_owner(shard, node.self.name);
     node.ownership.grant(shard, epoch);
     node.ownership.serve(shard, epoch, node.now());

@@ -4,6 +4,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/remote_fetches.hpp"
 #include "actors/host/spawn.hpp"
+#include "actors/hub/spawn.hpp"
 #include "actors/icon/spawn.hpp"
 #include "actors/node/spawn.hpp"
 #include "actors/page/spawn.hpp"
@@ -40,17 +41,25 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     respond(remote_fetches_.confirm(request.fetch_id));
   }
 
-  void on(ReviewPause review, Respond<Nothing> respond) {
+  void on(ReviewControls review, Respond<Nothing> respond) {
     const auto host = review.host;
     pass(hosts_, shard_of(host), host, std::move(review), std::move(respond));
   }
 
   void on(Wake wake, Respond<Woken> respond) {
-    const auto [shard, kind, host, due, name] = wake.job;
+    const auto [shard, kind, host, due, name, demand] = wake.job;
+    if (kind == JobKind::hub)
+      return pass(hub_leases_, shard, name, std::move(wake), std::move(respond));
     if (kind == JobKind::poll)
       return pass(feeds_, shard, name, std::move(wake), std::move(respond));
     pass(kind == JobKind::image ? image_lookups_ : icon_searches_, shard, name, std::move(wake),
          std::move(respond));
+  }
+
+  void on(VerifyLease verify, Respond<bool> respond) {
+    const auto shard = verify.shard;
+    const auto token = verify.intent.token;
+    pass(hub_leases_, shard, token, std::move(verify), std::move(respond));
   }
 
   template <Message T>
@@ -163,6 +172,7 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     end_among(icons_);
     end_among(image_lookups_);
     end_among(icon_searches_);
+    end_among(hub_leases_);
   }
 
   Workers<HostActor> hosts_{Kind::host, std::bind_front(&Registry::start_host, this)};
@@ -171,6 +181,7 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   Workers<IconActor> icons_{Kind::icon, spawn_icon};
   Workers<JobActor> image_lookups_{Kind::image_lookup, spawn_image_lookup};
   Workers<JobActor> icon_searches_{Kind::icon_search, spawn_icon_search};
+  Workers<HubLeaseActor> hub_leases_{Kind::hub, spawn_hub_lease};
   std::unordered_map<std::string, Time> quiet_until_;
   Time all_quiet_until_;
   RemoteFetches remote_fetches_{*this};

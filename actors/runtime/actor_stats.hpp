@@ -34,6 +34,7 @@ enum class Kind : std::uint8_t {
   rpc_server,
   subscriptions,
   lease,
+  hub,
 };
 
 struct KindText {
@@ -53,7 +54,7 @@ inline constexpr auto kind_texts = std::to_array<KindText>({
     {"cluster", "claims shards"},        {"replicator", "sends copies"},
     {"standby", "receives copies"},      {"supervisor", "restarts actors"},
     {"door", "answers other nodes"},     {"subscriptions", "keeps subscriptions"},
-    {"lease", "renews the lease"},
+    {"lease", "renews the lease"},       {"hub", "keeps one WebSub lease"},
 });
 
 inline std::string_view name_of(Kind kind) {

@@ -9,7 +9,7 @@ namespace {
 
 // Enough that a host's next request is always queued, and its connection worth keeping.
 constexpr std::size_t most_per_host = 3;
-constexpr std::array<std::size_t, job_kind_count> most_running{18'000, 3'000, 1'500};
+constexpr std::array<std::size_t, job_kind_count> most_running{18'000, 3'000, 1'500, 500};
 // Keeps a report quick.
 constexpr std::size_t most_counted = 10'000;
 
@@ -48,17 +48,21 @@ void JobQueue::add(const ScheduledJob& job) {
   const auto [queue, is_new] = queues_.try_emplace(host_queue_of(job));
   if (is_new) ++timeline_of(job.kind).queues;
   if (job.due < queue->second.due) reschedule(queue, job.due);
+  if (!job.demand || job.demand->weight < Demand::foremost) return;
+  const auto gate = gates_.find(gate_of(job));
+  if (gate != gates_.end() && gate->second.backlog) gate->second.backlog->put_first(job);
 }
 
 void JobQueue::reschedule(HostQueues::iterator queue, Time due) {
   auto& by_due = timeline_of(sample_of(queue->first).kind).by_due;
-  by_due.erase({std::exchange(queue->second.due, due), queue->first});
-  if (!queue->second.parked) by_due.emplace(due, queue->first);
+  by_due.erase({queue->second.ready_at(), queue->first});
+  queue->second.due = due;
+  if (!queue->second.parked) by_due.emplace(queue->second.ready_at(), queue->first);
 }
 
 JobQueue::HostQueues::iterator JobQueue::erase(HostQueues::iterator queue) {
   auto& timeline = timeline_of(sample_of(queue->first).kind);
-  timeline.by_due.erase({queue->second.due, queue->first});
+  timeline.by_due.erase({queue->second.ready_at(), queue->first});
   --timeline.queues;
   return queues_.erase(queue);
 }
@@ -68,6 +72,7 @@ JobQueue::GateName JobQueue::gate_of(const ScheduledJob& job) const {
 }
 
 std::vector<ScheduledJob> JobQueue::take_due(Time now, std::size_t most) {
+  taken_until_ = now;
   while (!reopenings_.empty() && reopenings_.begin()->first <= now) {
     const auto name = std::move(reopenings_.extract(reopenings_.begin()).value().second);
     gates_[name].closed = false;
@@ -89,26 +94,23 @@ void JobQueue::serve(HostQueues::iterator queue, Time now, std::vector<Scheduled
   const auto name = gate_of(sample_of(queue->first));
   auto& gate = gates_[name];
   if (gate.closed || gate.running >= most_per_host) {
-    queue->second.parked = true;
-    reschedule(queue, queue->second.due);
-    gate.parked.push_back(queue->first);
-    return;
+    if (name.first == JobKind::poll && !gate.backlog) gate.backlog.emplace();
+    return park(queue, gate, false);
   }
+  start_most_pressing(gate, queue->first, now, started);
+  if (gate.running >= most_per_host) return park(queue, gate, true);
   std::optional<Time> next;
   store_.disk().scan(host_queue_from(queue->first, queue->second.due), end_of(queue->first),
                      [&](std::string_view key, std::string_view) {
                        next = end_of_time;
                        if (started_.contains(std::string{key})) return true;
-                       auto job = job_in(key);
-                       if (job.due > now || gate.running >= most_per_host) {
-                         next = job.due;
+                       if (const auto due = job_in(key).due;
+                           due > now || gate.running >= most_per_host) {
+                         next = due;
                          return false;
                        }
-                       started_.emplace(key);
-                       ++gate.running;
-                       ++timeline_of(job.kind).running;
-                       if (job.kind == JobKind::poll) running_polls_.insert(job.due);
-                       started.push_back(std::move(job));
+                       start(key, gate, now, started);
+                       if (gate.backlog) gate.backlog->note_start(false);
                        return true;
                      });
   if (next) {
@@ -117,6 +119,54 @@ void JobQueue::serve(HostQueues::iterator queue, Time now, std::vector<Scheduled
     erase(queue);
   }
   let_next_through(name);
+}
+
+void JobQueue::park(HostQueues::iterator queue, Gate& gate, bool in_front) {
+  queue->second.parked = true;
+  reschedule(queue, queue->second.due);
+  gate.parked.insert(in_front ? gate.parked.begin() : gate.parked.end(), queue->first);
+}
+
+void JobQueue::start_most_pressing(Gate& gate, const std::string& queue, Time now,
+                                   std::vector<ScheduledJob>& started) {
+  const auto scan = [&](const Backlog::Visit& visit) {
+    if (!scan_due(queue, now, visit)) return;
+    for (const auto& parked : gate.parked) {
+      if (!scan_due(parked, now, visit)) return;
+    }
+  };
+  while (gate.backlog && gate.running < most_per_host) {
+    const auto key = gate.backlog->next(now, scan);
+    if (!key) return;
+    if (started_.contains(*key) || !loaded_[job_in(*key).shard] || !store_.disk().get(*key))
+      continue;
+    start(*key, gate, now, started);
+    gate.backlog->note_start(true);
+  }
+}
+
+void JobQueue::start(std::string_view key, Gate& gate, Time now,
+                     std::vector<ScheduledJob>& started) {
+  const auto& job = started.emplace_back(job_in(key));
+  // The time spent in a host's backlog is no lateness of the node's.
+  const auto late_from = gate.backlog ? now : job.due;
+  started_.emplace(key, late_from);
+  ++gate.running;
+  ++timeline_of(job.kind).running;
+  if (job.kind == JobKind::poll) running_polls_.insert(late_from);
+}
+
+// Visits a host queue's due jobs that have not started. Gives false if the visit did.
+bool JobQueue::scan_due(std::string_view queue, Time now, const Backlog::Visit& visit) const {
+  const auto found = queues_.find(queue);
+  if (found == queues_.end() || found->second.due > now) return true;
+  bool go_on = true;
+  store_.disk().scan(host_queue_from(queue, found->second.due), host_queue_from(queue, now + 1ms),
+                     [&](std::string_view key, std::string_view value) {
+                       go_on = started_.contains(std::string{key}) || visit(key, value);
+                       return go_on;
+                     });
+  return go_on;
 }
 
 void JobQueue::let_next_through(const GateName& name) {
@@ -128,6 +178,7 @@ void JobQueue::let_next_through(const GateName& name) {
     gate.parked.pop_front();
     // The queue's shard may have been dropped since it was parked.
     if (queue == queues_.end() || !std::exchange(queue->second.parked, false)) continue;
+    queue->second.released_at = taken_until_;
     return reschedule(queue, queue->second.due);
   }
   if (gate.running == 0) gates_.erase(found);
@@ -138,7 +189,8 @@ void JobQueue::finish(const ScheduledJob& job, std::optional<Time> host_closed_u
   auto& gate = gates_[name];
   --gate.running;
   --timeline_of(job.kind).running;
-  if (job.kind == JobKind::poll) running_polls_.erase(running_polls_.find(job.due));
+  if (job.kind == JobKind::poll)
+    running_polls_.erase(running_polls_.find(started_.at(key_of(job))));
   if (host_closed_until && !std::exchange(gate.closed, true)) {
     reopenings_.emplace(*host_closed_until, name);
   }
@@ -197,15 +249,13 @@ JobQueueReport JobQueue::report(Time now) const {
 
 void JobQueue::tally(std::string_view queue, Time now, std::size_t& budget,
                      JobQueueReport& report) const {
-  const auto found = budget > 0 ? queues_.find(queue) : queues_.end();
-  if (found == queues_.end() || found->second.due > now) return;
+  if (budget == 0) return;
   const auto [kind, host] = gate_of(sample_of(queue));
   std::size_t due = 0;
-  store_.disk().scan(host_queue_from(queue, found->second.due), host_queue_from(queue, now + 1ms),
-                     [&](std::string_view key, std::string_view) {
-                       if (!started_.contains(std::string{key})) ++due;
-                       return --budget > 0;
-                     });
+  scan_due(queue, now, [&](std::string_view, std::string_view) {
+    ++due;
+    return --budget > 0;
+  });
   if (due > 0) report.backlog[host] += due;
   if (kind == JobKind::poll) report.overdue += due;
 }

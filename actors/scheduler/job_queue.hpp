@@ -7,8 +7,8 @@
 #include <set>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 
+#include "actors/scheduler/backlog.hpp"
 #include "base/settings.hpp"
 #include "messages/requests.hpp"
 #include "storage/store.hpp"
@@ -46,19 +46,23 @@ class JobQueue {
   struct HostQueue {
     Time due = end_of_time;  // no job that has yet to start is earlier
     bool parked = false;     // the queue waits at its gate instead of on the timeline
+    Time released_at;        // by its gate; before that its jobs were waiting for their host
+
+    Time ready_at() const { return std::max(due, released_at); }
   };
 
   struct Gate {
     std::size_t running = 0;
     bool closed = false;
     std::deque<std::string> parked;
+    std::optional<Backlog> backlog;  // from when a poll first had to wait here
   };
 
   using HostQueues = std::map<std::string, HostQueue, std::less<>>;
   using GateName = std::pair<JobKind, std::string>;
 
   struct Timeline {
-    std::set<std::pair<Time, std::string_view>> by_due;  // the views are of keys in lanes_
+    std::set<std::pair<Time, std::string_view>> by_due;  // the views are of keys in queues_
     std::size_t queues = 0;
     std::size_t running = 0;
   };
@@ -68,6 +72,11 @@ class JobQueue {
   void reschedule(HostQueues::iterator queue, Time due);
   HostQueues::iterator erase(HostQueues::iterator queue);
   void serve(HostQueues::iterator queue, Time now, std::vector<ScheduledJob>& started);
+  void park(HostQueues::iterator queue, Gate& gate, bool in_front);
+  void start_most_pressing(Gate& gate, const std::string& queue, Time now,
+                           std::vector<ScheduledJob>& started);
+  void start(std::string_view key, Gate& gate, Time now, std::vector<ScheduledJob>& started);
+  bool scan_due(std::string_view queue, Time now, const Backlog::Visit& visit) const;
   void let_next_through(const GateName& name);
   void tally(std::string_view queue, Time now, std::size_t& budget, JobQueueReport& report) const;
 
@@ -78,8 +87,9 @@ class JobQueue {
   std::array<Timeline, job_kind_count> timelines_;
   std::map<GateName, Gate> gates_;
   std::set<std::pair<Time, GateName>> reopenings_;
-  std::unordered_set<std::string> started_;  // the keys of the jobs that have started
-  std::multiset<Time> running_polls_;        // when each was due
+  std::unordered_map<std::string, Time> started_;  // by key: from when the job counts as late
+  std::multiset<Time> running_polls_;              // the same times
+  Time taken_until_;
 };
 
 }  // namespace serene

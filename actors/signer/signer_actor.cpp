@@ -24,7 +24,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
 
   void on(Sign sign, const Respond<Headers>& respond) {
     if (!signer_) return forward(std::move(sign), respond);
-    respond(signer_->sign(sign.url, wall()));
+    respond(signer_->sign(sign.url, wall(), sign.post ? "POST" : "GET"));
   }
 
   void on(GetKeyDirectory get, const Respond<HttpResponse>& respond) {

@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "actors/feed/replan.hpp"
 #include "actors/feed/stored_feed.hpp"
+#include "actors/host/controls.hpp"
 
 namespace serene {
 namespace {
@@ -10,7 +12,9 @@ namespace {
 // A copy or a backup that is older than this keeps a feed that was removed meanwhile.
 constexpr Duration tombstone_lifetime = 30 * one_day;
 
-void add_feeds(Context& node, Shard shard, const std::vector<FeedSubscription>& feeds) {
+// Gives those that were there already, and whose settings have thus changed.
+std::vector<Url> add_feeds(Context& node, Shard shard, const std::vector<FeedSubscription>& feeds) {
+  std::vector<Url> edited;
   // All are due already. Distinct times keep an imported file's order within a host.
   auto due = node.now() - Duration{feeds.size()};
   for (const auto& [url, subscription] : feeds) {
@@ -19,34 +23,40 @@ void add_feeds(Context& node, Shard shard, const std::vector<FeedSubscription>& 
     Change change{shard};
     change.put(Table::subscription, url.text(), subscription);
     value_or_throw(node.store.write(std::move(change)));
+    edited.push_back(url);
   }
+  return edited;
 }
 
-void store_pause(Store& store, Shard shard, const std::string& host, std::optional<Time> until) {
+void store_controls(Store& store, Shard shard, const std::string& host,
+                    const HostControls& controls) {
   Change change{shard};
-  until ? change.put(Table::pause, host, *until) : change.erase(Table::pause, host);
+  save_controls(change, host, controls);
   value_or_throw(store.write(change));
-  if (!until) return;
-  // So that `hosts` lists a host that was paused before it was ever asked.
+  if (controls.empty()) return;
+  // So that `hosts` lists a host that was paused or paced before it was ever asked.
   Change listing{shard};
-  listing.put(Table::host, host, HostRecord{.expires_at = *until});
+  listing.put(Table::host, host,
+              HostRecord{.expires_at = controls.gap ? end_of_time : controls.paused_until});
   listing.guard = {key_of(shard, Table::host, host), std::nullopt};
   value_or_throw(store.write(std::move(listing)));
 }
 
-// A feed's own actor erases it, since a poll may be writing to it.
-void tell_actors(Actor& self, const SubscriptionChange& change, const Then<Nothing>& then) {
-  const auto unanswered =
-      std::make_shared<std::size_t>(change.removed.size() + change.pauses.size() + 1);
+// A feed's own actor erases or reschedules it, since a poll may be writing to it.
+void tell_actors(Actor& self, const SubscriptionChange& change, const std::vector<Url>& edited,
+                 const Then<Nothing>& then) {
+  const auto unanswered = std::make_shared<std::size_t>(change.removed.size() + edited.size() +
+                                                        change.hosts.size() + 1);
   const auto outcome = std::make_shared<Result<Nothing>>();
   const Then<Nothing> count = [=](const Result<Nothing>& answer) {
     if (!answer) *outcome = answer;
     if (--*unanswered == 0) then(*outcome);
   };
   for (const auto& url : change.removed) self.ask(ForgetFeed{url}, count);
-  for (const auto& [host, until] : change.pauses) {
-    self.ask(ReviewPause{host}, count);
-    // A shorter pause also frees what was waiting for the longer one.
+  for (const auto& url : edited) self.ask(ReviewSettings{url}, count);
+  for (const auto& [host, controls] : change.hosts) {
+    self.ask(ReviewControls{host}, count);
+    // A shorter pause or gap also frees what was waiting for the longer one.
     for (const auto& each : self.node().settings.nodes) {
       self.ask_node(each.name, HostResumed{host}, self.node().environment.timing.reply,
                     [](const auto& /*a queue that misses it reopens by itself*/) {});
@@ -70,16 +80,19 @@ void apply_to_store(Actor& self, Shard shard, const SubscriptionChange& change,
                     const Then<Nothing>& then) {
   auto& node = self.node();
   const bool at_work = node.ownership.phase(shard) != Ownership::Phase::absent;
+  std::vector<Url> edited;
   const auto stored = attempt([&] {
-    add_feeds(node, shard, change.added);
+    edited = add_feeds(node, shard, change.added);
     note_tombstones(node, shard, change.removed);
-    for (const auto& [host, until] : change.pauses) store_pause(node.store, shard, host, until);
-    for (const auto& url : change.removed) {
-      if (!at_work) value_or_throw(forget_feed(node.store, url));
-    }
+    for (const auto& [host, controls] : change.hosts)
+      store_controls(node.store, shard, host, controls);
+    if (at_work) return Nothing{};
+    for (const auto& url : change.removed) value_or_throw(forget_feed(node.store, url));
+    for (const auto& url : edited)
+      value_or_throw(apply_settings(node.store, url, node.settings.fetch, node.now()));
     return Nothing{};
   });
-  stored&& at_work ? tell_actors(self, change, then) : then(stored);
+  (stored && at_work) ? tell_actors(self, change, edited, then) : then(stored);
 }
 
 void note_tombstones(Context& node, Shard shard, const std::vector<Url>& feeds) {

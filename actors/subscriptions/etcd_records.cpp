@@ -10,7 +10,8 @@ struct Value {
   Time until;  // of a pause
   Subscription subscription;
   bool deleted = false;
-  SERENE_FIELDS(format, until, subscription, deleted)
+  std::optional<Duration> gap;
+  SERENE_FIELDS(format, until, subscription, deleted, gap)
 };
 
 }  // namespace
@@ -27,7 +28,7 @@ std::string feeds_prefix(const EtcdSettings& etcd, Shard shard) {
   return fmt::format("{}feeds/{:02x}/", etcd.prefix, shard);
 }
 
-std::string pauses_prefix(const EtcdSettings& etcd) {
+std::string controls_prefix(const EtcdSettings& etcd) {
   return etcd.prefix + "pauses/";
 }
 
@@ -39,9 +40,10 @@ Writes writes_for(const EtcdSettings& etcd, Shard shard, const SubscriptionChang
   }
   for (const auto& url : change.removed)
     writes[prefix + url.text()] = encode(Value{.deleted = true});
-  for (const auto& [host, until] : change.pauses) {
-    writes[pauses_prefix(etcd) + host] =
-        until ? std::optional{encode(Value{.until = *until})} : std::nullopt;
+  for (const auto& [host, controls] : change.hosts) {
+    auto& write = writes[controls_prefix(etcd) + host];
+    if (!controls.empty())
+      write = encode(Value{.until = controls.paused_until, .gap = controls.gap});
   }
   return writes;
 }
@@ -57,12 +59,13 @@ Feeds feeds_in(const EtcdSettings& etcd, Shard shard, const Rows& rows) {
   return feeds;
 }
 
-Pauses pauses_in(const EtcdSettings& etcd, const Rows& rows) {
-  Pauses pauses;
+ControlsByHost controls_in(const EtcdSettings& etcd, const Rows& rows) {
+  ControlsByHost controls;
   for (const auto& row : rows) {
-    pauses[row.key.substr(pauses_prefix(etcd).size())] = decode<Value>(row.value).until;
+    const auto value = decode<Value>(row.value);
+    controls[row.key.substr(controls_prefix(etcd).size())] = {value.until, value.gap};
   }
-  return pauses;
+  return controls;
 }
 
 }  // namespace serene::etcd_records

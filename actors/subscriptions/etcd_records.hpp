@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "actors/host/pauses.hpp"
+#include "actors/host/controls.hpp"
 #include "messages/requests.hpp"
 #include "net/etcd/coordinator.hpp"
 
-// Subscriptions and operators' pauses as etcd holds them, so that they outlive any disk.
+// Subscriptions and hosts' controls as etcd holds them, so that they outlive any disk.
 namespace serene::etcd_records {
 
 using Rows = std::vector<Coordinator::Row>;
@@ -29,7 +29,7 @@ using Writes = std::map<std::string, std::optional<std::string>>;
 std::string fences_prefix(const EtcdSettings& etcd);
 std::string fence_key(const EtcdSettings& etcd, Shard shard);
 std::string feeds_prefix(const EtcdSettings& etcd, Shard shard);
-std::string pauses_prefix(const EtcdSettings& etcd);
+std::string controls_prefix(const EtcdSettings& etcd);
 
 // A removed feed leaves a tombstone.
 Writes writes_for(const EtcdSettings& etcd, Shard shard, const SubscriptionChange& change);
@@ -38,7 +38,7 @@ Writes writes_for(const EtcdSettings& etcd, Shard shard, const SubscriptionChang
 using Feeds = std::map<std::string, std::optional<Subscription>, std::less<>>;
 Feeds feeds_in(const EtcdSettings& etcd, Shard shard, const Rows& rows);
 
-// From the rows under `pauses_prefix`.
-Pauses pauses_in(const EtcdSettings& etcd, const Rows& rows);
+// From the rows under `controls_prefix`.
+ControlsByHost controls_in(const EtcdSettings& etcd, const Rows& rows);
 
 }  // namespace serene::etcd_records

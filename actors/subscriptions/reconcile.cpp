@@ -31,12 +31,13 @@ void reconcile_feeds(Reconciliation how, const Store& store, Shard shard,
   });
 }
 
-void correct_pauses(const Pauses& have, const Pauses& wanted, SubscriptionChange& change) {
-  for (const auto& [host, until] : have) {
-    if (!wanted.contains(host)) change.pauses[host] = std::nullopt;
+void correct_controls(const ControlsByHost& have, const ControlsByHost& wanted,
+                      SubscriptionChange& change) {
+  for (const auto& [host, controls] : have) {
+    if (!wanted.contains(host)) change.hosts[host] = {};
   }
-  for (const auto& [host, until] : wanted) {
-    if (!have.contains(host) || have.at(host) != until) change.pauses[host] = until;
+  for (const auto& [host, controls] : wanted) {
+    if (!have.contains(host) || have.at(host) != controls) change.hosts[host] = controls;
   }
 }
 
@@ -52,23 +53,23 @@ Reconciliation reconciliation_for(const std::optional<EtcdProgress>& stored,
 }
 
 Corrections corrections_for(Reconciliation how, const Store& store, Shard shard,
-                            const etcd_records::Feeds& feeds, Pauses pauses,
+                            const etcd_records::Feeds& feeds, ControlsByHost controls,
                             const Settings& settings, Time now) {
   Corrections corrections;
   reconcile_feeds(how, store, shard, feeds, corrections);
 
-  // An edit of the host groups moves pauses between shards, so they are always compared in full.
-  const auto is_elsewhere = [&](const auto& pause) {
-    return shard_of(host_of(settings, pause.first)) != shard;
+  // An edit of the host groups moves controls between shards, so they are always compared in full.
+  const auto is_elsewhere = [&](const auto& named) {
+    return shard_of(host_of(settings, named.first)) != shard;
   };
-  std::erase_if(pauses, is_elsewhere);
-  const auto stored = pauses_of(store, shard);
-  auto named = how == Reconciliation::refill ? Pauses{} : pauses;
+  std::erase_if(controls, is_elsewhere);
+  const auto stored = controls_in(store, shard);
+  auto named = how == Reconciliation::refill ? ControlsByHost{} : controls;
   if (how != Reconciliation::catch_up) named.insert(stored.begin(), stored.end());
   std::erase_if(named, is_elsewhere);
   const auto wanted = by_host(named, settings, now);
-  correct_pauses(stored, wanted, corrections.in_store);
-  correct_pauses(pauses, wanted, corrections.in_etcd);
+  correct_controls(stored, wanted, corrections.in_store);
+  correct_controls(controls, wanted, corrections.in_etcd);
   return corrections;
 }
 

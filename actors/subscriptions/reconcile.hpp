@@ -3,7 +3,7 @@
 #include "actors/subscriptions/etcd_records.hpp"
 #include "storage/store.hpp"
 
-// How a shard's subscriptions and pauses in the store and in etcd are made to agree.
+// How a shard's subscriptions and controls in the store and in etcd are made to agree.
 namespace serene {
 
 enum class Reconciliation : std::uint8_t {
@@ -23,7 +23,7 @@ struct Corrections {
 // To catch up, `feeds` need hold only those that have changed. A feed leaves the store only for a
 // tombstone, and never because etcd lacks it.
 Corrections corrections_for(Reconciliation how, const Store& store, Shard shard,
-                            const etcd_records::Feeds& feeds, Pauses pauses,
+                            const etcd_records::Feeds& feeds, ControlsByHost controls,
                             const Settings& settings, Time now);
 
 }  // namespace serene

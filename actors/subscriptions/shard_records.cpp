@@ -65,23 +65,23 @@ void ShardRecords::reconcile(const Then<Nothing>& then) {
 
 void ShardRecords::read_changes(Reconciliation how, const EtcdProgress& progress,
                                 const Then<Nothing>& then) {
-  const auto read_pauses = step<Rows>(then, [=, this](Rows feeds) {
-    read_all({etcd_records::pauses_prefix(etcd())}, {},
+  const auto read_controls = step<Rows>(then, [=, this](Rows feeds) {
+    read_all({etcd_records::controls_prefix(etcd())}, {},
              step<Rows>(then, [=, this, feeds = std::make_shared<Rows>(std::move(feeds))](
-                                  const Rows& pauses) { correct(how, *feeds, pauses, then); }));
+                                  const Rows& controls) { correct(how, *feeds, controls, then); }));
   });
   const bool catching_up = how == Reconciliation::catch_up;
-  if (catching_up && fence_.mark == progress.mark) return read_pauses(Rows{});
+  if (catching_up && fence_.mark == progress.mark) return read_controls(Rows{});
   read_all({.prefix = etcd_records::feeds_prefix(etcd(), shard_),
             .changed_after = catching_up ? progress.revision : 0},
-           {}, read_pauses);
+           {}, read_controls);
 }
 
-void ShardRecords::correct(Reconciliation how, const Rows& feeds, const Rows& pauses,
+void ShardRecords::correct(Reconciliation how, const Rows& feeds, const Rows& controls,
                            const Then<Nothing>& then) {
   const auto listed = etcd_records::feeds_in(etcd(), shard_, feeds);
   const auto [in_store, in_etcd] =
-      corrections_for(how, node_.store, shard_, listed, etcd_records::pauses_in(etcd(), pauses),
+      corrections_for(how, node_.store, shard_, listed, etcd_records::controls_in(etcd(), controls),
                       node_.settings, node_.now());
   const bool refill = how == Reconciliation::refill;
   if (refill && log_.allows()) {

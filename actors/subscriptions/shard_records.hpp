@@ -6,7 +6,7 @@
 
 namespace serene {
 
-// One shard's subscriptions and pauses, in etcd and in the store. Only one of its calls may be
+// One shard's subscriptions and controls, in etcd and in the store. Only one of its calls may be
 // under way at a time. After any failure it is no longer `in_step`, since etcd may have made the
 // write.
 class ShardRecords {
@@ -36,7 +36,7 @@ class ShardRecords {
 
   void read_all(Coordinator::Range range, Rows rows, const Then<Rows>& then);
   void read_changes(Reconciliation how, const EtcdProgress& progress, const Then<Nothing>& then);
-  void correct(Reconciliation how, const Rows& feeds, const Rows& pauses,
+  void correct(Reconciliation how, const Rows& feeds, const Rows& controls,
                const Then<Nothing>& then);
   void commit(Writes writes, const SubscriptionChange& change, const Then<Nothing>& then);
   void write_next(const std::shared_ptr<Writes>& writes, const Then<Nothing>& then);

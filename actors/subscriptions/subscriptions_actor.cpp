@@ -24,11 +24,12 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
 
   void on(ChangeSubscriptions request, Respond<std::size_t> respond) {
     const auto& [records, tasks, next_purge] = queues_[request.shard];
-    const auto& [added, removed, pauses] = request.change;
-    if (added.empty() && removed.empty() && pauses.empty() && tasks.empty() && records.in_step()) {
+    if (request.change.empty() && !request.plan && tasks.empty() && records.in_step()) {
       return respond(std::size_t{0});
     }
-    enqueue(request.shard, {.change = std::move(request.change), .respond = std::move(respond)});
+    enqueue(request.shard, {.change = std::move(request.change),
+                            .plan = std::move(request.plan),
+                            .respond = std::move(respond)});
   }
 
   void on(ReviewSubscriptions /*review*/) {
@@ -44,6 +45,7 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
  private:
   struct Task {
     SubscriptionChange change;
+    std::function<SubscriptionChange()> plan;
     std::vector<std::string> tombstones;  // to drop, in place of a change
     Respond<std::size_t> respond;
     std::optional<std::size_t> feeds_changed;  // as of its first attempt
@@ -133,10 +135,10 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
       });
     }
     if (!task.tombstones.empty()) return records.drop_tombstones(task.tombstones, finished);
-    const auto change = what_is_new(node().store, task.change);
+    const auto change = task.plan ? task.plan() : what_is_new(node().store, task.change);
     const auto feeds = change.added.size() + change.removed.size();
     task.feeds_changed = task.feeds_changed.value_or(feeds);
-    feeds == 0 && change.pauses.empty() ? finished(Nothing{}) : records.change(change, finished);
+    change.empty() ? finished(Nothing{}) : records.change(change, finished);
   }
 
   bool may_reach_etcd(Shard shard) const {

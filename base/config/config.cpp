@@ -109,9 +109,9 @@ void read_cluster(const Section& root, Settings& settings) {
 }
 
 FetchSettings read_fetch(const Section& root) {
-  const auto section =
-      root.table("fetch", {"host_gap", "min_interval", "max_interval", "allow_networks", "ca_file",
-                           "name_servers", "memory_budget"});
+  const auto section = root.table(
+      "fetch", {"host_gap", "min_interval", "max_interval", "shortest_interval", "usual_interval",
+                "allow_networks", "ca_file", "name_servers", "memory_budget"});
   FetchSettings fetch;
   section.read("host_gap", fetch.host_gap, 0s, promised::longest_poll_crawl_delay);
   section.read("min_interval", fetch.min_interval, 1ms, ten_years);
@@ -121,6 +121,8 @@ FetchSettings read_fetch(const Section& root) {
                    fmt::format("min_interval ({}) must not be longer than max_interval ({})",
                                describe(fetch.min_interval), describe(fetch.max_interval)));
   }
+  section.read("shortest_interval", fetch.shortest_interval, 1ms, ten_years);
+  section.read("usual_interval", fetch.usual_interval, 1ms, ten_years);
   section.read("allow_networks", fetch.allow_networks,
                {R"(a network such as "10.0.0.0/8")", is_network});
   section.read_path("ca_file", fetch.ca_file);
@@ -145,6 +147,24 @@ EventSettings read_events(const Section& root) {
   section.read("retention", events.retention, 1s, ten_years);
   section.read_size("disk_budget", events.disk_budget);
   return events;
+}
+
+std::string read_websub_callback(const Section& root, const std::vector<NodeSettings>& nodes) {
+  const auto section = root.table("websub", {"callback_url"});
+  std::string url;
+  section.read("callback_url", url,
+               {R"(a URL with no query, such as "https://example.com/bot/websub")",
+                [](const std::string& text) {
+                  return is_url_for_header(text) && text.find_first_of("?#%") == std::string::npos;
+                }});
+  if (url.empty()) return url;
+  if (std::ranges::none_of(nodes, [](const auto& node) { return node.public_pages.has_value(); })) {
+    section.refuse(
+        "callback_url",
+        R"(hubs call back at a node's public listener: add public = "HOST:PORT" to a [[node]])");
+  }
+  url = Url::parse(url)->text();
+  return url.ends_with('/') ? url : url + "/";
 }
 
 std::vector<HostGroup> read_host_groups(const Section& root) {
@@ -264,8 +284,10 @@ Settings read_settings(const std::filesystem::path& file) {
 
 Settings parse_settings(std::string_view text, const std::filesystem::path& file) {
   const auto table = parse_toml(text, file);
-  const Section root{
-      table, file, "the top level", {"bot", "cluster", "fetch", "events", "host_group", "node"}};
+  const Section root{table,
+                     file,
+                     "the top level",
+                     {"bot", "cluster", "fetch", "events", "websub", "host_group", "node"}};
   Settings settings;
   settings.secrets = (std::filesystem::absolute(file).parent_path() / "secrets").lexically_normal();
   settings.bot = read_bot(root);
@@ -274,6 +296,7 @@ Settings parse_settings(std::string_view text, const std::filesystem::path& file
   settings.events = read_events(root);
   settings.host_groups = read_host_groups(root);
   settings.nodes = read_nodes(root, !settings.etcd.endpoints.empty());
+  settings.websub_callback = read_websub_callback(root, settings.nodes);
   return settings;
 }
 

@@ -43,7 +43,7 @@ Cell number_cell(std::string_view key, const Json& value) {
   if (key == "pid") return {value.dump()};
   if (key == "status") return {value.dump(), number >= 400 ? Style::bad : Style::plain};
   Cell cell{.numeric = true};
-  if (key.ends_with("_seconds") || key == "crawl_delay" || key == "spacing") {
+  if (key.ends_with("_seconds") || key == "crawl_delay" || key == "spacing" || key == "gap") {
     cell.text = describe(std::chrono::round<Duration>(std::chrono::duration<double>{number}));
   } else if (key.ends_with("_bytes") || key == "size") {
     cell.text = size_text(number);

@@ -11,8 +11,9 @@ namespace serene {
 ServingNode::ServingNode(const Settings& settings, const NodeSettings& own)
     : api_token_{own.api ? read_api_token(settings.secrets) : ""}, node_{settings, own.name} {
   if (own.public_pages) {
-    public_listener_.emplace(*own.public_pages,
-                             public_site(settings, [this] { return node_.key_directory(); }));
+    public_listener_.emplace(
+        *own.public_pages,
+        public_site(settings, [this] { return node_.key_directory(); }, executor()));
     spdlog::info("listening listener=public address={}", to_text(*own.public_pages));
   }
   if (own.api) {

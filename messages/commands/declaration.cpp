@@ -27,6 +27,7 @@ Result<std::string> checked_value(const Parameter& parameter, const std::string&
                                               parameter.option_name(), advice));
   };
   if (value.empty()) return refuse("it is empty");
+  if (parameter.clearable && equals_ignoring_case(value, null_argument)) return lower_case(value);
   if (!parameter.choices.empty()) {
     if (std::ranges::count(parameter.choices, lower_case(value)) > 0) return lower_case(value);
     return refuse(suggestion(value, parameter.choices));
@@ -38,7 +39,8 @@ Result<std::string> checked_value(const Parameter& parameter, const std::string&
   }
   if (kind == "N" && !is_count(value)) return refuse("write a whole number above 0");
   if (kind == "CIDR" && !is_network(value)) return refuse("write a network such as 10.0.0.0/8");
-  if (kind == "DURATION" && parse_duration(value).value_or(0s) <= 0s) {
+  if (kind == "DURATION" &&
+      parse_duration(value).value_or(-1s) < (parameter.may_be_zero ? 0ms : 1ms)) {
     return refuse("write a duration such as 90s, 15m, 2h or 7d");
   }
   return value;

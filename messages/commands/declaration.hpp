@@ -18,6 +18,9 @@ namespace serene {
 // The values that someone gave for a command's parameters, by name.
 using Arguments = std::map<std::string, std::string, std::less<>>;
 
+// The value that clears a setting.
+constexpr std::string_view null_argument = "null";
+
 enum class Form : std::uint8_t {
   positional,       // required
   positionals,      // the remaining words: one or more
@@ -41,6 +44,8 @@ struct Parameter {
   Offered offered = Offered::everywhere;
   std::string_view spelling;    // the option's name on the command line, if that is not `name`
   std::string_view by_default;  // for the OpenAPI file
+  bool clearable = false;       // it takes `null_argument`, or null in JSON
+  bool may_be_zero = false;     // of a DURATION
   // Puts a value into the request. A parameter that the client acts on itself has none.
   void (*assign)(std::any& request, const std::string& value) = nullptr;
 
@@ -113,6 +118,12 @@ void read_argument(const std::string& text, E& field) {
 template <class T>
 void read_argument(const std::string& text, std::optional<T>& field) {
   read_argument(text, field.emplace());
+}
+
+template <class T>
+void read_argument(const std::string& text, std::optional<std::optional<T>>& field) {
+  auto& setting = field.emplace();
+  if (text != null_argument) read_argument(text, setting);
 }
 
 template <NamedEnum E>

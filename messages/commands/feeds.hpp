@@ -9,6 +9,12 @@ namespace serene {
 
 namespace view {
 
+struct Push {
+  std::string hub;
+  Time expires_at;
+  SERENE_FIELDS(hub, expires_at)
+};
+
 struct Feed {
   Url url;
   std::string fetch_url;
@@ -25,14 +31,24 @@ struct Feed {
   std::string next_poll_reason;
   std::optional<Error> last_error;
   std::int64_t interval_seconds = 0;
+  OptionalText min_interval;
+  OptionalText max_interval;
+  Priority priority = Priority::normal;
+  OptionalText self_url;
+  std::vector<std::string> hubs;
+  std::optional<Push> push;
   SERENE_FIELDS(url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
                 failures, last_poll_at, next_poll_at, next_poll_reason, last_error,
-                interval_seconds)
+                interval_seconds, min_interval, max_interval, priority, self_url, hubs, push)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"url", "The feed's name, as events give it."},
       {"fetch_url", "Differs from url once the feed has moved."},
       {"failures", "Failed polls in a row."},
+      {"min_interval", "Its own, such as 5m; null if it has none."},
+      {"max_interval", "Likewise."},
+      {"hubs", "The WebSub hubs that it names."},
+      {"push", "Its WebSub lease, while a hub has confirmed one."},
   });
 };
 
@@ -101,20 +117,63 @@ inline Parameter feed_parameter() {
   return {"url", Form::positional, "URL", "the feed"};
 }
 
+// The feed and its settings, for a command that has `url` and `settings`.
+template <class C>
+std::vector<Parameter> subscription_parameters() {
+  return {sets<&C::url>(feed_parameter()),
+          sets<&C::settings, &SubscriptionEdit::min_interval>(
+              {.name = "min_interval",
+               .form = Form::option,
+               .placeholder = "DURATION",
+               .help = "the least time between its polls; null clears it",
+               .spelling = "min-interval",
+               .clearable = true}),
+          sets<&C::settings, &SubscriptionEdit::max_interval>(
+              {.name = "max_interval",
+               .form = Form::option,
+               .placeholder = "DURATION",
+               .help = "the most time between its polls; null clears it",
+               .spelling = "max-interval",
+               .clearable = true}),
+          sets<&C::settings, &SubscriptionEdit::priority>(
+              {.name = "priority",
+               .form = Form::option,
+               .placeholder = "PRIORITY",
+               .help = "its share of polls, and its place in a backlog",
+               .choices = choices_of<Priority>(),
+               .clearable = true})};
+}
+
 struct SubscribeFeed {
   static constexpr std::string_view command = "subscribe";
   using Row = view::Feed;
   Url url;
-  Subscription subscription;
-  SERENE_FIELDS(url, subscription)
+  SubscriptionEdit settings;
+  SERENE_FIELDS(url, settings)
 
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "Fetch a feed now and poll it from then on",
-            .parameters = {sets<&SubscribeFeed::url>(feed_parameter())},
+            .parameters = subscription_parameters<SubscribeFeed>(),
             .route = {"POST", "/v1/feeds", "subscribe",
                       "Answers once the subscription and its entries are on disk. Repeating it "
-                      "fetches nothing."}};
+                      "fetches nothing, but changes any settings that it gives."}};
+  }
+};
+
+struct SetFeed {
+  static constexpr std::string_view command = "set";
+  using Row = view::Feed;
+  Url url;
+  SubscriptionEdit settings;
+  SERENE_FIELDS(url, settings)
+
+  static Declaration declaration() {
+    return {
+        .topic = Topic::feeds,
+        .help = "Change a subscription's settings",
+        .parameters = subscription_parameters<SetFeed>(),
+        .route = {"PATCH", "/v1/feed", "setFeed", "A setting that is left out stays as it is."}};
   }
 };
 
@@ -281,7 +340,7 @@ struct ListEntries {
   }
 };
 
-using FeedCommands = CommandList<SubscribeFeed, UnsubscribeFeed, ImportList, ExportList,
+using FeedCommands = CommandList<SubscribeFeed, SetFeed, UnsubscribeFeed, ImportList, ExportList,
                                  RefreshFeed, PreviewFeed, ExplainFeed, ListFeeds, ListEntries>;
 
 }  // namespace serene

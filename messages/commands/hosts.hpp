@@ -16,13 +16,15 @@ struct Host {
   std::uint64_t requests = 0;
   std::optional<Time> paused_until;
   OptionalText pause_reason;
+  std::optional<Duration> gap;
   SERENE_FIELDS(host, node, crawl_delay, spacing, queued, in_flight, requests, paused_until,
-                pause_reason)
+                pause_reason, gap)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"crawl_delay", "Seconds, from robots.txt."},
       {"spacing", "Seconds from a response to the next poll."},
       {"paused_until", "In the year 9999 for a pause with no end."},
+      {"gap", "Seconds, if pace has set it."},
   });
 };
 
@@ -56,10 +58,12 @@ struct ExplainedHost {
   std::optional<std::size_t> feeds;
   std::vector<Robots> robots;
   std::vector<Request> recent;
-  SERENE_FIELDS(host, feeds, robots, recent)
+  Duration round_seconds{};
+  SERENE_FIELDS(host, feeds, robots, recent, round_seconds)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
-      {"feeds", "Null for a host group."},
+      {"feeds", "Those that are polled there; null while a node is out of reach."},
+      {"round_seconds", "The least time that it takes to poll each of them once."},
   });
 };
 
@@ -143,6 +147,29 @@ struct ResumeHost {
   }
 };
 
-using HostCommands = CommandList<ExplainHost, ListHosts, PauseHost, ResumeHost>;
+struct PaceHost {
+  static constexpr std::string_view command = "pace";
+  using Row = view::Host;
+  Url host;  // only its host counts
+  std::optional<Duration> gap;
+  SERENE_FIELDS(host, gap)
+
+  static Declaration declaration() {
+    return {.topic = Topic::hosts,
+            .help = "Set the gap between requests to a host; Crawl-delay still holds",
+            .parameters = {sets<&PaceHost::host>(host_parameter()),
+                           sets<&PaceHost::gap>({.name = "gap",
+                                                 .form = Form::option,
+                                                 .placeholder = "DURATION",
+                                                 .help = "from 0s to 1h (default: as configured)",
+                                                 .may_be_zero = true})},
+            .route = {"POST", "/v1/pace", "pace"},
+            .confirmation = [](const MemberText& text) {
+              return "Polls of " + text("host") + " are " + text("spacing") + " apart.";
+            }};
+  }
+};
+
+using HostCommands = CommandList<ExplainHost, ListHosts, PauseHost, ResumeHost, PaceHost>;
 
 }  // namespace serene

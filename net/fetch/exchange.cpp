@@ -74,6 +74,7 @@ void Exchange::set_request() {
   curl_easy_setopt(handle(), CURLOPT_ACCEPT_ENCODING, "gzip, br, zstd");
   curl_easy_setopt(handle(), CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_2TLS);
 
+  if (!request_.form.empty()) curl_easy_setopt(handle(), CURLOPT_POSTFIELDS, request_.form.c_str());
   append(headers_, "Host: " + url.authority());
   for (const auto& header : request_.headers) {
     if (is_safe_to_send(header) && !equals_ignoring_case(header.name, "Host")) {

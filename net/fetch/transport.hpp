@@ -11,7 +11,8 @@
 
 namespace serene {
 
-// One GET. Redirects are not followed: each hop is a request of its own (R5).
+// One GET, or the POST of a form. Redirects are not followed: each hop is a request of its own
+// (R5).
 struct HttpRequest {
   Url url;
   Headers headers;
@@ -25,6 +26,7 @@ struct HttpRequest {
   std::function<bool(std::string_view piece)> seen_enough;
   // Optional. Asked just before sending and while under way; false ends the transfer.
   std::function<bool()> permitted;
+  std::string form;  // URL-encoded; empty for a GET
 };
 
 // The network as host actors see it. An error for which `is_our_fault` holds is not the

@@ -70,7 +70,7 @@ RequestSigner::RequestSigner(const BotSettings& bot, KeyRing ring)
   for (const auto& key : ring_.keys) expanded_.push_back({Ed25519Key{key.seed}, key_id(key)});
 }
 
-Headers RequestSigner::sign(const Url& url, Time now) const {
+Headers RequestSigner::sign(const Url& url, Time now, std::string_view method) const {
   const auto& [key, id] = expanded_[&signing_key(ring_, now) - ring_.keys.data()];
   const auto created = now - backdating;
   const auto parameters = fmt::format(
@@ -82,7 +82,7 @@ Headers RequestSigner::sign(const Url& url, Time now) const {
   const auto* agent = dictionary ? R"("signature-agent";key="sig1")" : R"("signature-agent")";
   auto [input, signature] = sign_message(key, "sig1",
                                          {{R"("@authority")", url.authority()},
-                                          {R"("@method")", "GET"},
+                                          {R"("@method")", method},
                                           {R"("@path")", url.path()},
                                           {agent, quoted_agent_}},
                                          parameters);

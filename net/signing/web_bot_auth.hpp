@@ -20,8 +20,8 @@ class RequestSigner {
   // Throws Failure (bad_config) if the bot's URL or signature agent is not a URL.
   RequestSigner(const BotSettings& bot, KeyRing ring);
 
-  // Signature-Agent, Signature-Input and Signature for one GET.
-  Headers sign(const Url& url, Time now) const;
+  // Signature-Agent, Signature-Input and Signature for one request.
+  Headers sign(const Url& url, Time now, std::string_view method = "GET") const;
 
   // The answer at `key_directory_path`, signed by each key for the configured authority only.
   HttpResponse directory(Time now) const;

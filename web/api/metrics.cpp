@@ -36,7 +36,7 @@ constexpr auto node_metrics = std::to_array<Metric>({
   {"errors_total", "errors", "Polls that failed."},
   {"requests_in_flight", "in_flight", "Requests that wait for a response."},
   {"overdue_polls", "overdue", "Polls that are past their time. Counting stops near 10,000."},
-  {"lag_seconds", "lag_seconds", "How late the latest poll is, paused hosts apart."},
+  {"lag_seconds", "lag_seconds", "The longest that a due poll has waited for the node."},
   {"event_log_bytes", "event_log_bytes", "Size of the event log."},
   {"event_log_budget_bytes", "budget", "Size of the event log at which polling pauses."},
   {"cpu_seconds_total", "cpu", "Processor time that the process has used."},

@@ -43,6 +43,7 @@ Json schema_of(const Parameter& parameter) {
   if (!parameter.by_default.empty()) schema["default"] = parameter.by_default;
   if (parameter.placeholder == "SECONDS")
     schema = {{"type", "number"}, {"minimum", 0}, {"default", 0}};
+  if (parameter.clearable) schema = {{"anyOf", Json::array({schema, {{"type", "null"}}})}};
   schema["description"] = capitalised(parameter.help) + ".";
   if (parameter.placeholder != "N") return schema;
   return {{"type", "integer"},
@@ -57,7 +58,8 @@ void add_arguments(Json& operation, const CommandSpec& spec) {
   }
   Json body{{"type", "object"}, {"required", Json::array()}};
   for (const auto& parameter : spec.parameters) {
-    if (spec.route.method == "POST" && spec.route.accepts.empty()) {
+    if ((spec.route.method == "POST" || spec.route.method == "PATCH") &&
+        spec.route.accepts.empty()) {
       if (parameter.is_required()) body["required"].push_back(parameter.name);
       body["properties"][std::string{parameter.name}] = schema_of(parameter);
       operation["requestBody"] = {{"required", true}, {"content", json_content(body)}};

@@ -34,6 +34,11 @@ void add_argument(Arguments& arguments, const CommandSpec& operation, const std:
   }
 }
 
+bool is_clearable(const CommandSpec& operation, const std::string& name) {
+  const auto parameter = std::ranges::find(operation.parameters, name, &Parameter::name);
+  return parameter != operation.parameters.end() && parameter->clearable;
+}
+
 Json members_of(const std::string& body) {
   if (trimmed(body).empty()) return Json::object();
   if (body.size() > most_argument_bytes) {
@@ -79,9 +84,10 @@ Arguments arguments_in(const ServerRequest& request, const CommandSpec& operatio
   for (const auto& [name, value] : request.query) add_argument(arguments, operation, name, value);
   const auto members = operation.route.accepts.empty() ? members_of(request.body) : Json::object();
   for (const auto& [name, value] : members.items()) {
-    if (value.is_null()) continue;
-    if (!value.is_string()) refuse("\"{}\" must be a string", printable(name));
-    add_argument(arguments, operation, name, value.get<std::string>());
+    if (value.is_null() && !is_clearable(operation, name)) continue;
+    if (!value.is_null() && !value.is_string()) refuse("\"{}\" must be a string", printable(name));
+    add_argument(arguments, operation, name,
+                 value.is_null() ? std::string{null_argument} : value.get<std::string>());
   }
   for (const auto& parameter : operation.parameters) {
     if (parameter.is_required() && !arguments.contains(parameter.name)) {

@@ -63,8 +63,10 @@ std::string in_words(Duration duration, const Language& language) {
 }
 
 void add_durations(Slots& slots, const FetchSettings& fetch, const Language& language) {
+  const auto shortest = std::min(fetch.shortest_interval, fetch.min_interval);
   for (const auto& [slot, duration] : {std::pair{"min_interval", fetch.min_interval},
                                        {"max_interval", fetch.max_interval},
+                                       {"shortest_interval", shortest},
                                        {"icon_lifetime", promised::icon_lifetime},
                                        {"robots_lifetime", promised::robots_lifetime},
                                        {"first_backoff", promised::first_backoff},
@@ -83,10 +85,12 @@ void add_durations(Slots& slots, const FetchSettings& fetch, const Language& lan
   slots.push_back(fmt::arg("retry_count", retries.size()));
 }
 
-std::string purpose_rows(const Language& language) {
+std::string purpose_rows(const Language& language, bool with_hub) {
   std::string rows;
   for (std::size_t index = 0; index < language.purposes.size(); ++index) {
-    const auto policy = policy_of(static_cast<Purpose>(index));
+    const auto purpose = static_cast<Purpose>(index);
+    if (purpose == Purpose::hub && !with_hub) continue;
+    const auto policy = policy_of(purpose);
     rows += fmt::format("<tr><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>\n",
                         language.purposes[index],
                         language.disallow.at(static_cast<std::size_t>(policy.disallow)),
@@ -127,7 +131,9 @@ std::string bot_page(const Settings& settings, const Language& language) {
   fill("addresses", escaped(fmt::format("{}", fmt::join(egress_addresses(settings), "\n"))));
   fill("contact",
        link(Url::parse(bot.contact) ? bot.contact : "mailto:" + bot.contact, bot.contact));
-  fill("purposes", fmt::vformat(purpose_rows(language), slots));
+  const bool websub = !settings.websub_callback.empty();
+  fill("purposes", fmt::vformat(purpose_rows(language, websub), slots));
+  fill("websub", websub ? fmt::vformat(language.websub, slots) : "");
 
   return fmt::format(R"(<!doctype html>
 <html lang="{}">

@@ -12,7 +12,7 @@ const Language english{
                     {"{} second", "{} seconds"}}},
     .purposes = {"A feed, on schedule", "A feed, when first added", "An icon, when first added",
                  "An icon, on schedule", "An article page", "A feed, for a preview",
-                 "A feed, for our catalogue"},
+                 "A feed, for our catalogue", "A WebSub hub"},
     .disallow = {"Not checked", "{name} only", "{name}, or else *"},
     .crawl_delay = {"Not waited for", "Up to {delay_cap}", "In full"},
     .address = {"Any", "Listed below"},
@@ -26,17 +26,18 @@ of its subscribers. We do not crawl, and we follow no link in your articles.</p>
 <h2>What we fetch, and how often</h2>
 <dl>
 <dt>Feeds</dt>
-<dd>At intervals of {min_interval} to {max_interval}, following how often you post. We send your
-<code>ETag</code> and <code>Last-Modified</code> back, so an unchanged feed costs you only a 304.
-A feed is also fetched when it is first added, when we check it for our catalogue, and when someone
-previews it and we hold none of its entries.</dd>
+<dd>Usually at intervals of {min_interval} to {max_interval}, following how often you post. Where
+the reader application asks for it, a feed may be polled at intervals as short as
+{shortest_interval}. We send your <code>ETag</code> and <code>Last-Modified</code> back, so an
+unchanged feed costs you only a 304. A feed is also fetched when it is first added, when we check it
+for our catalogue, and when someone previews it and we hold none of its entries.</dd>
 <dt>Article pages</dt>
 <dd>Only for an entry with no image, and normally once, to find its <code>og:image</code>. We read
 at most {page_size} of HTML and do not download the image.</dd>
 <dt>Site icons</dt>
 <dd>The one that your feed declares, or else the first of {icon_paths}. We look again after
 {icon_lifetime}.</dd>
-<dt>robots.txt</dt>
+{websub}<dt>robots.txt</dt>
 <dd>We keep a copy for {robots_lifetime}.</dd>
 </dl>
 
@@ -73,6 +74,12 @@ Disallow: /</pre>
 Signatures, RFC 9421). Our public keys are at {directory}.</p>
 <p>Polls, previews and page requests come from these addresses, which are also in {ip_list}:</p>
 <pre>{addresses}</pre>
+)",
+    .websub = R"(<dt>WebSub hubs</dt>
+<dd>If your feed names a hub, we ask that hub to tell us of changes. We then poll the feed soon
+after each notice, which may be sooner than the intervals above, and up to twice more if the change
+is not there yet. Notices that come close together share one poll, and we wait longer after each
+one that brings nothing new.</dd>
 )",
     .contact = R"(
 <h2>Contact</h2>

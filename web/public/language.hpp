@@ -27,6 +27,7 @@ struct Language {
   std::array<std::string_view, 2> address;  // any, then listed
 
   std::string_view body;
+  std::string_view websub;   // a part of the body, left out while WebSub is off
   std::string_view contact;  // left out if none is configured
 };
 

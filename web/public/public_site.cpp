@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "net/signing/web_bot_auth.hpp"
 #include "web/public/bot_page.hpp"
+#include "web/public/websub_callback.hpp"
 
 namespace serene {
 namespace {
@@ -67,11 +68,24 @@ HttpResponse addresses(const Settings& settings) {
           ip_list(egress_addresses(settings), now)};
 }
 
+// Empty unless it is a hub's call. The callback's path may also be the start of the other paths.
+std::string token_in(const ServerRequest& request, const Url& callback) {
+  const bool is_call = (request.method == "GET" || request.method == "POST") &&
+                       request.path.starts_with(callback.path());
+  const auto rest = is_call ? request.path.substr(callback.path().size()) : "";
+  return rest.find_first_not_of("0123456789abcdef") == std::string::npos ? rest : "";
+}
+
 }  // namespace
 
 HttpServer::Handler public_site(const Settings& settings,
-                                std::function<Result<HttpResponse>()> key_directory) {
-  return [settings, key_directory = std::move(key_directory)](const ServerRequest& request) {
+                                std::function<Result<HttpResponse>()> key_directory,
+                                Execute execute) {
+  const auto callback = Url::parse(settings.websub_callback);
+  return [settings, callback, key_directory = std::move(key_directory),
+          execute = std::move(execute)](const ServerRequest& request) {
+    if (const auto token = callback ? token_in(request, *callback) : ""; !token.empty())
+      return answer_hub(execute, token, request);
     if (request.method != "GET") {
       auto refusal = plain(405, "Only GET and HEAD are served here.");
       refusal.headers.push_back({"Allow", "GET, HEAD"});

@@ -3,12 +3,15 @@
 #include <functional>
 
 #include "base/error.hpp"
+#include "messages/command.hpp"
 #include "net/server/http_server.hpp"
 
 namespace serene {
 
-// What publishers may read: /bot, /bot/ips.json and the key directory, and nothing else.
+// What publishers may read: /bot, /bot/ips.json and the key directory. If WebSub is on, it
+// also passes hubs' calls to `execute`.
 HttpServer::Handler public_site(const Settings& settings,
-                                std::function<Result<HttpResponse>()> key_directory);
+                                std::function<Result<HttpResponse>()> key_directory,
+                                Execute execute = {});
 
 }  // namespace serene

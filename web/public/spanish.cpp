@@ -12,7 +12,7 @@ const Language spanish{
                     {"{} segundo", "{} segundos"}}},
     .purposes = {"Feed, consulta periódica", "Feed, al añadirlo", "Icono, al añadir el feed",
                  "Icono, consulta periódica", "Página de un artículo",
-                 "Feed, para una vista previa", "Feed, para nuestro catálogo"},
+                 "Feed, para una vista previa", "Feed, para nuestro catálogo", "Hub de WebSub"},
     .disallow = {"No se consultan", "Solo {name}", "{name} o, si falta, *"},
     .crawl_delay = {"No se espera", "Hasta {delay_cap}", "Completo"},
     .address = {"Cualquiera", "De la lista"},
@@ -26,17 +26,19 @@ sirve a todos sus suscriptores. No rastreamos su sitio ni seguimos los enlaces d
 <h2>Qué descargamos y con qué frecuencia</h2>
 <dl>
 <dt>Feeds</dt>
-<dd>A intervalos de entre {min_interval} y {max_interval}, según su ritmo de publicación. Le
-devolvemos sus <code>ETag</code> y <code>Last-Modified</code>, así que un feed sin cambios solo le
-cuesta un 304. También descargamos un feed cuando se añade por primera vez, cuando lo revisamos para
-nuestro catálogo y cuando alguien pide una vista previa y no tenemos ninguna de sus entradas.</dd>
+<dd>Normalmente, a intervalos de entre {min_interval} y {max_interval}, según su ritmo de
+publicación. Si la aplicación de lectura lo pide, el intervalo de un feed puede bajar hasta
+{shortest_interval}. Le devolvemos sus <code>ETag</code> y <code>Last-Modified</code>, así que un
+feed sin cambios solo le cuesta un 304. También descargamos un feed cuando se añade por primera vez,
+cuando lo revisamos para nuestro catálogo y cuando alguien pide una vista previa y no tenemos
+ninguna de sus entradas.</dd>
 <dt>Páginas de artículos</dt>
 <dd>Solo si la entrada no tiene imagen, y normalmente una vez, para buscar su
 <code>og:image</code>. Leemos como máximo {page_size} de HTML y no descargamos la imagen.</dd>
 <dt>Iconos del sitio</dt>
 <dd>El que declare su feed o, si no hay ninguno, el primero de {icon_paths}. Volvemos a comprobarlo
 al cabo de {icon_lifetime}.</dd>
-<dt>robots.txt</dt>
+{websub}<dt>robots.txt</dt>
 <dd>Guardamos una copia durante {robots_lifetime}.</dd>
 </dl>
 
@@ -75,6 +77,12 @@ Disallow: /</pre>
 <p>Las consultas periódicas, las vistas previas y las solicitudes de páginas salen de estas
 direcciones, que también figuran en {ip_list}:</p>
 <pre>{addresses}</pre>
+)",
+    .websub = R"(<dt>Hubs de WebSub</dt>
+<dd>Si su feed indica un hub, le pedimos a ese hub que nos avise de los cambios. Consultamos
+entonces el feed poco después de cada aviso, aunque no hayan pasado los intervalos anteriores, y
+hasta dos veces más si el cambio aún no aparece. Los avisos muy seguidos comparten una sola
+consulta, y esperamos más tras cada uno que no trae novedades.</dd>
 )",
     .contact = R"(
 <h2>Contacto</h2>

@@ -1,0 +1,81 @@
+#include "actors/feed/pushes.hpp"
+
+#include "actors/feed/stored_feed.hpp"
+#include "actors/hub/leases.hpp"
+
+#include <algorithm>
+
+namespace serene {
+namespace {
+
+constexpr std::uint32_t polls_per_push = 3;
+
+// Each poll that a push caused in vain doubles it, so false pushes soon gain nothing.
+Duration spacing_of(const PushState& push, const Intervals& intervals) {
+  return std::min(promised::first_push_spacing * (1 << std::min(push.misses, 16U)),
+                  intervals.shortest);
+}
+
+}  // namespace
+
+void follow_hub(FeedRecord& feed, const Url& url, const Store& store, const Settings& settings,
+                Change& change, Time now) {
+  auto& push = feed.push;
+  const bool wanted = !settings.websub_callback.empty() && !feed.hubs.empty();
+  const bool still_named = std::ranges::count(feed.hubs, push.hub) > 0;
+  const auto& topic = feed.self_url.empty() ? fetch_url_of(feed, url) : feed.self_url;
+  // Some feeds give a new address of their own in every answer.
+  const bool same_topic = topic == push.topic || now < push.chosen_at + one_day;
+  if (wanted && still_named && same_topic) {
+    if (const auto lease = load_lease(store, push.token)) {
+      push.proven = push.proven && now < lease->expires_at;
+      return;
+    }
+  }
+  end_lease(change, push);
+  const auto misses = push.misses;
+  push = wanted ? begin_lease(change, url, still_named ? push.hub : feed.hubs.front(), topic, now)
+                : PushState{};
+  push.misses = misses;
+}
+
+std::optional<Time> lease_expiry(const FeedRecord& feed, const Store& store, Time now) {
+  const auto lease = load_lease(store, feed.push.token);
+  return lease && now < lease->expires_at ? std::optional{lease->expires_at} : std::nullopt;
+}
+
+void note_push(FeedRecord& feed, const Intervals& intervals, bool during_poll, Time now) {
+  if (feed.status != FeedStatus::active || feed.reason == Reason::no_memory) return;
+  if (during_poll) {
+    feed.push.came_during_poll = true;
+    return;
+  }
+  feed.push.tries_left = polls_per_push;
+  follow_up_push(feed, intervals, now);
+}
+
+void judge_hub(PushState& push, std::size_t added, std::size_t announced) {
+  const bool raced = std::exchange(push.came_during_poll, false);
+  if (announced > 0) {
+    // An entry that no push announced is one that the hub missed.
+    if (added > 0 && !raced) push.proven = push.tries_left > 0;
+    push.tries_left = push.misses = 0;
+  } else if (push.tries_left > 0) {
+    ++push.misses;
+    // A cache may still be hiding the entry, which must not wait for the longest interval.
+    if (--push.tries_left == 0) push.proven = false;
+  } else if (!raced) {
+    push.misses = 0;
+  }
+  if (raced) push.tries_left = polls_per_push;
+}
+
+void follow_up_push(FeedRecord& feed, const Intervals& intervals, Time now) {
+  if (feed.push.tries_left == 0 || feed.recent.empty() || feed.reason == Reason::refreshed) return;
+  const auto at = std::max(now, feed.recent.back().at + spacing_of(feed.push, intervals));
+  if (feed.next_poll_at < at && feed.next_poll_at > now) return;
+  feed.next_poll_at = std::min(at, feed.next_poll_at.value_or(at));
+  feed.reason = feed.push.tries_left == polls_per_push ? Reason::pushed : Reason::push_retry;
+}
+
+}  // namespace serene

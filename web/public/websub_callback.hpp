@@ -1,0 +1,12 @@
+#pragma once
+
+#include "messages/command.hpp"
+#include "net/server/http_server.hpp"
+
+namespace serene {
+
+// Answers a hub's verification, denial or push at the callback URL that ends with `token`.
+HttpResponse answer_hub(const Execute& execute, const std::string& token,
+                        const ServerRequest& request);
+
+}  // namespace serene
