@@ -47,6 +47,10 @@ inline std::string item(const std::string& id, const std::string& more = "") {
          "</item>";
 }
 
+inline std::string dated_item(Time date) {
+  return item(to_rfc3339(date), "<pubDate>" + to_rfc3339(date) + "</pubDate>");
+}
+
 inline std::string link_to(const std::string& url) {
   return "<link>" + url + "</link>";
 }

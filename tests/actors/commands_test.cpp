@@ -47,7 +47,8 @@ TEST_F(Commands, SubscribeAnswersWithTheFeed) {
       "last_poll_at": "2029-01-01T00:00:02Z", "last_error": null)"));
   EXPECT_THAT(answer["next_poll_at"].get<std::string>(),
               testing::MatchesRegex("2029-01-01T01:0.:..Z"));
-  EXPECT_THAT(answer["next_poll_reason"].get<std::string>(), HasSubstr("rhythm"));
+  EXPECT_THAT(answer["next_poll_reason"].get<std::string>(),
+              HasSubstr("no entry has shown when it posts"));
 }
 
 TEST_F(Commands, SubscribingToAPageListsItsFeedsUnfetched) {

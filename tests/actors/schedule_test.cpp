@@ -190,8 +190,8 @@ TEST_F(Schedule, R10_NeitherRefreshNorSubscribingAgainShortensAWait) {
   poll();
   about(feed_url, "unsubscribe");
   EXPECT_EQ(code_of(about(feed_url, "preview")), "http_error");
-  EXPECT_THAT(subscribe(), has(R"("status": "backoff", "failures": 1)"));
-  about(feed_url, "unsubscribe");
+  EXPECT_THAT(subscribe()["error"], has(R"("code": "http_error")"));
+  EXPECT_THAT(rows("feeds"), IsEmpty());
   EXPECT_THAT(waits(1), ElementsAre(just(5h)));
 }
 

@@ -87,6 +87,8 @@ class Cluster(ApiTest):
         self.assertEqual(self.get("/v1/icon", url=self.feed)["size"], len(ICON))
         self.assertEqual(self.get("/v1/icon/bytes", url=self.feed), ICON)
         self.post("/v1/refresh", {"url": self.feed})
+        changed = self.call("PATCH", "/v1/feed", {"url": self.feed, "priority": "high"})
+        self.assertEqual(changed["priority"], "high")
 
     def use_consumers(self):
         page = self.get("/v1/events", consumer="app")
@@ -121,6 +123,7 @@ class Cluster(ApiTest):
         self.assertEqual(len(self.get("/v1/stats")["paused_hosts"]), 1)
         self.assertEqual(self.get("/v1/host", host="127.0.0.1")["robots"][0]["rules"], 1)
         self.post("/v1/resume", {"host": "127.0.0.1"})
+        self.post("/v1/pace", {"host": "127.0.0.1", "gap": "100ms"})
         self.assertIsNone(self.get("/v1/hosts")["hosts"][0]["paused_until"])
 
     def use_the_cluster(self):

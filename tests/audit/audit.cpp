@@ -9,9 +9,10 @@ namespace audit {
 Verdict judge(Log log) {
   const Evidence evidence{std::move(log)};
   Findings findings;
-  for (const auto check : {check_identity, check_signatures, check_spacing, check_disallow,
-                           check_polls, check_pages, check_icons, check_delivery, check_progress,
-                           check_ready_polls, check_unready, check_blame, check_commands}) {
+  for (const auto check :
+       {check_identity, check_signatures, check_spacing, check_disallow, check_polls, check_pages,
+        check_icons, check_hubs, check_delivery, check_progress, check_ready_polls, check_unready,
+        check_blame, check_commands}) {
     check(evidence, findings);
   }
   for (const auto& hop : evidence.hops) {

@@ -7,7 +7,8 @@ namespace {
 constexpr Seconds robots_lifetime = day + 10 * minute;
 
 void check_allowed(const Evidence& evidence, const Hop& hop, Findings& findings) {
-  const bool feed = is_feed(hop.purpose);
+  // A hub is asked on a feed's behalf, so the rules for feeds apply.
+  const bool feed = is_feed(hop.purpose) || hop.purpose == Purpose::hub;
   if (!feed && hop.purpose != Purpose::page && hop.purpose != Purpose::icon) return;
   const auto& request = *hop.request;
   const char* promise = feed ? "P12" : "P11";

@@ -7,7 +7,8 @@ namespace {
 
 bool needs_static_address(Purpose purpose) {
   using enum Purpose;
-  return purpose == poll || purpose == preview || purpose == page || purpose == icon;
+  return purpose == poll || purpose == preview || purpose == page || purpose == icon ||
+         purpose == hub;
 }
 
 }  // namespace
@@ -18,7 +19,9 @@ void check_identity(const Evidence& evidence, Findings& findings) {
     if (const auto agent = header(request->headers, "user-agent"); agent != setup.user_agent) {
       findings.broken("P1", *request, fmt::format("the User-Agent is {:?}", agent));
     }
-    if (purpose == Purpose::unexplained || request->method != "GET") {
+    // A form is for check_hubs to judge.
+    const bool plain_get = request->method == "GET" && request->form.empty();
+    if (purpose == Purpose::unexplained || !(plain_get || is_form_post(*request))) {
       findings.broken("P2", *request, "no subscription, feed or redirect called for this request");
     }
     if (needs_static_address(purpose) && std::ranges::count(setup.addresses, request->from) == 0) {

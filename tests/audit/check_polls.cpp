@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "tests/audit/checks.hpp"
+#include "tests/audit/pushes.hpp"
 
 namespace audit {
 namespace {
@@ -16,7 +17,8 @@ struct Validators {
 // Follows one feed through its visits.
 class Polls {
  public:
-  Polls(const Evidence& evidence, Findings& findings) : evidence_{evidence}, findings_{findings} {}
+  Polls(const Evidence& evidence, Findings& findings)
+      : evidence_{evidence}, findings_{findings}, pushes_{evidence} {}
 
   void check(const Visit& visit) {
     if (visit.purpose == Purpose::check) return;
@@ -55,9 +57,10 @@ class Polls {
     } else if (early(visit, retry_at_)) {
       report("P10", retry_at_, "a 429 with Retry-After");
     } else if (last_success_ != nullptr) {
-      const auto due = last_success_->at() + evidence_.setup.min_interval;
+      const auto since = last_success_->at();
+      const auto due = since + evidence_.min_interval(visit.subject, {since, visit.at()});
       if (early(visit, due) && !called_since(last_success_, "refresh", visit) &&
-          !called_since(last_success_, "unsubscribe", visit)) {
+          !called_since(last_success_, "unsubscribe", visit) && !pushes_.explain(visit)) {
         report("P15", due, "a fetch that serves every subscriber");
       }
     }
@@ -107,6 +110,9 @@ class Polls {
     const auto& answer = visit.last();
     if (succeeded(visit)) {
       failures_ = 0;
+      const bool asked_for = called_since(last_success_, "refresh", visit);
+      if (called_since(last_success_, "unsubscribe", visit)) pushes_.start_anew();
+      pushes_.note_success(visit, asked_for, is_kept(visit));
       if (is_kept(visit)) last_success_ = &visit;
     } else if (visit.purpose == Purpose::poll && is_kept(visit)) {
       findings_.count("failed polls");
@@ -131,6 +137,7 @@ class Polls {
 
   const Evidence& evidence_;
   Findings& findings_;
+  Pushes pushes_;
   std::set<Validators> possible_{Validators{}};
   std::string validated_url_;
   int failures_ = 0;

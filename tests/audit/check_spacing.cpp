@@ -65,10 +65,10 @@ class Spacing {
     }
   }
 
+  // A request may have been on its way when an operator changed the gap.
   Seconds gap(const Hop& hop) const {
-    const auto& setup = evidence_.setup;
-    const auto group = setup.host_groups.find(evidence_.host_of(hop.url));
-    return group == setup.host_groups.end() ? setup.host_gap : group->second;
+    const auto at = hop.request->at;
+    return *evidence_.gaps(evidence_.host_of(hop.url), {at - evidence_.setup.copy_lag, at}).begin();
   }
 
   // The largest among its own origin and those others whose robots.txt is still current.

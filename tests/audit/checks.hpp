@@ -28,6 +28,7 @@ void check_disallow(const Evidence& evidence, Findings& findings);    // P11, P1
 void check_polls(const Evidence& evidence, Findings& findings);       // P3, P9, P10, P15
 void check_pages(const Evidence& evidence, Findings& findings);       // P4, P6, P7, P8
 void check_icons(const Evidence& evidence, Findings& findings);       // P5
+void check_hubs(const Evidence& evidence, Findings& findings);        // P2
 void check_delivery(const Evidence& evidence, Findings& findings);
 void check_progress(const Evidence& evidence, Findings& findings);
 void check_ready_polls(const Evidence& evidence, Findings& findings);

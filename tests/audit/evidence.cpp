@@ -27,6 +27,25 @@ bool is_no_answer(int status) {
   return status == 0 || status == 429;
 }
 
+// The values that a setting may have had in the period. `value_after` gives what a call sets it to,
+// if anything. A call that got no clear answer adds its value and ends no other.
+std::set<Seconds> values_during(const Period& period, Seconds initial,
+                                const std::vector<const Call*>& calls, const auto& value_after) {
+  std::map<Seconds, Seconds> written_until{{initial, -INFINITY}};  // by value
+  for (const Call* call : calls) {
+    if (call->at > period.to) break;
+    const std::optional<Seconds> value = value_after(*call);
+    if (!value || !may_have_worked(*call)) continue;
+    if (call->error.empty() && call->end < period.from) {
+      std::erase_if(written_until, [&](const auto& each) { return each.second <= call->at; });
+    }
+    written_until[*value] = std::max(written_until[*value], at_work_until(*call));
+  }
+  std::set<Seconds> values;
+  for (const auto& [value, until] : written_until) values.insert(value);
+  return values;
+}
+
 // R6
 Robots after_answer(const Robots& before, const Request& answer, const Setup& setup) {
   if (answer.status / 100 == 2) {
@@ -39,13 +58,21 @@ Robots after_answer(const Robots& before, const Request& answer, const Setup& se
 }  // namespace
 
 std::string name_of(Purpose purpose) {
-  constexpr std::array names{"poll", "first add", "preview", "check",       "first icon",
-                             "icon", "page",      "robots",  "unexplained", "late"};
+  constexpr std::array names{"poll", "first add", "preview", "check",       "first icon", "icon",
+                             "page", "robots",    "hub",     "unexplained", "late"};
   return names.at(static_cast<std::size_t>(purpose));
 }
 
 bool is_feed(Purpose purpose) {
   return purpose <= Purpose::check;
+}
+
+bool may_have_worked(const Call& call) {
+  return call.error.empty() || outcome_unknown(call);
+}
+
+bool is_form_post(const Request& request) {
+  return request.method == "POST" && !request.form.empty();
 }
 
 Seconds at_work_until(const Call& call) {
@@ -74,7 +101,10 @@ Seconds RobotsKnowledge::crawl_delay() const {
 }
 
 Evidence::Evidence(Log seen) : log{sorted(std::move(seen))} {
-  for (const auto& call : log.calls) calls_[call.url].push_back(&call);
+  for (const auto& call : log.calls) {
+    calls_[call.url].push_back(&call);
+    if (call.name == "pace") paces_[host_of(split_url(call.url))].push_back(&call);
+  }
   note_pauses();
   explain_requests(*this);
   for (const auto& visit : visits) {
@@ -178,6 +208,29 @@ bool Evidence::called(const std::string& name, const std::string& feed, Seconds 
   return calls != calls_.end() && std::ranges::any_of(calls->second, [&](const Call* call) {
            return call->at <= to && at_work_until(*call) >= from && call->name == name;
          });
+}
+
+const std::vector<const Call*>& Evidence::calls_about(const std::string& feed) const {
+  static const std::vector<const Call*> none;
+  const auto found = calls_.find(feed);
+  return found == calls_.end() ? none : found->second;
+}
+
+Seconds Evidence::min_interval(const std::string& feed, const Period& period) const {
+  const auto value_after = [&](const Call& call) -> std::optional<Seconds> {
+    if (call.min_interval > 0) return call.min_interval;
+    if (call.name == "set" || call.name == "unsubscribe") return setup.min_interval;
+    return std::nullopt;
+  };
+  const auto asked = values_during(period, setup.min_interval, calls_about(feed), value_after);
+  return std::max(*asked.begin(), std::min(setup.shortest_interval, setup.min_interval));
+}
+
+std::set<Seconds> Evidence::gaps(const std::string& host, const Period& period) const {
+  const auto usual = setup.host_groups.contains(host) ? setup.host_groups.at(host) : setup.host_gap;
+  if (!paces_.contains(host)) return {usual};
+  return values_during(period, usual, paces_.at(host),
+                       [&](const Call& pace) { return pace.gap < 0 ? usual : pace.gap; });
 }
 
 const RobotsKnowledge* Evidence::robots_at(const std::string& origin, Seconds time) const {

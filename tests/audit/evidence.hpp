@@ -23,6 +23,7 @@ enum class Purpose : std::uint8_t {
   icon,
   page,
   robots,
+  hub,
   unexplained,
   // A process frozen between its check and its send makes that one request when it wakes, though
   // the reason for it may be over. Only a hop is late: its visit keeps the purpose that it had.
@@ -35,7 +36,7 @@ bool is_feed(Purpose purpose);
 // A request and the redirects that were followed from it.
 struct Visit {
   Purpose purpose = Purpose::unexplained;
-  std::string subject;  // the URL of the feed as subscribed, or of the page, icon or robots.txt
+  std::string subject;  // the URL of the feed as subscribed, or else of the first hop
   std::vector<const Request*> hops;
   // How long a freeze held up the first hop and the last. Zero unless they are late.
   Seconds first_held = 0;
@@ -95,6 +96,13 @@ class Evidence {
   Subscribed subscribed(const std::string& feed, Seconds time) const;
   // Whether such a call was under way at some time between the two.
   bool called(const std::string& name, const std::string& feed, Seconds from, Seconds to) const;
+  // In order of time.
+  const std::vector<const Call*>& calls_about(const std::string& feed) const;
+
+  // The least that may have been in force for the feed at some time in the period.
+  Seconds min_interval(const std::string& feed, const Period& period) const;
+  // Each gap that may have been in force for the host at some time in the period.
+  std::set<Seconds> gaps(const std::string& host, const Period& period) const;
 
   // Null if the bot had never asked.
   const RobotsKnowledge* robots_at(const std::string& origin, Seconds time) const;
@@ -128,6 +136,7 @@ class Evidence {
   void add_hosts(const std::string& url, Hosts& hosts) const;
 
   std::map<std::string, std::vector<const Call*>> calls_;  // by feed
+  std::map<std::string, std::vector<const Call*>> paces_;  // by host
 };
 
 // Fills in the visits and hops.
@@ -135,6 +144,12 @@ void explain_requests(Evidence& evidence);
 
 // Where a feed's icon may be looked for, in order (P5).
 std::vector<std::string> icon_candidates(const Visit& visit);
+
+// Whether the call succeeded, or got no clear answer.
+bool may_have_worked(const Call& call);
+
+// Whether it is a POST with a form, as only a request to a hub may be.
+bool is_form_post(const Request& request);
 
 // Until when a call may still be at work, which is long after its end if no answer came.
 Seconds at_work_until(const Call& call);

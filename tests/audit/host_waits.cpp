@@ -47,8 +47,7 @@ class HostWaits {
       if (known == nullptr) continue;
       for (const auto& file : known->possible) delay = std::max(delay, file.crawl_delay);
     }
-    const auto& groups = evidence_.setup.host_groups;
-    const auto gap = groups.contains(host_) ? groups.at(host_) : evidence_.setup.host_gap;
+    const auto gap = *evidence_.gaps(host_, {time, time}).rbegin();
     return std::max(gap, std::min(delay, longest_poll_delay));
   }
 

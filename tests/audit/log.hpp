@@ -52,6 +52,9 @@ struct Setup {
   Seconds noticing = 10;         // how long a node may take to notice that its trouble is over
   Seconds retention = 7 * day;   // of events
   double most_excused = 1;       // the share of all requests that may be excused as forgotten
+
+  std::string websub_callback;             // with no trailing slash; empty while WebSub is off
+  Seconds shortest_interval = 5 * minute;  // the least that a subscription may ask for
 };
 
 struct Entry {
@@ -65,6 +68,8 @@ struct Feed {
   std::string site;
   std::string icon;
   std::vector<Entry> entries;
+  std::string hub;  // these two from the body or the Link header
+  std::string self;
 };
 
 // One exchange, as its publisher saw it.
@@ -83,10 +88,12 @@ struct Request {
   std::string text;          // the body, if it is a robots.txt
   std::optional<Feed> feed;  // what the body lists, if it is a valid feed
   bool is_image = false;
+
+  std::string form;  // the body of a POST, still URL-encoded
 };
 
-// A command of the consumer's: subscribe, import (one a URL), unsubscribe, refresh, preview, check.
-// An operator's pause or resume has the URL of the host.
+// A command of the consumer's: subscribe, import (one a URL), unsubscribe, refresh, preview, check,
+// set. An operator's pause, resume or pace has the URL of the host. A hub's push has the feed's.
 struct Call {
   Seconds at = 0;
   Seconds end = 0;
@@ -94,6 +101,9 @@ struct Call {
   std::string url;
   std::string error;       // the code, or "no_answer"; empty for success
   bool from_store = true;  // of a preview
+  // The feed's own least interval after a subscribe or a set. With 0, a set restores the setup's.
+  Seconds min_interval = 0;
+  Seconds gap = -1;  // of a pace; a negative one restores the setup's
 };
 
 // An event that the consumer read. In a file, all but `at` is inside "event", in the bot's format.

@@ -22,6 +22,11 @@ std::map<const Request*, Seconds> late_requests(const Evidence& evidence) {
   return late;
 }
 
+// A redirect is followed with the same form, which tells apart the requests to one hub.
+std::string hop_key(const std::string& url, const Request& request) {
+  return is_form_post(request) ? url + " " + request.form : url;
+}
+
 class Explainer {
  public:
   explicit Explainer(Evidence& evidence) : evidence_{evidence}, late_{late_requests(evidence)} {
@@ -41,7 +46,7 @@ class Explainer {
     evidence_.hops.push_back(
         {&request, std::move(url), late ? Purpose::late : visit.purpose, decided});
     if (const auto target = redirect_target(request); !target.empty()) {
-      redirects_.emplace(target, index);
+      redirects_.emplace(hop_key(target, request), index);
     }
     if (visit.purpose == Purpose::poll || visit.purpose == Purpose::first_add) learn(visit);
   }
@@ -50,24 +55,27 @@ class Explainer {
   std::size_t visit_for(const Request& request, const UrlParts& url, bool late) {
     auto fresh = new_visit(request, url);
     // A redirect that the bot never followed must not swallow a later request for its target.
-    const Seconds longest_wait = fresh.purpose == Purpose::unexplained ? 30 * day : 10 * minute;
-    const auto [first, last] = redirects_.equal_range(request.url);
+    const bool uncalled_for = fresh.purpose == Purpose::unexplained ||
+                              (fresh.purpose == Purpose::hub && !hubs_.contains(request.url));
+    const Seconds longest_wait = uncalled_for ? 30 * day : 10 * minute;
+    const auto key = hop_key(request.url, request);
+    const auto [first, last] = redirects_.equal_range(key);
     for (auto redirect = last; redirect != first;) {
       const auto index = (--redirect)->second;
       if (request.at - evidence_.visits[index].last().end > longest_wait) break;
       redirects_.erase(redirect);
-      followed_[request.url] = index;
+      followed_[key] = index;
       return index;
     }
     // A hop whose answer was lost is made again, without the hops before it.
-    if (const auto before = followed_.find(request.url);
-        before != followed_.end() && fresh.purpose == Purpose::unexplained) {
+    if (const auto before = followed_.find(key); before != followed_.end() && uncalled_for) {
       const auto& visit = evidence_.visits[before->second];
       if (!visit.concluded() || (!late && evidence_.may_be_forgotten(visit))) return before->second;
     }
     // Whoever starts again has given up the redirect that it was following.
     std::erase_if(redirects_, [&](const auto& redirect) {
-      return !late && evidence_.visits[redirect.second].subject == fresh.subject;
+      const auto& visit = evidence_.visits[redirect.second];
+      return !late && visit.subject == fresh.subject && visit.last().form == request.form;
     });
     if (fresh.purpose == Purpose::icon) note_first_icon(fresh, request);
     evidence_.visits.push_back(std::move(fresh));
@@ -75,6 +83,7 @@ class Explainer {
   }
 
   Visit new_visit(const Request& request, const UrlParts& url) const {
+    if (is_form_post(request)) return {Purpose::hub, request.url};
     if (url.target == "/robots.txt") return {Purpose::robots, request.url};
     if (const auto feed = feeds_.find(request.url); feed != feeds_.end()) {
       return {feed_purpose(feed->second, request), feed->second};
@@ -91,7 +100,9 @@ class Explainer {
         request.headers.contains("if-none-match") || request.headers.contains("if-modified-since");
     if (conditional && subscribed != Subscribed::no) return Purpose::poll;
     if (subscribed == Subscribed::yes) {
-      return is_for_preview(feed, request) ? Purpose::preview : Purpose::poll;
+      if (is_for_preview(feed, request)) return Purpose::preview;
+      const bool adding = evidence_.called("subscribe", feed, at, at) && is_only_imported(feed, at);
+      return adding ? Purpose::first_add : Purpose::poll;
     }
     if (evidence_.called("subscribe", feed, at, at)) return Purpose::first_add;
     if (evidence_.called("preview", feed, at, at)) return Purpose::preview;
@@ -99,6 +110,16 @@ class Explainer {
     // A poll may already have been waiting its turn when the feed was unsubscribed.
     const bool queued = evidence_.called("unsubscribe", feed, at - 10 * minute, at);
     return queued ? Purpose::poll : Purpose::unexplained;
+  }
+
+  // Whether an import began the subscription, and no fetch has surely succeeded since.
+  bool is_only_imported(const std::string& feed, Seconds at) const {
+    const auto fetched = fetched_.find(feed);
+    return std::ranges::any_of(evidence_.calls_about(feed), [&](const Call* call) {
+      return call->name == "import" && call->at <= at && may_have_worked(*call) &&
+             evidence_.subscribed(feed, call->at) != Subscribed::yes &&
+             (fetched == fetched_.end() || fetched->second < call->at);
+    });
   }
 
   // An imported feed has no entries to show before its first poll.
@@ -124,7 +145,11 @@ class Explainer {
       return hop->status == 301 || hop->status == 308 || redirect_target(*hop).empty();
     });
     if (moved && (answer.feed || answer.status == 304)) feeds_.emplace(answer.url, visit.subject);
+    if ((answer.feed || answer.status == 304) && !evidence_.may_be_forgotten(visit)) {
+      fetched_[visit.subject] = answer.end;
+    }
     if (!answer.feed) return;
+    hubs_.insert(answer.feed->hub);
     for (const auto& entry : answer.feed->entries) pages_.insert(without_fragment(entry.link));
     for (const auto& icon : icon_candidates(visit)) {
       icons_.insert(icon);
@@ -135,6 +160,8 @@ class Explainer {
   Evidence& evidence_;
   std::map<const Request*, Seconds> late_;
   std::map<std::string, std::string> feeds_;  // where each may be fetched, and its name
+  std::map<std::string, Seconds> fetched_;    // the last success of each feed that was surely kept
+  std::set<std::string> hubs_;
   std::set<std::string> pages_;
   std::set<std::string> icons_;
   std::map<std::string, Seconds> first_icons_;

@@ -2,9 +2,29 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <ctime>
 
 namespace audit {
+namespace {
+
+std::string form_decoded(std::string_view text) {
+  std::string result;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    const auto digits = text.substr(index + 1, 2);
+    unsigned char byte = 0;
+    if (text[index] == '%' && digits.size() == 2 &&
+        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end()) {
+      result += static_cast<char>(byte);
+      index += 2;
+    } else {
+      result += text[index] == '+' ? ' ' : text[index];
+    }
+  }
+  return result;
+}
+
+}  // namespace
 
 std::string lower_case(std::string_view text) {
   std::string result{text};
@@ -51,6 +71,18 @@ std::string redirect_target(const Request& request) {
 std::string header(const Headers& headers, const std::string& name) {
   const auto found = headers.find(name);
   return found == headers.end() ? "" : found->second;
+}
+
+std::map<std::string, std::string> read_form(std::string_view body) {
+  std::map<std::string, std::string> fields;
+  while (!body.empty()) {
+    const auto field = body.substr(0, body.find('&'));
+    body.remove_prefix(std::min(field.size() + 1, body.size()));
+    if (const auto equals = field.find('='); equals != std::string_view::npos) {
+      fields[form_decoded(field.substr(0, equals))] = form_decoded(field.substr(equals + 1));
+    }
+  }
+  return fields;
 }
 
 std::optional<Seconds> retry_after(const Request& request) {

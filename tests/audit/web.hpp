@@ -29,6 +29,9 @@ std::string redirect_target(const Request& request);
 // "" if it is missing.
 std::string header(const Headers& headers, const std::string& name);
 
+// The fields of a URL-encoded body. Of two with one name, the last counts.
+std::map<std::string, std::string> read_form(std::string_view body);
+
 // Counted from the end of the answer.
 std::optional<Seconds> retry_after(const Request& request);
 

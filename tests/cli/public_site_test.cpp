@@ -45,6 +45,33 @@ TEST_F(PublicSite, StatesP4ToP13) {
                     Not(HasSubstr("Contact"))));
 }
 
+TEST_F(PublicSite, EachLanguageListsHubsOnlyWhileWebSubIsOn) {
+  for (const auto& [code, row] :
+       {std::pair{"en",
+                  "A WebSub hub</td><td>SereneReader only</td><td>Up to 1 minute</td><td>Listed"},
+        {"es", "Hub de WebSub</td><td>Solo SereneReader</td><td>Hasta 1 minuto</td><td>De la"},
+        {"ja", "WebSub ハブ</td><td>SereneReader のみ</td><td>最大1分</td><td>下記"}}) {
+    const ServerRequest request{"GET", "/bot", {{"lang", code}}};
+    settings.websub_callback.clear();
+    EXPECT_THAT(answer(request).body, Not(HasSubstr("WebSub")));
+    settings.websub_callback = "https://bot.example/websub";
+    EXPECT_THAT(answer(request).body,
+                AllOf(HasSubstr(row), testing::ContainsRegex("<dt>[^<]*WebSub[^<]*</dt>")));
+  }
+}
+
+TEST_F(PublicSite, EachLanguageGivesTheShortestIntervalThatAFeedMayHave) {
+  settings.fetch.shortest_interval = 7min;
+  for (const auto& [code, shortest] :
+       {std::pair{"en", "7 minutes"}, {"es", "7 minutos"}, {"ja", "7分"}}) {
+    const ServerRequest request{"GET", "/bot", {{"lang", code}}};
+    settings.fetch.min_interval = 15min;
+    EXPECT_THAT(answer(request).body, HasSubstr(shortest));
+    settings.fetch.min_interval = 3min;
+    EXPECT_THAT(answer(request).body, Not(HasSubstr(shortest)));
+  }
+}
+
 TEST_F(PublicSite, Rfc9110AcceptLanguageIsWeighed) {
   EXPECT_EQ(language_for(""), "en");
   EXPECT_EQ(language_for("fr, de;q=0.8"), "en");

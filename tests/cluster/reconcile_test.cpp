@@ -20,10 +20,11 @@ std::string url(const std::string& path) {
 
 std::vector<std::string> in_words(const SubscriptionChange& change) {
   std::vector<std::string> words;
-  words.reserve(change.added.size() + change.removed.size() + change.pauses.size());
+  words.reserve(change.added.size() + change.removed.size() + change.hosts.size());
   for (const auto& feed : change.added) words.push_back("add " + std::string{feed.url.path()});
   for (const auto& feed : change.removed) words.push_back("remove " + std::string{feed.path()});
-  for (const auto& [name, until] : change.pauses) words.emplace_back(until ? "pause" : "resume");
+  for (const auto& [name, controls] : change.hosts)
+    words.emplace_back(controls.empty() ? "resume" : "pause");
   return words;
 }
 
@@ -34,7 +35,7 @@ class Reconciling : public testing::Test {
     value_or_throw(store.open(shard, 1));
     for (const auto* path : {"both", "stored", "tombstone"})
       value_or_throw(add_feed(store, url_of(url(path)), {}, {}));
-    value_or_throw(replace_pauses(store, shard, {{host, end_of_time}}));
+    value_or_throw(replace_controls(store, shard, {{host, {end_of_time}}}));
   }
 
   Corrections corrections(Reconciliation how) const {

@@ -4,8 +4,8 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-ACTORS = ("runtime host robots signer page icon feed subscriptions scheduler replication cluster "
-          "control node").split()
+ACTORS = ("runtime host robots signer page icon hub feed subscriptions scheduler replication "
+          "cluster control node").split()
 ORDER = ["base", "formats", "parsers", "net", "storage", "messages",
          *(f"actors/{folder}" for folder in ACTORS), "web", "cli"]
 

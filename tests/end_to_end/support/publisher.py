@@ -4,6 +4,7 @@ import http.client
 import select
 import time
 import urllib.parse
+from xml.sax.saxutils import quoteattr
 
 from support.listener import Listener
 
@@ -56,6 +57,11 @@ class Feed:
         self.url = url
         self.site = urllib.parse.urljoin(url, "/")
         self.entries = []
+        self.hub = ""
+        self.self_url = ""
+        self.links_in_header = False  # where it names those two; otherwise in the body
+        self.headers = {}  # more of them, for every answer
+        self.hidden = 0  # how many of the latest entries a stale cache leaves out
 
     def post(self, article=None):
         """An entry has an image of its own, unless it links to an article that may have one."""
@@ -64,15 +70,25 @@ class Feed:
                              "link": article or f"{self.url}/{number}", "has_image": not article})
 
     def answer(self, headers):
-        entries = self.entries[::-1]
-        etag = {"ETag": f'"{len(entries)}"'}
-        if headers.get("if-none-match") == etag["ETag"]:
-            return Response(304, headers=etag)
+        entries = self.entries[::-1][self.hidden:]
+        common = {"ETag": f'"{len(entries)}"', **self.headers}
+        if headers.get("if-none-match") == common["ETag"]:
+            return Response(304, headers=common)
+        links = {rel: url for rel, url in [("hub", self.hub), ("self", self.self_url)] if url}
         items = "".join(map(rss_item, entries))
+        if self.links_in_header:
+            common["Link"] = ", ".join(f'<{url}>; rel="{rel}"' for rel, url in links.items())
+        else:
+            items = "".join(map(atom_link, links.items())) + items
         body = (f'<rss version="2.0"><channel><title>A feed</title><link>{self.site}</link>'
                 f'{items}</channel></rss>')
-        return Response(200, body.encode(), {"Content-Type": "application/rss+xml", **etag},
-                        {"feed": {"site": self.site, "entries": entries}})
+        return Response(200, body.encode(), {"Content-Type": "application/rss+xml", **common},
+                        {"feed": {"site": self.site, "entries": entries, **links}})
+
+
+def atom_link(link):
+    rel, url = link
+    return f'<a:link xmlns:a="http://www.w3.org/2005/Atom" rel="{rel}" href={quoteattr(url)}/>'
 
 
 def rss_item(entry):
@@ -82,7 +98,7 @@ def rss_item(entry):
 
 
 class Publisher:
-    """Serves `resources`, from URL to Response or Feed, and 404 for anything else."""
+    """Serves `resources`, from URL to Response, Feed or Hub, and 404 for anything else."""
 
     def __init__(self, loopback, journal, hosts, delay=0.0):
         port = int(loopback.endpoint().split(":")[1])
@@ -122,8 +138,9 @@ class Publisher:
                 method, target, _ = line.decode().split()
                 headers = {name.lower(): value
                            for name, value in http.client.parse_headers(stream).items()}
+                form = stream.read(int(headers.get("content-length", 0))).decode()
                 self.respond(connection, {"type": "request", "at": arrival, "from": peer[0],
-                                          "method": method, "headers": headers,
+                                          "method": method, "headers": headers, "form": form,
                                           "url": f"http://{headers['host']}{target}"})
 
     # The end is noted before the answer is sent, so a busy machine cannot make a pause look short.
@@ -137,7 +154,11 @@ class Publisher:
         if hung_up:
             self.journal.add({**request, "end": time.time(), "status": 0, "hung_up": True})
             return
-        response = self.resources.get(url, Response(404)).answer(request["headers"])
+        resource = self.resources.get(url, Response(404))
+        if request["method"] == "POST" and hasattr(resource, "receive"):
+            response = resource.receive(request["headers"], request["form"])
+        else:
+            response = resource.answer(request["headers"])
         self.journal.add({**request, "end": time.time(), "status": response.status,
                           "response_headers": response.headers, "bytes": len(response.body),
                           **response.facts})

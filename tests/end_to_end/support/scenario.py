@@ -70,16 +70,19 @@ class Scenario(unittest.TestCase):
 
     # ---- What the application does
 
-    def call(self, name, urls, *words):
+    def note_call(self, name, url, began, **facts):
+        self.journal.add({"type": "call", "at": began, "end": time.time(), "name": name,
+                          "url": url, **facts})
+
+    def call(self, name, urls, *words, **facts):
         began = time.time()
         answer = self.cluster.attempt(name, *words)
         for url in urls:
-            self.journal.add({"type": "call", "at": began, "end": time.time(), "name": name,
-                              "url": url, "error": "no_answer" if answer.status else ""})
+            self.note_call(name, url, began, error="no_answer" if answer.status else "", **facts)
         return answer
 
-    def subscribe(self, url, *options):
-        answer = self.call("subscribe", [url], url, *options)
+    def subscribe(self, url, *options, **facts):
+        answer = self.call("subscribe", [url], url, *options, **facts)
         self.assertEqual(answer.status, 0, answer)
         return answer.rows[0]
 
@@ -134,7 +137,7 @@ class Scenario(unittest.TestCase):
         self.journal.add({"type": "fault", "kind": kind, "at": began, "until": time.time(),
                           **facts})
 
-    def audit(self):
+    def audit(self, **setup):
         """Holds the journal to every promise. The consumer must have read all there is."""
         witness = next(node for node in self.cluster.nodes if node.running())
         self.journal.add({"type": "directory", "at": 0,
@@ -143,7 +146,7 @@ class Scenario(unittest.TestCase):
                           "body": witness.get_public("/bot/ips.json")[1]})
         self.journal.add({"type": "setup", "host_gap": HOST_GAP, "tolerance": 0.02, "copy_lag": 3,
                           "min_interval": INTERVAL, "max_interval": INTERVAL,
-                          "addresses": [node.egress for node in self.cluster.nodes]})
+                          "addresses": [node.egress for node in self.cluster.nodes], **setup})
         self.journal.add({"type": "end", "at": time.time()})
         with self.journal.lock:
             verdict = subprocess.run([os.environ["AUDIT"], self.journal.path], text=True,

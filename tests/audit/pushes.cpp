@@ -1,0 +1,93 @@
+#include "tests/audit/pushes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace audit {
+namespace {
+
+constexpr Seconds first_spacing = 30;
+constexpr int most_doublings = 20;  // by then the spacing is past any interval
+constexpr int retries = 2;
+constexpr Seconds first_retry = 0.9 * first_spacing;  // with room for jitter
+constexpr Seconds second_retry = minute;
+
+}  // namespace
+
+bool Pushes::explain(const Visit& poll) const {
+  return !after_push_or_retry(poll).empty();
+}
+
+void Pushes::note_success(const Visit& poll, bool asked_for, bool kept) {
+  if (evidence_.setup.websub_callback.empty()) return;
+  auto next = after_push_or_retry(poll);
+  // A poll that nothing explains is reported elsewhere, and counts here as a scheduled one.
+  if (asked_for || next.empty() || waited(poll, min_interval(poll))) {
+    const bool calm = !evidence_.called("push", poll.subject, last_poll_, poll.at());
+    for (auto reading : readings_) {
+      if (calm || finds_news(poll)) reading.empty_polls = 0;
+      if (!asked_for) reading.retries_left = 0;
+      next.insert(reading);
+    }
+  }
+  if (!kept) return readings_.merge(next);
+  readings_ = std::move(next);
+  poll_before_last_ = std::exchange(last_poll_, poll.at());
+  if (const auto& feed = poll.last().feed) {
+    for (const auto& entry : feed->entries) seen_.emplace(entry.id, entry.title);
+  }
+}
+
+void Pushes::start_anew() {
+  readings_.insert(Reading{});
+  seen_.clear();
+}
+
+std::set<Pushes::Reading> Pushes::after_push_or_retry(const Visit& poll) const {
+  std::set<Reading> next;
+  if (evidence_.setup.websub_callback.empty()) return next;
+  const bool news = finds_news(poll);
+  for (const auto& reading : readings_) {
+    const auto [empty_polls, retries_left, next_call] = reading;
+    if (const auto push = next_push(poll, reading);
+        push && waited(poll, first_spacing * std::pow(2, empty_polls))) {
+      next.insert(news ? Reading{0, 0, *push + 1}
+                       : Reading{std::min(empty_polls + 1, most_doublings), retries, *push + 1});
+    }
+    if (retries_left > 0 && waited(poll, retries_left == retries ? first_retry : second_retry)) {
+      next.insert(news ? Reading{0, 0, next_call}
+                       : Reading{empty_polls, retries_left - 1, next_call});
+    }
+  }
+  return next;
+}
+
+// A push earns one poll. That may be the second after it, since the first may have been queued.
+std::optional<std::size_t> Pushes::next_push(const Visit& poll, const Reading& reading) const {
+  const auto& calls = evidence_.calls_about(poll.subject);
+  for (auto index = reading.next_call; index < calls.size(); ++index) {
+    const auto& call = *calls[index];
+    if (call.at > poll.at()) break;
+    if (call.name == "push" && may_have_worked(call) && at_work_until(call) >= poll_before_last_) {
+      return index;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Pushes::finds_news(const Visit& poll) const {
+  const auto& feed = poll.last().feed;
+  return feed && std::ranges::any_of(feed->entries, [&](const Entry& entry) {
+           return !seen_.contains({entry.id, entry.title});
+         });
+}
+
+Seconds Pushes::min_interval(const Visit& poll) const {
+  return evidence_.min_interval(poll.subject, {last_poll_, poll.at()});
+}
+
+bool Pushes::waited(const Visit& poll, Seconds wait) const {
+  return poll.at() + evidence_.setup.tolerance >= last_poll_ + std::min(wait, min_interval(poll));
+}
+
+}  // namespace audit
