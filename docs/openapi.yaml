@@ -14,7 +14,7 @@ paths:
       operationId: subscribe
       summary: Fetch a feed now and poll it from then on
       description: Answers once the subscription and its entries are on disk. Repeating it fetches
-        nothing.
+        nothing, but changes any settings that it gives.
       requestBody:
         required: true
         content:
@@ -24,6 +24,21 @@ paths:
               required: [url]
               properties:
                 url: {type: string, description: The feed.}
+                min_interval:
+                  anyOf:
+                  - {type: string}
+                  - {type: 'null'}
+                  description: The least time between its polls; null clears it.
+                max_interval:
+                  anyOf:
+                  - {type: string}
+                  - {type: 'null'}
+                  description: The most time between its polls; null clears it.
+                priority:
+                  anyOf:
+                  - enum: [low, normal, high]
+                  - {type: 'null'}
+                  description: Its share of polls, and its place in a backlog.
       responses:
         '200':
           description: Done.
@@ -79,6 +94,57 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Feeds'}
+        default: {$ref: '#/components/responses/failure'}
+  /v1/feed:
+    patch:
+      operationId: setFeed
+      summary: Change a subscription's settings
+      description: A setting that is left out stays as it is.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [url]
+              properties:
+                url: {type: string, description: The feed.}
+                min_interval:
+                  anyOf:
+                  - {type: string}
+                  - {type: 'null'}
+                  description: The least time between its polls; null clears it.
+                max_interval:
+                  anyOf:
+                  - {type: string}
+                  - {type: 'null'}
+                  description: The most time between its polls; null clears it.
+                priority:
+                  anyOf:
+                  - enum: [low, normal, high]
+                  - {type: 'null'}
+                  description: Its share of polls, and its place in a backlog.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Feed'}
+        default: {$ref: '#/components/responses/failure'}
+    get:
+      operationId: explainFeed
+      summary: 'Explain a feed: its recent polls, and when the next is due'
+      parameters:
+      - name: url
+        in: query
+        required: true
+        schema: {type: string, description: The feed.}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ExplainedFeed'}
         default: {$ref: '#/components/responses/failure'}
   /v1/import:
     post:
@@ -152,22 +218,6 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Preview'}
-        default: {$ref: '#/components/responses/failure'}
-  /v1/feed:
-    get:
-      operationId: explainFeed
-      summary: 'Explain a feed: its recent polls, and when the next is due'
-      parameters:
-      - name: url
-        in: query
-        required: true
-        schema: {type: string, description: The feed.}
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema: {$ref: '#/components/schemas/ExplainedFeed'}
         default: {$ref: '#/components/responses/failure'}
   /v1/entries:
     get:
@@ -314,6 +364,27 @@ paths:
               required: [host]
               properties:
                 host: {type: string, description: A host name.}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Host'}
+        default: {$ref: '#/components/responses/failure'}
+  /v1/pace:
+    post:
+      operationId: pace
+      summary: Set the gap between requests to a host; Crawl-delay still holds
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [host]
+              properties:
+                host: {type: string, description: A host name.}
+                gap: {type: string, description: 'From 0s to 1h (default: as configured).'}
       responses:
         '200':
           description: Done.
@@ -619,10 +690,19 @@ components:
           type: array
           items: {type: string}
           description: With not_a_feed, the feeds that the page announces.
+    Priority:
+      enum: [low, normal, high]
+    Push:
+      type: object
+      required: [hub, expires_at]
+      properties:
+        hub: {type: string}
+        expires_at: {type: string, format: date-time}
     Feed:
       type: object
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
-        failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds]
+        failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
+        min_interval, max_interval, priority, self_url, hubs, push]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -651,6 +731,24 @@ components:
           - {$ref: '#/components/schemas/Error'}
           - {type: 'null'}
         interval_seconds: {type: integer}
+        min_interval:
+          type: [string, 'null']
+          description: Its own, such as 5m; null if it has none.
+        max_interval:
+          type: [string, 'null']
+          description: Likewise.
+        priority: {$ref: '#/components/schemas/Priority'}
+        self_url:
+          type: [string, 'null']
+        hubs:
+          type: array
+          items: {type: string}
+          description: The WebSub hubs that it names.
+        push:
+          oneOf:
+          - {$ref: '#/components/schemas/Push'}
+          - {type: 'null'}
+          description: Its WebSub lease, while a hub has confirmed one.
         warnings: {$ref: '#/components/schemas/Warnings'}
     Warnings:
       type: array
@@ -748,7 +846,7 @@ components:
       type: object
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
         failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
-        host, recent_polls, waiting_for]
+        min_interval, max_interval, priority, self_url, hubs, push, host, recent_polls, waiting_for]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -777,6 +875,24 @@ components:
           - {$ref: '#/components/schemas/Error'}
           - {type: 'null'}
         interval_seconds: {type: integer}
+        min_interval:
+          type: [string, 'null']
+          description: Its own, such as 5m; null if it has none.
+        max_interval:
+          type: [string, 'null']
+          description: Likewise.
+        priority: {$ref: '#/components/schemas/Priority'}
+        self_url:
+          type: [string, 'null']
+        hubs:
+          type: array
+          items: {type: string}
+          description: The WebSub hubs that it names.
+        push:
+          oneOf:
+          - {$ref: '#/components/schemas/Push'}
+          - {type: 'null'}
+          description: Its WebSub lease, while a hub has confirmed one.
         host: {type: string}
         recent_polls:
           type: array
@@ -867,7 +983,7 @@ components:
     ExplainedHost:
       type: object
       required: [host, node, crawl_delay, spacing, queued, in_flight, requests, paused_until,
-        pause_reason, feeds, robots, recent]
+        pause_reason, gap, feeds, robots, recent, round_seconds]
       properties:
         host: {type: string}
         node: {type: string}
@@ -884,20 +1000,25 @@ components:
           description: In the year 9999 for a pause with no end.
         pause_reason:
           type: [string, 'null']
+        gap:
+          type: [number, 'null']
+          description: Seconds, if pace has set it.
         feeds:
           type: [integer, 'null']
-          description: Null for a host group.
+          description: Those that are polled there; null while a node is out of reach.
         robots:
           type: array
           items: {$ref: '#/components/schemas/Robots'}
         recent:
           type: array
           items: {$ref: '#/components/schemas/Request'}
+        round_seconds: {type: number, description: The least time that it takes to poll each
+            of them once.}
         warnings: {$ref: '#/components/schemas/Warnings'}
     Host:
       type: object
       required: [host, node, crawl_delay, spacing, queued, in_flight, requests, paused_until,
-        pause_reason]
+        pause_reason, gap]
       properties:
         host: {type: string}
         node: {type: string}
@@ -914,6 +1035,9 @@ components:
           description: In the year 9999 for a pause with no end.
         pause_reason:
           type: [string, 'null']
+        gap:
+          type: [number, 'null']
+          description: Seconds, if pace has set it.
         warnings: {$ref: '#/components/schemas/Warnings'}
     Hosts:
       type: object
