@@ -4,7 +4,9 @@ foreach(module core io)
   list(APPEND caf_libraries ${CAF_${module}})
 endforeach()
 
-serene_library(actors messages net parsers storage ${caf_libraries})
+pkg_check_modules(psl REQUIRED IMPORTED_TARGET GLOBAL libpsl)
+
+serene_library(actors messages net parsers storage ${caf_libraries} PkgConfig::psl)
 target_precompile_headers(actors PRIVATE <caf/actor_system.hpp> <caf/send.hpp>
                           <caf/typed_event_based_actor.hpp> <filesystem> <fmt/format.h>
                           <spdlog/spdlog.h> <tl/expected.hpp>)

@@ -37,7 +37,9 @@ struct HttpResponse {
 struct Validators {
   std::string etag;
   std::string last_modified;
-  SERENE_RECORD(etag, last_modified)
+  std::uint64_t source = 0;  // a hash of the URL that gave them; zero if 0.1.0 stored them
+  bool both_forms = false;   // the server adds "-gzip" to its ETag, and does not match it then
+  SERENE_RECORD(etag, last_modified, source, both_forms)
 };
 
 }  // namespace serene

@@ -33,7 +33,7 @@ constexpr ResourceLimits limits_of(Resource resource) {
   using namespace promised;
   constexpr std::array<ResourceLimits, 5> table{{
       {"application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, "
-       "text/xml;q=0.9, */*;q=0.1",
+       "text/xml;q=0.9, */*;q=0.1, text/html;q=0.1",
        feed_bytes, false, feed_time, redirect_hops},
       {"text/html, application/xhtml+xml, */*;q=0.1", page_bytes, true, other_time, redirect_hops},
       {"image/*, */*;q=0.1", icon_bytes, false, other_time, redirect_hops},

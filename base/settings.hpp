@@ -80,7 +80,8 @@ struct Settings {
   Duration rebuild_after = 3min;   // how long it waits for one that holds its second copy
   FetchSettings fetch;
   EventSettings events;
-  std::string websub_callback;  // a URL that ends in a slash; empty while WebSub is off
+  std::string websub_callback;           // a URL that ends in a slash; empty while WebSub is off
+  std::vector<std::string> embed_hosts;  // lower-case ASCII
   std::vector<HostGroup> host_groups;
   std::vector<NodeSettings> nodes;
 };

@@ -62,6 +62,13 @@ std::string part_of(const CurlUrl& url, CURLUPart part, unsigned flags = 0) {
   return text;
 }
 
+std::string without_dot_segments(std::string_view path) {
+  const CurlUrl url{curl_url(), curl_url_cleanup};
+  const auto code =
+      curl_url_set(url.get(), CURLUPART_URL, fmt::format("http://host{}", path).c_str(), 0);
+  return code == CURLUE_OK ? part_of(url, CURLUPART_PATH) : std::string{path};
+}
+
 // libcurl's own conversion depends on the locale. "" when the name is not valid.
 std::string ascii_name(const std::string& name) {
   if (std::ranges::all_of(name, is_ascii)) return lower_case(name);
@@ -139,6 +146,10 @@ Result<Url> Url::parse(std::string_view text) {
   if (!target.starts_with('/')) url.text_ += '/';
   url.text_ += fit_for_request_line(target);
   if (url.text_.size() > longest_url) return refuse(text, "it is longer than 8192 bytes");
+  if (url.path().find("/.") != nowhere) {
+    url.resolved_target_ =
+        without_dot_segments(url.path()).append(url.target().substr(url.path().size()));
+  }
   return url;
 }
 

@@ -30,8 +30,11 @@ class Url {
   // What the Host header carries: no user name, and a port only if it is not the default.
   const std::string& authority() const { return authority_; }
   std::string origin() const { return (secure() ? "https://" : "http://") + authority_; }
-  // Path and query, as the request line carries them.
-  std::string_view target() const { return std::string_view{text_}.substr(target_start_); }
+  // Path and query, as the request line carries them: "/x/../y" is "/y" (RFC 3986, section 5.2.4).
+  std::string_view target() const {
+    return resolved_target_.empty() ? std::string_view{text_}.substr(target_start_)
+                                    : resolved_target_;
+  }
   std::string_view path() const { return target().substr(0, target().find('?')); }
 
   bool operator==(const Url& other) const { return text_ == other.text_; }
@@ -40,6 +43,7 @@ class Url {
   std::string text_;
   std::string host_;
   std::string authority_;
+  std::string resolved_target_;  // only if the path has dot segments
   std::size_t target_start_ = 0;
   std::uint16_t port_ = 0;
 };

@@ -702,7 +702,7 @@ components:
       type: object
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
         failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
-        min_interval, max_interval, priority, self_url, hubs, push]
+        min_interval, max_interval, priority, self_url, hubs, push, warnings]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -749,7 +749,10 @@ components:
           - {$ref: '#/components/schemas/Push'}
           - {type: 'null'}
           description: Its WebSub lease, while a hub has confirmed one.
-        warnings: {$ref: '#/components/schemas/Warnings'}
+        warnings:
+          type: array
+          items: {type: string}
+          description: What is amiss although its polls succeed.
     Warnings:
       type: array
       items: {type: string}
@@ -846,7 +849,8 @@ components:
       type: object
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
         failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
-        min_interval, max_interval, priority, self_url, hubs, push, host, recent_polls, waiting_for]
+        min_interval, max_interval, priority, self_url, hubs, push, warnings, host, recent_polls,
+        waiting_for]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -893,6 +897,10 @@ components:
           - {$ref: '#/components/schemas/Push'}
           - {type: 'null'}
           description: Its WebSub lease, while a hub has confirmed one.
+        warnings:
+          type: array
+          items: {type: string}
+          description: What is amiss although its polls succeed.
         host: {type: string}
         recent_polls:
           type: array
@@ -900,7 +908,6 @@ components:
         waiting_for:
           type: [string, 'null']
           description: What holds up a feed that is due or whose host is paused.
-        warnings: {$ref: '#/components/schemas/Warnings'}
     Feeds:
       type: object
       required: [feeds, cursor]

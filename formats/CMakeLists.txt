@@ -2,8 +2,10 @@ find_package(EXPAT REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(LibXml2 REQUIRED)
 find_package(simdjson REQUIRED)
+pkg_check_modules(gumbo REQUIRED IMPORTED_TARGET GLOBAL gumbo)
 
-serene_library(formats base EXPAT::EXPAT ICU::uc ICU::i18n LibXml2::LibXml2 simdjson::simdjson)
+serene_library(formats base EXPAT::EXPAT ICU::uc ICU::i18n LibXml2::LibXml2 simdjson::simdjson
+               PkgConfig::gumbo)
 
 # libxml2 knows only HTML 4's character names. Python's library has the whole standard table.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

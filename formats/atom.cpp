@@ -1,6 +1,6 @@
 #include "base/text.hpp"
+#include "formats/content/sanitiser.hpp"
 #include "formats/readers.hpp"
-#include "formats/sanitiser.hpp"
 #include "formats/scan.hpp"
 
 // Atom 0.3 and 1.0 (RFC 4287).
@@ -25,18 +25,17 @@ Item read_entry(const XmlElement& element, const BaseUrl& feed_url) {
     item.url = link_in(content, content.attribute("src"), feed_url);
   }
   if (item.url.empty()) item.url = absolute_url(item.id, nullptr);
-  // With no type these are plain text by the RFC, but in practice often HTML.
-  item.title = text_in(element.child("title"), Kind::undeclared);
+  item.title = text_in(element.child("title"), Kind::plain);
+  // With no type these are plain text by the RFC too, but in practice often HTML.
   item.summary = text_in(element.child("summary"), Kind::undeclared);
   item.content = text_in(first_filled(element, {"content"}), Kind::undeclared);
   item.author = author_of(element);
   item.published = first_date(element, {"published", "issued", "created"});
   item.updated = first_date(element, {"updated", "modified"});
   for (const auto& link : element.children) {
-    if (link.name != "link" || link.attribute("rel") != "enclosure") continue;
-    add_enclosure(
-        item, {link_in(link, link.attribute("href"), feed_url), std::string{link.attribute("type")},
-               whole_number(link.attribute("length"))});
+    if (link.name != "link" || relation_of(link) != "enclosure") continue;
+    add_enclosure(item, {file_at(link, {"href"}, feed_url), std::string{link.attribute("type")},
+                         whole_number(link.attribute("length"))});
   }
   read_item_extensions(element, item);
   if (item.author.empty()) item.author = author_of(element.child("source"));
@@ -57,7 +56,7 @@ Result<ParsedFeed> read_atom(const XmlElement& root, const BaseUrl& feed_url, Pa
     feed.items.push_back(read_entry(root, feed_url));
     return feed;
   }
-  feed.title = plain_text(text_in(first_filled(root, {"title", "dc:title"}), Kind::undeclared));
+  feed.title = plain_text(text_in(first_filled(root, {"title", "dc:title"}), Kind::plain));
   feed.site_url = alternate_link(root, "link", feed_url);
   const auto& icon = first_filled(root, {"icon", "webfeeds:icon", "logo"});
   feed.icon_url = link_in(icon, icon.text, feed_url);

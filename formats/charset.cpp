@@ -38,6 +38,7 @@ std::string charset_labelled(const std::string& label) {
       {"GB_2312-80", "gb18030"},
       {"EUC-KR", "windows-949"},
       {"KS_C_5601-1987", "windows-949"},
+      {"Big5", "Big5-HKSCS"},
       {"UTF-16", "UTF-16LE"}};
   UErrorCode status = U_ZERO_ERROR;
   const char* name = ucnv_getAlias(label.c_str(), 0, &status);

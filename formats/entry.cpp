@@ -1,10 +1,9 @@
-#include <array>
 
 #include "base/text.hpp"
+#include "formats/content/sanitiser.hpp"
 #include "formats/feed.hpp"
 #include "formats/hashes.hpp"
 #include "formats/identity.hpp"
-#include "formats/sanitiser.hpp"
 #include "formats/scan.hpp"
 
 namespace serene {
@@ -28,45 +27,39 @@ std::string_view without_email_address(std::string_view author) {
   return last == 0 ? body.substr(1) : body.substr(0, last);
 }
 
-std::uint64_t first_revision_rule(const Item& item, std::uint64_t body) {
-  return combined({hash_of_link(item.url), hash_of(item.title.text), body, hash_of(item.author),
-                   hash_of_file(item.image_url)});
-}
-
 }  // namespace
 
-// To make an edit of another field count, append a rule. Those that are here never change.
-std::span<const RevisionRule> revision_rules() {
-  static constexpr auto rules = std::to_array<RevisionRule>({first_revision_rule});
-  return rules;
-}
-
-Entry to_entry(const Item& item) {
+Entry to_entry(const Item& item, std::string key, std::span<const std::string> embed_hosts) {
+  // Keys differ only within a feed, and a reader may show several feeds on one page.
+  const auto feed = static_cast<std::uint32_t>(item.feed_url ? hash_of(item.feed_url->text()) : 0);
+  const ContentOptions options{fmt::format("sb-{}-{:08x}", key, feed), embed_hosts};
   Entry entry;
+  entry.key = std::move(key);
   entry.id = item.id;
-  entry.url = item.url;
+  entry.url = in_normal_form(item.url);
   entry.title = plain_text(item.title);
   entry.author =
       plain_text({std::string{without_email_address(item.author)}, RawText::Kind::undeclared});
   entry.published = item.published;
   entry.updated = item.updated;
   entry.enclosures = item.enclosures;
+  for (auto& file : entry.enclosures) file.url = in_normal_form(std::move(file.url));
 
-  auto summary = sanitise(item.summary, item.url, item.feed_url);
-  auto content = sanitise(item.content, item.url, item.feed_url);
+  auto summary = sanitise(item.summary, item.url, item.feed_url, options);
+  auto content = sanitise(item.content, item.url, item.feed_url, options);
   entry.summary = std::move(summary.text);
   entry.content_html = std::move(content.html.empty() ? summary.html : content.html);
-  entry.image_url = item.image_url;
+  entry.image_url = in_normal_form(item.image_url);
   if (entry.image_url.empty()) entry.image_url = std::move(content.image_url);
   if (entry.image_url.empty()) entry.image_url = std::move(summary.image_url);
   return entry;
 }
 
-std::vector<Entry> entries_of(const ParsedFeed& feed) {
+std::vector<Entry> entries_of(const ParsedFeed& feed, std::span<const std::string> embed_hosts) {
   std::vector<Entry> entries;
   for (auto& sighting : match_entries({}, feed, Time{}).sightings) {
-    auto& entry = entries.emplace_back(to_entry(feed.items[sighting.item]));
-    entry.key = std::move(sighting.key);
+    auto& entry = entries.emplace_back(
+        to_entry(feed.items[sighting.item], std::move(sighting.key), embed_hosts));
     entry.revision = std::move(sighting.revision);
   }
   return entries;

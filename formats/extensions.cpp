@@ -78,6 +78,24 @@ std::string itunes_image(const XmlElement& parent, const BaseUrl& feed_url) {
   return link_at(parent.child("itunes:image"), {"href", "url"}, feed_url);
 }
 
+// A magnet link, and an <image> as a channel has one.
+void read_last_resorts(const XmlElement& element, Item& item) {
+  const auto fill = [&item](std::string& field, std::string value) {
+    item.misread_by_first_release |= !value.empty();
+    field = std::move(value);
+  };
+  for (const auto& link : element.children) {
+    if (!is_one_of(link.name, {"link", "atom:link"})) continue;
+    item.misread_by_first_release |= relation_of(link) != link.attribute("rel");
+    if (item.url.empty() && is_one_of(relation_of(link), {"", "alternate"}))
+      fill(item.url, file_at(link, {"href"}, item.feed_url));
+  }
+  if (!item.image_url.empty()) return;
+  const auto& image = element.child("image");
+  fill(item.image_url, link_at(image.children.empty() ? image : image.child("url"),
+                               {"url", "href", "src"}, item.feed_url));
+}
+
 Duration syndication_interval(const XmlElement& channel) {
   static const std::map<std::string, Duration> periods{{"hourly", 1h},
                                                        {"daily", one_day},
@@ -117,13 +135,14 @@ void read_item_extensions(const XmlElement& element, Item& item) {
   item.image_url = media.image_url();
   if (item.image_url.empty()) item.image_url = image_enclosure(item);
   if (item.image_url.empty()) item.image_url = itunes_image(element, item.feed_url);
+  read_last_resorts(element, item);
 }
 
 void read_feed_extensions(const XmlElement& element, const BaseUrl& feed_url, ParsedFeed& feed) {
   if (feed.icon_url.empty()) feed.icon_url = itunes_image(element, feed_url);
   for (const auto& link : element.children) {
     if (!is_one_of(link.name, {"link", "atom:link"})) continue;
-    feed.websub.offer(link.attribute("rel"), link_in(link, link.attribute("href"), feed_url));
+    feed.websub.offer(relation_of(link), link_in(link, link.attribute("href"), feed_url));
   }
   feed.hints.interval = std::max(feed.hints.interval, syndication_interval(element));
 }

@@ -76,7 +76,8 @@ bool is_html_page(std::string_view bytes) {
     if (start.find(feed_root) < start.find("<html")) return false;
   }
   return contains(start, "<html") || contains(start, "<!doctype html") ||
-         contains(start, "<head") || contains(start, "<body") || contains(start, "<link ");
+         contains(start, "<head") || contains(start, "<body") || contains(start, "<link ") ||
+         contains(start, "<meta ");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,6 +39,8 @@ struct Item {
   std::string image_url;  // only one that the feed declares
   std::vector<Enclosure> enclosures;
   BaseUrl feed_url;
+  // Release 0.1.0 missed its link, author, image or an enclosure, which must not look like an edit.
+  bool misread_by_first_release = false;
 };
 
 struct ParsedFeed {
@@ -58,10 +61,11 @@ struct ParsedFeed {
 Result<ParsedFeed> parse_feed(std::string bytes, std::string_view url,
                               std::string_view content_type);
 
-// The costly step: sanitises, makes plain text and finds the image. Leaves key and revision empty.
-Entry to_entry(const Item& item);
+// The costly step: sanitises, makes plain text and finds the image. Leaves the revision empty.
+Entry to_entry(const Item& item, std::string key, std::span<const std::string> embed_hosts);
 
 // Every distinct entry in document order, with the key and revision that a first poll gives it.
-std::vector<Entry> entries_of(const ParsedFeed& feed);
+std::vector<Entry> entries_of(const ParsedFeed& feed,
+                              std::span<const std::string> embed_hosts = {});
 
 }  // namespace serene

@@ -36,7 +36,13 @@ inline std::uint64_t hash_of_link(std::string_view link) {
 
 // The query of a media URL is often a signature that changes with every request.
 inline std::uint64_t hash_of_file(std::string_view url) {
-  return hash_of_link(url.substr(0, url.find('?')));
+  return hash_of_link(url.starts_with("magnet:") ? url : url.substr(0, url.find('?')));
+}
+
+// A link's query or fragment may hold a token that changes with every request.
+inline std::uint64_t hash_of_page(std::string_view link) {
+  return hash_of_link(link.starts_with("magnet:") ? link
+                                                  : link.substr(0, link.find_first_of("?#")));
 }
 
 inline std::string in_hex(std::uint64_t hash) {

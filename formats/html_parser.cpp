@@ -51,8 +51,6 @@ std::string as_html4(std::string_view rest) {
       append_character(html, take_reference(rest));
     } else if (take(rest, "<wbr>")) {
       html += "<wbr/>";
-    } else if (take(rest, "</br>")) {
-      html += "<br>";
     } else if (take(rest, "<!-->")) {
       html += "<!---->";
     } else if (take(rest, "<")) {
@@ -75,7 +73,7 @@ std::string_view HtmlTag::attribute(std::string_view attribute_name) const {
   return found == nullptr ? std::string_view{} : view(found[1]);
 }
 
-HtmlParser::HtmlParser() : context_{nullptr, htmlFreeParserCtxt}, waiting_{opening} {
+HtmlParser::HtmlParser() : context_{nullptr, htmlFreeParserCtxt} {
   static std::once_flag initialised;
   std::call_once(initialised, xmlInitParser);
 
@@ -85,16 +83,6 @@ HtmlParser::HtmlParser() : context_{nullptr, htmlFreeParserCtxt}, waiting_{openi
     if (static_cast<std::size_t>(self.context_->nameNr) > depth_limit) self.stop();
     if (!self.stopped_) self.on_start({view(name), attributes});
   };
-  events.endElement = [](void* data, const xmlChar* name) {
-    auto& self = *static_cast<HtmlParser*>(data);
-    if (!self.stopped_) self.on_end(view(name));
-  };
-  events.characters = [](void* data, const xmlChar* text, int length) {
-    auto& self = *static_cast<HtmlParser*>(data);
-    if (self.stopped_) return;
-    self.on_text({reinterpret_cast<const char*>(text), static_cast<std::size_t>(length)});
-  };
-  events.ignorableWhitespace = events.characters;
 
   context_.reset(
       htmlCreatePushParserCtxt(&events, this, nullptr, 0, nullptr, XML_CHAR_ENCODING_UTF8));
@@ -109,17 +97,9 @@ HtmlParser::HtmlParser() : context_{nullptr, htmlFreeParserCtxt}, waiting_{openi
 
 HtmlParser::~HtmlParser() = default;
 
-void HtmlParser::read(std::string_view piece, bool last) {
-  if (stopped_) return;
-  // libxml2 misses a </script> that is split between two pieces, so it gets whole tags only.
-  const auto ready = last ? piece.size() : piece.rfind('>') + 1;
-  if (ready > 0 || last) {
-    waiting_ += piece.substr(0, ready);
-    const auto html = as_html4(waiting_);
-    htmlParseChunk(context_.get(), html.data(), static_cast<int>(html.size()), last ? 1 : 0);
-    waiting_.clear();
-  }
-  waiting_ += piece.substr(ready);
+void HtmlParser::read(std::string_view page) {
+  const auto html = std::string{opening} + as_html4(page);
+  htmlParseChunk(context_.get(), html.data(), static_cast<int>(html.size()), 1);
 }
 
 void HtmlParser::stop() {

@@ -18,8 +18,8 @@ struct HtmlTag {
   std::string_view attribute(std::string_view attribute_name) const;
 };
 
-// libxml2's HTML push parser, with bounds on the work that a document can cause. It builds no
-// tree: derive from it and take the events. Input is valid UTF-8.
+// Finds the tags of a page with libxml2's HTML parser, with bounds on the work that a document can
+// cause. It builds no tree: derive from it and take the start tags. Input is valid UTF-8.
 class HtmlParser {
  public:
   // Reading stops at an element nested deeper than this.
@@ -30,19 +30,17 @@ class HtmlParser {
   HtmlParser& operator=(const HtmlParser&) = delete;
   virtual ~HtmlParser();
 
-  void read(std::string_view piece, bool last);
+  void read(std::string_view page);
 
  protected:
   virtual void on_start(const HtmlTag& tag) = 0;
-  virtual void on_end(std::string_view /*name*/) {}
-  virtual void on_text(std::string_view /*text*/) {}
 
   // No event follows.
   void stop();
 
  private:
   std::unique_ptr<htmlParserCtxt, decltype(&htmlFreeParserCtxt)> context_;
-  std::string waiting_;
+
   bool stopped_ = false;
 };
 

@@ -8,6 +8,7 @@
 #include "base/promises.hpp"
 #include "base/text.hpp"
 #include "formats/date.hpp"
+#include "formats/scan.hpp"
 
 namespace serene {
 namespace {
@@ -29,6 +30,16 @@ std::optional<Duration> time_until(std::string_view date, const HttpResponse& re
   if (!then) return std::nullopt;
   const auto sent = parse_date(response.header("Date")).value_or(wall_clock);
   return std::clamp<Duration>(*then - sent, 0ms, longest);
+}
+
+// Each mark is one that a page which only writes about these programs would have to escape.
+bool is_challenge_page(std::string_view body) {
+  const auto opening = lower_case(trimmed(body.substr(0, 64)));
+  if (!opening.starts_with("<!doctype html") && !opening.starts_with("<html")) return false;
+  const auto marks = {R"(<script id="anubis_challenge")", R"(<script id="anubis_version")",
+                      "<title>DDoS-Guard</title>", "<title>DDOS-GUARD</title>"};
+  return std::ranges::any_of(
+      marks, [start = body.substr(0, 32'768)](const char* mark) { return contains(start, mark); });
 }
 
 std::vector<std::string> cache_directives(const HttpResponse& response) {
@@ -65,19 +76,32 @@ std::optional<Duration> retry_after(const HttpResponse& response, Time wall_cloc
 
 std::optional<Duration> freshness(const HttpResponse& response, Time wall_clock) {
   constexpr std::string_view max_age = "max-age=";
-  std::optional<Duration> age;
+  std::optional<Duration> lifetime;
   for (const std::string_view directive : cache_directives(response)) {
     if (directive == "no-cache" || directive == "no-store") return 0ms;
-    if (!age && directive.starts_with(max_age)) {
-      age = seconds_in(directive.substr(max_age.size()), longest_freshness);
+    if (!lifetime && directive.starts_with(max_age)) {
+      lifetime = seconds_in(directive.substr(max_age.size()), longest_freshness);
     }
   }
-  return age ? age
-             : time_until(response.header("Expires"), response, wall_clock, longest_freshness);
+  if (!lifetime)
+    lifetime = time_until(response.header("Expires"), response, wall_clock, longest_freshness);
+  if (!lifetime) return std::nullopt;
+  return *lifetime - seconds_in(trimmed(response.header("Age")), *lifetime).value_or(0ms);
 }
 
 bool is_bot_challenge(const HttpResponse& response) {
-  return equals_ignoring_case(response.header("cf-mitigated"), "challenge");
+  if (equals_ignoring_case(response.header("cf-mitigated"), "challenge")) return true;
+  if (is_one_of(lower_case(response.header("x-amzn-waf-action")), {"challenge", "captcha"}))
+    return true;
+  if (!contains(response.header("Content-Type"), "text/html")) return false;
+  if (response.successful()) return is_challenge_page(response.body);
+  // The body of an error is not read.
+  if (response.status != 401 && response.status != 403) return false;
+  return equals_ignoring_case(response.header("Server"), "ddos-guard") ||
+         std::ranges::any_of(response.headers, [](const Header& header) {
+           return equals_ignoring_case(header.name, "Set-Cookie") &&
+                  contains(header.value, "-anubis-");
+         });
 }
 
 Error error_of(const HttpResponse& response) {
@@ -89,28 +113,11 @@ Error error_of(const HttpResponse& response) {
           fmt::format("the server answered HTTP {}", response.status)};
 }
 
-Headers conditions_of(const Validators& validators) {
-  Headers headers;
-  if (!validators.etag.empty()) headers.push_back({"If-None-Match", validators.etag});
-  if (!validators.last_modified.empty()) {
-    headers.push_back({"If-Modified-Since", validators.last_modified});
-  }
-  return headers;
-}
-
-Validators validators_after(const HttpResponse& response, Validators before) {
-  Validators after{std::string{response.header("ETag")},
-                   std::string{response.header("Last-Modified")}};
-  if (response.status != 304) return after;
-  if (after.etag.empty()) after.etag = std::move(before.etag);
-  if (after.last_modified.empty()) after.last_modified = std::move(before.last_modified);
-  return after;
-}
-
 bool is_temporary(const Result<HttpResponse>& response) {
   if (response) {
     const int status = response->status;
-    return status >= 500 || status == 408 || status == 425 || status == 429;
+    return status >= 500 || status == 408 || status == 425 || status == 429 ||
+           is_bot_challenge(*response);
   }
   using enum ErrorCode;
   const auto code = response.error().code;

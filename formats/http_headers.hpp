@@ -17,19 +17,15 @@ bool is_throttling(int status);
 // against the response's own Date where it has one, since the publisher's clock may be off.
 std::optional<Duration> retry_after(const HttpResponse& response, Time wall_clock);
 
-// How long max-age or Expires says that the response stays fresh; nothing if neither is there.
+// How long max-age or Expires says that the response stays fresh, less its Age; nothing if
+// neither is there.
 std::optional<Duration> freshness(const HttpResponse& response, Time wall_clock);
 
+// By Cloudflare, AWS WAF, Anubis or DDoS-Guard.
 bool is_bot_challenge(const HttpResponse& response);
 
 // The error that a bot challenge, or a status other than success, stands for.
 Error error_of(const HttpResponse& response);
-
-// P3.
-Headers conditions_of(const Validators& validators);
-
-// A 304 replaces the validators that it carries, and any other answer both (R7).
-Validators validators_after(const HttpResponse& response, Validators before);
 
 // A failure that another try may cure.
 bool is_temporary(const Result<HttpResponse>& response);

@@ -20,7 +20,8 @@ struct Fingerprint {
   std::uint32_t title = 0;
   std::uint32_t body = 0;
   std::uint32_t date = 0;  // not a hash: seconds since 1970
-  SERENE_RECORD(id, link, title, body, date)
+  std::uint32_t page = 0;  // the link without its query
+  SERENE_RECORD(id, link, title, body, date, page)
 };
 
 struct SeenEntry {
@@ -29,18 +30,20 @@ struct SeenEntry {
   bool listed = false;  // by the latest document
   Fingerprint fingerprint;
   std::uint32_t revision_version = 1;  // which of the revision rules made it, from 1
-  SERENE_RECORD(key, revision, listed, fingerprint, revision_version)
+  bool just_moved = false;             // its link changed when it was last seen
+  SERENE_RECORD(key, revision, listed, fingerprint, revision_version, just_moved)
 };
 
 // All that is remembered about one feed's entries.
 struct Seen {
   // The listed ones in document order, then the others, most recently listed first.
   std::vector<SeenEntry> entries;
-  // The span of dates of the entries that were forgotten to keep the list bounded.
+  // The span of dates of the entries of which not even a trace is kept.
   std::uint32_t forgotten_from = 0;
   std::uint32_t forgotten_until = 0;
   std::uint32_t longest_listing = 0;
-  SERENE_RECORD(entries, forgotten_from, forgotten_until, longest_listing)
+  std::vector<std::uint64_t> traces;  // of the entries that left the list, sorted
+  SERENE_RECORD(entries, forgotten_from, forgotten_until, longest_listing, traces)
 };
 
 enum class Novelty : std::uint8_t { none, added, updated };

@@ -4,9 +4,9 @@
 
 #include "base/promises.hpp"
 #include "base/text.hpp"
+#include "formats/content/sanitiser.hpp"
 #include "formats/date.hpp"
 #include "formats/readers.hpp"
-#include "formats/sanitiser.hpp"
 #include "formats/scan.hpp"
 
 // JSON Feed 1.0 and 1.1. A member of the wrong type counts as missing.
@@ -41,9 +41,14 @@ std::string first_link(const Json& object, Names names, const BaseUrl& feed_url)
   return {};
 }
 
+std::string file_link(const Json& object, const BaseUrl& feed_url) {
+  auto url = first_link(object, {"url"}, feed_url);
+  return url.empty() ? magnet_link(text_of(object["url"])) : url;
+}
+
 std::string author_of(const Json& object) {
-  for (const auto& name :
-       {object["authors"].at(0)["name"], object["author"]["name"], object["author"]}) {
+  for (const auto& name : {object["authors"].at(0)["name"], object["authors"]["name"],
+                           object["author"]["name"], object["author"]}) {
     if (auto text = text_of(name); !text.empty()) return text;
   }
   return {};
@@ -55,15 +60,17 @@ Item read_item(const Json& object, const BaseUrl& feed_url) {
   item.id = text_of(object["id"]);
   item.url = first_link(object, {"url", "external_url"}, feed_url);
   if (item.url.empty()) item.url = absolute_url(item.id, nullptr);
-  item.title = {text_of(object["title"]), Kind::undeclared};
+  if (item.url.empty()) item.url = file_link(object, feed_url);
+  item.misread_by_first_release = item.url.starts_with("magnet:") || object["authors"].is_object();
+  item.title = {text_of(object["title"]), Kind::plain};
   item.author = author_of(object);
   item.published = parse_date(text_of(object["date_published"]));
   item.updated = parse_date(text_of(object["date_modified"]));
-  item.summary = {text_of(object["summary"]), Kind::undeclared};
+  item.summary = {text_of(object["summary"]), Kind::plain};
   item.content = {text_of(object["content_html"]), Kind::html};
   if (item.content.text.empty()) item.content = {text_of(object["content_text"]), Kind::plain};
   for (const auto& file : objects_in(object["attachments"])) {
-    add_enclosure(item, {first_link(file, {"url"}, feed_url), text_of(file["mime_type"]),
+    add_enclosure(item, {file_link(file, feed_url), text_of(file["mime_type"]),
                          whole_number(text_of(file["size_in_bytes"]))});
   }
   item.image_url = first_link(object, {"image", "banner_image"}, feed_url);
@@ -87,6 +94,25 @@ void replace_lone_surrogates(std::string& text) {
   }
 }
 
+// simdjson refuses a whole document for one number beyond 64 bits. We read numbers as text anyway.
+std::string with_numbers_quoted(std::string_view rest) {
+  const auto is_in_number = [](char letter) {
+    return is_digit(letter) || contains("+-.eE", {&letter, 1});
+  };
+  std::string text;
+  for (bool in_string = false; !rest.empty();) {
+    if (!in_string && (is_digit(rest.front()) || rest.front() == '-')) {
+      text.append("\"").append(take_while(rest, is_in_number)).append("\"");
+      continue;
+    }
+    if (rest.front() == '"') in_string = !in_string;
+    const auto piece = rest.substr(0, rest.front() == '\\' ? 2 : 1);
+    text += piece;
+    rest.remove_prefix(piece.size());
+  }
+  return text;
+}
+
 void repair(std::string& text) {
   // JSON forbids raw control characters in strings, and a space means the same outside them.
   for (char& letter : text) {
@@ -103,7 +129,8 @@ Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
   repair(text);
   simdjson::dom::parser parser;
   const auto room = parser.allocate(text.size(), promised::xml_depth);
-  const Json root = room == simdjson::SUCCESS ? parser.parse(text) : Json{room};
+  Json root = room == simdjson::SUCCESS ? parser.parse(text) : Json{room};
+  if (root.error() == simdjson::NUMBER_ERROR) root = parser.parse(with_numbers_quoted(text));
   std::string{}.swap(text);  // the parser has its own copy of every string
   if (root.error() == simdjson::DEPTH_ERROR) {
     return fail(ErrorCode::too_large,
@@ -122,7 +149,7 @@ Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
 
   ParsedFeed feed;
   feed.format = "json";
-  feed.title = plain_text({text_of(root["title"]), Kind::undeclared});
+  feed.title = plain_text({text_of(root["title"]), Kind::plain});
   feed.site_url = first_link(root, {"home_page_url"}, feed_url);
   feed.icon_url = first_link(root, {"favicon", "icon"}, feed_url);
   feed.websub.offer("self", first_link(root, {"feed_url"}, feed_url));
@@ -132,9 +159,13 @@ Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
       feed.websub.offer("hub", first_link(hub, {"url"}, feed_url));
   }
   const auto author = author_of(root);
+  const bool authors_is_object = root["authors"].is_object();
   for (const auto& object : objects_in(root["items"])) {
     auto item = read_item(object, feed_url);
-    if (item.author.empty()) item.author = inheritable_author(author);
+    if (item.author.empty()) {
+      item.author = inheritable_author(author);
+      item.misread_by_first_release |= authors_is_object;
+    }
     if (auto added = add_item(feed, std::move(item)); !added) return fail(added.error());
   }
   return feed;

@@ -18,6 +18,20 @@ bool is_visible_ascii(char letter) {
   return letter > ' ' && letter < '\x7F';
 }
 
+std::string in_visible_ascii(std::string_view text) {
+  std::string result;
+  for (const char letter : text) {
+    result += is_visible_ascii(letter) ? std::string{letter}
+                                       : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+  }
+  return result;
+}
+
+// With its "#".
+std::string_view fragment_of(std::string_view link) {
+  return link.substr(std::min(link.find('#'), link.size()));
+}
+
 // Nearly every link is, and parsing them all would take longer than parsing the feed.
 bool is_ready_for_use(std::string_view link) {
   if (!take(link, "https://") && !take(link, "http://")) return false;
@@ -40,12 +54,20 @@ std::string absolute_url(std::string_view reference, const BaseUrl& base) {
   if (reference.empty() || is_ready_for_use(reference)) return std::string{reference};
   const auto url = resolve(reference, base);
   if (!url) return {};
-  auto link = url->text();
-  for (const char letter : reference.substr(std::min(reference.find('#'), reference.size()))) {
-    link += is_visible_ascii(letter) ? std::string{letter}
-                                     : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
-  }
-  return link;
+  return url->text() + in_visible_ascii(fragment_of(reference));
+}
+
+std::string in_normal_form(std::string link) {
+  if (!contains(link, "/.")) return link;
+  const auto url = Url::parse(link);
+  return url ? url->origin().append(url->target()).append(fragment_of(link)) : link;
+}
+
+std::string magnet_link(std::string_view reference) {
+  reference = trimmed(reference);
+  constexpr std::string_view start = "magnet:?";
+  if (!equals_ignoring_case(reference.substr(0, start.size()), start)) return {};
+  return std::string{start} + in_visible_ascii(reference.substr(start.size()));
 }
 
 BaseUrl base_url(std::string_view reference, const BaseUrl& outer) {

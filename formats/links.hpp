@@ -17,4 +17,11 @@ std::string absolute_url(std::string_view reference, const BaseUrl& base);
 // The base that xml:base or <base> sets within `outer`, which stays if the reference is unusable.
 BaseUrl base_url(std::string_view reference, const BaseUrl& outer = nullptr);
 
+// An absolute link with "/x/../y" as "/y". Items keep their links as written, since keys are made
+// of those.
+std::string in_normal_form(std::string link);
+
+// The reference itself if it is a magnet link, else "".
+std::string magnet_link(std::string_view reference);
+
 }  // namespace serene

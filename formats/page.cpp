@@ -28,7 +28,7 @@ class PageParser : public HtmlParser {
       : base_{base_url(page_url)}, content_type_{content_type} {}
 
   void read_bytes(std::string_view bytes) {
-    read(CharsetDecoder{page_charset_of(bytes, content_type_)}.decode(bytes, true), true);
+    read(CharsetDecoder{page_charset_of(bytes, content_type_)}.decode(bytes, true));
   }
 
  protected:
@@ -36,7 +36,7 @@ class PageParser : public HtmlParser {
 
   std::string link_to(std::string_view reference) const {
     if (contains(reference, replacement_character)) return {};
-    return absolute_url(reference, base_);
+    return in_normal_form(absolute_url(reference, base_));
   }
 
  private:
@@ -53,6 +53,31 @@ class PageParser : public HtmlParser {
   std::string content_type_;
 };
 
+std::string_view announced_feed(const HtmlTag& tag) {
+  if (tag.name != "link") return {};
+  auto type = tag.attribute("type");
+  const bool has_feed_type =
+      has_word(take_through(type, ";"), {"application/rss+xml", "application/atom+xml",
+                                         "application/rdf+xml", "application/feed+json"});
+  const auto relation = tag.attribute("rel");
+  const bool is_feed =
+      has_word(relation, {"feed"}) || (has_feed_type && has_word(relation, {"alternate"}));
+  return is_feed ? tag.attribute("href") : "";
+}
+
+// A static site has no other way to redirect: <meta http-equiv=refresh content="0; url=/new.xml">.
+std::string_view refresh_target(const HtmlTag& meta) {
+  if (!has_word(meta.attribute("http-equiv"), {"refresh"})) return {};
+  auto rest = meta.attribute("content");
+  take_while(rest,
+             [](char letter) { return is_digit(letter) || is_space(letter) || letter == '.'; });
+  take_while(rest, [](char letter) { return is_space(letter) || letter == ';' || letter == ','; });
+  if (auto after = rest; equals_ignoring_case(trimmed(take_through(after, "=")), "url"))
+    rest = trimmed(after);
+  const auto quote = take_while(rest, is_quote);
+  return quote.empty() ? rest : take_through(rest, quote);
+}
+
 class FeedLinkParser : public PageParser {
  public:
   using PageParser::PageParser;
@@ -62,46 +87,39 @@ class FeedLinkParser : public PageParser {
  private:
   void on_tag(const HtmlTag& tag) override {
     constexpr std::size_t most_feeds = 50;
-    if (tag.name != "link") return;
-    auto type = tag.attribute("type");
-    const bool has_feed_type =
-        has_word(take_through(type, ";"), {"application/rss+xml", "application/atom+xml",
-                                           "application/rdf+xml", "application/feed+json"});
-    const auto relation = tag.attribute("rel");
-    if (!has_word(relation, {"feed"}) && !(has_feed_type && has_word(relation, {"alternate"}))) {
-      return;
-    }
-    auto url = link_to(tag.attribute("href"));
+    auto url = link_to(tag.name == "meta" ? refresh_target(tag) : announced_feed(tag));
     if (url.empty() || std::ranges::find(feeds, url) != feeds.end()) return;
     feeds.push_back(std::move(url));
     if (feeds.size() == most_feeds) stop();
   }
 };
 
-struct OgImageParser : PageParser {
+struct ImageParser : PageParser {
   using PageParser::PageParser;
 
   void on_tag(const HtmlTag& tag) override {
     if (tag.name != "meta") return;
-    const auto names_image = [&tag](std::string_view attribute) {
-      return has_word(tag.attribute(attribute),
-                      {"og:image", "og:image:url", "og:image:secure_url"});
+    const auto names = [&tag](std::initializer_list<std::string_view> words) {
+      return has_word(tag.attribute("property"), words) || has_word(tag.attribute("name"), words);
     };
-    if (!names_image("property") && !names_image("name")) return;
-    image_url = link_to(tag.attribute("content"));
-    if (!image_url.empty()) stop();
+    if (names({"og:image", "og:image:url", "og:image:secure_url"})) {
+      found.og_image = link_to(tag.attribute("content"));
+      if (!found.og_image.empty()) stop();
+    } else if (found.twitter_image.empty() && names({"twitter:image", "twitter:image:src"})) {
+      found.twitter_image = link_to(tag.attribute("content"));
+    }
   }
 
-  std::string image_url;
+  PageImages found;
 };
 
 }  // namespace
 
-std::string find_og_image(std::string_view bytes, std::string_view page_url,
-                          std::string_view content_type) {
-  OgImageParser parser{page_url, content_type};
+PageImages find_images(std::string_view bytes, std::string_view page_url,
+                       std::string_view content_type) {
+  ImageParser parser{page_url, content_type};
   parser.read_bytes(bytes);
-  return std::move(parser.image_url);
+  return std::move(parser.found);
 }
 
 std::vector<std::string> announced_feeds(std::string_view bytes, std::string_view page_url,

@@ -6,11 +6,19 @@
 
 namespace serene {
 
-// The first og:image of an HTML page, as an absolute http or https URL, or "".
-std::string find_og_image(std::string_view bytes, std::string_view page_url,
-                          std::string_view content_type);
+// Each is the first of its kind, as an absolute http or https URL, or "".
+struct PageImages {
+  std::string og_image;
+  std::string twitter_image;  // only one that comes before any og:image
 
-// The absolute URLs of the feeds that an HTML page announces with <link rel="alternate">.
+  const std::string& preview() const { return og_image.empty() ? twitter_image : og_image; }
+};
+
+PageImages find_images(std::string_view bytes, std::string_view page_url,
+                       std::string_view content_type);
+
+// The absolute URLs of the feeds that an HTML page announces with <link rel="alternate">, and of
+// the place that it sends a browser on to.
 std::vector<std::string> announced_feeds(std::string_view bytes, std::string_view page_url,
                                          std::string_view content_type);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "formats/charset.hpp"
+#include "formats/references.hpp"
 #include "formats/scan.hpp"
 
 namespace serene {
@@ -70,21 +71,20 @@ std::string without_marked_sections(std::string_view html) {
   return result;
 }
 
-std::string text_as_html(std::string_view text, bool has_references) {
-  std::string html;
-  while (!text.empty()) {
-    for (const char letter : take_line(text)) {
-      if (letter == '<') {
-        html += "&lt;";
-      } else if (letter == '&' && !has_references) {
-        html += "&amp;";
-      } else {
-        html += letter;
-      }
-    }
-    if (!text.empty()) html += "<br>";
+bool has_tags(std::string_view html) {
+  for (take_through(html, "<"); !html.empty(); take_through(html, "<")) {
+    if (is_letter(html.front()) || contains("/!?", html.substr(0, 1))) return true;
   }
-  return html;
+  return false;
+}
+
+std::string with_references_read(std::string_view text) {
+  std::string result;
+  while (contains(text, "&")) {
+    result += take_through(text, "&");
+    result += take_reference(text);
+  }
+  return result.append(text);
 }
 
 }  // namespace serene

@@ -18,10 +18,13 @@ std::string_view without_padding(std::string_view text);
 // A title such as "Vec<T>" or "<Suspense />" has angle brackets too, so it takes more than those.
 bool looks_like_html(std::string_view text);
 
-// libxml2 would show Word's "<![if ...]>", and the CDATA marks of text that was wrapped twice.
+// Without Word's "<![if ...]>", and the CDATA marks of text that was wrapped twice.
 std::string without_marked_sections(std::string_view html);
 
-// Keeps the line breaks. If `has_references`, "&amp;" and the like are left for the parser.
-std::string text_as_html(std::string_view text, bool has_references);
+// Whether a browser would find a tag or a comment in it.
+bool has_tags(std::string_view html);
+
+// With "&amp;" and the like as their characters.
+std::string with_references_read(std::string_view text);
 
 }  // namespace serene

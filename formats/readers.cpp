@@ -18,6 +18,13 @@ constexpr std::size_t item_limit = 200'000;
 constexpr std::size_t enclosure_limit = 100;
 constexpr std::size_t longest_inherited_author = 256;
 
+// Publishers escape a link and then wrap it in CDATA, or escape it twice.
+std::string unescaped(std::string_view link) {
+  std::string result;
+  while (contains(link, "&amp;")) result.append(take_through(link, "&amp;")).append("&");
+  return result.append(link);
+}
+
 }  // namespace
 
 Result<void> add_item(ParsedFeed& feed, Item item) {
@@ -38,11 +45,13 @@ void add_enclosure(Item& item, Enclosure enclosure) {
   if (std::ranges::find(all, enclosure.url, &Enclosure::url) != all.end()) return;
   enclosure.type = lower_case(enclosure.type);
   if (enclosure.length == 0U) enclosure.length.reset();  // how publishers say "unknown"
+  item.misread_by_first_release |= enclosure.url.starts_with("magnet:");
   all.push_back(std::move(enclosure));
 }
 
 bool is_picture(const Enclosure& enclosure) {
   const auto type = lower_case(enclosure.type);
+  if (enclosure.url.starts_with("magnet:")) return false;
   if (type.starts_with("image")) return true;
   if (contains(type, "/") && !type.ends_with("/octet-stream")) return false;
   const std::string_view url = enclosure.url;
@@ -89,10 +98,19 @@ std::string link_at(const XmlElement& element, Names attributes, const BaseUrl& 
 }
 
 std::string link_in(const XmlElement& element, std::string_view link, const BaseUrl& feed_url) {
-  // Publishers escape a link and then wrap it in CDATA, or escape it twice.
-  std::string unescaped;
-  while (contains(link, "&amp;")) unescaped.append(take_through(link, "&amp;")).append("&");
-  return absolute_url(unescaped.append(link), element.base ? element.base : feed_url);
+  return absolute_url(unescaped(link), element.base ? element.base : feed_url);
+}
+
+std::string file_at(const XmlElement& element, Names attributes, const BaseUrl& feed_url) {
+  if (auto url = link_at(element, attributes, feed_url); !url.empty()) return url;
+  const auto link = first_attribute(element, attributes);
+  return magnet_link(unescaped(link.empty() ? element.text : link));
+}
+
+std::string_view relation_of(const XmlElement& link) {
+  auto relation = link.attribute("rel");
+  take(relation, "http://www.iana.org/assignments/relation/");
+  return relation;
 }
 
 RawText text_in(const XmlElement& element, RawText::Kind usual) {
@@ -116,7 +134,7 @@ std::string alternate_link(const XmlElement& parent, std::string_view name,
   std::string other_type;
   for (const auto& link : parent.children) {
     if (link.name != name) continue;
-    const auto relation = link.attribute("rel");
+    const auto relation = relation_of(link);
     if (!relation.empty() && !equals_ignoring_case(relation, "alternate")) continue;
     auto url = link_at(link, {"href"}, feed_url);
     const auto type = link.attribute("type");

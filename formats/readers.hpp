@@ -49,6 +49,10 @@ std::string_view first_attribute(const XmlElement& element, Names names);
 // The link in the first of these attributes that the element has, or else in its text.
 std::string link_at(const XmlElement& element, Names attributes, const BaseUrl& feed_url);
 
+// As link_at, for what may also be a magnet link.
+std::string file_at(const XmlElement& element, Names attributes, const BaseUrl& feed_url);
+// The rel of an Atom link, which RFC 4287 also lets be the full address in IANA's registry.
+std::string_view relation_of(const XmlElement& link);
 // A link found in `element`, made absolute by xml:base or else the feed's URL.
 std::string link_in(const XmlElement& element, std::string_view link, const BaseUrl& feed_url);
 

@@ -2,8 +2,8 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "formats/content/sanitiser.hpp"
 #include "formats/readers.hpp"
-#include "formats/sanitiser.hpp"
 #include "formats/scan.hpp"
 
 // RSS 0.9x and 2.0, and the RDF forms 0.90 and 1.0.
@@ -46,9 +46,9 @@ Item read_item(const XmlElement& element, const BaseUrl& feed_url) {
   item.content =
       text_in(first_filled(element, {"content:encoded", "content", "fullitem"}), Kind::html);
   for (const auto& child : element.children) {
-    const bool borrowed = child.name == "atom:link" && child.attribute("rel") == "enclosure";
+    const bool borrowed = child.name == "atom:link" && relation_of(child) == "enclosure";
     if (!is_one_of(child.name, {"enclosure", "enc:enclosure"}) && !borrowed) continue;
-    add_enclosure(item, {link_at(child, {"url", "href", "rdf:resource", "enc:url"}, feed_url),
+    add_enclosure(item, {file_at(child, {"url", "href", "rdf:resource", "enc:url"}, feed_url),
                          std::string{first_attribute(child, {"type", "enc:type"})},
                          whole_number(first_attribute(child, {"length", "enc:length"}))});
   }

@@ -43,14 +43,15 @@ struct Fetch {
   Url url;
   Purpose purpose = Purpose::poll;
   bool for_robots = false;
-  Url subject;  // the feed, page or icon, as it was named before any redirect
-  Headers conditions;
-  bool last_try = false;                         // of a page's round
+  Url subject;            // the feed, page or icon, as it was named before any redirect
+  Headers headers;        // of this hop alone: conditions and cookies
+  bool last_try = false;  // of a page's round
   std::shared_ptr<std::atomic<bool>> withdrawn;  // optional; set when nobody wants it any more
   std::string asker;                             // a node, if another shard than the host's asks
   std::uint64_t fetch_id = 0;                    // the id by which that node confirms the fetch
   std::string form;                              // the body of a request to a hub
-  SERENE_FIELDS(url, purpose, for_robots, subject, conditions, last_try, asker, fetch_id, form)
+  Validators validators;                         // for whichever hop gave them
+  SERENE_FIELDS(url, purpose, for_robots, subject, headers, last_try, asker, fetch_id, form)
 
   Resource resource() const { return for_robots ? Resource::robots : policy_of(purpose).resource; }
 };

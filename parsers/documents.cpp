@@ -12,11 +12,11 @@ namespace {
 constexpr std::size_t part_bytes = 2'000'000;
 
 // Takes the item, so that its memory is free before the next one is sanitised.
-EntryToStore entry_for(Sighting sighting,
-                       Item item) {  // NOLINT(performance-unnecessary-value-param)
-  EntryToStore stored{sighting.novelty, to_entry(item)};
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+EntryToStore entry_for(Sighting sighting, Item item, std::span<const std::string> embed_hosts) {
+  EntryToStore stored{sighting.novelty, to_entry(item, std::move(sighting.key), embed_hosts)};
   auto& entry = stored.entry;
-  entry.key = std::move(sighting.key);
+
   entry.revision = std::move(sighting.revision);
   stored.text_left_out = entry.summary.size() + entry.content_html.size() > largest_entry_text;
   if (stored.text_left_out) entry.summary = entry.content_html = {};
@@ -35,7 +35,8 @@ std::size_t size_in_part(const Entry& entry) {
 
 Document::Document(const ParseJob& job, std::string body) {
   if (job.resource == Resource::page) {
-    only_part_ = encode(Result<std::string>{find_og_image(body, job.url, job.content_type)});
+    only_part_ =
+        encode(Result<std::string>{find_images(body, job.url, job.content_type).preview()});
   } else if (job.resource == Resource::robots) {
     only_part_ = encode(Result<RobotsRules>{parse_robots(body, job.agent)});
   } else if (const auto read = read_feed(job, std::move(body)); !read) {
@@ -57,6 +58,7 @@ Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
   summary_.seen = encode(matches.seen);
   summary_.delisted = std::move(matches.delisted);
   items_ = std::move(feed->items);
+  embed_hosts_ = job.embed_hosts;
   sightings_ = std::move(matches.sightings);
   // Only these are sanitised, which is the costly step.
   std::erase_if(sightings_, [](const Sighting& each) {
@@ -73,7 +75,8 @@ std::string Document::next_part() {
     auto& sighting = sightings_[next_sighting_++];
     auto& item = items_[sighting.item];
     bytes += size_in_part(
-        part->entries.emplace_back(entry_for(std::move(sighting), std::move(item))).entry);
+        part->entries.emplace_back(entry_for(std::move(sighting), std::move(item), embed_hosts_))
+            .entry);
   }
   has_more_ = next_sighting_ < sightings_.size();
   if (!has_more_) part->summary = std::move(summary_);

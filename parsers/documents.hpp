@@ -19,7 +19,8 @@ struct ParseJob {
   std::string seen;          // a feed: its Seen, encoded as it is stored; empty if there is none
   bool with_entries = true;  // a feed: false to get only its summary
   Time now;
-  SERENE_FIELDS(resource, url, content_type, agent, seen, with_entries, now)
+  std::vector<std::string> embed_hosts;
+  SERENE_FIELDS(resource, url, content_type, agent, seen, with_entries, now, embed_hosts)
 };
 
 struct FeedSummary {
@@ -70,6 +71,7 @@ class Document {
 
   std::optional<std::string> only_part_;  // for all but a feed that could be read
   std::vector<Item> items_;
+  std::vector<std::string> embed_hosts_;
   std::vector<Sighting> sightings_;
   std::size_t next_sighting_ = 0;
   FeedSummary summary_;

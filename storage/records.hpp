@@ -131,9 +131,12 @@ struct FeedRecord {
   std::string self_url;
   std::vector<std::string> hubs;
   PushState push;
+  std::vector<std::string> document_warnings;
+  std::uint32_t replacements = 0;  // polls in a row that found every entry replaced
   SERENE_RECORD(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
                 last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
-                moves_in_a_row, redirects, recent, history, weight, self_url, hubs, push)
+                moves_in_a_row, redirects, recent, history, weight, self_url, hubs, push,
+                document_warnings, replacements)
 };
 
 // The backoff of a feed that was unsubscribed, kept in case it is subscribed again (R10).

@@ -6,6 +6,7 @@
 #include "actors/feed/pushes.hpp"
 #include "actors/feed/schedule.hpp"
 #include "actors/feed/stored_feed.hpp"
+#include "actors/feed/warnings.hpp"
 #include "actors/host/host_name.hpp"
 #include "base/text.hpp"
 #include "messages/commands/feeds.hpp"
@@ -37,7 +38,8 @@ view::Feed describe_feed(const Context& node, const Url& url, const FeedRecord& 
       .interval_seconds = normal_interval(feed, intervals) / 1s,
       .priority = subscription.priority,
       .self_url = feed.self_url,
-      .hubs = feed.hubs};
+      .hubs = feed.hubs,
+      .warnings = warnings_of(feed, node.now())};
   if (subscription.min_interval) shown.min_interval = spell_exactly(*subscription.min_interval);
   if (subscription.max_interval) shown.max_interval = spell_exactly(*subscription.max_interval);
   if (const auto expiry = lease_expiry(feed, node.store, node.now()))

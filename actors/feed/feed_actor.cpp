@@ -133,8 +133,8 @@ class Feed : public TypedActor<Feed, FeedActor> {
     const Fetch fetch{.url = feed->moved_to.empty() ? url_ : url_of(feed->moved_to),
                       .purpose = Purpose::poll,
                       .subject = url_,
-                      .conditions = conditions_of(feed->validators),
-                      .withdrawn = poll_withdrawn_};
+                      .withdrawn = poll_withdrawn_,
+                      .validators = feed->validators};
     fetch_with_redirects(*this, fetch, feed->redirects,
                          [this, respond, withdrawn = poll_withdrawn_](Outcome outcome) {
                            const auto end = [=, this](const Woken& woken) {

@@ -6,6 +6,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/icon/icon_rules.hpp"
 #include "formats/http_headers.hpp"
+#include "formats/validators.hpp"
 #include "formats/websub_links.hpp"
 
 namespace serene {
@@ -63,6 +64,10 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
   const auto& response = *poll.outcome.response;
   const auto& document = *poll.reading;
   note_new_entries(poll, feed);
+  const bool replaced = document && !document->summary.delisted.empty() &&
+                        !document->new_dates.empty() &&
+                        document->new_dates.size() == document->summary.items;
+  feed.replacements = replaced ? feed.replacements + 1 : 0;
   note_redirects(poll, feed);
   note_hubs(poll, feed);
   judge_hub(feed.push, document ? document->new_dates.size() : 0,
@@ -73,12 +78,14 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
     feed.site_url = document->summary.site_url;
     feed.declared_icon = document->summary.icon_url;
     feed.hints = document->summary.hints;
+    feed.document_warnings = document->summary.warnings;
     feed.body_hash = document->body_hash;
     search_for_icon(change, poll.store, poll.url.text(),
                     icon_candidates(feed, url_of(fetch_url_of(feed, poll.url))), poll.first_add,
                     poll.now);
   }
-  feed.validators = validators_after(response, std::move(feed.validators));
+  feed.validators =
+      validators_after(response, poll.outcome.redirects.url, std::move(feed.validators));
   feed.freshness =
       freshness(response, poll.wall_clock).value_or(response.status == 304 ? feed.freshness : 0ms);
   feed.status = FeedStatus::active;

@@ -15,7 +15,7 @@ HttpRequest http_request_for(const Fetch& fetch, const Headers& signature, const
       .max_bytes = limits.bytes,
       .cut_at_limit = limits.cut_at_limit,
       .form = fetch.form};
-  request.headers.insert(request.headers.end(), fetch.conditions.begin(), fetch.conditions.end());
+  request.headers.insert(request.headers.end(), fetch.headers.begin(), fetch.headers.end());
   request.headers.insert(request.headers.end(), signature.begin(), signature.end());
   if (fetch.resource() == Resource::page) {
     request.seen_enough =

@@ -3,18 +3,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
+#include "actors/host/cookie_jar.hpp"
 #include "actors/host/host_name.hpp"
 #include "formats/http_headers.hpp"
+#include "formats/validators.hpp"
 
 namespace serene {
 namespace {
 
 constexpr Duration wait_after_own_fault = 15s;
 
+// A chain of redirects while it is followed. Only `redirects` outlasts a deferral.
+struct Progress {
+  RedirectChain redirects;
+  CookieJar cookies;
+  std::size_t before_new_cookie = 0;  // this many visited URLs may answer differently now
+};
+
 // Where a redirect leads, which is also added to the chain.
-Result<Url> next_hop(RedirectChain& redirects, const Url& from, const HttpResponse& redirect,
+Result<Url> next_hop(Progress& progress, const Url& from, const HttpResponse& redirect,
                      std::size_t most_hops) {
+  auto& redirects = progress.redirects;
   const auto location = trimmed(redirect.header("Location"));
   if (location.empty()) {
     return fail(ErrorCode::http_error, fmt::format("HTTP {} has no Location", redirect.status));
@@ -23,7 +34,10 @@ Result<Url> next_hop(RedirectChain& redirects, const Url& from, const HttpRespon
   if (!next) return fail(next.error().code, "cannot follow the redirect: " + next.error().message);
   redirects.visited.push_back(std::exchange(redirects.url, next->text()));
   redirects.permanent &= redirect.status == 301 || redirect.status == 308;
-  if (std::ranges::find(redirects.visited, redirects.url) != redirects.visited.end()) {
+  if (progress.cookies.take_from(redirect, from))
+    progress.before_new_cookie = redirects.visited.size();
+  if (std::ranges::count(std::span{redirects.visited}.subspan(progress.before_new_cookie),
+                         redirects.url) > 0) {
     return fail(ErrorCode::redirect_loop, "the redirects lead back to " + redirects.url);
   }
   if (redirects.visited.size() > most_hops) {
@@ -39,10 +53,14 @@ std::shared_ptr<void> withdraw_when_dropped(Fetch& fetch) {
   return {nullptr, [withdrawn = fetch.withdrawn](void*) { *withdrawn = true; }};
 }
 
-void fetch_hop(Actor& self, const Fetch& fetch, RedirectChain here,
-               std::function<void(Outcome)> then) {
-  self.ask(fetch, [&self, fetch, here = std::move(here),
+void fetch_hop(Actor& self, Fetch fetch, Progress progress, std::function<void(Outcome)> then) {
+  fetch.headers =
+      conditions_of(fetch.validators, fetch.url.text(), progress.redirects.visited.empty());
+  if (auto cookies = progress.cookies.header_for(fetch.url); !cookies.empty())
+    fetch.headers.push_back({"Cookie", std::move(cookies)});
+  self.ask(fetch, [&self, fetch, progress = std::move(progress),
                    then = std::move(then)](Result<Fetched> fetched) {
+    const auto& here = progress.redirects;
     if (!fetched && is_our_fault(fetched.error().code)) {
       fetched = Fetched{deferral_for(fetched.error(), self.now())};
     }
@@ -53,12 +71,12 @@ void fetch_hop(Actor& self, const Fetch& fetch, RedirectChain here,
     auto& response = fetched->response;
     if (!is_redirect(response.status)) return then({here, {}, std::move(response)});
 
-    auto extended = here;
+    auto extended = progress;
     auto url = next_hop(extended, fetch.url, response, limits_of(fetch.resource()).redirects);
     if (!url) return then({here, {}, fail(url.error())});
     auto next = fetch;
     next.url = std::move(*url);
-    fetch_hop(self, next, std::move(extended), then);
+    fetch_hop(self, std::move(next), std::move(extended), then);
   });
 }
 
@@ -68,7 +86,7 @@ void fetch_with_redirects(Actor& self, Fetch fetch, std::optional<RedirectChain>
                           std::function<void(Outcome)> then) {
   if (redirects) fetch.url = url_of(redirects->url);
   auto guard = withdraw_when_dropped(fetch);
-  fetch_hop(self, fetch, std::move(redirects).value_or(RedirectChain{fetch.url.text()}),
+  fetch_hop(self, fetch, {std::move(redirects).value_or(RedirectChain{fetch.url.text()})},
             [guard = std::move(guard), then = std::move(then)](Outcome outcome) {
               then(std::move(outcome));
             });

@@ -2,7 +2,6 @@
 #include "actors/host/redirects.hpp"
 #include "actors/icon/icon_rules.hpp"
 #include "actors/icon/spawn.hpp"
-#include "formats/http_headers.hpp"
 
 namespace serene {
 namespace {
@@ -18,19 +17,16 @@ class Icon : public TypedActor<Icon, IconActor> {
     if (now() < record.next_check_at) return respond(verdict_of(record));
     askers_.emplace_back(want, std::move(respond));
     if (askers_.size() > 1) return;
-    fetch_with_redirects(*this,
-                         {.url = url_,
-                          .purpose = want.purpose,
-                          .subject = url_,
-                          .conditions = conditions_of(record.validators)},
-                         record.redirects, [this, purpose = want.purpose](const Outcome& outcome) {
-                           const auto verdict = conclude(outcome);
-                           for (auto& [asked, asker] : std::exchange(askers_, {})) {
-                             // What stops a scheduled request need not stop a first icon.
-                             asked.purpose == purpose ? asker(verdict)
-                                                      : on(asked, std::move(asker));
-                           }
-                         });
+    fetch_with_redirects(
+        *this,
+        {.url = url_, .purpose = want.purpose, .subject = url_, .validators = record.validators},
+        record.redirects, [this, purpose = want.purpose](const Outcome& outcome) {
+          const auto verdict = conclude(outcome);
+          for (auto& [asked, asker] : std::exchange(askers_, {})) {
+            // What stops a scheduled request need not stop a first icon.
+            asked.purpose == purpose ? asker(verdict) : on(asked, std::move(asker));
+          }
+        });
   }
 
  private:
@@ -60,8 +56,7 @@ class Icon : public TypedActor<Icon, IconActor> {
       record.next_check_at = now() + promised::icon_lifetime;
       return verdict_of(record);
     }
-    record =
-        after_check(std::move(record), outcome.response, now(), node().environment.clock.wall());
+    record = after_check(std::move(record), outcome, now(), node().environment.clock.wall());
     save(record);
     return verdict_of(record);
   }

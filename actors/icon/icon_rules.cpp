@@ -5,17 +5,20 @@
 #include "actors/host/host_name.hpp"
 #include "formats/http_headers.hpp"
 #include "formats/image.hpp"
+#include "formats/validators.hpp"
 
 namespace serene {
 
 std::vector<std::string> icon_candidates(const FeedRecord& feed, const Url& fetch_url) {
   std::vector<std::string> candidates;
   if (const auto declared = Url::parse(feed.declared_icon)) candidates.push_back(declared->text());
-  const auto origin = Url::parse(feed.site_url).value_or(fetch_url).origin();
-  for (const auto path : promised::icon_paths) {
-    auto url = origin + std::string{path};
-    if (std::ranges::find(candidates, url) == candidates.end())
-      candidates.push_back(std::move(url));
+  for (const auto& origin :
+       {Url::parse(feed.site_url).value_or(fetch_url).origin(), fetch_url.origin()}) {
+    for (const auto path : promised::icon_paths) {
+      auto url = origin + std::string{path};
+      if (std::ranges::find(candidates, url) == candidates.end())
+        candidates.push_back(std::move(url));
+    }
   }
   return candidates;
 }
@@ -37,8 +40,8 @@ ScheduledJob job_for(const IconSearch& search, Shard shard, const std::string& f
   return {shard, JobKind::icon, url_of(search.candidates.at(0)).host(), search.next_at, feed_url};
 }
 
-IconRecord after_check(IconRecord record, const Result<HttpResponse>& response, Time now,
-                       Time wall_clock) {
+IconRecord after_check(IconRecord record, const Outcome& outcome, Time now, Time wall_clock) {
+  const auto& response = outcome.response;
   const auto asked_wait = response ? retry_after(*response, wall_clock) : std::nullopt;
   record.checked_at = now;
   record.next_check_at = now + std::max(promised::icon_lifetime, asked_wait.value_or(0ms));
@@ -50,7 +53,8 @@ IconRecord after_check(IconRecord record, const Result<HttpResponse>& response, 
   const auto media_type =
       response && response->successful() ? image_media_type(response->body) : "";
   record.usable = unchanged || !media_type.empty();
-  if (record.usable) record.validators = validators_after(*response, record.validators);
+  if (record.usable)
+    record.validators = validators_after(*response, outcome.redirects.url, record.validators);
   if (!media_type.empty()) {
     record.media_type = media_type;
     record.bytes = response->body;

@@ -18,8 +18,7 @@ void search_for_icon(Change& change, const Store& store, const std::string& feed
 
 ScheduledJob job_for(const IconSearch& search, Shard shard, const std::string& feed_url);
 
-IconRecord after_check(IconRecord record, const Result<HttpResponse>& response, Time now,
-                       Time wall_clock);
+IconRecord after_check(IconRecord record, const Outcome& outcome, Time now, Time wall_clock);
 
 IconVerdict verdict_of(const IconRecord& record);
 

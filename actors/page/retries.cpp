@@ -47,7 +47,7 @@ bool next_try_ends_round(const PageRecord& record) {
 }
 
 bool is_html_page(const Result<HttpResponse>& response) {
-  if (!response || !response->successful()) return false;
+  if (!response || !response->successful() || is_bot_challenge(*response)) return false;
   const auto type = lower_case(trimmed(response->header("Content-Type")));
   if (type.empty()) return response->body.find('<') < 16;
   return type.starts_with("text/html") || type.starts_with("application/xhtml+xml");

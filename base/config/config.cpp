@@ -149,6 +149,16 @@ EventSettings read_events(const Section& root) {
   return events;
 }
 
+std::vector<std::string> read_embed_hosts(const Section& root) {
+  std::vector<std::string> hosts;
+  root.table("content", {"embed_hosts"})
+      .read("embed_hosts", hosts,
+            {R"(a host name such as "player.example.com", which covers its subdomains)",
+             [](const auto& text) { return parse_host_name(text).has_value(); }});
+  for (auto& host : hosts) host = *parse_host_name(host);
+  return hosts;
+}
+
 std::string read_websub_callback(const Section& root, const std::vector<NodeSettings>& nodes) {
   const auto section = root.table("websub", {"callback_url"});
   std::string url;
@@ -284,16 +294,18 @@ Settings read_settings(const std::filesystem::path& file) {
 
 Settings parse_settings(std::string_view text, const std::filesystem::path& file) {
   const auto table = parse_toml(text, file);
-  const Section root{table,
-                     file,
-                     "the top level",
-                     {"bot", "cluster", "fetch", "events", "websub", "host_group", "node"}};
+  const Section root{
+      table,
+      file,
+      "the top level",
+      {"bot", "cluster", "fetch", "events", "content", "websub", "host_group", "node"}};
   Settings settings;
   settings.secrets = (std::filesystem::absolute(file).parent_path() / "secrets").lexically_normal();
   settings.bot = read_bot(root);
   read_cluster(root, settings);
   settings.fetch = read_fetch(root);
   settings.events = read_events(root);
+  settings.embed_hosts = read_embed_hosts(root);
   settings.host_groups = read_host_groups(root);
   settings.nodes = read_nodes(root, !settings.etcd.endpoints.empty());
   settings.websub_callback = read_websub_callback(root, settings.nodes);

@@ -1,3 +1,4 @@
+#include "base/config/values.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/control/subscription_lists.hpp"
@@ -21,6 +22,16 @@ Url source_of(const Invocation& call) {
   return value_or_throw(Url::from_pasted(call.value("url")));
 }
 
+std::vector<std::string> embed_hosts_of(const Invocation& call) {
+  std::vector<std::string> hosts;
+  for (const auto& text : call.values("embed-host")) {
+    const auto host = parse_host_name(text);
+    if (!host) throw Failure{ErrorCode::usage, in_quotes(text) + " is not a host name"};
+    hosts.push_back(*host);
+  }
+  return hosts;
+}
+
 Json inspect_feed(const Invocation& call, const std::string& file) {
   const auto url = source_of(call);
   auto bytes = value_or_throw(read_file(file, promised::feed_bytes));
@@ -31,14 +42,15 @@ Json inspect_feed(const Invocation& call, const std::string& file) {
           {"title", or_null(feed.title)},
           {"site_url", or_null(feed.site_url)},
           {"icon_url", or_null(feed.icon_url)},
-          {"entries", json_of(entries_of(feed))},
+          {"entries", json_of(entries_of(feed, embed_hosts_of(call)))},
           {"warnings", feed.warnings}};
 }
 
 Json inspect_page(const Invocation& call, const std::string& file) {
   const auto url = source_of(call);
   const auto bytes = value_or_throw(read_start(file, promised::page_bytes));
-  return {{"og_image", or_null(find_og_image(bytes, url.text(), call.value("content-type")))}};
+  const auto images = find_images(bytes, url.text(), call.value("content-type"));
+  return {{"og_image", or_null(images.og_image)}, {"image_url", or_null(images.preview())}};
 }
 
 Json inspect_robots(const Invocation& call, const std::string& file) {

@@ -37,9 +37,11 @@ struct Feed {
   OptionalText self_url;
   std::vector<std::string> hubs;
   std::optional<Push> push;
+  std::vector<std::string> warnings;
   SERENE_FIELDS(url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
                 failures, last_poll_at, next_poll_at, next_poll_reason, last_error,
-                interval_seconds, min_interval, max_interval, priority, self_url, hubs, push)
+                interval_seconds, min_interval, max_interval, priority, self_url, hubs, push,
+                warnings)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"url", "The feed's name, as events give it."},
@@ -49,6 +51,7 @@ struct Feed {
       {"max_interval", "Likewise."},
       {"hubs", "The WebSub hubs that it names."},
       {"push", "Its WebSub lease, while a hub has confirmed one."},
+      {"warnings", "What is amiss although its polls succeed."},
   });
 };
 

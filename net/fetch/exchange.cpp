@@ -25,16 +25,34 @@ bool is_shortage(int error) {
 
 // When libcurl 7.88 closes an HTTP/2 connection, OpenSSL marks the TLS session in use as unfit to
 // resume. So libcurl's cache is handed a copy, which the mark does not reach.
-CURLcode keep_sessions_resumable(CURL* /*easy*/, void* context, void* /*unused*/) {
-  auto* tls = static_cast<SSL_CTX*>(context);
+void keep_sessions_resumable(SSL_CTX* tls) {
   static const auto store_in_curl = SSL_CTX_sess_get_new_cb(tls);
-  if (store_in_curl == nullptr) return CURLE_OK;
+  if (store_in_curl == nullptr) return;
   SSL_CTX_sess_set_new_cb(tls, [](SSL* connection, SSL_SESSION* session) {
     auto* copy = SSL_SESSION_dup(session);
     if (copy != nullptr && store_in_curl(connection, copy) == 0) SSL_SESSION_free(copy);
     return 0;
   });
+}
+
+CURLcode prepare_tls(CURL* /*easy*/, void* context, void* intermediates) {
+  auto* tls = static_cast<SSL_CTX*>(context);
+  keep_sessions_resumable(tls);
+  const auto verify = [](X509_STORE_CTX* chain, void* known) {
+    return static_cast<Intermediates*>(known)->verify(*chain);
+  };
+  SSL_CTX_set_cert_verify_callback(tls, verify, intermediates);
   return CURLE_OK;
+}
+
+constexpr auto unknown_issuer =
+    "the issuer of its certificate is unknown; the server leaves out an intermediate certificate, "
+    "or uses a private CA";
+
+bool lacks_issuer(CURL* easy) {
+  long verdict = X509_V_OK;
+  curl_easy_getinfo(easy, CURLINFO_SSL_VERIFYRESULT, &verdict);
+  return verdict == X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY;
 }
 
 Exchange& exchange_at(void* pointer) {
@@ -51,8 +69,8 @@ Error out_of_budget() {
   return {ErrorCode::out_of_memory, "this node's memory_budget for responses is used up"};
 }
 
-Exchange::Exchange(const HttpRequest& request, Route route, CURLSH* session,
-                   const std::filesystem::path& ca_file, Duration time_left, Reserve reserve)
+Exchange::Exchange(const HttpRequest& request, Route route, CURLSH* session, Trust& trust,
+                   Duration time_left, Reserve reserve)
     : request_{request},
       route_{std::move(route)},
       reserve_{std::move(reserve)},
@@ -60,8 +78,9 @@ Exchange::Exchange(const HttpRequest& request, Route route, CURLSH* session,
       easy_{new_curl_easy()} {
   curl_easy_setopt(handle(), CURLOPT_SHARE, session);
   curl_easy_setopt(handle(), CURLOPT_ERRORBUFFER, detail_.data());
-  if (!ca_file.empty()) curl_easy_setopt(handle(), CURLOPT_CAINFO, ca_file.c_str());
-  curl_easy_setopt(handle(), CURLOPT_SSL_CTX_FUNCTION, keep_sessions_resumable);
+  if (!trust.ca_file.empty()) curl_easy_setopt(handle(), CURLOPT_CAINFO, trust.ca_file.c_str());
+  curl_easy_setopt(handle(), CURLOPT_SSL_CTX_FUNCTION, prepare_tls);
+  curl_easy_setopt(handle(), CURLOPT_SSL_CTX_DATA, &trust.intermediates);
   set_request();
   set_route(time_left);
   set_callbacks();
@@ -107,7 +126,7 @@ void Exchange::set_callbacks() {
     return exchange_at(self).may_send() ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
   };
   const curl_write_callback on_header = [](char* data, size_t, size_t size, void* self) -> size_t {
-    return exchange_at(self).reader_.add_header_line({data, size}) ? size : CURL_WRITEFUNC_ERROR;
+    return exchange_at(self).receive_header({data, size}) ? size : CURL_WRITEFUNC_ERROR;
   };
   const curl_write_callback on_body = [](char* data, size_t, size_t size, void* self) -> size_t {
     return exchange_at(self).receive({data, size}) ? size : CURL_WRITEFUNC_ERROR;
@@ -156,6 +175,23 @@ bool Exchange::may_send() {
   return ++times_sent_ <= 2;
 }
 
+void Exchange::use_http1() const {
+  curl_easy_setopt(handle(), CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
+}
+
+bool Exchange::broke_http2(CURLcode code) const {
+  long version = 0;
+  curl_easy_getinfo(handle(), CURLINFO_HTTP_VERSION, &version);
+  return code == CURLE_HTTP2 || code == CURLE_HTTP2_STREAM ||
+         (version == CURL_HTTP_VERSION_2_0 && code == CURLE_PARTIAL_FILE);
+}
+
+bool Exchange::receive_header(std::string_view line) {
+  const bool wanted = reader_.add_header_line(line);
+  if (reader_.has_unknown_coding()) curl_easy_setopt(handle(), CURLOPT_HTTP_CONTENT_DECODING, 0L);
+  return wanted;
+}
+
 bool Exchange::receive(std::string_view piece) {
   if (!reader_.has_enough() && !reserve_(piece.size())) {
     our_fault_ = out_of_budget();
@@ -178,7 +214,10 @@ bool Exchange::stop(std::string our_fault) {
 Result<HttpResponse> Exchange::outcome(CURLcode code) {
   if (our_fault_) return fail(*our_fault_);
   if (reader_.refusal()) return fail(*reader_.refusal());
-  if (reader_.has_enough() || (code == CURLE_OK && reader_.has_head())) return reader_.take();
+  // A write error that is not ours means bytes after the end of a compressed stream, which
+  // browsers ignore.
+  const bool is_whole = code == CURLE_OK || code == CURLE_WRITE_ERROR;
+  if (reader_.has_enough() || (is_whole && reader_.has_head())) return reader_.take();
   return fail(error_for(code));
 }
 
@@ -201,7 +240,8 @@ Error Exchange::error_for(CURLcode code) const {
     }
     case CURLE_SSL_CONNECT_ERROR:
     case CURLE_PEER_FAILED_VERIFICATION:
-      return {ErrorCode::tls, fmt::format("no secure connection to {}: {}", host, detail)};
+      return {ErrorCode::tls, fmt::format("no secure connection to {}: {}", host,
+                                          lacks_issuer(handle()) ? unknown_issuer : detail)};
     case CURLE_SSL_CACERT_BADFILE:
       return {ErrorCode::unavailable, "this node cannot read its CA certificates: " + detail};
     case CURLE_OUT_OF_MEMORY:  // also libcurl's word for a single header line above its own limit

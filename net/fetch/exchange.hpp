@@ -6,11 +6,18 @@
 #include <optional>
 
 #include "net/curl_handles.hpp"
+#include "net/fetch/intermediates.hpp"
 #include "net/fetch/response_reader.hpp"
 #include "net/fetch/routes.hpp"
 #include "net/fetch/transport.hpp"
 
 namespace serene {
+
+// How certificates are verified.
+struct Trust {
+  std::filesystem::path ca_file;  // empty for the system's
+  Intermediates intermediates;
+};
 
 // One request and its response on a libcurl handle (R8, R15). The caller drives the handle and
 // keeps the time.
@@ -19,9 +26,9 @@ class Exchange {
   // Asked before body bytes are kept; false means that the node has no room for them.
   using Reserve = std::function<bool(std::size_t bytes)>;
 
-  // The request and the session must outlive the exchange.
-  Exchange(const HttpRequest& request, Route route, CURLSH* session,
-           const std::filesystem::path& ca_file, Duration time_left, Reserve reserve);
+  // The request, the session and the trust must outlive the exchange.
+  Exchange(const HttpRequest& request, Route route, CURLSH* session, Trust& trust,
+           Duration time_left, Reserve reserve);
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
 
@@ -30,6 +37,9 @@ class Exchange {
   bool has_sent() const { return times_sent_ > 0; }
   bool has_enough() const { return reader_.has_enough(); }
 
+  void use_http1() const;
+  // Whether the transfer that libcurl ended so may have fared better with HTTP/1.1.
+  bool broke_http2(CURLcode code) const;
   // What came of it, given how libcurl ended the transfer.
   Result<HttpResponse> outcome(CURLcode code);
 
@@ -40,6 +50,7 @@ class Exchange {
 
   curl_socket_t open_socket(const curl_sockaddr& destination);
   bool may_send();
+  bool receive_header(std::string_view line);
   bool receive(std::string_view piece);
   bool stop(std::string our_fault);
   Error error_for(CURLcode code) const;

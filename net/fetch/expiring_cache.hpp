@@ -41,6 +41,12 @@ class ExpiringCache {
     return value;
   }
 
+  const Value* find(const std::string& key, Instant now) {
+    expire(now);
+    const auto found = by_key_.find(key);
+    return found == by_key_.end() ? nullptr : &found->second->value;
+  }
+
   void expire(Instant now) {
     while (next_expiry() <= now) drop_oldest();
   }

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "base/text.hpp"
+#include "formats/scan.hpp"
 
 namespace serene {
 namespace {
@@ -18,6 +19,15 @@ std::optional<Number> leading_number(std::string_view text) {
   Number number{};
   if (std::from_chars(text.begin(), text.end(), number).ec != std::errc{}) return std::nullopt;
   return number;
+}
+
+bool is_known_coding(std::string_view list) {
+  while (!list.empty()) {
+    const auto coding = lower_case(trimmed(take_through(list, ",")));
+    if (!is_one_of(coding, {"", "identity", "none", "gzip", "x-gzip", "deflate", "br", "zstd"}))
+      return false;
+  }
+  return true;
 }
 
 std::size_t compression_layers(const Headers& headers) {
@@ -74,6 +84,7 @@ bool ResponseReader::end_head() {
   if (response_.status == not_modified) return true;
 
   const auto length = leading_number<std::size_t>(response_.header("Content-Length"));
+  has_unknown_coding_ = !is_known_coding(response_.header("Content-Encoding"));
   const auto layers = compression_layers(response_.headers);
   if (!response_.successful()) {
     return request_.keep_connection && layers <= 1 && length && *length <= most_discarded_bytes;

@@ -22,6 +22,8 @@ class ResponseReader {
   bool add_body(std::string_view piece);
 
   bool has_head() const { return has_head_; }
+  // Such as "UTF-8". Browsers then take the body as it comes.
+  bool has_unknown_coding() const { return has_unknown_coding_; }
   // Whether the answer is known, whatever happens to the connection now.
   bool has_enough() const { return has_head_ && (!response_.successful() || response_.cut_short); }
   // The limit that the response broke, if any.
@@ -42,6 +44,7 @@ class ResponseReader {
   std::size_t header_bytes_ = 0;
   std::size_t discarded_bytes_ = 0;
   bool has_head_ = false;
+  bool has_unknown_coding_ = false;
 };
 
 }  // namespace serene

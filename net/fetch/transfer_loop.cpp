@@ -62,7 +62,7 @@ int on_timer(CURLM* /*multi*/, long milliseconds, void* timer) {
 }  // namespace
 
 TransferLoop::TransferLoop(const FetchSettings& settings)
-    : ca_file_{settings.ca_file},
+    : trust_{settings.ca_file},
       guard_{settings.allow_networks},
       budget_{std::max<std::uint64_t>(settings.memory_budget, 1)},
       resolver_{poller_, settings.name_servers},
@@ -147,10 +147,14 @@ void TransferLoop::connect(Id id, const Result<std::vector<IpAddress>>& addresse
   const auto now = steady_now();
   transfer->session = sessions_.take(transfer->request, now);
   transfer->exchange = std::make_unique<Exchange>(
-      transfer->request, std::move(*route), transfer->session.get(), ca_file_,
+      transfer->request, std::move(*route), transfer->session.get(), trust_,
       std::chrono::ceil<Duration>(transfer->deadline - now),
       [this, transfer](std::size_t bytes) { return reserve(*transfer, bytes); });
   curl_easy_setopt(transfer->exchange->handle(), CURLOPT_PRIVATE, transfer);
+  if (const auto& host = transfer->request.url.host(); http1_only_.find(host, now) != nullptr) {
+    http1_only_.put(host, {}, now);
+    transfer->exchange->use_http1();
+  }
   if (const auto code = curl_multi_add_handle(multi_.get(), transfer->exchange->handle())) {
     finish(*transfer, fail(ErrorCode::unavailable, curl_multi_strerror(code)));
   }
@@ -221,6 +225,10 @@ void TransferLoop::conclude(Transfer& transfer, CURLcode code) {
   // A server may well hang up on a client that has stopped reading.
   if (!result && transfer.was_paused && result.error().code == ErrorCode::connect) {
     result = fail(out_of_budget());
+  }
+  if (!result && result.error().code == ErrorCode::connect &&
+      transfer.exchange->broke_http2(code)) {
+    http1_only_.put(transfer.request.url.host(), {}, steady_now());
   }
   if (!result && !transfer.exchange->has_sent()) {
     const auto fault = routes_.diagnose(transfer.exchange->route(), steady_now());

@@ -63,7 +63,9 @@ class TransferLoop {
   Transfer* find(Id id);
   static void stop_waiting(Transfer& transfer, Instant now);
 
-  std::filesystem::path ca_file_;
+  Trust trust_;
+  // The hosts that have broken HTTP/2. It outlasts the longest backoff.
+  ExpiringCache<Nothing> http1_only_{65536, 7 * one_day};
   AddressGuard guard_;
   ByteBudget budget_;
   Poller poller_;

@@ -131,9 +131,10 @@ class EveryRequest : public NodeTest {
   // A robots.txt, a feed, an icon and a page, each behind a redirect.
   void fetch_one_of_each() {
     web.serve(robots_url, redirect(301, "/rules"));
-    web.serve(feed_url, redirect(302, "/feed?real=1").with("Set-Cookie", "visitor=1"));
+    web.serve(feed_url, redirect(302, "/feed?real=1"));
     web.serve(site + "/feed?real=1",
-              bare_rss(link_to(site + "/home") + item("1", link_to(site + "/post"))));
+              bare_rss(link_to(site + "/home") + item("1", link_to(site + "/post")))
+                  .with("Set-Cookie", "visitor=1"));
     web.serve(site + "/favicon.ico", redirect(302, "/icon"));
     web.serve(site + "/icon", png());
     web.serve(site + "/post", redirect(302, "/article"));

@@ -134,6 +134,7 @@ class Cluster(ApiTest):
         self.assertEqual(self.post("/v1/keys/rotate"), self.get("/v1/keys"))
         copies = self.post("/v1/backup", {"dir": str(self.bot.folder / "copy")})["backup"]
         self.assertEqual(len(copies), 3)
+        self.post("/v1/wait")
         self.assertEqual(self.post("/v1/drain", {"name": "c"})["shards"], 0)
         os.kill(self.bot.pids["c"], signal.SIGKILL)
         self.assertIn("node c", self.get("/v1/stats")["warnings"][0])

@@ -14,6 +14,13 @@ struct Validators {
   auto operator<=>(const Validators&) const = default;
 };
 
+// R7: a tag that Apache has marked may be followed by its plain form.
+std::string tag_in(const std::string& condition) {
+  const auto mark = condition.find("-gzip\", ");
+  const auto stem = condition.substr(0, mark);
+  return condition == stem + "-gzip\", " + stem + "\"" ? stem + "-gzip\"" : condition;
+}
+
 // Follows one feed through its visits.
 class Polls {
  public:
@@ -68,7 +75,7 @@ class Polls {
 
   void check_validators(const Visit& visit) {
     const auto& request = visit.last();
-    const Validators sent{header(request.headers, "if-none-match"),
+    const Validators sent{tag_in(header(request.headers, "if-none-match")),
                           header(request.headers, "if-modified-since")};
     if (visit.purpose == Purpose::first_add || called_since(previous_, "unsubscribe", visit)) {
       possible_.insert(Validators{});

@@ -178,9 +178,15 @@ void explain_requests(Evidence& evidence) {
 
 std::vector<std::string> icon_candidates(const Visit& visit) {
   const auto& feed = *visit.last().feed;
-  const auto origin = split_url(feed.site.empty() ? visit.last().url : feed.site).origin;
-  std::vector candidates{origin + "/favicon.ico", origin + "/apple-touch-icon.png",
-                         origin + "/apple-touch-icon-precomposed.png"};
+  const auto own = split_url(visit.last().url).origin;
+  const auto site = feed.site.empty() ? own : split_url(feed.site).origin;
+  std::vector<std::string> candidates;
+  for (const auto& origin : {site, own}) {
+    for (const auto* path :
+         {"/favicon.ico", "/apple-touch-icon.png", "/apple-touch-icon-precomposed.png"}) {
+      candidates.push_back(origin + path);
+    }
+  }
   if (!feed.icon.empty()) candidates.insert(candidates.begin(), feed.icon);
   return candidates;
 }

@@ -50,7 +50,7 @@ TEST_F(Identity, ANewRevisionRuleAnnouncesNothingAndThenSeesItsOwnField) {
   const RevisionRule with_dates = [](const Item& item, std::uint64_t body) {
     return revision_rules().front()(item, body) + item.published->time_since_epoch().count();
   };
-  const std::array newer{revision_rules().front(), with_dates};
+  const std::array newer{revision_rules().front(), revision_rules().back(), with_dates};
   const auto by_newer_release = [&](const Item& item) {
     last = match_entries(last.seen, {.items = {item}}, today, newer);
     return last.sightings.at(0).novelty;
@@ -116,6 +116,41 @@ TEST_F(Identity, ASignedMediaUrlIsNoUpdate) {
   poll({episode});
   episode.enclosures = {{"https://cdn.test/1.mp3?signature=2"}};
   EXPECT_EQ(poll({episode}), ".");
+}
+
+TEST_F(Identity, ASignedPictureInTheTextIsNoUpdate) {
+  poll({post("1", "a", 1, "Why? <img src='/a?s=1'> <a href=/b.jpg?s=1>b</a> <a href=/c?p=1>")});
+  EXPECT_EQ(
+      poll({post("1", "a", 1, "Why? <img src='/a?s=2'> <a href=/b.jpg?s=2>b</a> <a href=/c?p=1>")}),
+      ".");
+  EXPECT_EQ(
+      poll({post("1", "a", 1, "Why? <img src='/a?s=2'> <a href=/b.jpg?s=2>b</a> <a href=/c?p=2>")}),
+      "U");
+}
+
+TEST_F(Identity, WhatTheFirstReleaseMisreadIsNotAnnouncedAgain) {
+  for (const std::string guid : {"<guid>1</guid>", ""}) {
+    const auto feed = feed_in(rss("<item>" + guid +
+                                  "<title>a</title><link>magnet:?xt=1</link><enclosure "
+                                  "url='magnet:?xt=1'/><image>/a.png</image></item>"));
+    auto misread = feed;
+    misread.items[0] = {.id = feed.items[0].id, .title = {"a"}};
+    last = match_entries({}, misread, today, revision_rules().first(1));
+    const auto stored = key(0);
+    EXPECT_EQ(poll(feed.items), ".");
+    EXPECT_EQ(key(0), stored);
+  }
+}
+
+TEST_F(Identity, ANewEntryDatedAmongTheForgottenIsNew) {
+  const auto numbered = [](int day) {
+    return post(std::to_string(day), std::to_string(day), day, "");
+  };
+  for (int day = 1; day <= 800; ++day) poll({numbered(day)});
+  EXPECT_EQ(poll({numbered(100), post("found", "found", 100, "")}), ".A");
+  for (int day = 801; day <= 3000; ++day) poll({numbered(day)});
+  EXPECT_EQ(last.seen.traces.size(), 2000);
+  EXPECT_EQ(poll({numbered(2)}), ".");
 }
 
 // Applications store keys, so a release must not change them.

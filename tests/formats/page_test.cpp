@@ -32,9 +32,10 @@ TEST(OgImage, IsFoundInEveryFormHoweverThePageIsCut) {
            "<!-- <meta property=og:image content=/no> --><script>'<meta property=og:image "
            "content=/no>'</script></head><body></html><meta property=og:image content='/é.png'>",
        }) {
-    EXPECT_EQ(find_og_image(page, page_url, "text/html"), "https://site.test/%C3%A9.png") << page;
+    EXPECT_EQ(find_images(page, page_url, "text/html").preview(), "https://site.test/%C3%A9.png")
+        << page;
     for (std::size_t step = 1; step <= page.size(); ++step) {
-      EXPECT_EQ(find_og_image(as_far_as_read(page, step), page_url, "text/html"),
+      EXPECT_EQ(find_images(as_far_as_read(page, step), page_url, "text/html").preview(),
                 "https://site.test/%C3%A9.png")
           << page << " in steps of " << step;
     }
@@ -53,11 +54,11 @@ TEST(OgImage, R12_SaysWhenToStopReading) {
 
 TEST(OgImage, MindsTheCharsetAndSurvivesAWrongOne) {
   const std::string page = "<title>\xE9</title><meta property=og:image content='/";
-  EXPECT_EQ(find_og_image(page + "\xE9'>", page_url, "text/html; charset=iso-8859-1"),
+  EXPECT_EQ(find_images(page + "\xE9'>", page_url, "text/html; charset=iso-8859-1").preview(),
             "https://site.test/%C3%A9");
-  EXPECT_EQ(find_og_image(page + "a'>", page_url, "text/html"), "https://site.test/a");
-  EXPECT_EQ(find_og_image("<img src=a.png>", page_url, "text/html"), "");
-  EXPECT_EQ(find_og_image("", page_url, ""), "");
+  EXPECT_EQ(find_images(page + "a'>", page_url, "text/html").preview(), "https://site.test/a");
+  EXPECT_EQ(find_images("<img src=a.png>", page_url, "text/html").preview(), "");
+  EXPECT_EQ(find_images("", page_url, "").preview(), "");
 }
 
 TEST(OgImage, TakesTheCharsetFromAMetaTagUnlessHttpGivesOne) {
@@ -66,8 +67,8 @@ TEST(OgImage, TakesTheCharsetFromAMetaTagUnlessHttpGivesOne) {
         "<meta http-equiv=Content-Type content='text/html; charset=cp1251'>"}) {
     const auto page =
         "<title>\xC6</title><meta name=a>" + tag + "<meta name=og:image content=/\xC6>";
-    EXPECT_EQ(find_og_image(page, page_url, "text/html"), "https://site.test/%D0%96");
-    EXPECT_EQ(find_og_image(page, page_url, "text/html; charset=latin1"),
+    EXPECT_EQ(find_images(page, page_url, "text/html").preview(), "https://site.test/%D0%96");
+    EXPECT_EQ(find_images(page, page_url, "text/html; charset=latin1").preview(),
               "https://site.test/%C3%86");
   }
 }

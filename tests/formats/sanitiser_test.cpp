@@ -1,9 +1,9 @@
-#include "formats/sanitiser.hpp"
+#include "formats/content/sanitiser.hpp"
 
 #include <array>
 #include <random>
 
-#include "formats/html_parser.hpp"
+#include "formats/content/html_tree.hpp"
 #include "formats/scan.hpp"
 #include "tests/formats/samples.hpp"
 
@@ -39,7 +39,7 @@ TEST(Sanitiser, ReadsHtml5AsBrowsersDo) {
              {"a</br>b<!-->c", "a<br>bc"},
              {repeated("<wbr>", 600) + "a", repeated("<wbr>", 600) + "a"},
              {"<picture><source srcset=a><img data-srcset='/b 2x'></picture>",
-              R"(<img src="https://site.test/b">)"},
+              R"(<img src="https://site.test/b" srcset="https://site.test/b 2x">)"},
              {"<img data-src=/a><noscript><img src=/a></noscript>",
               R"(<img src="https://site.test/a">)"}}) {
     EXPECT_EQ(cleaned(html), safe);
@@ -47,21 +47,34 @@ TEST(Sanitiser, ReadsHtml5AsBrowsersDo) {
 }
 
 TEST(Sanitiser, RemovesWhatCouldRunOrRestyle) {
-  for (const auto& [html, safe] :
-       Cases{{"a<script>b('</p>')</script><style>c</style><!-- d -->e", "ae"},
-             {"<b onclick=x style=y id=z>a</b>", "<b>a</b>"},
-             {"<a href=' JaVa&#9;Script:x'>a</a>", "<a>a</a>"},
-             {"<img src='data:image/svg+xml,x' onerror=y>", ""},
-             {"<svg><a href=x>a</a></svg><base href=//evil.test><form><input></form>", ""},
-             {"</div>a<div>", "a<div></div>"}}) {
+  for (const auto& [html, safe] : Cases{
+           {"a<script>b('</p>')</script><style>c</style><!-- d -->e", "ae"},
+           {"<b onclick=x style=y id=z>a</b>", "<b>a</b>"},
+           {"<a href=' JaVa&#9;Script:x'>a</a>", "<a>a</a>"},
+           {"<img src='data:image/svg+xml,x' onerror=y>", ""},
+           {"<svg><a href=x>a</a></svg><base href=//evil.test><form><input></form>", "<div></div>"},
+           {"</div>a<div>", "a<div></div>"}}) {
     EXPECT_EQ(cleaned(html), safe);
   }
 }
 
 TEST(Sanitiser, StopsAtItsDepthLimitAndClosesWhatIsOpen) {
-  const auto kept = HtmlParser::depth_limit - 2;  // <html> and <body> count
+  const auto kept = HtmlTree::depth_limit;
   EXPECT_EQ(cleaned("a" + repeated("<div>", 100'000)),
             "a" + repeated("<div>", kept) + repeated("</div>", kept));
+}
+
+TEST(Sanitiser, CutsATextThatWouldCostTheSquareOfItsSize) {
+  std::string attributes;
+  std::string formats;
+  for (int number = 0; number < 1900; ++number) {
+    attributes += " a" + std::to_string(number);
+    formats += "<font size=" + std::to_string(number) + ">";
+  }
+  EXPECT_EQ(cleaned("kept<b" + attributes + ">lost"), "kept");
+  EXPECT_THAT(cleaned("kept<p>" + formats + repeated("<p>x", 20'000)), testing::StartsWith("kept"));
+  const auto drawing = "<svg>" + repeated("<path/>", 3000) + "</svg>";
+  EXPECT_EQ(cleaned(drawing + repeated("<p>x", 3000)), repeated("<p>x</p>", 3000));
 }
 
 // A check that owes nothing to the HTML parser: only known tags and attributes, in one spelling.
@@ -87,7 +100,8 @@ bool is_safe_and_balanced(std::string_view html) {
       continue;
     }
     const auto name = take_through(tag, " ");
-    if (!is_one_of(name, {"a", "b", "p", "table", "td", "img"})) return false;
+    if (!is_one_of(name, {"a", "b", "p", "table", "tbody", "tr", "td", "img", "math", "mrow"}))
+      return false;
     if (!has_safe_attributes(tag)) return false;
     if (name != "img") open.push_back(name);
   }

@@ -25,18 +25,28 @@ bool is_safe_element(std::string_view name) {
       "a abbr audio b bdi blockquote br caption cite code dd del details dfn div dl dt em "
       "figcaption figure h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p pre q rp rt ruby s samp "
       "small source span strike strong sub summary sup table tbody td tfoot th thead time tr tt u "
-      "ul var video wbr");
+      "ul var video wbr bdo math maction merror mfrac mi mmultiscripts mn mo mover mpadded "
+      "mphantom mprescripts mroot mrow ms mspace msqrt mstyle msub msubsup msup mtable mtd mtext "
+      "mtr munder munderover semantics");
 }
 
 bool is_safe_attribute(std::string_view name, std::string_view value) {
   if (contains(value, "<")) return false;
-  if (name == "href" && is_listed(lower_case(value.substr(0, value.find(':'))), "mailto tel")) {
+  if (name == "href" &&
+      is_listed(lower_case(value.substr(0, value.find(':'))), "mailto tel magnet")) {
     return contains(value, ":");
   }
+  if (name == "id" || (name == "href" && take(value, "#"))) return value.starts_with("sb-");
+  if (name == "class") return value.starts_with("lang") && !contains(value, " ");
+  if (name == "src" && value.starts_with("data:image/"))
+    return !value.starts_with("data:image/svg");
+  if (name == "srcset") return is_link_or_missing(take_through(value, " "));
   if (is_listed(name, "href src cite poster")) return !value.empty() && is_link_or_missing(value);
-  return is_listed(name,
-                   "alt colspan datetime dir height preload reversed rowspan scope start title "
-                   "type width");
+  return is_listed(
+      name,
+      "alt colspan datetime dir height preload reversed rowspan scope start title "
+      "type width open sizes display displaystyle scriptlevel mathvariant linethickness form fence "
+      "separator stretchy symmetric largeop movablelimits accent accentunder columnspan");
 }
 
 bool has_safe_attributes(std::string_view rest) {

@@ -11,16 +11,21 @@ namespace {
 
 constexpr Time now = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
 
+bool is_magnet_link(std::string_view url) {
+  return url.starts_with("magnet:?") && is_one_line(url);
+}
+
 void check_entry(const Entry& entry) {
   require(is_utf8(entry.id), "an ID is UTF-8", entry.id);
   for (const auto& text : {entry.title, entry.author, entry.summary}) {
     require(is_one_line(text), "plain text is one line", text);
   }
-  for (const auto& url : {entry.url, entry.image_url}) {
-    require(is_link_or_missing(url), "an entry's URLs are absolute", url);
-  }
+  require(is_link_or_missing(entry.image_url), "an image's URL is absolute", entry.image_url);
+  require(is_magnet_link(entry.url) || is_link_or_missing(entry.url), "a link is absolute",
+          entry.url);
   for (const auto& file : entry.enclosures) {
-    require(!file.url.empty() && is_link_or_missing(file.url), "an enclosure has a URL", file.url);
+    require(!file.url.empty() && (is_magnet_link(file.url) || is_link_or_missing(file.url)),
+            "an enclosure has a URL", file.url);
     require(is_utf8(file.type), "an enclosure's type is UTF-8", file.type);
   }
   require(is_safe_html(entry.content_html), "content is safe to show", entry.content_html);

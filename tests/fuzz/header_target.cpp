@@ -3,6 +3,7 @@
 #include "formats/charset.hpp"
 #include "formats/http_headers.hpp"
 #include "formats/scan.hpp"
+#include "formats/validators.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -50,7 +51,8 @@ void header_target(std::string_view bytes) {
   check_waits(response);
   require(is_one_line(error_of(response).message), "an error is one line");
 
-  const auto conditions = conditions_of(validators_after(response, {"old", "old"}));
+  const auto conditions =
+      conditions_of(validators_after(response, "url", {"old", "old"}), "url", true);
   require(header_value(conditions, "If-None-Match") == response.header("ETag") &&
               header_value(conditions, "If-Modified-Since") == response.header("Last-Modified"),
           "R7: validators are echoed as they came");

@@ -1,8 +1,8 @@
 #include "formats/charset.hpp"
+#include "formats/content/sanitiser.hpp"
 #include "formats/image.hpp"
 #include "formats/page.hpp"
 #include "formats/page_scanner.hpp"
-#include "formats/sanitiser.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -35,7 +35,7 @@ void html_target(std::string_view bytes) {
   check_sanitiser({text, RawText::Kind::html});
   check_sanitiser({text, RawText::Kind::undeclared});
 
-  const auto image = find_og_image(bytes, page_url, "text/html");
+  const std::string image = find_images(bytes, page_url, "text/html").preview();
   require(is_link_or_missing(image), "og:image is a URL", image);
   require(passes_image(bytes, bytes.size()) == passes_image(bytes, 1 + bytes.size() % 61),
           "where reading stops does not depend on how the page arrives", image);

@@ -1,5 +1,6 @@
 #include <brotli/encode.h>
 #include <fmt/core.h>
+#include <openssl/x509v3.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -70,6 +71,12 @@ TEST_F(BadPublisher, R16_TheLimitAppliesAfterDecompression) {
     EXPECT_EQ(outcome(serve(1'000'001).url()), body_limit) << coding;
     EXPECT_EQ(outcome(serve(30'000'000).url()), body_limit) << coding;
   }
+}
+
+TEST_F(BadPublisher, R8_ACodingIsReadAsBrowsersReadIt) {
+  EXPECT_EQ(outcome(answering(coded_answer("UTF-8", "text")).url()), "200 text");
+  EXPECT_EQ(outcome(answering(coded_answer("gzip", compressed("gzip", "text") + "\n")).url()),
+            "200 text");
 }
 
 TEST_F(BadPublisher, R16_LayeredCompressionIsRefused) {
@@ -167,13 +174,17 @@ class TlsPublisher : public TransportTest {
  protected:
   void SetUp() override {
     const auto trusted = new_ca();
+    const auto middle = intermediate_of(trusted);
     settings.ca_file = folder_.path() / "ca.pem";
     write_file(settings.ca_file, to_pem(*trusted.certificate));
     write_file(folder_.path() / "large", std::string(3'000'000, 'x'));
-    const auto sites = site("good.test", {"good", 1h, "DNS:good.test"}, trusted) +
-                       site("misnamed.test", {"other", 1h, "DNS:other.test"}, trusted) +
-                       site("expired.test", {"expired", -1h, "DNS:expired.test"}, trusted) +
-                       site("foreign.test", {"foreign", 1h, "DNS:foreign.test"}, new_ca());
+    const auto sites =
+        site("good.test", {"good", 1h, "DNS:good.test"}, trusted) +
+        site("misnamed.test", {"other", 1h, "DNS:other.test"}, trusted) +
+        site("expired.test", {"expired", -1h, "DNS:expired.test"}, trusted) +
+        site("foreign.test", {"foreign", 1h, "DNS:foreign.test"}, new_ca()) +
+        site("whole.test", {"whole", 1h, "DNS:whole.test"}, middle, to_pem(*middle.certificate)) +
+        site("partial.test", {"partial", 1h, "DNS:partial.test"}, middle);
     write_file(folder_.path() / "nginx.conf", fmt::format(R"(
       daemon off; master_process off; pid nginx.pid; events {{}}
       http {{
@@ -197,18 +208,40 @@ class TlsPublisher : public TransportTest {
  private:
   static Credentials new_ca() {
     auto key = new_private_key();
-    return {new_ca_certificate({"test CA", 1h}, *key), std::move(key)};
+    auto certificate = new_ca_certificate({"test CA", 1h}, *key);
+    allow_intermediates(*certificate);
+    X509_sign(certificate.get(), key.get(), EVP_sha256());
+    return {std::move(certificate), std::move(key)};
   }
 
-  std::string site(const std::string& name, const CertificateTerms& terms, const Credentials& ca) {
+  static void allow_intermediates(X509& certificate) {
+    BASIC_CONSTRAINTS any_length{.ca = 0xFF};
+    X509_add1_ext_i2d(&certificate, NID_basic_constraints, &any_length, 1, X509V3_ADD_REPLACE);
+  }
+
+  static Credentials intermediate_of(const Credentials& root) {
+    auto key = new_private_key();
+    auto certificate = new_ca_certificate({"test intermediate", 1h}, *key);
+    X509_set_issuer_name(certificate.get(), X509_get_subject_name(root.certificate.get()));
+    X509_EXTENSION_free(
+        X509_delete_ext(certificate.get(),
+                        X509_get_ext_by_NID(certificate.get(), NID_authority_key_identifier, -1)));
+    X509_sign(certificate.get(), root.key.get(), EVP_sha256());
+    return {certificate_from_pem(to_pem(*certificate)), std::move(key)};
+  }
+
+  std::string site(const std::string& name, const CertificateTerms& terms, const Credentials& ca,
+                   const std::string& chain = "") {
     names.set(name, {"127.0.0.1"});
     const auto key = new_private_key();
-    write_file(folder_.path() / name, to_pem(*issue_certificate(terms, *key, ca)) + to_pem(*key));
+    write_file(folder_.path() / name,
+               to_pem(*issue_certificate(terms, *key, ca)) + chain + to_pem(*key));
     return fmt::format(R"(
       server {{
         listen 127.0.0.1:{0} ssl http2; server_name {1};
         ssl_certificate {1}; ssl_certificate_key {1};
         location /large {{}}
+        location /broken {{ if ($http2) {{ return 444; }} return 200 $server_protocol; }}
         location / {{
           return 200 "$server_protocol $request_uri session=$ssl_session_reused $connection_requests";
         }}
@@ -230,13 +263,26 @@ TEST_F(TlsPublisher, R15_BadCertificatesAreRefused) {
   EXPECT_THAT(outcome(url("good.test")), StartsWith("tls: ")) << "the system does not know our CA";
 }
 
+TEST_F(TlsPublisher, R15_AMissingIntermediateIsNamedUntilAnotherServerHasSentIt) {
+  EXPECT_THAT(outcome(url("partial.test")), AllOf(StartsWith("tls: "), HasSubstr("intermediate")));
+  EXPECT_THAT(outcome(url("whole.test")), StartsWith("200 "));
+  EXPECT_THAT(outcome(url("partial.test")), StartsWith("200 "));
+  EXPECT_THAT(outcome(url("foreign.test")), StartsWith("tls: "));
+}
+
+TEST_F(TlsPublisher, R8_AHostThatBreaksHttp2GetsHttp1Next) {
+  EXPECT_THAT(outcome(url("good.test") + "broken"), StartsWith("connect: "));
+  EXPECT_EQ(outcome(url("good.test") + "broken"), "200 HTTP/1.1");
+  EXPECT_THAT(outcome(url("whole.test")), StartsWith("200 HTTP/2"));
+}
+
 TEST_F(TlsPublisher, R8_SpeaksHttp2AndReusesConnectionsAndSessions) {
   auto request = request_for(url("good.test") + "a/../b?c");
   request.keep_connection = true;
-  EXPECT_EQ(outcome(request), "200 HTTP/2.0 /a/../b?c session=. 1");
+  EXPECT_EQ(outcome(request), "200 HTTP/2.0 /b?c session=. 1");
   request.keep_connection = false;
-  EXPECT_EQ(outcome(request), "200 HTTP/2.0 /a/../b?c session=. 2");
-  EXPECT_EQ(outcome(request), "200 HTTP/2.0 /a/../b?c session=r 1");
+  EXPECT_EQ(outcome(request), "200 HTTP/2.0 /b?c session=. 2");
+  EXPECT_EQ(outcome(request), "200 HTTP/2.0 /b?c session=r 1");
 }
 
 TEST_F(TlsPublisher, R16_Http2TransfersResumeAfterWaitingForTheBudget) {

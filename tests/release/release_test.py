@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import unittest
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import offers
 import web
@@ -52,6 +53,11 @@ class ReleaseTest(unittest.TestCase):
         self.bot, self.sites, self.recorded = self.enterContext(unpacked(RELEASE, name))
         self.answers = self.recorded["answers"]
         self.feeds = {feed["url"]: feed for feed in self.answers["/v1/feeds"]["feeds"]}
+        # 0.1.0 wrongly left a feed that had moved out of its new host's count.
+        for feed in self.feeds.values():
+            old, new = (urlsplit(feed[member]).hostname for member in ("url", "fetch_url"))
+            if new != old and f"/v1/host?host={new}" in self.answers:
+                self.answers[f"/v1/host?host={new}"]["feeds"] += 1
 
     def start_soon_after(self):
         """With the clock set back to minutes after the recording, when nothing had expired."""

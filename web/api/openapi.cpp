@@ -101,7 +101,8 @@ Json answer_content(const CommandSpec& spec, Schemas& schemas) {
        {"items", schemas.of<std::string>()},
        {"description",
         "Present when something is amiss, such as a part of the cluster being out of reach."}});
-  schemas.defined().at(path.substr(path.rfind('/') + 1))["properties"]["warnings"] = warnings;
+  auto& members = schemas.defined().at(path.substr(path.rfind('/') + 1))["properties"];
+  if (!members.contains("warnings")) members["warnings"] = warnings;
   return json_content(reference);
 }
 

@@ -73,7 +73,7 @@ HttpResponse reply_response(const CommandSpec& spec, Reply<Json> reply) {
     body[std::string{spec.list}] = std::move(reply.rows);
   }
   if (!spec.cursor.empty()) body[std::string{spec.cursor}] = or_null(reply.cursor);
-  if (!reply.warnings.empty()) body["warnings"] = reply.warnings;
+  for (const auto& warning : reply.warnings) body["warnings"].push_back(warning);
   return json_response(body);
 }
 

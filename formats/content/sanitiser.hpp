@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -13,8 +14,14 @@ struct Sanitised {
   std::string image_url;  // the first picture that is no tracking pixel, emoji or button
 };
 
+struct ContentOptions {
+  std::string id_prefix = "sb";  // of the targets of the text's links to itself
+  std::span<const std::string> embed_hosts;
+};
+
 // Relative links start from the text's own base, else from `link`, else from `feed_url`.
-Sanitised sanitise(const RawText& raw, std::string_view link = {}, const BaseUrl& feed_url = {});
+Sanitised sanitise(const RawText& raw, std::string_view link = {}, const BaseUrl& feed_url = {},
+                   const ContentOptions& options = {});
 
 // The same as Sanitised::text, and quicker.
 std::string plain_text(const RawText& raw);

@@ -1,0 +1,149 @@
+#include "formats/content/html_tree.hpp"
+
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "formats/prose.hpp"
+#include "formats/references.hpp"
+#include "formats/scan.hpp"
+
+namespace serene {
+namespace {
+
+// The parser's time grows with the square of these two. The count of open elements is an estimate,
+// so it is allowed well past the depth limit.
+constexpr std::size_t most_open_elements = 2000;
+constexpr std::size_t most_attributes = 1000;
+constexpr std::size_t memory_allowance = 100'000'000;
+
+// Takes what follows a tag's name, and gives the most attributes that it can have held.
+std::size_t take_attributes(std::string_view& rest) {
+  const auto is_plain = [](char letter) {
+    return !is_space(letter) && letter != '>' && letter != '=';
+  };
+  std::size_t count = 0;
+  for (; !rest.empty() && !rest.starts_with('>'); ++count) {
+    take_while(rest, is_space);
+    take_while(rest, is_plain);
+    if (!take(rest, "=")) continue;
+    if (take(rest, "\"")) {
+      take_through(rest, "\"");
+    } else if (take(rest, "'")) {
+      take_through(rest, "'");
+    }
+  }
+  return count;
+}
+
+// Whether a run of these start tags, with no end tags, nests.
+bool can_nest(std::string_view name) {
+  return !is_one_of(name, {"p",      "a",    "br",   "img",  "li",    "td",     "tr",    "th",
+                           "dd",     "dt",   "hr",   "wbr",  "col",   "source", "track", "input",
+                           "option", "meta", "link", "area", "embed", "param"});
+}
+
+std::string_view affordable_start(std::string_view html) {
+  if (html.size() < 2 * most_attributes) return html;
+  std::unordered_map<std::string, std::size_t> open;
+  std::size_t depth = 0;
+  for (auto rest = html; contains(rest, "<");) {
+    take_through(rest, "<");
+    const auto before = html.substr(0, html.size() - rest.size() - 1);
+    const bool is_end_tag = take(rest, "/");
+    if (rest.empty() || !is_letter(rest.front())) continue;
+    const auto name = lower_case(take_while(
+        rest, [](char letter) { return !is_space(letter) && letter != '>' && letter != '/'; }));
+    if (take_attributes(rest) > most_attributes) return before;
+    const bool closes_itself =
+        html[html.size() - rest.size() - 1] == '/' && open["svg"] + open["math"] > 0;
+    if (closes_itself || !can_nest(name)) continue;
+    if (auto& count = open[name]; !is_end_tag) {
+      ++count;
+      if (++depth > most_open_elements) return before;
+    } else if (count > 0) {
+      --count;
+      --depth;
+    }
+  }
+  return html;
+}
+
+// Gumbo would make U+FFFD of a stray control, and of each half of an emoji written as two
+// references.
+std::string as_meant(std::string_view rest) {
+  std::string html;
+  html.reserve(rest.size());
+  while (true) {
+    html += take_while(rest,
+                       [](char letter) { return letter != '&' && !is_forbidden_control(letter); });
+    if (rest.empty()) return with_intended_punctuation(html);
+    auto after = rest.substr(1);
+    if (const auto character = rest.starts_with("&#") ? take_reference(after) : "";
+        character.size() > 1) {
+      html += character;
+      rest = after;
+      continue;
+    }
+    if (rest.front() == '&' || rest.front() == '\f') html += rest.front();
+    rest.remove_prefix(1);
+  }
+}
+
+}  // namespace
+
+HtmlNode::HtmlNode(const GumboNode& node) : node_{&node} {
+  if (node.type != GUMBO_NODE_ELEMENT && node.type != GUMBO_NODE_TEMPLATE) return;
+  name_ = gumbo_normalized_tagname(element().tag);
+  if (!name_.empty()) return;
+  std::string_view tag{element().original_tag.data, element().original_tag.length};
+  tag.remove_prefix(std::min(tag.size(), tag.starts_with("</>") ? tag.rfind('<') + 1 : 1));
+  name_ = lower_case(tag.substr(0, tag.find_first_of(" \t\n\r\f/>")));
+  if (name_.empty()) name_ = "unknown";
+}
+
+std::string_view HtmlNode::text() const {
+  return is_element() || node_->type == GUMBO_NODE_COMMENT ? "" : node_->v.text.text;
+}
+
+std::string_view HtmlNode::attribute(std::string_view attribute_name) const {
+  const auto* found = find(attribute_name);
+  return found == nullptr ? "" : found->value;
+}
+
+const GumboAttribute* HtmlNode::find(std::string_view attribute_name) const {
+  for (const void* each : std::span{element().attributes.data, element().attributes.length}) {
+    const auto* attribute = static_cast<const GumboAttribute*>(each);
+    if (attribute->name == attribute_name) return attribute;
+  }
+  return nullptr;
+}
+
+HtmlTree::HtmlTree(std::string_view html) {
+  constexpr std::string_view opening = "<!doctype html><body>";
+  source_.append(opening).append(affordable_start(as_meant(without_marked_sections(html))));
+  while (output_ == nullptr) {
+    try {
+      parse();
+    } catch (const OverBudget&) {
+      arena_.release();
+      source_.resize(std::max(opening.size(), source_.rfind('<', source_.size() / 2)));
+    }
+  }
+}
+
+void HtmlTree::parse() {
+  bytes_left_ = memory_allowance + 4 * source_.size();
+  GumboOptions options = kGumboDefaultOptions;
+  options.max_errors = 0;
+  options.userdata = this;
+  options.deallocator = [](void* /*tree*/, void* /*memory*/) {};
+  options.allocator = [](void* tree, std::size_t bytes) {
+    auto& self = *static_cast<HtmlTree*>(tree);
+    if (bytes >= self.bytes_left_) throw OverBudget{};
+    self.bytes_left_ -= bytes;
+    return self.arena_.allocate(std::max<std::size_t>(bytes, 1), alignof(void*));
+  };
+  output_ = gumbo_parse_with_options(&options, source_.data(), source_.size());
+}
+
+}  // namespace serene

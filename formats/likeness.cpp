@@ -1,0 +1,188 @@
+#include "formats/likeness.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <unordered_map>
+
+#include "formats/hashes.hpp"
+
+namespace serene {
+namespace {
+
+enum Field : std::uint8_t { id = 1, link = 2, title = 4, body = 8, date = 16, page = 32 };
+
+// What else must hold for a weak likeness to count.
+enum class Condition : std::uint8_t {
+  none,
+  misread,    // the first release stored the entry, and read the item differently
+  listed,     // the previous document listed the entry
+  in_bulk,    // that, and several entries have new links at once
+  dated_now,  // the publisher gives every item the time of the request
+};
+
+// A way to tell that an item is an entry seen before.
+struct Likeness {
+  unsigned equal;    // the fields that must agree
+  unsigned present;  // those of them that must not be missing
+  bool unique;       // it proves nothing if several items, or several entries, have these values
+  Condition condition = Condition::none;
+};
+
+// Strongest first. An entry that one item has matched is out of the running, so those without
+// `id` meet only entries whose GUID has left the document, or never told them apart.
+constexpr auto likenesses = std::to_array<Likeness>({
+    {id | link | title | body | date, 0, false},  // unchanged
+    {id, id, true},                               // a GUID that works
+    {link | title | body | date, 0, false},       // a new GUID
+    {link | title | date, date, true},            // a new GUID, and an edit
+    {link | title | body, body, true},            // a new GUID, and a new date
+    // For items that share a GUID or have none.
+    {id | link | title | body, link, true},          // a new date
+    {id | link | title | date, title, true},         // an edit
+    {id | link | date, link | date, true},           // a new title
+    {id | link | body, link | body, true},           // a new title, in a feed without dates
+    {id | title | body | date, title | body, true},  // a new link
+    {id | title | date, title, true, Condition::misread},
+    {id | link | title, link | title, true, Condition::dated_now},  // an edit
+    // For a new GUID with a new link: the site has moved, or puts a token in both.
+    {title | body | date, title | body | date, false},
+    {page | title | body | date, page | title | date, true, Condition::listed},  // no text
+    {page | title | body | date, page | title, true, Condition::in_bulk},        // no date
+    {title | body | date, title | body, true, Condition::in_bulk},               // no date
+    {title | date, title | date, true, Condition::in_bulk},                      // and an edit
+    {page | title | body, page | title, true, Condition::dated_now},
+});
+
+// Zero if the fingerprint lacks a field that the likeness needs.
+std::uint64_t signature(const Fingerprint& print, const Likeness& likeness) {
+  bool complete = true;
+  const auto part = [&](Field field, std::uint64_t value) -> std::uint64_t {
+    if (value == 0 && (likeness.present & field) != 0) complete = false;
+    return (likeness.equal & field) != 0 ? value : 0;
+  };
+  const auto hash =
+      combined({part(id, print.id), part(link, print.link), part(title, print.title),
+                part(body, print.body), part(date, print.date), part(page, print.page)});
+  return complete ? hash : 0;
+}
+
+// A GUID that comes back with nothing else the same is being reused for another entry.
+bool have_something_in_common(const Fingerprint& left, const Fingerprint& right) {
+  return left.link == right.link || left.title == right.title || left.date == right.date ||
+         (left.body != 0 && left.body == right.body);
+}
+
+class Matcher {
+ public:
+  Matcher(std::vector<Candidate>& candidates, const std::vector<SeenEntry>& entries, Time now)
+      : candidates_{candidates},
+        entries_{entries},
+        matched_(entries.size()),
+        now_{seconds_of(now)} {}
+
+  std::vector<bool> run() {
+    constexpr std::size_t fewest_in_bulk = 3;
+    std::size_t relinked = 0;
+    for (const auto& likeness : likenesses) {
+      if (likeness.condition == Condition::dated_now && !are_dated_alike()) continue;
+      const auto pairs = pairs_by(likeness);
+      if (likeness.condition == Condition::in_bulk && relinked + pairs.size() < fewest_in_bulk)
+        continue;
+      for (const auto& [candidate, index] : pairs) {
+        matched_[index] = true;
+        candidate->match = &entries_[index];
+        relinked += candidate->fingerprint.link != entries_[index].fingerprint.link ? 1 : 0;
+      }
+    }
+    return std::move(matched_);
+  }
+
+ private:
+  struct Alike {
+    std::size_t items = 0;
+    std::size_t entries = 0;
+    std::vector<std::size_t> unmatched_entries;
+    std::size_t used = 0;
+  };
+  using Groups = std::unordered_map<std::uint64_t, Alike>;
+
+  // The items and entries that are like each unmatched item.
+  Groups groups_by(const Likeness& likeness) const {
+    Groups groups;
+    for (const auto& candidate : candidates_) {
+      if (candidate.match == nullptr)
+        groups.try_emplace(signature(candidate.fingerprint, likeness));
+    }
+    groups.erase(0);
+    if (groups.empty()) return groups;
+    for (const auto& candidate : candidates_) {
+      const auto group = groups.find(signature(candidate.fingerprint, likeness));
+      if (group != groups.end()) ++group->second.items;
+    }
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+      if (likeness.condition != Condition::none && !entries_[index].listed) continue;
+      const auto group = groups.find(signature(entries_[index].fingerprint, likeness));
+      if (group == groups.end()) continue;
+      ++group->second.entries;
+      if (!matched_[index]) group->second.unmatched_entries.push_back(index);
+    }
+    return groups;
+  }
+
+  std::vector<std::pair<Candidate*, std::size_t>> pairs_by(const Likeness& likeness) const {
+    std::vector<std::pair<Candidate*, std::size_t>> pairs;
+    auto groups = groups_by(likeness);
+    for (auto& candidate : candidates_) {
+      if (candidate.match != nullptr) continue;
+      const auto found = groups.find(signature(candidate.fingerprint, likeness));
+      if (found == groups.end()) continue;
+      auto& group = found->second;
+      if (group.used == group.unmatched_entries.size()) continue;
+      if (likeness.unique && (group.items > 1 || group.entries > 1)) continue;
+      const auto index = group.unmatched_entries[group.used++];
+      if (holds(likeness.condition, candidate, entries_[index]))
+        pairs.emplace_back(&candidate, index);
+    }
+    return pairs;
+  }
+
+  bool holds(Condition condition, const Candidate& candidate, const SeenEntry& entry) const {
+    if (condition == Condition::misread)
+      return candidate.misread_by_first_release && entry.revision_version == 1;
+    if (condition != Condition::dated_now)
+      return have_something_in_common(candidate.fingerprint, entry.fingerprint);
+    // Daily editions, such as twelve horoscopes, are dated alike too.
+    const std::chrono::seconds dated{candidate.fingerprint.date};
+    return abs(dated - std::chrono::seconds{now_}) < 2min ||
+           dated - std::chrono::seconds{entry.fingerprint.date} < 20h;
+  }
+
+  bool are_dated_alike() const {
+    if (candidates_.size() < 2) return false;
+    const auto [oldest, newest] = std::ranges::minmax_element(
+        candidates_, {}, [](const Candidate& each) { return each.fingerprint.date; });
+    return oldest->fingerprint.date != 0 &&
+           newest->fingerprint.date - oldest->fingerprint.date < 60;
+  }
+
+  std::vector<Candidate>& candidates_;
+  const std::vector<SeenEntry>& entries_;
+  std::vector<bool> matched_;
+  std::uint32_t now_;
+};
+
+}  // namespace
+
+std::vector<bool> match_candidates(std::vector<Candidate>& candidates,
+                                   const std::vector<SeenEntry>& entries, Time now) {
+  return entries.empty() ? std::vector<bool>{} : Matcher{candidates, entries, now}.run();
+}
+
+std::uint32_t seconds_of(Time time) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  return static_cast<std::uint32_t>(
+      std::clamp<std::int64_t>(seconds, 0, std::numeric_limits<std::uint32_t>::max()));
+}
+
+}  // namespace serene
