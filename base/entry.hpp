@@ -18,6 +18,29 @@ struct Enclosure {
   SERENE_RECORD(url, type, length)
 };
 
+struct Author {
+  OptionalText name;
+  OptionalText url;
+  SERENE_RECORD(name, url)
+};
+
+struct Transcript {
+  std::string url;
+  OptionalText type;
+  OptionalText language;
+  SERENE_RECORD(url, type, language)
+};
+
+struct Podcast {
+  std::optional<std::uint64_t> duration_seconds;
+  std::optional<std::uint64_t> episode;
+  std::optional<std::uint64_t> season;
+  std::optional<bool> explicit_;  // NOLINT(readability-identifier-naming): a keyword otherwise
+  OptionalText chapters_url;
+  std::vector<Transcript> transcripts;
+  SERENE_RECORD(duration_seconds, episode, season, explicit_, chapters_url, transcripts)
+};
+
 // One item of a feed, whatever the feed's format, as it is stored and as programs see it. All text
 // is valid UTF-8.
 struct Entry {
@@ -33,8 +56,14 @@ struct Entry {
   OptionalText content_html;
   OptionalText image_url;
   std::vector<Enclosure> enclosures;
+  std::vector<std::string> tags;
+  std::vector<Author> authors;
+  OptionalText language;
+  OptionalText comments_url;
+  OptionalText external_url;
+  std::optional<Podcast> podcast;
   SERENE_RECORD(key, revision, id, url, title, author, published, updated, summary, content_html,
-                image_url, enclosures)
+                image_url, enclosures, tags, authors, language, comments_url, external_url, podcast)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"key", "Names the entry within its feed, for good."},
@@ -44,7 +73,27 @@ struct Entry {
       {"author", "Plain text."},
       {"summary", "Plain text."},
       {"content_html", "Sanitised."},
+      {"tags", "Plain text."},
+      {"language", "Its own, else the feed's."},
+      {"external_url", "What a link blog or FeedBurner points to."},
   });
+};
+
+// What a feed says of itself, beside its title, site and icon.
+struct FeedDetails {
+  OptionalText description;  // plain text
+  OptionalText language;
+  OptionalText image_url;
+  SERENE_RECORD(description, language, image_url)
+};
+
+// All that a preview shows of the feed itself.
+struct FeedHeading {
+  OptionalText title;
+  OptionalText site_url;
+  OptionalText icon_url;
+  FeedDetails details;
+  SERENE_RECORD(title, site_url, icon_url, details)
 };
 
 // What a feed says about how often to poll it.
@@ -58,7 +107,8 @@ struct PollHints {
 // For bounding how many entries are held at once.
 inline std::size_t approximate_size(const Entry& entry) {
   return sizeof entry + entry.id.size() + entry.url.size() + entry.title.size() +
-         entry.summary.size() + entry.content_html.size() + entry.enclosures.size() * 200;
+         entry.summary.size() + entry.content_html.size() +
+         (entry.enclosures.size() + entry.tags.size() + entry.authors.size()) * 200;
 }
 
 }  // namespace serene

@@ -59,12 +59,22 @@ constexpr bool is_our_fault(ErrorCode code) {
          code == ErrorCode::out_of_memory;
 }
 
+// A feed that an HTML page announces.
+struct AnnouncedFeed {
+  std::string url;
+  OptionalText title;
+  OptionalText type;
+  SERENE_RECORD(url, title, type)
+};
+
 struct Error {
   ErrorCode code = ErrorCode::unavailable;
   std::string message;
   std::optional<Time> retry_at;         // when asking again may succeed
   std::vector<std::string> candidates;  // the feeds that an HTML page announces
-  SERENE_RECORD(code, message, retry_at, candidates)
+  std::vector<AnnouncedFeed> feeds;     // the same, with their titles
+  int http_status = 0;                  // of the answer that is refused
+  SERENE_RECORD(code, message, retry_at, candidates, feeds, http_status)
 };
 
 template <class T>

@@ -22,7 +22,11 @@ struct Event {
   std::string url;        // of the image or the icon, or where the feed is fetched
   std::string media_type;
   FeedStatus status = FeedStatus::active;
-  SERENE_RECORD(at, type, feed_url, entry, entry_key, url, media_type, status)
+  bool backfill = false;             // the feed's first document listed the entry
+  std::string feed;                  // an encoded view::Feed
+  std::vector<std::string> changed;  // its members
+  SERENE_RECORD(at, type, feed_url, entry, entry_key, url, media_type, status, backfill, feed,
+                changed)
 };
 
 }  // namespace serene

@@ -5,6 +5,7 @@
 #include "base/enum_names.hpp"
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "base/url.hpp"
 
 namespace serene {
 
@@ -21,7 +22,14 @@ struct Subscription {
   std::optional<Duration> min_interval;
   std::optional<Duration> max_interval;
   Priority priority = Priority::normal;
-  SERENE_RECORD(min_interval, max_interval, priority)
+  std::string sealed;  // the FeedSecret of a private feed
+  SERENE_RECORD(min_interval, max_interval, priority, sealed)
+};
+
+// The value of an Authorization header.
+struct Authorization {
+  std::string header;
+  SERENE_FIELDS(header)
 };
 
 // A change to some of a subscription's settings. An outer optional is empty for a setting that
@@ -30,12 +38,27 @@ struct SubscriptionEdit {
   std::optional<std::optional<Duration>> min_interval;
   std::optional<std::optional<Duration>> max_interval;
   std::optional<std::optional<Priority>> priority;
-  SERENE_FIELDS(min_interval, max_interval, priority)
+  std::optional<std::optional<Authorization>> auth;
+  bool url_is_secret = false;
+  std::optional<Url> secret_url;  // in place of a private feed's
+  SERENE_FIELDS(min_interval, max_interval, priority, auth, url_is_secret, secret_url)
+
+  bool has_secret() const { return url_is_secret || secret_url || (auth && *auth); }
+};
+
+// What another fetcher knew of a feed.
+struct PriorState {
+  std::string etag;
+  std::string last_modified;
+  std::optional<Time> next_poll_at;
+  std::vector<std::string> known_ids;
+  SERENE_FIELDS(etag, last_modified, next_poll_at, known_ids)
 };
 
 // Fails with usage if the operator's settings do not allow the edit.
 Result<Nothing> check_edit(const SubscriptionEdit& edit, const FetchSettings& settings);
 
+// Leaves the secrets as they are.
 Subscription edited(Subscription subscription, const SubscriptionEdit& edit);
 
 }  // namespace serene

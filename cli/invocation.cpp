@@ -7,8 +7,10 @@
 #include <deque>
 #include <filesystem>
 
+#include "base/files.hpp"
 #include "base/suggestion.hpp"
 #include "cli/help.hpp"
+#include "formats/charset.hpp"
 
 namespace serene {
 namespace {
@@ -168,6 +170,10 @@ Arguments Invocation::arguments() const {
     auto text = value(parameter.option_name());
     // A node works in another folder.
     if (parameter.placeholder == "DIR") text = std::filesystem::absolute(text).lexically_normal();
+    if (parameter.is_secret_object && text != null_argument) {
+      constexpr std::size_t most_bytes = 65'536;
+      text = to_utf8(value_or_throw(read_file(text, most_bytes)), {});
+    }
     arguments.emplace(parameter.name, std::move(text));
   }
   return arguments;

@@ -8,6 +8,7 @@
 
 #include "cli/control/control.hpp"
 #include "cli/help.hpp"
+#include "cli/logging.hpp"
 #include "cli/standalone/standalone.hpp"
 
 namespace serene {
@@ -15,7 +16,7 @@ namespace {
 
 void start_logging(const Invocation& call) {
   auto logger = spdlog::stderr_color_mt("serenebot");
-  logger->set_pattern("%Y-%m-%dT%H:%M:%SZ %^%l%$ %v", spdlog::pattern_time_type::utc);
+  logger->set_formatter(log_formatter());
   logger->set_level(spdlog::level::from_str(call.value_or("log-level", "warn")));
   spdlog::set_default_logger(std::move(logger));
 }

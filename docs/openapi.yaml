@@ -39,6 +39,14 @@ paths:
                   - enum: [low, normal, high]
                   - {type: 'null'}
                   description: Its share of polls, and its place in a backlog.
+                auth:
+                  anyOf:
+                  - type: object
+                    additionalProperties: {type: string}
+                  - {type: 'null'}
+                  description: 'A private feed''s credentials in JSON: username and password,
+                    or bearer.'
+                private: {type: boolean, description: The URL itself holds a secret.}
       responses:
         '200':
           description: Done.
@@ -124,6 +132,15 @@ paths:
                   - enum: [low, normal, high]
                   - {type: 'null'}
                   description: Its share of polls, and its place in a backlog.
+                auth:
+                  anyOf:
+                  - type: object
+                    additionalProperties: {type: string}
+                  - {type: 'null'}
+                  description: 'A private feed''s credentials in JSON: username and password,
+                    or bearer.'
+                secret_url: {type: string, description: 'A private feed''s new URL, at the same
+                    origin.'}
       responses:
         '200':
           description: Done.
@@ -150,12 +167,14 @@ paths:
     post:
       operationId: import
       summary: Subscribe to every feed in a list
-      description: The body is OPML or one URL a line, up to 4 MB. Its content decides which.
+      description: The body is OPML, JSON Lines or one URL a line, up to 4 MB. Its content decides
+        which.
       requestBody:
         required: true
         content:
           text/x-opml: {}
           text/plain: {}
+          application/jsonl: {}
       responses:
         '200':
           description: Done.
@@ -173,7 +192,7 @@ paths:
         in: query
         required: false
         schema:
-          enum: [opml, urls]
+          enum: [opml, urls, jsonl]
           default: opml
           description: Opml is the default.
       responses:
@@ -182,6 +201,7 @@ paths:
           content:
             text/x-opml: {}
             text/plain: {}
+            application/jsonl: {}
         default: {$ref: '#/components/responses/failure'}
   /v1/refresh:
     post:
@@ -405,6 +425,10 @@ paths:
         required: false
         schema: {type: string, description: 'Print only what this consumer has not had, and
             acknowledge it.'}
+      - name: partition
+        in: query
+        required: false
+        schema: {type: string, description: 'Only the I-th of N parts of the log, such as 1/4.'}
       - name: limit
         in: query
         required: false
@@ -679,6 +703,15 @@ components:
       enum: [unavailable, bad_url, not_found, robots_disallowed, not_a_feed, http_error, rate_limited,
         bot_challenge, blocked_address, host_paused, too_large, timeout, dns, tls, connect,
         redirect_loop, usage, bad_config, bad_file, no_node, unauthorized, unreadable]
+    AnnouncedFeed:
+      type: object
+      required: [url, title, type]
+      properties:
+        url: {type: string}
+        title:
+          type: [string, 'null']
+        type:
+          type: [string, 'null']
     Error:
       type: object
       required: [code, message]
@@ -690,6 +723,11 @@ components:
           type: array
           items: {type: string}
           description: With not_a_feed, the feeds that the page announces.
+        feeds:
+          type: array
+          items: {$ref: '#/components/schemas/AnnouncedFeed'}
+          description: The same, with their titles and types.
+        http_status: {type: integer, description: 'Of the publisher''s answer, if one came.'}
     Priority:
       enum: [low, normal, high]
     Push:
@@ -702,7 +740,8 @@ components:
       type: object
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
         failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
-        min_interval, max_interval, priority, self_url, hubs, push, warnings]
+        min_interval, max_interval, priority, self_url, hubs, push, warnings, description, language,
+        image_url, same_as, private]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -753,6 +792,16 @@ components:
           type: array
           items: {type: string}
           description: What is amiss although its polls succeed.
+        description:
+          type: [string, 'null']
+        language:
+          type: [string, 'null']
+        image_url:
+          type: [string, 'null']
+        same_as:
+          type: [string, 'null']
+          description: The name of another subscribed feed that this one leads to.
+        private: {type: boolean}
     Warnings:
       type: array
       items: {type: string}
@@ -771,9 +820,31 @@ components:
       properties:
         line: {type: integer}
         message: {type: string}
+    ImportResult:
+      enum: [added, already, rejected]
+    ImportedLine:
+      type: object
+      required: [line, given, url, result, title, folder, message]
+      properties:
+        line: {type: integer}
+        given:
+          type: [string, 'null']
+          description: The URL as written; null for a private feed.
+        url:
+          type: [string, 'null']
+          description: The feed's name; null if the line was rejected.
+        result: {$ref: '#/components/schemas/ImportResult'}
+        title:
+          type: [string, 'null']
+        folder:
+          type: [string, 'null']
+          description: OPML's folders, joined by slashes.
+        message:
+          type: [string, 'null']
+          description: Why it was rejected.
     Imported:
       type: object
-      required: [added, already, rejected, rejected_lines]
+      required: [added, already, rejected, rejected_lines, feeds]
       properties:
         added: {type: integer}
         already: {type: integer}
@@ -782,6 +853,9 @@ components:
           type: array
           items: {$ref: '#/components/schemas/RejectedLine'}
           description: The first 100.
+        feeds:
+          type: array
+          items: {$ref: '#/components/schemas/ImportedLine'}
         warnings: {$ref: '#/components/schemas/Warnings'}
     Enclosure:
       type: object
@@ -792,10 +866,44 @@ components:
           type: [string, 'null']
         length:
           type: [integer, 'null']
+    Author:
+      type: object
+      required: [name, url]
+      properties:
+        name:
+          type: [string, 'null']
+        url:
+          type: [string, 'null']
+    Transcript:
+      type: object
+      required: [url, type, language]
+      properties:
+        url: {type: string}
+        type:
+          type: [string, 'null']
+        language:
+          type: [string, 'null']
+    Podcast:
+      type: object
+      required: [duration_seconds, episode, season, explicit, chapters_url, transcripts]
+      properties:
+        duration_seconds:
+          type: [integer, 'null']
+        episode:
+          type: [integer, 'null']
+        season:
+          type: [integer, 'null']
+        explicit:
+          type: [boolean, 'null']
+        chapters_url:
+          type: [string, 'null']
+        transcripts:
+          type: array
+          items: {$ref: '#/components/schemas/Transcript'}
     Entry:
       type: object
       required: [key, revision, id, url, title, author, published, updated, summary, content_html,
-        image_url, enclosures]
+        image_url, enclosures, tags, authors, language, comments_url, external_url, podcast]
       properties:
         key: {type: string, description: 'Names the entry within its feed, for good.'}
         revision: {type: string, description: A hash of its content.}
@@ -827,14 +935,45 @@ components:
         enclosures:
           type: array
           items: {$ref: '#/components/schemas/Enclosure'}
+        tags:
+          type: array
+          items: {type: string}
+          description: Plain text.
+        authors:
+          type: array
+          items: {$ref: '#/components/schemas/Author'}
+        language:
+          type: [string, 'null']
+          description: Its own, else the feed's.
+        comments_url:
+          type: [string, 'null']
+        external_url:
+          type: [string, 'null']
+          description: What a link blog or FeedBurner points to.
+        podcast:
+          oneOf:
+          - {$ref: '#/components/schemas/Podcast'}
+          - {type: 'null'}
     Preview:
       type: object
-      required: [from_store, entries]
+      required: [from_store, entries, title, site_url, icon_url, description, language, image_url]
       properties:
         from_store: {type: boolean}
         entries:
           type: array
           items: {$ref: '#/components/schemas/Entry'}
+        title:
+          type: [string, 'null']
+        site_url:
+          type: [string, 'null']
+        icon_url:
+          type: [string, 'null']
+        description:
+          type: [string, 'null']
+        language:
+          type: [string, 'null']
+        image_url:
+          type: [string, 'null']
         warnings: {$ref: '#/components/schemas/Warnings'}
     Poll:
       type: object
@@ -849,8 +988,8 @@ components:
       type: object
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
         failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
-        min_interval, max_interval, priority, self_url, hubs, push, warnings, host, recent_polls,
-        waiting_for]
+        min_interval, max_interval, priority, self_url, hubs, push, warnings, description, language,
+        image_url, same_as, private, host, recent_polls, waiting_for]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -901,6 +1040,16 @@ components:
           type: array
           items: {type: string}
           description: What is amiss although its polls succeed.
+        description:
+          type: [string, 'null']
+        language:
+          type: [string, 'null']
+        image_url:
+          type: [string, 'null']
+        same_as:
+          type: [string, 'null']
+          description: The name of another subscribed feed that this one leads to.
+        private: {type: boolean}
         host: {type: string}
         recent_polls:
           type: array
@@ -1061,13 +1210,14 @@ components:
       enum: [new, updated]
     EntryEvent:
       type: object
-      required: [type, at, feed_url, change, entry]
+      required: [type, at, feed_url, change, entry, backfill]
       properties:
         type: {const: entry}
         at: {type: string, format: date-time}
         feed_url: {type: string}
         change: {$ref: '#/components/schemas/EntryChange'}
         entry: {$ref: '#/components/schemas/Entry'}
+        backfill: {type: boolean, description: The feed's first document listed the entry.}
     ImageEvent:
       type: object
       required: [type, at, feed_url, entry_key, image_url]
@@ -1088,13 +1238,22 @@ components:
         media_type: {type: string}
     FeedEvent:
       type: object
-      required: [type, at, feed_url, status, fetch_url]
+      required: [type, at, feed_url, status, fetch_url, feed, changed]
       properties:
         type: {const: feed}
         at: {type: string, format: date-time}
         feed_url: {type: string}
         status: {$ref: '#/components/schemas/FeedStatus'}
         fetch_url: {type: string}
+        feed:
+          oneOf:
+          - {$ref: '#/components/schemas/Feed'}
+          - {type: 'null'}
+          description: Null only in an event that 0.1.0 logged.
+        changed:
+          type: array
+          items: {type: string}
+          description: The members of feed that caused the event.
     UnknownEvent:
       type: object
       required: [type, at, feed_url]

@@ -27,6 +27,10 @@ std::string_view without_email_address(std::string_view author) {
   return last == 0 ? body.substr(1) : body.substr(0, last);
 }
 
+std::string name_in(std::string_view author) {
+  return plain_text({std::string{without_email_address(author)}, RawText::Kind::undeclared});
+}
+
 }  // namespace
 
 Entry to_entry(const Item& item, std::string key, std::span<const std::string> embed_hosts) {
@@ -38,8 +42,14 @@ Entry to_entry(const Item& item, std::string key, std::span<const std::string> e
   entry.id = item.id;
   entry.url = in_normal_form(item.url);
   entry.title = plain_text(item.title);
-  entry.author =
-      plain_text({std::string{without_email_address(item.author)}, RawText::Kind::undeclared});
+  entry.author = name_in(item.author);
+  for (const auto& author : item.authors)
+    entry.authors.push_back({name_in(author.name), author.url});
+  entry.tags = item.tags;
+  entry.language = item.language;
+  entry.comments_url = in_normal_form(item.comments_url);
+  entry.external_url = in_normal_form(item.external_url);
+  entry.podcast = item.podcast;
   entry.published = item.published;
   entry.updated = item.updated;
   entry.enclosures = item.enclosures;

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "formats/details.hpp"
 #include "formats/readers.hpp"
 #include "formats/scan.hpp"
 
@@ -136,6 +137,7 @@ void read_item_extensions(const XmlElement& element, Item& item) {
   if (item.image_url.empty()) item.image_url = image_enclosure(item);
   if (item.image_url.empty()) item.image_url = itunes_image(element, item.feed_url);
   read_last_resorts(element, item);
+  read_item_details(element, item);
 }
 
 void read_feed_extensions(const XmlElement& element, const BaseUrl& feed_url, ParsedFeed& feed) {
@@ -145,6 +147,7 @@ void read_feed_extensions(const XmlElement& element, const BaseUrl& feed_url, Pa
     feed.websub.offer(relation_of(link), link_in(link, link.attribute("href"), feed_url));
   }
   feed.hints.interval = std::max(feed.hints.interval, syndication_interval(element));
+  read_feed_details(element, feed_url, feed);
 }
 
 }  // namespace serene

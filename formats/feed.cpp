@@ -66,6 +66,9 @@ Result<ParsedFeed> read_any_format(std::string bytes, std::string_view url,
   if (is_json) text.erase(0, content.data() - text.data()).resize(content.size());
   auto feed =
       is_json ? read_json_feed(std::move(text), base_url(url)) : read_xml_feed(text, base_url(url));
+  if (feed && charset == "Big5-HKSCS") {
+    for (auto& item : feed->items) item.misread_by_first_release = true;
+  }
   if (feed && damaged) feed->warnings.push_back("some bytes are not valid " + charset);
   return feed;
 }
@@ -90,7 +93,8 @@ Result<ParsedFeed> parse_feed(std::string bytes, std::string_view url,
   auto error = std::move(feed.error());
   if (is_html_page(start)) {
     error = {ErrorCode::not_a_feed, "it is an HTML page"};
-    error.candidates = announced_feeds(start, url, content_type);
+    error.feeds = announced_feeds(start, url, content_type);
+    for (const auto& announced : error.feeds) error.candidates.push_back(announced.url);
   }
   const bool too_large = error.code == ErrorCode::too_large;
   error.message.insert(0, too_large ? "the feed is too large: " : "not a feed: ");

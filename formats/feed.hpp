@@ -39,7 +39,14 @@ struct Item {
   std::string image_url;  // only one that the feed declares
   std::vector<Enclosure> enclosures;
   BaseUrl feed_url;
-  // Release 0.1.0 missed its link, author, image or an enclosure, which must not look like an edit.
+  std::vector<std::string> tags;
+  std::vector<Author> authors;
+  std::string language;
+  std::string comments_url;
+  std::string external_url;
+  std::optional<Podcast> podcast;
+  // Release 0.1.0 read its link, author, image, enclosures or characters otherwise, which must not
+  // look like an edit.
   bool misread_by_first_release = false;
 };
 
@@ -52,6 +59,7 @@ struct ParsedFeed {
   std::vector<Item> items;
   std::vector<std::string> warnings;
   WebSubLinks websub;
+  FeedDetails details;
 };
 
 // Reads RSS, Atom or JSON Feed. The bytes decide which; `content_type` only supplies a charset.

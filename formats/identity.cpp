@@ -1,6 +1,7 @@
 #include "formats/identity.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -15,6 +16,12 @@ namespace {
 
 constexpr std::size_t fewest_remembered = 500;  // of the entries that are no longer listed
 constexpr std::size_t most_traces = 2000;
+
+std::uint32_t seconds_of(Time time) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  return static_cast<std::uint32_t>(
+      std::clamp<std::int64_t>(seconds, 0, std::numeric_limits<std::uint32_t>::max()));
+}
 
 Candidate candidate_for(const Item& item, std::size_t index, std::uint64_t body,
                         RevisionRule revision_of) {
@@ -83,8 +90,7 @@ bool is_edited(const Candidate& candidate, const Item& item, std::span<const Rev
   const auto& then = seen.fingerprint;
   const auto version = seen.revision_version;
   const bool is_rewritten = now.title != then.title || now.body != then.body;
-  if (version == 1 && item.misread_by_first_release)
-    return item.enclosures.empty() ? is_rewritten : now.title != then.title;
+  if (version == 1 && item.misread_by_first_release) return false;
   // A link that changes twice in a row has a token in its path.
   if (seen.just_moved && has_moved(now, then)) return is_rewritten;
   if (version == rules.size()) return seen.revision != in_hex(candidate.revision);
@@ -144,7 +150,7 @@ void forget_excess(Seen& seen, std::size_t listed, Time now) {
 EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
                            std::span<const RevisionRule> rules) {
   auto candidates = distinct_items(feed, rules);
-  const auto matched = match_candidates(candidates, before.entries, now);
+  const auto matched = match_candidates(candidates, before.entries);
 
   EntryMatches result;
   auto& seen = result.seen;
@@ -153,14 +159,20 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
           before.forgotten_until,
           std::max(before.longest_listing, static_cast<std::uint32_t>(candidates.size())),
           before.traces,
+          candidates.empty() ? before.known_ids : std::vector<std::string>{},
           before.unknown_fields};
+  std::unordered_set<std::uint64_t> known;
+  for (const auto& id : before.known_ids) known.insert(hash_of_link(id));
+  known.erase(0);
   KeyMaker keys{before, candidates};
   for (const auto& candidate : candidates) {
     const auto* match = candidate.match;
     auto novelty = novelty_of_unmatched(candidate.fingerprint, before);
+    const auto& item = feed.items[candidate.item];
     if (match != nullptr) {
-      novelty = is_edited(candidate, feed.items[candidate.item], rules) ? Novelty::updated
-                                                                        : Novelty::none;
+      novelty = is_edited(candidate, item, rules) ? Novelty::updated : Novelty::none;
+    } else if (known.contains(hash_of_link(item.id.empty() ? item.url : item.id))) {
+      novelty = Novelty::none;
     }
     auto& entry = seen.entries.emplace_back(
         match != nullptr ? *match : SeenEntry{keys.key_for(candidate.fingerprint)});
@@ -169,7 +181,8 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
     entry.revision_version = static_cast<std::uint32_t>(rules.size());
     entry.just_moved = match != nullptr && has_moved(candidate.fingerprint, match->fingerprint);
     entry.fingerprint = candidate.fingerprint;
-    result.sightings.push_back({candidate.item, entry.key, entry.revision, novelty, !was_listed});
+    result.sightings.push_back({candidate.item, entry.key, entry.revision, novelty, !was_listed,
+                                match != nullptr && match->revision_version < rules.size()});
   }
   for (std::size_t index = 0; index < before.entries.size(); ++index) {
     if (matched[index]) continue;

@@ -43,7 +43,9 @@ struct Seen {
   std::uint32_t forgotten_until = 0;
   std::uint32_t longest_listing = 0;
   std::vector<std::uint64_t> traces;  // of the entries that left the list, sorted
-  SERENE_RECORD(entries, forgotten_from, forgotten_until, longest_listing, traces)
+  // The GUIDs or links that an import said are known. They serve for the first document only.
+  std::vector<std::string> known_ids;
+  SERENE_RECORD(entries, forgotten_from, forgotten_until, longest_listing, traces, known_ids)
 };
 
 enum class Novelty : std::uint8_t { none, added, updated };
@@ -55,6 +57,7 @@ struct Sighting {
   Novelty novelty = Novelty::none;
   // The previous document did not list it, so its body must be stored even if it is no news.
   bool newly_listed = false;
+  bool outdated = false;  // an older release stored it, which read less of it
 };
 
 struct EntryMatches {

@@ -6,6 +6,8 @@
 #include "base/text.hpp"
 #include "formats/content/sanitiser.hpp"
 #include "formats/date.hpp"
+#include "formats/details.hpp"
+#include "formats/podcast.hpp"
 #include "formats/readers.hpp"
 #include "formats/scan.hpp"
 
@@ -54,6 +56,29 @@ std::string author_of(const Json& object) {
   return {};
 }
 
+std::vector<Author> authors_of(const Json& object, const BaseUrl& feed_url) {
+  auto listed = objects_in(object["authors"]);
+  if (listed.empty())
+    listed = {object["authors"].is_object() ? object["authors"] : object["author"]};
+  std::vector<Author> authors;
+  for (const auto& each : listed) {
+    add_author(authors, text_of(each.is_object() ? each["name"] : each),
+               first_link(each, {"url"}, feed_url));
+  }
+  return authors;
+}
+
+void read_details(const Json& object, Item& item) {
+  if (simdjson::dom::array tags; object["tags"].get(tags) == simdjson::SUCCESS) {
+    for (auto tag : tags) add_tag(item, text_of(simdjson::dom::element{tag}));
+  }
+  item.authors = authors_of(object, item.feed_url);
+  item.language = language_tag(text_of(object["language"]));
+  item.external_url = first_link(object, {"external_url"}, item.feed_url);
+  const auto duration = duration_in(text_of(object["attachments"].at(0)["duration_in_seconds"]));
+  if (duration) item.podcast = Podcast{duration};
+}
+
 Item read_item(const Json& object, const BaseUrl& feed_url) {
   Item item;
   item.feed_url = feed_url;
@@ -75,6 +100,7 @@ Item read_item(const Json& object, const BaseUrl& feed_url) {
   }
   item.image_url = first_link(object, {"image", "banner_image"}, feed_url);
   if (item.image_url.empty()) item.image_url = image_enclosure(item);
+  read_details(object, item);
   return item;
 }
 
@@ -168,6 +194,9 @@ Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
     }
     if (auto added = add_item(feed, std::move(item)); !added) return fail(added.error());
   }
+  feed.details = {description_in({text_of(root["description"])}),
+                  language_tag(text_of(root["language"])), first_link(root, {"icon"}, feed_url)};
+  pass_on_to_items(feed, authors_of(root, feed_url));
   return feed;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <unordered_map>
 
 #include "formats/hashes.hpp"
@@ -15,9 +14,11 @@ enum Field : std::uint8_t { id = 1, link = 2, title = 4, body = 8, date = 16, pa
 // What else must hold for a weak likeness to count.
 enum class Condition : std::uint8_t {
   none,
-  misread,    // the first release stored the entry, and read the item differently
-  listed,     // the previous document listed the entry
-  in_bulk,    // that, and several entries have new links at once
+  timed,  // its date has a time of day, or no item has kept its address
+  // The rest hold only for an entry that the previous document listed.
+  misread,    // the first release stored it, and read the item differently
+  all_moved,  // no item has kept its address
+  in_bulk,    // several entries have new addresses at once
   dated_now,  // the publisher gives every item the time of the request
 };
 
@@ -46,11 +47,11 @@ constexpr auto likenesses = std::to_array<Likeness>({
     {id | title | date, title, true, Condition::misread},
     {id | link | title, link | title, true, Condition::dated_now},  // an edit
     // For a new GUID with a new link: the site has moved, or puts a token in both.
-    {title | body | date, title | body | date, false},
-    {page | title | body | date, page | title | date, true, Condition::listed},  // no text
-    {page | title | body | date, page | title, true, Condition::in_bulk},        // no date
-    {title | body | date, title | body, true, Condition::in_bulk},               // no date
-    {title | date, title | date, true, Condition::in_bulk},                      // and an edit
+    {title | body | date, title | body | date, false, Condition::timed},
+    {page | title | body | date, page | title | date, true, Condition::all_moved},  // no text
+    {page | title | body | date, page | title, true, Condition::in_bulk},           // no date
+    {title | body | date, title | body, true, Condition::in_bulk},                  // no date
+    {title | date, title | date, true, Condition::in_bulk},                         // and an edit
     {page | title | body, page | title, true, Condition::dated_now},
 });
 
@@ -75,24 +76,21 @@ bool have_something_in_common(const Fingerprint& left, const Fingerprint& right)
 
 class Matcher {
  public:
-  Matcher(std::vector<Candidate>& candidates, const std::vector<SeenEntry>& entries, Time now)
-      : candidates_{candidates},
-        entries_{entries},
-        matched_(entries.size()),
-        now_{seconds_of(now)} {}
+  Matcher(std::vector<Candidate>& candidates, const std::vector<SeenEntry>& entries)
+      : candidates_{candidates}, entries_{entries}, matched_(entries.size()) {}
 
   std::vector<bool> run() {
     constexpr std::size_t fewest_in_bulk = 3;
-    std::size_t relinked = 0;
+
     for (const auto& likeness : likenesses) {
       if (likeness.condition == Condition::dated_now && !are_dated_alike()) continue;
       const auto pairs = pairs_by(likeness);
-      if (likeness.condition == Condition::in_bulk && relinked + pairs.size() < fewest_in_bulk)
+      if (likeness.condition == Condition::in_bulk && readdressed_ + pairs.size() < fewest_in_bulk)
         continue;
       for (const auto& [candidate, index] : pairs) {
         matched_[index] = true;
         candidate->match = &entries_[index];
-        relinked += candidate->fingerprint.link != entries_[index].fingerprint.link ? 1 : 0;
+        note_address(candidate->fingerprint, entries_[index].fingerprint);
       }
     }
     return std::move(matched_);
@@ -106,6 +104,11 @@ class Matcher {
     std::size_t used = 0;
   };
   using Groups = std::unordered_map<std::uint64_t, Alike>;
+
+  void note_address(const Fingerprint& now, const Fingerprint& then) {
+    const bool same_guid = now.id != 0 && now.id == then.id;
+    same_guid || now.link == then.link ? ++kept_address_ : ++readdressed_;
+  }
 
   // The items and entries that are like each unmatched item.
   Groups groups_by(const Likeness& likeness) const {
@@ -121,7 +124,7 @@ class Matcher {
       if (group != groups.end()) ++group->second.items;
     }
     for (std::size_t index = 0; index < entries_.size(); ++index) {
-      if (likeness.condition != Condition::none && !entries_[index].listed) continue;
+      if (likeness.condition > Condition::timed && !entries_[index].listed) continue;
       const auto group = groups.find(signature(entries_[index].fingerprint, likeness));
       if (group == groups.end()) continue;
       ++group->second.entries;
@@ -150,12 +153,16 @@ class Matcher {
   bool holds(Condition condition, const Candidate& candidate, const SeenEntry& entry) const {
     if (condition == Condition::misread)
       return candidate.misread_by_first_release && entry.revision_version == 1;
+    const bool has_time_of_day = candidate.fingerprint.date % (15 * 60) != 0;
+    const bool needs_all_moved =
+        condition == Condition::all_moved || (condition == Condition::timed && !has_time_of_day);
+    if (needs_all_moved && kept_address_ > 0) return false;
     if (condition != Condition::dated_now)
       return have_something_in_common(candidate.fingerprint, entry.fingerprint);
     // Daily editions, such as twelve horoscopes, are dated alike too.
     const std::chrono::seconds dated{candidate.fingerprint.date};
-    return abs(dated - std::chrono::seconds{now_}) < 2min ||
-           dated - std::chrono::seconds{entry.fingerprint.date} < 20h;
+    const auto advance = dated - std::chrono::seconds{entry.fingerprint.date};
+    return advance > 0s && advance < 20h;
   }
 
   bool are_dated_alike() const {
@@ -169,20 +176,15 @@ class Matcher {
   std::vector<Candidate>& candidates_;
   const std::vector<SeenEntry>& entries_;
   std::vector<bool> matched_;
-  std::uint32_t now_;
+  std::size_t kept_address_ = 0;  // matches with the same GUID or link
+  std::size_t readdressed_ = 0;   // the others
 };
 
 }  // namespace
 
 std::vector<bool> match_candidates(std::vector<Candidate>& candidates,
-                                   const std::vector<SeenEntry>& entries, Time now) {
-  return entries.empty() ? std::vector<bool>{} : Matcher{candidates, entries, now}.run();
-}
-
-std::uint32_t seconds_of(Time time) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-  return static_cast<std::uint32_t>(
-      std::clamp<std::int64_t>(seconds, 0, std::numeric_limits<std::uint32_t>::max()));
+                                   const std::vector<SeenEntry>& entries) {
+  return entries.empty() ? std::vector<bool>{} : Matcher{candidates, entries}.run();
 }
 
 }  // namespace serene

@@ -16,9 +16,6 @@ struct Candidate {
 // Finds for each candidate the entry that it was before, if any. Gives which entries were found.
 // In doubt it finds none, since a missed entry is worse than a duplicate.
 std::vector<bool> match_candidates(std::vector<Candidate>& candidates,
-                                   const std::vector<SeenEntry>& entries, Time now);
-
-// As a fingerprint holds a date.
-std::uint32_t seconds_of(Time time);
+                                   const std::vector<SeenEntry>& entries);
 
 }  // namespace serene

@@ -6,6 +6,7 @@
 #include "formats/charset.hpp"
 #include "formats/html_parser.hpp"
 #include "formats/links.hpp"
+#include "formats/prose.hpp"
 #include "formats/scan.hpp"
 
 namespace serene {
@@ -82,14 +83,20 @@ class FeedLinkParser : public PageParser {
  public:
   using PageParser::PageParser;
 
-  std::vector<std::string> feeds;
+  std::vector<AnnouncedFeed> feeds;
 
  private:
   void on_tag(const HtmlTag& tag) override {
     constexpr std::size_t most_feeds = 50;
     auto url = link_to(tag.name == "meta" ? refresh_target(tag) : announced_feed(tag));
-    if (url.empty() || std::ranges::find(feeds, url) != feeds.end()) return;
-    feeds.push_back(std::move(url));
+    if (url.empty() || std::ranges::count(feeds, url, &AnnouncedFeed::url) > 0) return;
+    constexpr std::size_t longest_label = 500;
+    const auto label = [](std::string_view text) {
+      return text.size() > longest_label ? "" : on_one_line(text);
+    };
+    auto type = tag.attribute("type");
+    feeds.push_back({std::move(url), label(tag.attribute("title")),
+                     lower_case(label(take_through(type, ";")))});
     if (feeds.size() == most_feeds) stop();
   }
 };
@@ -122,8 +129,8 @@ PageImages find_images(std::string_view bytes, std::string_view page_url,
   return std::move(parser.found);
 }
 
-std::vector<std::string> announced_feeds(std::string_view bytes, std::string_view page_url,
-                                         std::string_view content_type) {
+std::vector<AnnouncedFeed> announced_feeds(std::string_view bytes, std::string_view page_url,
+                                           std::string_view content_type) {
   FeedLinkParser parser{page_url, content_type};
   parser.read_bytes(bytes);
   return std::move(parser.feeds);

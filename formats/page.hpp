@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.hpp"
+
 namespace serene {
 
 // Each is the first of its kind, as an absolute http or https URL, or "".
@@ -17,9 +19,9 @@ struct PageImages {
 PageImages find_images(std::string_view bytes, std::string_view page_url,
                        std::string_view content_type);
 
-// The absolute URLs of the feeds that an HTML page announces with <link rel="alternate">, and of
-// the place that it sends a browser on to.
-std::vector<std::string> announced_feeds(std::string_view bytes, std::string_view page_url,
-                                         std::string_view content_type);
+// The feeds that an HTML page announces with <link rel="alternate">, and the place that it sends a
+// browser on to.
+std::vector<AnnouncedFeed> announced_feeds(std::string_view bytes, std::string_view page_url,
+                                           std::string_view content_type);
 
 }  // namespace serene

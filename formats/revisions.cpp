@@ -41,7 +41,13 @@ std::uint64_t second_rule(const Item& item, std::uint64_t /*body*/) {
                         hash_without_media_queries(item.content.text), hash_of(item.author),
                         hash_of_file(item.image_url)});
   for (const auto& file : item.enclosures) hash = combined({hash, hash_of_file(file.url)});
-  return hash;
+  // Some publishers shuffle these, so their order does not count.
+  for (const auto& tag : item.tags) hash += hash_of(tag);
+  for (const auto& author : item.authors) hash += hash_of(author.name);
+  if (!item.podcast) return hash;
+  // Chapters and transcripts often follow an episode by hours.
+  for (const auto& transcript : item.podcast->transcripts) hash += hash_of_file(transcript.url);
+  return hash + hash_of_file(item.podcast->chapters_url);
 }
 
 }  // namespace

@@ -10,18 +10,27 @@
 namespace serene {
 namespace {
 
-void collect_outlines(const XmlElement& parent, std::vector<ListedUrl>& urls) {
+// Each feed gets a copy of its folder's name.
+constexpr std::size_t longest_folder = 500;
+
+void collect_outlines(const XmlElement& parent, std::vector<ListedUrl>& urls,
+                      const std::string& folder = {}) {
   for (const auto& element : parent.children) {
+    auto inner = folder;
     if (element.name == "outline") {
       const bool is_feed = is_one_of(lower_case(element.attribute("type")), {"rss", "atom"});
+      auto label =
+          on_one_line(element.attribute(element.attribute("title").empty() ? "text" : "title"));
       auto url = element.attribute("xmlurl");
       if (url.empty() && is_feed) url = element.attribute("url");
       // A feed that lacks its URL is listed all the same, so that its line is reported.
       if (!url.empty() || (is_feed && element.children.empty())) {
-        urls.push_back({element.line, std::string{url}});
+        urls.push_back({element.line, std::string{url}, std::move(label), folder});
+      } else if (!label.empty() && folder.size() + label.size() < longest_folder) {
+        inner.append(folder.empty() ? "" : "/").append(label);
       }
     }
-    collect_outlines(element, urls);
+    collect_outlines(element, urls, inner);
   }
 }
 
@@ -51,7 +60,7 @@ Result<std::vector<ListedUrl>> read_url_list(std::string_view text) {
   for (std::size_t number = 1; !text.empty(); ++number) {
     const auto line = without_padding(take_line(text));
     if (line.empty() || line.starts_with('#')) continue;
-    urls.push_back({number, std::string{without_remark(line)}});
+    urls.push_back({number, std::string{line.starts_with('{') ? line : without_remark(line)}});
   }
   return urls;
 }
@@ -62,8 +71,8 @@ Result<std::vector<ListedUrl>> parse_subscriptions(std::string_view bytes) {
   const auto text = to_utf8(std::string{bytes}, {});
   const auto start = lower_case(trimmed(text).substr(0, 4096));
   if (start.empty()) return fail(ErrorCode::bad_file, "the file is empty");
-  const bool is_markup =
-      (start.starts_with('<') && !start.starts_with("<http")) || contains(start, "<opml");
+  const bool is_markup = (start.starts_with('<') && !start.starts_with("<http")) ||
+                         (!start.starts_with('{') && contains(start, "<opml"));
   return is_markup ? read_opml(text) : read_url_list(text);
 }
 

@@ -11,10 +11,13 @@ namespace serene {
 
 struct ListedUrl {
   std::size_t line = 0;  // from 1
-  std::string text;      // as written: Url::from_pasted has yet to judge it
+  std::string text;      // a URL or a JSON object, as written and yet to be judged
+  std::string title;
+  std::string folder;  // OPML's, joined by slashes
 };
 
-// OPML or one URL a line, whichever the content is. Repeats are kept. Fails with bad_file.
+// OPML, or one URL or JSON object a line, whichever the content is. Repeats are kept. Fails with
+// bad_file.
 Result<std::vector<ListedUrl>> parse_subscriptions(std::string_view bytes);
 Result<std::vector<ListedUrl>> parse_opml(std::string_view bytes);
 

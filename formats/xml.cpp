@@ -30,7 +30,7 @@ constexpr std::size_t entity_growth_allowance = 1'000'000;
 bool is_prose(std::string_view name) {
   return is_one_of(name, {"title", "description", "summary", "content", "content:encoded",
                           "xhtml:body", "atom:summary", "atom:content", "itunes:summary",
-                          "media:description", "dc:description", "dc:creator"});
+                          "media:description", "dc:description", "dc:creator", "subtitle"});
 }
 
 bool declares_xhtml(const XmlElement& element) {

@@ -8,7 +8,7 @@ std::vector<std::string> split_names(std::string_view list) {
   std::vector<std::string> names;
   while (!list.empty()) {
     const auto name = list.substr(0, list.find(','));
-    names.emplace_back(trimmed(name));
+    if (names.emplace_back(trimmed(name)).ends_with('_')) names.back().pop_back();
     list.remove_prefix(std::min(name.size() + 1, list.size()));
   }
   return names;

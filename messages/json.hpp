@@ -22,7 +22,7 @@ constexpr bool is_a<Template<Parts...>, Template> = true;
 template <class T>
 concept ShownAsView = requires(T value) { view_of(value); };
 
-// Splits the text that SERENE_FIELDS keeps.
+// Splits the text that SERENE_FIELDS keeps. A name that is a keyword of C++ loses its last "_".
 std::vector<std::string> split_names(std::string_view list);
 
 // Calls `visit` with the name and the value of each field.

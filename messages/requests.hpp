@@ -11,6 +11,7 @@
 #include "base/host_controls.hpp"
 #include "base/http.hpp"
 #include "base/job.hpp"
+#include "base/private_name.hpp"
 #include "base/purposes.hpp"
 #include "base/subscription.hpp"
 #include "base/url.hpp"
@@ -44,14 +45,24 @@ struct Fetch {
   Purpose purpose = Purpose::poll;
   bool for_robots = false;
   Url subject;            // the feed, page or icon, as it was named before any redirect
-  Headers headers;        // of this hop alone: conditions and cookies
+  Headers headers;        // of this hop alone: conditions, cookies and credentials
   bool last_try = false;  // of a page's round
   std::shared_ptr<std::atomic<bool>> withdrawn;  // optional; set when nobody wants it any more
   std::string asker;                             // a node, if another shard than the host's asks
   std::uint64_t fetch_id = 0;                    // the id by which that node confirms the fetch
   std::string form;                              // the body of a request to a hub
   Validators validators;                         // for whichever hop gave them
+  std::string authorization;                     // for the hops at the origin of `subject`
+  std::string secret;  // the part of a private feed's URL that may go nowhere else
   SERENE_FIELDS(url, purpose, for_robots, subject, headers, last_try, asker, fetch_id, form)
+
+  // What may be logged and stored of `url`.
+  std::string shown_url() const {
+    return is_private_name(subject) ? url.origin().append(subject.target()) : url.text();
+  }
+  bool carries_secret() const {
+    return is_private_name(subject) && url.origin() == subject.origin();
+  }
 
   Resource resource() const { return for_robots ? Resource::robots : policy_of(purpose).resource; }
 };
@@ -185,6 +196,7 @@ struct Previewed {
   bool from_store = false;
   std::vector<Entry> entries;
   bool cut_short = false;  // the feed lists more
+  FeedHeading heading;
 };
 
 struct Preview {
@@ -240,6 +252,7 @@ struct WantIcon {
 struct FeedSubscription {
   Url url;
   Subscription subscription;
+  std::shared_ptr<const PriorState> prior;  // from an import, for the store alone
 };
 
 struct SubscriptionChange {

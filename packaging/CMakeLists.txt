@@ -18,7 +18,7 @@ install(TARGETS serenebot)
 install(FILES ${manual}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
         RENAME serenebot)
-install(FILES cluster.conf alerts.yml ../docs/openapi.yaml ../examples/consumer.py
+install(FILES cluster.conf alerts.yml ../docs/openapi.yaml ../examples/reader.py
         DESTINATION ${CMAKE_INSTALL_DATADIR}/serenebot)
 install(DIRECTORY ../docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
 # The unit needs the user and the folders that only the package creates.

@@ -28,7 +28,9 @@ std::size_t size_in_part(const Entry& entry) {
   auto bytes = approximate_size(entry) + entry.author.size() + entry.image_url.size();
   for (const auto& enclosure : entry.enclosures)
     bytes += enclosure.url.size() + enclosure.type.size();
-  return bytes;
+  for (const auto& author : entry.authors) bytes += author.name.size() + author.url.size();
+  if (entry.podcast) bytes += encode(*entry.podcast).size();
+  return bytes + entry.comments_url.size() + entry.external_url.size();
 }
 
 }  // namespace
@@ -50,6 +52,7 @@ Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
   summary_ = {feed->format, feed->title,    feed->site_url,    feed->icon_url,
               feed->hints,  feed->warnings, feed->items.size()};
   summary_.websub = std::move(feed->websub);
+  summary_.details = std::move(feed->details);
   for (const auto& item : feed->items)
     summary_.newest = std::max({summary_.newest, item.published, item.updated});
   if (!job.with_entries) return Nothing{};
@@ -62,7 +65,7 @@ Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
   sightings_ = std::move(matches.sightings);
   // Only these are sanitised, which is the costly step.
   std::erase_if(sightings_, [](const Sighting& each) {
-    return each.novelty == Novelty::none && !each.newly_listed;
+    return each.novelty == Novelty::none && !each.newly_listed && !each.outdated;
   });
   return Nothing{};
 }

@@ -36,8 +36,9 @@ struct FeedSummary {
   std::vector<std::string>
       delisted;  // the keys that the previous document listed and this does not
   WebSubLinks websub;
+  FeedDetails details;
   SERENE_FIELDS(format, title, site_url, icon_url, hints, warnings, items, newest, seen, delisted,
-                websub)
+                websub, details)
 };
 
 // An entry that is news, or that the previous document did not list.

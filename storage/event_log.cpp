@@ -139,9 +139,11 @@ Result<std::optional<ConsumerOffset>> acknowledge(Store& store, Shard shard,
 }
 
 Result<bool> confirm(Store& store, Shard shard, const std::string& consumer) {
-  auto offset = store.read<ConsumerOffset>(shard, Table::consumer, consumer);
-  if (!offset || !std::exchange(offset->provisional, false)) return false;
-  return save_offset(store, shard, consumer, *offset);
+  // The worker for this shard's partition may not have started yet.
+  auto offset = store.read<ConsumerOffset>(shard, Table::consumer, consumer)
+                    .value_or(ConsumerOffset{.provisional = true});
+  if (!std::exchange(offset.provisional, false)) return false;
+  return save_offset(store, shard, consumer, offset);
 }
 
 Result<bool> seek(Store& store, Shard shard, const std::string& consumer, Time time) {

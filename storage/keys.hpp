@@ -40,12 +40,13 @@ enum class Table : char {
   icon = 'i',           // icon URL: IconRecord
   preview = 'v',        // feed URL: PreviewRecord
   unsubscribed = 'u',   // feed URL: OutstandingWait
+  address = 'n',        // URL: AddressClaim
 };
 
 // Their records start with the time at which they are swept away.
-inline constexpr std::array expiring_tables{Table::host,        Table::throttled, Table::robots,
-                                            Table::page,        Table::icon,      Table::preview,
-                                            Table::unsubscribed};
+inline constexpr std::array expiring_tables{Table::host,         Table::throttled, Table::robots,
+                                            Table::page,         Table::icon,      Table::preview,
+                                            Table::unsubscribed, Table::address};
 
 std::string key_of(Shard shard, Table table, std::string_view name = {});
 std::string key_of(Shard shard, Position event);

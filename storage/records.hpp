@@ -70,6 +70,7 @@ enum class Reason : std::uint8_t {
   pushed,
   push_retry,
   proven_hub,
+  no_key,
 };
 
 struct PollNote {
@@ -91,7 +92,9 @@ struct PushState {
   std::uint32_t misses = 0;      // such polls in a row that found nothing
 
   bool came_during_poll = false;  // so that poll's answer may be older than the push
-  SERENE_RECORD(token, hub, topic, chosen_at, proven, tries_left, misses, came_during_poll)
+  Time expires_at;                // of the lease, as of the latest poll
+  SERENE_RECORD(token, hub, topic, chosen_at, proven, tries_left, misses, came_during_poll,
+                expires_at)
 };
 
 // One subscription at a WebSub hub. It outlives its feed until the hub has been told.
@@ -132,11 +135,14 @@ struct FeedRecord {
   std::vector<std::string> hubs;
   PushState push;
   std::vector<std::string> document_warnings;
-  std::uint32_t replacements = 0;  // polls in a row that found every entry replaced
+  std::uint32_t replacements = 0;  // documents in a row that replaced every entry
+  FeedDetails details;
+  std::string leads_to;  // where permanent redirects took its latest poll
+  std::string same_as;
   SERENE_RECORD(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
                 last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
                 moves_in_a_row, redirects, recent, history, weight, self_url, hubs, push,
-                document_warnings, replacements)
+                document_warnings, replacements, details, leads_to, same_as)
 };
 
 // The backoff of a feed that was unsubscribed, kept in case it is subscribed again (R10).
@@ -148,11 +154,19 @@ struct OutstandingWait {
   SERENE_RECORD(expires_at, failures, last_error, reason)
 };
 
+// The feed that leads to an address, though it has another name.
+struct AddressClaim {
+  Time expires_at;
+  std::string feed_url;
+  SERENE_RECORD(expires_at, feed_url)
+};
+
 struct PreviewRecord {
   Time expires_at;
   Result<std::vector<Entry>> entries;
   bool cut_short = false;
-  SERENE_RECORD(expires_at, entries, cut_short)
+  FeedHeading heading;
+  SERENE_RECORD(expires_at, entries, cut_short, heading)
 };
 
 struct RequestNote {

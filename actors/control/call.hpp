@@ -66,6 +66,9 @@ CommandHandlers event_commands();
 CommandHandlers stats_commands();
 CommandHandlers node_commands();
 CommandHandlers websub_commands();
+CommandHandlers address_commands();
+CommandHandlers subscription_commands();
+CommandHandlers list_commands();
 
 // Runs one of the steps of the command's handler. A command that lacks it is refused.
 void run_step(CommandHandler::Step CommandHandler::* step, const Command& command,

@@ -2,6 +2,7 @@
 
 #include "actors/control/routing.hpp"
 #include "base/text.hpp"
+#include "formats/scan.hpp"
 #include "messages/commands/events.hpp"
 #include "storage/event_log.hpp"
 
@@ -52,6 +53,22 @@ Cursor cursor_in(const std::string& text) {
   return *cursor;
 }
 
+// A feed never leaves its shard, and offsets are kept by shard, whatever the number of parts.
+std::vector<Shard> shards_in(std::string_view partition) {
+  auto shards = all_shards();
+  if (partition.empty()) return shards;
+  const auto index = whole_number(trimmed(take_through(partition, "/"))).value_or(0);
+  const auto parts = whole_number(trimmed(partition)).value_or(0);
+  if (index == 0 || index > parts || parts > shard_count) {
+    throw Failure{
+        ErrorCode::usage,
+        fmt::format("write a partition as I/N, such as 1/4, with I from 1 to N and N at most {}",
+                    shard_count)};
+  }
+  std::erase_if(shards, [&](Shard shard) { return shard % parts != index - 1; });
+  return shards;
+}
+
 Failure no_such_consumer(const std::string& name) {
   return Failure{ErrorCode::not_found, fmt::format("there is no consumer {}", in_quotes(name))};
 }
@@ -74,9 +91,10 @@ void route_events(const Call<ReadEvents>& call) {
   if (!call.request.consumer.empty()) check_consumer_name(call.request.consumer);
   // Each node gives its share of the page.
   auto share = call.request;
+  const auto shards = shards_in(share.partition);
   const auto nodes = call.node().settings.nodes.size();
   share.limit = (page_size(share.limit) + nodes - 1) / nodes;
-  ask_owners(call, share, all_shards(), Unserved::skip, merge_events);
+  ask_owners(call, share, shards, Unserved::skip, merge_events);
 }
 
 void confirm_here(const BasicCall& call, const std::string& consumer) {

@@ -51,9 +51,10 @@ void page_through(const Call<C>& call, std::vector<Shard> shards) {
   continue_page(call, std::move(shards), {}, {});
 }
 
-// The executor's step. `row_for` takes a key's name and value, and gives a row or nothing.
+// The executor's step. `scan` takes a shard, a Disk::Visit and the key to start after. `row_for`
+// takes a key's name and value, and gives a row or nothing.
 template <class C>
-void list_table(const Call<C>& call, Table table, const auto& row_for) {
+void list_rows(const Call<C>& call, const auto& scan, const auto& row_for) {
   // Keeps one page of a filtered list from occupying a node for long.
   constexpr std::size_t most_examined = 20'000;
   const auto after = from_cursor(call.request.after);
@@ -67,9 +68,18 @@ void list_table(const Call<C>& call, Table table, const auto& row_for) {
     return page.cursor.empty();
   };
   for (const Shard shard : call.shards) {
-    if (page.cursor.empty()) call.node().store.scan(key_of(shard, table), visit, after);
+    if (page.cursor.empty()) scan(shard, visit, after);
   }
   call.reply(page);
+}
+
+// The same for all of a table.
+template <class C>
+void list_table(const Call<C>& call, Table table, const auto& row_for) {
+  const auto scan = [&](Shard shard, const Disk::Visit& visit, std::string_view after) {
+    call.node().store.scan(key_of(shard, table), visit, after);
+  };
+  list_rows(call, scan, row_for);
 }
 
 }  // namespace serene

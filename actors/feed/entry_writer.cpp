@@ -43,7 +43,11 @@ void EntryWriter::add(Change& change, EntryToStore stored, Time now) {
   new_dates_.push_back(date);
   if (entry.image_url.empty() && !entry.url.empty())
     without_images_.push_back({entry.key, entry.url, date});
-  change.log({now, Event::Type::new_entry, name, std::move(entry)});
+  change.log({.at = now,
+              .type = Event::Type::new_entry,
+              .feed_url = name,
+              .entry = std::move(entry),
+              .backfill = backfill_});
 }
 
 }  // namespace serene

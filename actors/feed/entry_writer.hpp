@@ -13,6 +13,7 @@ class EntryWriter {
  public:
   EntryWriter(const Store& store, Url feed) : store_{store}, feed_{std::move(feed)} {}
 
+  void mark_as_backfill() { backfill_ = true; }
   Change write_for(FeedPart part, Time now);
 
   // One for each new entry.
@@ -27,6 +28,7 @@ class EntryWriter {
   Url feed_;
   std::vector<std::optional<Time>> new_dates_;
   std::size_t announced_ = 0;
+  bool backfill_ = false;
   std::vector<EntryWithoutImage> without_images_;
 };
 

@@ -3,8 +3,10 @@
 #include "actors/feed/catalogue.hpp"
 #include "actors/feed/poll_recorder.hpp"
 #include "actors/feed/previews.hpp"
+#include "actors/feed/private_fetch.hpp"
 #include "actors/feed/pushes.hpp"
 #include "actors/feed/replan.hpp"
+#include "actors/feed/same_feed.hpp"
 #include "actors/feed/spawn.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
@@ -129,24 +131,37 @@ class Feed : public TypedActor<Feed, FeedActor> {
     }
     // Only a restarted scheduler wakes a feed twice.
     if (poll_withdrawn_) return respond(Woken{now()});
+    const auto secret =
+        is_private_name(url_)
+            ? secret_of(node().settings, load_subscription(node().store, url_).value())
+            : std::nullopt;
+    if (!secret) {
+      spdlog::error("feed_not_polled feed={} error={}", in_quotes(subject()),
+                    in_quotes(secret.error().message));
+      save(*feed, after_lack_of_key(*feed, secret.error(), now()));
+      return respond(Woken{});
+    }
     poll_withdrawn_ = std::make_shared<std::atomic<bool>>(false);
     const Fetch fetch{.url = feed->moved_to.empty() ? url_ : url_of(feed->moved_to),
                       .purpose = Purpose::poll,
                       .subject = url_,
                       .withdrawn = poll_withdrawn_,
                       .validators = feed->validators};
-    fetch_with_redirects(*this, fetch, feed->redirects,
-                         [this, respond, withdrawn = poll_withdrawn_](Outcome outcome) {
-                           const auto end = [=, this](const Woken& woken) {
-                             if (poll_withdrawn_ == withdrawn) poll_withdrawn_.reset();
-                             respond(woken);
-                             if (const auto next = std::exchange(after_poll_, {})) next();
-                           };
-                           if (poll_withdrawn_ == withdrawn)
-                             return finish_poll(std::move(outcome), end);
-                           heed_retry_after(outcome);
-                           end({});
-                         });
+    fetch_feed(*this, fetch, *secret, feed->redirects,
+               [this, respond, withdrawn = poll_withdrawn_](Outcome outcome) {
+                 const auto end = [=, this, deferred = outcome.deferral.has_value(),
+                                   redirects = outcome.redirects](const Woken& woken) {
+                   const bool wanted = poll_withdrawn_ == withdrawn;
+                   if (wanted) poll_withdrawn_.reset();
+                   wanted && !deferred
+                       ? review_same_as(*this, url_, redirects, std::bind_front(respond, woken))
+                       : respond(woken);
+                   if (const auto next = std::exchange(after_poll_, {})) next();
+                 };
+                 if (poll_withdrawn_ == withdrawn) return finish_poll(std::move(outcome), end);
+                 heed_retry_after(outcome);
+                 end({});
+               });
   }
 
   void finish_poll(Outcome outcome, const std::function<void(Woken)>& end) {
@@ -166,6 +181,16 @@ class Feed : public TypedActor<Feed, FeedActor> {
       save(*before, after_lack_of_memory(*before, deferral.reason, now()));
       return {};
     }
+    if (is_private_name(url_)) {
+      if (redirects.visited.empty()) return {deferral.until};
+      // Its chain of redirects may not be stored, so it starts again once the later host is ready.
+      auto feed = *before;
+      feed.next_poll_at =
+          std::max(time_to_come_back(deferral, now()), now() + promised::first_backoff);
+      feed.reason = Reason::redirected;
+      save(*before, feed);
+      return {};
+    }
     const auto& began_at = before->redirects ? before->redirects->url : fetch_url_of(*before, url_);
     if (redirects.url.empty() || redirects.url == began_at) return {deferral.until};
 
@@ -178,12 +203,13 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   // An unconditional fetch for a caller who is waiting, and who gets a deferral as an error.
-  void fetch_for(Purpose purpose, const std::function<void(Outcome)>& then) {
-    fetch_with_redirects(*this, {.url = url_, .purpose = purpose, .subject = url_}, {},
-                         [this, then](Outcome outcome) {
-                           heed_retry_after(outcome);
-                           then(std::move(outcome));
-                         });
+  void fetch_for(Purpose purpose, const std::function<void(Outcome)>& then,
+                 const std::optional<FeedSecret>& secret = {}) {
+    fetch_feed(*this, {.url = url_, .purpose = purpose, .subject = url_}, secret, {},
+               [this, then](Outcome outcome) {
+                 heed_retry_after(outcome);
+                 then(std::move(outcome));
+               });
   }
 
   // Why an unconditional fetch gave no document, if it gave none.
@@ -202,19 +228,27 @@ class Feed : public TypedActor<Feed, FeedActor> {
   void first_add(const Subscription& subscription) {
     if (const auto known = answer_without_fetch(node().store, url_, now()))
       return answer_subscribers(*known);
-    fetch_for(Purpose::first_add, [this, subscription](Outcome outcome) {
-      const auto answer = std::bind_front(&Feed::answer_subscribers, this);
-      if (outcome.deferral) return answer(fail(outcome.deferral->reason));
-      if (!load())
-        return recorder_.record_first_add(
-            std::move(outcome), std::bind_front(&Feed::add_subscription, this, subscription),
-            answer);
-      recorder_.record_first_add(
-          std::move(outcome), {}, [this, answer](const Result<Nothing>& recorded) {
-            const auto feed = load();
-            answer(recorded && feed && feed->last_error ? fail(*feed->last_error) : recorded);
-          });
-    });
+    const auto secret =
+        secret_of(node().settings, load_subscription(node().store, url_).value_or(subscription));
+    if (!secret) return answer_subscribers(fail(secret.error()));
+    fetch_for(Purpose::first_add, std::bind_front(&Feed::finish_first_add, this, subscription),
+              *secret);
+  }
+
+  void finish_first_add(const Subscription& subscription, Outcome outcome) {
+    if (outcome.deferral) return answer_subscribers(fail(outcome.deferral->reason));
+    const bool was_imported = load().has_value();
+    const auto answer = [this, was_imported,
+                         redirects = outcome.redirects](const Result<Nothing>& recorded) {
+      if (!recorded) return answer_subscribers(recorded);
+      const auto feed = load();
+      if (was_imported && feed && feed->last_error)
+        return answer_subscribers(fail(*feed->last_error));
+      review_same_as(*this, url_, redirects, [this] { answer_subscribers(Nothing{}); });
+    };
+    PollRecorder::Prepare subscribe;
+    if (!was_imported) subscribe = std::bind_front(&Feed::add_subscription, this, subscription);
+    recorder_.record_first_add(std::move(outcome), std::move(subscribe), answer);
   }
 
   void add_subscription(const Subscription& subscription, const Then<Nothing>& then) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace serene {
 namespace {
@@ -140,10 +141,12 @@ PostingHistory learn(PostingHistory history, const Findings& findings, Time now)
   }
   std::ranges::sort(times);
   history.count = count_at(history, now) + static_cast<double>(findings.dates.size());
-  history.learned_at = now;
+  const auto since_last_entry = now - std::exchange(history.learned_at, now);
   note_times(history, times, now);
   history.last_posted = times.empty() ? now : times.back();
-  history.safe_wait = safe_wait_after(findings, between(previous, now));
+  // A feed that lists one entry cannot show how many were missed.
+  history.safe_wait = findings.listed == 1 ? std::max(since_last_entry / 2, 0ms)
+                                           : safe_wait_after(findings, between(previous, now));
   return history;
 }
 

@@ -1,10 +1,12 @@
 #include "actors/feed/poll.hpp"
 
+#include "actors/feed/feed_view.hpp"
 #include "actors/feed/pushes.hpp"
 #include "actors/feed/schedule.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/icon/icon_rules.hpp"
+#include "base/private_name.hpp"
 #include "formats/http_headers.hpp"
 #include "formats/validators.hpp"
 #include "formats/websub_links.hpp"
@@ -17,6 +19,8 @@ constexpr std::size_t polls_remembered = 8;
 // R11.
 void note_redirects(const Poll& poll, FeedRecord& feed) {
   const auto& redirects = poll.outcome.redirects;
+  feed.leads_to = poll.outcome.redirected() && !redirects.permanent ? "" : redirects.url;
+  if (feed.leads_to == poll.url.text()) feed.leads_to.clear();
   const bool moving = poll.outcome.redirected() && redirects.permanent && !poll.first_add;
   feed.moves_in_a_row = moving && feed.moving_to == redirects.url ? feed.moves_in_a_row + 1 : 1;
   feed.moving_to = moving ? redirects.url : "";
@@ -26,18 +30,25 @@ void note_redirects(const Poll& poll, FeedRecord& feed) {
 }
 
 // A feed that was stored without a history starts from the dates of its seen entries.
-PostingHistory history_of_seen(const Poll& poll) {
-  const auto seen =
-      poll.store.read<Seen>(home_of(poll.url), Table::seen, poll.url.text()).value_or(Seen{});
+PostingHistory history_of(const Seen& seen, Time now) {
   Findings findings;
   for (const auto& entry : seen.entries)
     findings.dates.emplace_back(Time{1s * entry.fingerprint.date});
-  return learn({}, findings, poll.now);
+  return learn({}, findings, now);
 }
 
 void note_new_entries(const Poll& poll, FeedRecord& feed) {
   const auto& document = *poll.reading;
-  if (feed.body_hash && feed.history.empty()) feed.history = history_of_seen(poll);
+  if (feed.body_hash && feed.history.empty()) {
+    feed.history = history_of(
+        poll.store.read<Seen>(home_of(poll.url), Table::seen, poll.url.text()).value_or(Seen{}),
+        poll.now);
+  }
+  // The entries that an import knew are no news, but their dates tell as much.
+  if (document && !feed.body_hash && document->new_dates.size() < document->summary.items) {
+    feed.history = history_of(decode<Seen>(document->summary.seen), poll.now);
+    return;
+  }
   if (!document || (feed.body_hash && document->new_dates.empty())) return;
   Findings findings{document->new_dates, document->summary.items};
   if (feed.body_hash) findings.previous_poll = feed.history.learned_at;
@@ -64,12 +75,17 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
   const auto& response = *poll.outcome.response;
   const auto& document = *poll.reading;
   note_new_entries(poll, feed);
-  const bool replaced = document && !document->summary.delisted.empty() &&
-                        !document->new_dates.empty() &&
-                        document->new_dates.size() == document->summary.items;
-  feed.replacements = replaced ? feed.replacements + 1 : 0;
-  note_redirects(poll, feed);
-  note_hubs(poll, feed);
+  if (document) {
+    const auto& summary = document->summary;
+    const bool replaced = summary.items > 1 && !summary.delisted.empty() &&
+                          document->new_dates.size() == summary.items;
+    feed.replacements = replaced ? feed.replacements + 1 : 0;
+  }
+  // Where a private feed leads, and what it calls itself, may hold its secret.
+  if (!is_private_name(poll.url)) {
+    note_redirects(poll, feed);
+    note_hubs(poll, feed);
+  }
   judge_hub(feed.push, document ? document->new_dates.size() : 0,
             document ? document->announced : 0);
   follow_hub(feed, poll.url, poll.store, poll.settings, change, poll.now);
@@ -78,6 +94,7 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
     feed.site_url = document->summary.site_url;
     feed.declared_icon = document->summary.icon_url;
     feed.hints = document->summary.hints;
+    feed.details = document->summary.details;
     feed.document_warnings = document->summary.warnings;
     feed.body_hash = document->body_hash;
     search_for_icon(change, poll.store, poll.url.text(),
@@ -125,9 +142,13 @@ Result<bool> has_new_document(const Outcome& outcome, const FeedRecord& known, T
                               Time wall_clock) {
   if (!outcome.response) return fail(outcome.response.error());
   const auto& response = *outcome.response;
-  if (response.status == 304 && known.body_hash) return false;
+  // An import may give validators without a document.
+  const bool was_conditional =
+      !known.validators.etag.empty() || !known.validators.last_modified.empty();
+  if (response.status == 304 && (known.body_hash || was_conditional)) return false;
   if (!response.successful() || is_bot_challenge(response)) {
     auto error = error_of(response);
+    error.http_status = response.status;
     if (const auto wait = retry_after(response, wall_clock)) error.retry_at = now + *wait;
     return fail(std::move(error));
   }
@@ -148,12 +169,10 @@ void conclude(const Poll& poll, const FeedRecord& before, Change& change) {
                          feed.last_error ? std::optional{feed.last_error->code} : std::nullopt,
                          static_cast<std::uint32_t>(announced)});
   follow_up_push(feed, planning.intervals, poll.now);
-  if (feed.status != before.status || feed.moved_to != before.moved_to) {
-    change.log({.at = poll.now,
-                .type = Event::Type::feed,
-                .feed_url = poll.url.text(),
-                .url = fetch_url_of(feed, poll.url),
-                .status = feed.status});
+  // Whoever makes a first add learns its title and the rest from the answer.
+  if (!poll.first_add || !before.recent.empty() || feed.status != before.status) {
+    announce_changes(change, {poll.store, poll.settings, poll.node_name, poll.now}, poll.url,
+                     before, feed);
   }
   save_feed(change, poll.url, before, feed);
 }
@@ -164,6 +183,13 @@ FeedRecord after_lack_of_memory(FeedRecord feed, Error error, Time now) {
   feed.next_poll_at = now + (again ? promised::first_interval : 1min);
   feed.reason = Reason::no_memory;
   error.message.insert(0, "the feed could not be stored: ");
+  feed.last_error = std::move(error);
+  return feed;
+}
+
+FeedRecord after_lack_of_key(FeedRecord feed, Error error, Time now) {
+  feed.next_poll_at = now + promised::first_backoff;
+  feed.reason = Reason::no_key;
   feed.last_error = std::move(error);
   return feed;
 }

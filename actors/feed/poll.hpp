@@ -33,10 +33,14 @@ struct Poll {
   bool first_add = false;
   Time now;
   Time wall_clock;
+  const std::string& node_name;
 };
 
 // Adds the validators and the next job to the write that marks the entries as seen (R7).
 void conclude(const Poll& poll, const FeedRecord& before, Change& change);
+
+// For a private feed whose credentials the node cannot open. It has not failed either.
+FeedRecord after_lack_of_key(FeedRecord feed, Error error, Time now);
 
 // For a response that the node had no memory for. The feed says so, but has not failed (R3).
 FeedRecord after_lack_of_memory(FeedRecord feed, Error error, Time now);

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/feed/entry_writer.hpp"
+#include "actors/feed/private_fetch.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/runtime/parsing.hpp"
@@ -63,8 +64,9 @@ void PollRecorder::begin(const std::shared_ptr<Response>& response) {
   if (!*changed) return record(*response, std::nullopt, Change{home_of(url_)});
 
   response->body_hash = stable_hash(outcome.response->body);
+  if (!known || !known->body_hash) response->entries.mark_as_backfill();
   ParseJob job{
-      .url = outcome.redirects.url,
+      .url = base_url_of(outcome),
       .seen = node.store.disk().get(key_of(home_of(url_), Table::seen, url_.text())).value_or(""),
       .now = node.now()};
   parse<FeedPart>(self_, std::move(job), *outcome.response,
@@ -73,6 +75,7 @@ void PollRecorder::begin(const std::shared_ptr<Response>& response) {
 
 void PollRecorder::take(const std::shared_ptr<Response>& response, Result<FeedPart> part,
                         const std::function<void()>& read_on) {
+  remove_secret(part, response->outcome.secret);
   if (!part) return fail_with(*response, part.error());
   if (!response->prepare) return store(*response, std::move(*part), read_on);
   std::exchange(response->prepare, {})([this, response, first = std::move(*part),
@@ -112,7 +115,7 @@ void PollRecorder::record(Response& response, const Reading& reading, Change cha
   const auto before = load_feed(node.store, url_);
   if (!before || response.unsubscriptions != unsubscriptions_) return finish(response, Nothing{});
   conclude({node.store, node.settings, url_, response.outcome, reading, response.first_add,
-            node.now(), node.environment.clock.wall()},
+            node.now(), node.environment.clock.wall(), node.self.name},
            *before, change);
   if (const auto written = node.store.write(std::move(change)); !written)
     return finish(response, fail(written.error()));

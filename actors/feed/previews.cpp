@@ -13,15 +13,19 @@ std::optional<Result<Previewed>> stored_preview(const Store& store, const Url& u
     if (feed->body_hash) {
       auto listed =
           listed_entries(store, url, 0, std::numeric_limits<std::size_t>::max(), preview_bytes);
-      return Previewed{true, std::move(listed.entries), listed.has_more};
+      return Previewed{true,
+                       std::move(listed.entries),
+                       listed.has_more,
+                       {feed->title, feed->site_url, feed->declared_icon, feed->details}};
     }
     // robots.txt may have changed since the last poll, and asking it again costs no request.
     if (feed->last_error && feed->status != FeedStatus::disallowed) return fail(*feed->last_error);
   }
   const auto kept = store.read<PreviewRecord>(shard_of(url.host()), Table::preview, url.text());
   if (kept && now < kept->expires_at) {
-    return kept->entries.map(
-        [&](const auto& entries) { return Previewed{true, entries, kept->cut_short}; });
+    return kept->entries.map([&](const auto& entries) {
+      return Previewed{true, entries, kept->cut_short, kept->heading};
+    });
   }
   const auto wait = outstanding_wait(store, url, now);
   if (wait && wait->last_error) return fail(*wait->last_error);
@@ -36,7 +40,7 @@ Change keep_preview(const Url& url, const Result<Previewed>& preview, Time now) 
   change.put(
       Table::preview, url.text(),
       PreviewRecord{expires_at, preview.map([](const Previewed& all) { return all.entries; }),
-                    preview && preview->cut_short});
+                    preview && preview->cut_short, preview ? preview->heading : FeedHeading{}});
   return change;
 }
 
@@ -47,12 +51,15 @@ void parse_preview(Actor& self, Outcome outcome, Then<Previewed> then) {
       self, {.url = outcome.redirects.url}, *outcome.response,
       [preview, bytes, then = std::move(then)](Result<FeedPart> part, const auto& read_on) {
         if (!part) return then(fail(part.error()));
+        preview->cut_short |= *bytes >= preview_bytes && !part->entries.empty();
+        if (preview->cut_short) part->entries.clear();
         for (auto& stored : part->entries) {
           *bytes += approximate_size(stored.entry);
           preview->entries.push_back(std::move(stored.entry));
         }
-        if (read_on && *bytes < preview_bytes) return read_on();
-        preview->cut_short = static_cast<bool>(read_on);
+        if (!part->summary) return read_on();
+        const auto& feed = *part->summary;
+        preview->heading = {feed.title, feed.site_url, feed.icon_url, feed.details};
         then(std::move(*preview));
       });
 }

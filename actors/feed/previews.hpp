@@ -14,7 +14,7 @@ std::optional<Result<Previewed>> stored_preview(const Store& store, const Url& u
 // A failure is kept too, so that a popular broken feed is not fetched for every visitor.
 Change keep_preview(const Url& url, const Result<Previewed>& preview, Time now);
 
-// Parses a response as far as a preview needs it.
+// Parses a response, and keeps as much of it as a preview shows.
 void parse_preview(Actor& self, Outcome outcome, Then<Previewed> then);
 
 }  // namespace serene

@@ -29,6 +29,7 @@ void follow_hub(FeedRecord& feed, const Url& url, const Store& store, const Sett
   if (wanted && still_named && same_topic) {
     if (const auto lease = load_lease(store, push.token)) {
       push.proven = push.proven && now < lease->expires_at;
+      push.expires_at = lease->expires_at;
       return;
     }
   }
@@ -56,10 +57,14 @@ void note_push(FeedRecord& feed, const Intervals& intervals, bool during_poll, T
 
 void judge_hub(PushState& push, std::size_t added, std::size_t announced) {
   const bool raced = std::exchange(push.came_during_poll, false);
-  if (announced > 0) {
+  if (added > 0) {
     // An entry that no push announced is one that the hub missed.
-    if (added > 0 && !raced) push.proven = push.tries_left > 0;
+    if (!raced) push.proven = push.tries_left > 0;
     push.tries_left = push.misses = 0;
+  } else if (announced > 0 && push.tries_left > 0) {
+    // Some feeds differ at every request, so an edit earns no quicker pushes.
+    ++push.misses;
+    push.tries_left = 0;
   } else if (push.tries_left > 0) {
     ++push.misses;
     // A cache may still be hiding the entry, which must not wait for the longest interval.

@@ -9,7 +9,7 @@ namespace {
 
 bool follows_the_rule(const FeedRecord& feed) {
   using enum Reason;
-  constexpr std::array others{imported, refreshed, redirected, no_memory};
+  constexpr std::array others{imported, refreshed, redirected, no_memory, no_key};
   return feed.status == FeedStatus::active && !feed.recent.empty() &&
          std::ranges::count(others, feed.reason) == 0;
 }

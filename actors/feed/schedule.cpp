@@ -84,7 +84,9 @@ void schedule_after_success(FeedRecord& feed, const Planning& planning) {
   feed.weight = weight_of(wait.entries_per_day, priority);
   feed.reason = Reason::rhythm;
   if (feed.push.proven) {
-    wait.jittered = in_range(scaled(intervals.longest, 1 - jitter), intervals);
+    const auto lease_left = std::max(feed.push.expires_at - now, wait.jittered);
+    wait.jittered =
+        in_range(std::min(scaled(intervals.longest, 1 - jitter), lease_left), intervals);
     feed.weight = weight_of(0, priority);
     feed.reason = Reason::proven_hub;
   } else if (intervals.shortest > allowed.shortest && wait.planned == intervals.shortest) {
@@ -135,6 +137,8 @@ std::string explain_next_poll(const FeedRecord& feed, const Intervals& intervals
       return "robots.txt disallows it; the rules are looked at again then";
     case Reason::redirected:
       return "a redirect waits for its host to be ready";
+    case Reason::no_key:
+      return "this node cannot open its credentials; see last_error";
     case Reason::no_memory:
       return "this node had no memory for it; see memory_budget";
     case Reason::pushed:

@@ -7,6 +7,16 @@
 #include "formats/identity.hpp"
 
 namespace serene {
+namespace {
+
+void take_over(Change& change, const Url& url, FeedRecord& feed, const PriorState& prior) {
+  feed.validators = {prior.etag, prior.last_modified};
+  feed.next_poll_at = std::max(feed.next_poll_at, prior.next_poll_at);
+  if (!prior.known_ids.empty())
+    change.put(Table::seen, url.text(), Seen{.known_ids = prior.known_ids});
+}
+
+}  // namespace
 
 std::optional<Subscription> load_subscription(const Store& store, const Url& url) {
   return store.read<Subscription>(home_of(url), Table::subscription, url.text());
@@ -74,7 +84,8 @@ Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal) {
   return store.write(std::move(change));
 }
 
-Result<bool> add_feed(Store& store, const Url& url, const Subscription& subscription, Time due) {
+Result<bool> add_feed(Store& store, const Url& url, const Subscription& subscription, Time due,
+                      const PriorState* prior) {
   Change change{shard_of(url.host())};
   FeedRecord feed{.next_poll_at = due};
   if (const auto wait = outstanding_wait(store, url, due)) {
@@ -85,11 +96,28 @@ Result<bool> add_feed(Store& store, const Url& url, const Subscription& subscrip
             .reason = wait->reason};
     change.erase(Table::unsubscribed, url.text());
   }
+  if (prior != nullptr) take_over(change, url, feed, *prior);
   feed.weight = weight_of(1, subscription.priority);
   save_feed(change, url, {}, feed);
   change.put(Table::subscription, url.text(), subscription);
   change.feeds_added = 1;
   change.guard = {key_of(change.shard, Table::subscription, url.text()), std::nullopt};
+  return store.write(std::move(change));
+}
+
+Result<bool> adopt_prior_state(Store& store, const Url& url, const PriorState& prior) {
+  Change change{home_of(url)};
+  const auto key = key_of(change.shard, Table::feed, url.text());
+  const auto stored = store.disk().get(key);
+  if (!stored) return false;
+  const auto before = decode<FeedRecord>(*stored);
+  if (!before.recent.empty() || !before.validators.etag.empty() ||
+      !before.validators.last_modified.empty())
+    return false;
+  auto feed = before;
+  take_over(change, url, feed, prior);
+  save_feed(change, url, before, feed);
+  change.guard = {key, stored};
   return store.write(std::move(change));
 }
 

@@ -37,7 +37,11 @@ std::optional<Result<Nothing>> answer_without_fetch(const Store& store, const Ur
 Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal);
 
 // Adds a feed that is due at a time, or when its outstanding wait ends. Gives false if it is there.
-Result<bool> add_feed(Store& store, const Url& url, const Subscription& subscription, Time due);
+Result<bool> add_feed(Store& store, const Url& url, const Subscription& subscription, Time due,
+                      const PriorState* prior = nullptr);
+
+// For a feed that has not been polled yet. An import that was cut short may have added it bare.
+Result<bool> adopt_prior_state(Store& store, const Url& url, const PriorState& prior);
 
 // Erases all that is stored of a feed, bar its events and any backoff that it is in.
 Result<bool> forget_feed(Store& store, const Url& url);

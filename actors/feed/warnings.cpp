@@ -9,10 +9,10 @@ namespace serene {
 std::vector<std::string> warnings_of(const FeedRecord& feed, Time now) {
   auto warnings = feed.document_warnings;
   if (feed.replacements >= 3) {
-    warnings.push_back(
-        fmt::format("the feed has replaced all its entries at each of the last {} polls, so they "
-                    "may be duplicates, or others may have been missed",
-                    feed.replacements));
+    warnings.push_back(fmt::format(
+        "the feed has replaced all its entries in each of its last {} documents, so they "
+        "may be duplicates, or others may have been missed",
+        feed.replacements));
   }
   if (const auto modified = parse_date(feed.validators.last_modified); modified > now + 1h) {
     warnings.push_back(

@@ -201,7 +201,7 @@ class Host : public TypedActor<Host, HostActor> {
       place->respond(
           fail(ErrorCode::robots_disallowed,
                fmt::format("{}/robots.txt disallows {} for {}", place->fetch.url.origin(),
-                           place->fetch.url.path(), node().settings.bot.name)));
+                           url_of(place->fetch.shown_url()).path(), node().settings.bot.name)));
     } else {
       place->respond(verdict.map([](const auto& open) { return Fetched{open.deferral}; }));
     }
@@ -254,7 +254,7 @@ class Host : public TypedActor<Host, HostActor> {
   void finish(Result<HttpResponse> outcome) {
     const auto& fetch = current_->fetch;
     spdlog::debug("request purpose={} url={} status={}", name_of(fetch.purpose, fetch.for_robots),
-                  in_quotes(fetch.url.text()), outcome ? outcome->status : 0);
+                  in_quotes(fetch.shown_url()), outcome ? outcome->status : 0);
     pacer().note_end(fetch, outcome, now(), node().environment.clock.wall());
     if (const auto& record = pacer().record(); record.paused_until > now()) {
       spdlog::warn("host_paused host={} until={} reason={}", in_quotes(subject()),

@@ -14,7 +14,8 @@ HttpRequest http_request_for(const Fetch& fetch, const Headers& signature, const
       .timeout = limits.time,
       .max_bytes = limits.bytes,
       .cut_at_limit = limits.cut_at_limit,
-      .form = fetch.form};
+      .form = fetch.form,
+      .confidential = fetch.carries_secret()};
   request.headers.insert(request.headers.end(), fetch.headers.begin(), fetch.headers.end());
   request.headers.insert(request.headers.end(), signature.begin(), signature.end());
   if (fetch.resource() == Resource::page) {

@@ -13,6 +13,8 @@ struct Outcome {
   std::optional<Deferral> deferral;  // the fetch has not ended, and can resume from `redirects`
   Result<HttpResponse> response;     // if deferred, the reason
 
+  std::string secret;  // the part of the URL that may not be stored, if any
+
   bool redirected() const { return !redirects.visited.empty(); }
   int status() const { return response ? response->status : 0; }
   bool failed_with(ErrorCode code) const { return !response && response.error().code == code; }

@@ -118,7 +118,7 @@ void Pacer::note_end(const Fetch& fetch, const Result<HttpResponse>& outcome, Ti
   }
   ++record_.requests;
   if (record_.recent.size() >= requests_remembered) record_.recent.erase(record_.recent.begin());
-  record_.recent.push_back({now, fetch.purpose, fetch.for_robots, fetch.url.text(),
+  record_.recent.push_back({now, fetch.purpose, fetch.for_robots, fetch.shown_url(),
                             outcome ? outcome->status : 0,
                             outcome ? std::nullopt : std::optional{outcome.error().code}});
   if (!outcome && is_our_fault(outcome.error().code)) return;

@@ -58,6 +58,8 @@ void fetch_hop(Actor& self, Fetch fetch, Progress progress, std::function<void(O
       conditions_of(fetch.validators, fetch.url.text(), progress.redirects.visited.empty());
   if (auto cookies = progress.cookies.header_for(fetch.url); !cookies.empty())
     fetch.headers.push_back({"Cookie", std::move(cookies)});
+  if (!fetch.authorization.empty() && fetch.carries_secret())
+    fetch.headers.push_back({"Authorization", fetch.authorization});
   self.ask(fetch, [&self, fetch, progress = std::move(progress),
                    then = std::move(then)](Result<Fetched> fetched) {
     const auto& here = progress.redirects;
@@ -69,11 +71,22 @@ void fetch_hop(Actor& self, Fetch fetch, Progress progress, std::function<void(O
       return then({here, deferral, fail(deferral->reason)});
     }
     auto& response = fetched->response;
-    if (!is_redirect(response.status)) return then({here, {}, std::move(response)});
+    // A 303 says that the form has been dealt with.
+    if (!is_redirect(response.status) || (response.status == 303 && !fetch.form.empty()))
+      return then({here, {}, std::move(response)});
 
     auto extended = progress;
     auto url = next_hop(extended, fetch.url, response, limits_of(fetch.resource()).redirects);
+    if (!url && is_private_name(fetch.subject))
+      url.error().message = "its redirects cannot be followed to an end";
     if (!url) return then({here, {}, fail(url.error())});
+    if (!fetch.secret.empty() && url->origin() != fetch.subject.origin() &&
+        url->target().find(fetch.secret) != std::string_view::npos) {
+      return then(
+          {here,
+           {},
+           fail(ErrorCode::bad_url, "a redirect would take its secret to " + url->origin())});
+    }
     auto next = fetch;
     next.url = std::move(*url);
     fetch_hop(self, std::move(next), std::move(extended), then);

@@ -12,7 +12,7 @@ namespace {
 
 constexpr Duration lease_asked_for = 10 * one_day;
 constexpr Duration longest_lease = 30 * one_day;
-constexpr Duration soonest_renewal = 5s;
+
 constexpr std::uint32_t tries_to_end = 3;
 
 std::string percent_encoded(const std::string& text) {
@@ -77,7 +77,8 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
       const auto length = std::min(granted.value_or(lease_asked_for), longest_lease);
       lease.attempts = 0;
       lease.expires_at = now() + length;
-      lease.next_at = now() + std::max(length / 5 * 4, soonest_renewal);
+      // A hub must not get more requests out of us than a feed does.
+      lease.next_at = now() + std::max(length / 5 * 4, node().settings.fetch.min_interval);
     } else if (mode == "denied") {
       spdlog::warn("hub_denied feed={} hub={}", in_quotes(lease.feed_url), in_quotes(lease.hub));
       lease.expires_at = {};

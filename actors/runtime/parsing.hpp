@@ -32,8 +32,9 @@ void parse(Actor& self, ParseJob job, HttpResponse& response, OnPart<T> on_part)
   job.content_type = response.header("Content-Type");
   job.embed_hosts = self.node().settings.embed_hosts;
   // The body counts against the node's budget for as long as anything waits for its parts.
-  OnPart<T> counted = [share = response.budget_share, on_part = std::move(on_part)](auto part,
-                                                                                    auto read_on) {
+  OnPart<T> counted = [share = response.budget_share, status = response.status,
+                       on_part = std::move(on_part)](auto part, auto read_on) {
+    if (!part && !is_our_fault(part.error().code)) part.error().http_status = status;
     on_part(std::move(part), std::move(read_on));
   };
   self.node().environment.parser.parse(std::move(job), std::move(response.body),

@@ -17,9 +17,9 @@ std::vector<Url> add_feeds(Context& node, Shard shard, const std::vector<FeedSub
   std::vector<Url> edited;
   // All are due already. Distinct times keep an imported file's order within a host.
   auto due = node.now() - Duration{feeds.size()};
-  for (const auto& [url, subscription] : feeds) {
+  for (const auto& [url, subscription, prior] : feeds) {
     due += 1ms;
-    if (value_or_throw(add_feed(node.store, url, subscription, due))) continue;
+    if (value_or_throw(add_feed(node.store, url, subscription, due, prior.get()))) continue;
     Change change{shard};
     change.put(Table::subscription, url.text(), subscription);
     value_or_throw(node.store.write(std::move(change)));

@@ -35,7 +35,7 @@ std::string controls_prefix(const EtcdSettings& etcd) {
 Writes writes_for(const EtcdSettings& etcd, Shard shard, const SubscriptionChange& change) {
   const auto prefix = feeds_prefix(etcd, shard);
   Writes writes;
-  for (const auto& [url, subscription] : change.added) {
+  for (const auto& [url, subscription, prior] : change.added) {
     writes[prefix + url.text()] = encode(Value{.subscription = subscription});
   }
   for (const auto& url : change.removed)

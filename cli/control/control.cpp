@@ -15,15 +15,15 @@ namespace serene {
 namespace {
 
 int import_file(const std::string& file, const Execute& execute, const Console& console) {
-  const auto list = read_subscription_list(file, console);
-  const auto totals = import_urls(execute, list.urls, console);
+  auto list = read_subscription_list(file, console);
+  const auto totals = import_feeds(execute, list, console);
   show(console,
        {{"added", totals.added}, {"already", totals.already}, {"rejected", list.rejected.size()}});
-  return list.urls.empty() && !list.rejected.empty() ? 1 : 0;
+  return totals.added + totals.already == 0 && !list.rejected.empty() ? 1 : 0;
 }
 
 void export_list(const Invocation& call, const Execute& execute, const Console& console) {
-  auto format = call.value("format") == "urls" ? ExportFormat::urls : ExportFormat::opml;
+  auto format = export_format(call.value("format"));
   if (console.json) format = ExportFormat::json_lines;
   export_feeds(execute, format, [&](std::string_view text) {
     throw_if_stop_requested();

@@ -47,13 +47,18 @@ SubscriptionList read_subscription_list(const std::string& file, const Console& 
   return std::move(*list);
 }
 
-view::ImportTotals import_urls(const Execute& execute, const std::vector<Url>& urls,
-                               const Console& console) {
-  const ProgressBar bar{console, urls.size()};
-  return import_urls(execute, urls, [&](std::size_t done) {
+view::ImportTotals import_feeds(const Execute& execute, SubscriptionList& list,
+                                const Console& console) {
+  const auto noted = list.rejected.size();
+  std::optional<ProgressBar> bar{std::in_place, console, list.urls.size()};
+  const auto totals = import_feeds(execute, list, [&](std::size_t done) {
     throw_if_stop_requested();
-    bar.draw(done);
+    bar->draw(done);
   });
+  bar.reset();
+  for (const auto& [line, reason] : std::span{list.rejected}.subspan(noted))
+    console.note(fmt::format("line {}: {}", line, reason));
+  return totals;
 }
 
 }  // namespace serene

@@ -10,8 +10,8 @@ constexpr std::size_t most_list_bytes = 1'000'000'000;
 // Notes each line that is not a URL. Throws Failure if the file is no list at all.
 SubscriptionList read_subscription_list(const std::string& file, const Console& console);
 
-// With a progress bar on a terminal.
-view::ImportTotals import_urls(const Execute& execute, const std::vector<Url>& urls,
-                               const Console& console);
+// With a progress bar on a terminal. Notes each line that a node refuses.
+view::ImportTotals import_feeds(const Execute& execute, SubscriptionList& list,
+                                const Console& console);
 
 }  // namespace serene

@@ -64,7 +64,9 @@ std::optional<std::string> LineEditor::read(std::string prompt) {
     return stop_requested() ? std::optional<std::string>{""} : std::nullopt;
   }
   std::string line{trimmed(typed)};
-  if (!line.empty()) {
+  const bool has_secret =
+      line.find(" --priv") != std::string::npos || line.find(" --sec") != std::string::npos;
+  if (!line.empty() && !has_secret) {
     HistEvent event{};
     history(history_.get(), &event, H_ENTER, line.c_str());
     history(history_.get(), &event, H_SAVE, history_file_.c_str());

@@ -42,6 +42,9 @@ Json inspect_feed(const Invocation& call, const std::string& file) {
           {"title", or_null(feed.title)},
           {"site_url", or_null(feed.site_url)},
           {"icon_url", or_null(feed.icon_url)},
+          {"description", or_null(feed.details.description)},
+          {"language", or_null(feed.details.language)},
+          {"image_url", or_null(feed.details.image_url)},
           {"entries", json_of(entries_of(feed, embed_hosts_of(call)))},
           {"warnings", feed.warnings}};
 }

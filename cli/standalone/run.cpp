@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 
 struct Sources {
   std::deque<Url> to_subscribe;
-  std::vector<Url> to_import;
+  std::vector<SubscriptionList> to_import;
 };
 
 // A mistyped "feeds.opml" must not become a request to a host of that name.
@@ -41,7 +41,7 @@ Sources read_sources(const std::vector<std::string>& words, const Console& conso
     }
     auto list = read_subscription_list(word, console);
     if (list.urls.empty()) throw Failure{ErrorCode::bad_file, word + " lists no feed URL"};
-    std::ranges::move(list.urls, std::back_inserter(sources.to_import));
+    sources.to_import.push_back(std::move(list));
   }
   return sources;
 }
@@ -125,8 +125,8 @@ int run_alone(const Invocation& call, const Console& console) {
     console.note(fmt::format("note: unless you are {}, set [bot] in a file and pass --config.",
                              settings.bot.name));
   }
-  if (!sources.to_import.empty()) {
-    const auto totals = import_urls(execute, std::exchange(sources.to_import, {}), console);
+  for (auto& list : std::exchange(sources.to_import, {})) {
+    const auto totals = import_feeds(execute, list, console);
     console.note(
         fmt::format("Imported: {} added, {} already there.", totals.added, totals.already));
   }

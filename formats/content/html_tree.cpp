@@ -68,6 +68,17 @@ std::string_view affordable_start(std::string_view html) {
   return html;
 }
 
+// Gumbo 0.10.1 aborts on some <select> elements within SVG or MathML. <canvas> is hidden likewise.
+void rename_selects(std::string& html) {
+  const auto lower = lower_case(html);
+  if (!contains(lower, "<svg") && !contains(lower, "<math")) return;
+  for (const std::string_view tag : {"<select", "</select"}) {
+    for (auto at = lower.find(tag); at != std::string::npos; at = lower.find(tag, at + 1)) {
+      html.replace(at + tag.find('s'), 6, "canvas");
+    }
+  }
+}
+
 // Gumbo would make U+FFFD of a stray control, and of each half of an emoji written as two
 // references.
 std::string as_meant(std::string_view rest) {
@@ -121,6 +132,7 @@ const GumboAttribute* HtmlNode::find(std::string_view attribute_name) const {
 HtmlTree::HtmlTree(std::string_view html) {
   constexpr std::string_view opening = "<!doctype html><body>";
   source_.append(opening).append(affordable_start(as_meant(without_marked_sections(html))));
+  rename_selects(source_);
   while (output_ == nullptr) {
     try {
       parse();

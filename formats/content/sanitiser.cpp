@@ -40,6 +40,12 @@ std::string_view language_class(std::string_view classes) {
   return {};
 }
 
+bool starts_with_number(const HtmlNode& element) {
+  auto text = element.children().empty() ? "" : element.children().front().text();
+  take(text, "-");
+  return !text.empty() && is_digit(text.front());
+}
+
 // What an element's ancestors mean for it.
 struct Surroundings {
   std::size_t depth = 0;
@@ -108,6 +114,7 @@ class Sanitiser {
     if (around.pictures_only) return;
     around.keeps_lines ? append_lines(html_, text) : append_escaped(html_, text);
     text_ += text;
+    if (!lazy_picture_.empty() && !trimmed(text).empty()) lazy_picture_.clear();
   }
 
   void write_element(const HtmlNode& element, Surroundings around) {
@@ -121,7 +128,15 @@ class Sanitiser {
       text_ += append_formula(html_, element, around.depth);
       return;
     }
-    if (name == "source" && !element.has("src")) return;  // of a <picture>, whose <img> will do
+    if (name == "source" && !element.has("src")) {
+      // One for a certain screen or colour scheme may be another picture altogether.
+      if (alternative_.url.empty() && !element.has("media"))
+        alternative_ = picture_of(element, links_);
+      return;
+    }
+    // As plain text, ten cubed would be 103.
+    if (name == "sup" && !text_.empty() && is_digit(text_.back()) && starts_with_number(element))
+      text_ += '^';
     if (const auto spacing = style_of(element, "white-space"); !spacing.empty() || name == "pre") {
       around.keeps_lines = name != "pre" && around.block != "pre" &&
                            is_one_of(spacing, {"pre", "pre-wrap", "pre-line", "break-spaces"});
@@ -186,7 +201,10 @@ class Sanitiser {
   }
 
   void write_picture(const HtmlNode& image, const Surroundings& around) {
-    const auto picture = picture_of(image, links_);
+    auto picture = picture_of(image, links_);
+    auto offered = std::exchange(alternative_, {});
+    if (!offered.url.empty() && picture.srcset.empty() && !picture.lazy)
+      picture = std::move(offered);
     if (picture.url.empty()) {
       if (is_data_url(image.attribute("src"))) write_text(image.attribute("alt"), around);
       return;
@@ -235,6 +253,7 @@ class Sanitiser {
   std::string text_;
   std::string image_url_;
   std::string lazy_picture_;  // the latest picture, if it was a lazy one
+  Picture alternative_;       // from a <source>, for the <img> that follows
   std::string latest_embed_;
   std::size_t output_limit_ = 0;
   bool stopped_ = false;

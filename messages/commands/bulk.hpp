@@ -8,21 +8,34 @@ namespace serene {
 
 struct SubscriptionList {
   std::vector<Url> urls;
+  std::map<std::size_t, ImportDetails> details;  // by the index of the URL
+  std::vector<std::size_t> lines;                // likewise
   std::vector<view::RejectedLine> rejected;
 };
 
-// OPML or one URL a line. Fails if it is no list at all.
-Result<SubscriptionList> parse_subscription_list(std::string_view bytes);
+// Each feed's outcome. A list of millions does without.
+struct ImportReport {
+  std::vector<view::ImportedLine> read;  // by the index of the URL
+  std::vector<view::ImportedLine> unread;
+};
 
-// In batches. Before each, `on_progress` is told how many URLs are in, and may throw Failure to
-// stop.
-view::ImportTotals import_urls(const Execute& execute, const std::vector<Url>& urls,
-                               const std::function<void(std::size_t)>& on_progress);
+// OPML, JSON Lines or one URL a line. Fails if it is no list at all.
+Result<SubscriptionList> parse_subscription_list(std::string_view bytes,
+                                                 ImportReport* report = nullptr);
+
+// In batches. What a node refuses joins the list's `rejected`. Before each batch, `on_progress` is
+// told how many URLs are in, and may throw Failure to stop.
+view::ImportTotals import_feeds(const Execute& execute, SubscriptionList& list,
+                                const std::function<void(std::size_t)>& on_progress,
+                                ImportReport* report = nullptr);
 
 enum class ExportFormat : std::uint8_t { opml, urls, json_lines };
 
 // Writes a page at a time. Throws Failure if a part of the cluster is out of reach.
 void export_feeds(const Execute& execute, ExportFormat format,
                   const std::function<void(std::string_view)>& write);
+
+// For the `format` of `export`, which may be empty.
+ExportFormat export_format(std::string_view name);
 
 }  // namespace serene

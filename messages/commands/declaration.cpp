@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <nlohmann/json.hpp>
 
+#include "base/bytes.hpp"
 #include "base/ip_address.hpp"
 #include "base/suggestion.hpp"
 #include "base/text.hpp"
@@ -28,6 +30,8 @@ Result<std::string> checked_value(const Parameter& parameter, const std::string&
   };
   if (value.empty()) return refuse("it is empty");
   if (parameter.clearable && equals_ignoring_case(value, null_argument)) return lower_case(value);
+  if (parameter.form == Form::flag && value != "true" && value != "false")
+    return refuse("write true or false");
   if (!parameter.choices.empty()) {
     if (std::ranges::count(parameter.choices, lower_case(value)) > 0) return lower_case(value);
     return refuse(suggestion(value, parameter.choices));
@@ -67,6 +71,33 @@ void read_argument(const std::string& text, Moment& field) {
     field.ago = *ago;
   } else if (text != "now") {
     field.at = parse_date(text).value();
+  }
+}
+
+void read_argument(const std::string& text, bool& field) {
+  field = text != "false";
+}
+
+void read_argument(const std::string& text, Authorization& field) {
+  constexpr std::size_t longest = 8192;
+  const auto given = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  const auto member = [&given](const char* name) -> std::optional<std::string> {
+    if (!given.contains(name) || !given[name].is_string()) return std::nullopt;
+    return given[name].get<std::string>();
+  };
+  const auto bearer = std::string{trimmed(member("bearer").value_or(""))};
+  const auto user = member("username");
+  const auto password = member("password");
+  const auto is_visible = [](char letter) { return letter > ' ' && letter <= '~'; };
+  if (given.size() == 1 && !bearer.empty() && std::ranges::all_of(bearer, is_visible)) {
+    field.header = "Bearer " + bearer;
+  } else if (given.size() == 2 && user && password && user->find(':') == std::string::npos) {
+    field.header = "Basic " + to_base64(*user + ":" + *password);
+  }
+  if (field.header.empty() || field.header.size() > longest) {
+    throw Failure{
+        ErrorCode::usage,
+        R"(auth must be {"username": "...", "password": "..."}, with no colon in the name, or {"bearer": "..."} in ASCII; 8 kB at most)"};
   }
 }
 

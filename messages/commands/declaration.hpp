@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/subscription.hpp"
 #include "base/url.hpp"
 #include "messages/commands/views.hpp"
 
@@ -46,6 +47,8 @@ struct Parameter {
   std::string_view by_default;  // for the OpenAPI file
   bool clearable = false;       // it takes `null_argument`, or null in JSON
   bool may_be_zero = false;     // of a DURATION
+  // A JSON object, which stays out of command lines and queries: a file holds it, or the body.
+  bool is_secret_object = false;
   // Puts a value into the request. A parameter that the client acts on itself has none.
   void (*assign)(std::any& request, const std::string& value) = nullptr;
 
@@ -102,12 +105,15 @@ struct Moment {
 // The value in its usual spelling. Fails with usage.
 Result<std::string> checked_value(const Parameter& parameter, const std::string& value);
 
-// These take a checked value. Only that of a URL can still be wrong, which throws Failure.
+// These take a checked value. Only a URL or credentials can still be wrong, which throws Failure.
 void read_argument(const std::string& text, std::string& field);
 void read_argument(const std::string& text, Url& field);
 void read_argument(const std::string& text, std::size_t& field);
 void read_argument(const std::string& text, Duration& field);
 void read_argument(const std::string& text, Moment& field);
+void read_argument(const std::string& text, bool& field);
+// JSON: {"username", "password"} or {"bearer"}.
+void read_argument(const std::string& text, Authorization& field);
 
 template <NamedEnum E>
 void read_argument(const std::string& text, E& field) {

@@ -2,8 +2,10 @@
 
 #include <variant>
 
+#include "base/codec.hpp"
 #include "base/event.hpp"
 #include "messages/commands/declaration.hpp"
+#include "messages/commands/feeds.hpp"
 
 namespace serene {
 
@@ -27,7 +29,11 @@ struct EntryEvent {
   std::string feed_url;
   EntryChange change = EntryChange::added;
   Entry entry;
-  SERENE_FIELDS(type, at, feed_url, change, entry)
+  bool backfill = false;
+  SERENE_FIELDS(type, at, feed_url, change, entry, backfill)
+
+  static constexpr auto member_docs =
+      std::to_array<MemberDoc>({{"backfill", "The feed's first document listed the entry."}});
 };
 
 struct ImageEvent {
@@ -54,7 +60,13 @@ struct FeedEvent {
   std::string feed_url;
   FeedStatus status = FeedStatus::active;
   std::string fetch_url;
-  SERENE_FIELDS(type, at, feed_url, status, fetch_url)
+  std::optional<Feed> feed;
+  std::vector<std::string> changed;
+  SERENE_FIELDS(type, at, feed_url, status, fetch_url, feed, changed)
+
+  static constexpr auto member_docs =
+      std::to_array<MemberDoc>({{"feed", "Null only in an event that 0.1.0 logged."},
+                                {"changed", "The members of feed that caused the event."}});
 };
 
 // What an older node shows of an event that a newer one has logged.
@@ -109,13 +121,21 @@ inline view::Event view_of(const Event& event) {
           at,
           feed_url,
           event.type == new_entry ? view::EntryChange::added : view::EntryChange::updated,
-          event.entry.value_or(Entry{})};
+          event.entry.value_or(Entry{}),
+          event.backfill};
     case image:
       return view::ImageEvent{{}, at, feed_url, event.entry_key, event.url};
     case icon:
       return view::IconEvent{{}, at, feed_url, event.url, event.media_type};
     case feed:
-      return view::FeedEvent{{}, at, feed_url, event.status, event.url};
+      return view::FeedEvent{
+          {},
+          at,
+          feed_url,
+          event.status,
+          event.url,
+          event.feed.empty() ? std::nullopt : std::optional{decode<view::Feed>(event.feed)},
+          event.changed};
   }
   return view::UnknownEvent{{}, at, feed_url};
 }
@@ -130,7 +150,8 @@ struct ReadEvents {
   std::string consumer;
   std::size_t limit = 0;  // zero for a usual page
   std::string after;
-  SERENE_FIELDS(consumer, limit, after)
+  std::string partition;  // "I/N", or empty for the whole log
+  SERENE_FIELDS(consumer, limit, after, partition)
 
   static Declaration declaration() {
     return {
@@ -141,6 +162,8 @@ struct ReadEvents {
                  {"consumer", Form::option, "NAME",
                   "print only what this consumer has not had, and acknowledge it"}),
              {"follow", Form::flag, "", "keep printing until Ctrl-C", {}, Offered::command_line},
+             sets<&ReadEvents::partition>({"partition", Form::option, "I/N",
+                                           "only the I-th of N parts of the log, such as 1/4"}),
              sets<&ReadEvents::limit>(limit_parameter()),
              sets<&ReadEvents::after>(
                  after_parameter("a receipt, to read on from without acknowledging it")),

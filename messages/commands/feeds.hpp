@@ -38,10 +38,13 @@ struct Feed {
   std::vector<std::string> hubs;
   std::optional<Push> push;
   std::vector<std::string> warnings;
+  Inlined<FeedDetails> details;
+  OptionalText same_as;
+  bool private_ = false;  // NOLINT(readability-identifier-naming): a keyword otherwise
   SERENE_FIELDS(url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
                 failures, last_poll_at, next_poll_at, next_poll_reason, last_error,
                 interval_seconds, min_interval, max_interval, priority, self_url, hubs, push,
-                warnings)
+                warnings, details, same_as, private_)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"url", "The feed's name, as events give it."},
@@ -52,6 +55,7 @@ struct Feed {
       {"hubs", "The WebSub hubs that it names."},
       {"push", "Its WebSub lease, while a hub has confirmed one."},
       {"warnings", "What is amiss although its polls succeed."},
+      {"same_as", "The name of another subscribed feed that this one leads to."},
   });
 };
 
@@ -97,11 +101,52 @@ struct ImportTotals {
   SERENE_FIELDS(added, already)
 };
 
+enum class ImportResult : std::uint8_t { added, already, rejected };
+
+constexpr auto names_of(ImportResult /*result*/) {
+  return named("added", "already", "rejected");
+}
+
+struct ImportedLine {
+  std::size_t line = 0;
+  OptionalText given;
+  OptionalText url;
+  ImportResult result = ImportResult::rejected;
+  OptionalText title;
+  OptionalText folder;
+  OptionalText message;
+  SERENE_FIELDS(line, given, url, result, title, folder, message)
+
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
+      {"given", "The URL as written; null for a private feed."},
+      {"url", "The feed's name; null if the line was rejected."},
+      {"folder", "OPML's folders, joined by slashes."},
+      {"message", "Why it was rejected."},
+  });
+};
+
+// A line of JSON Lines.
+struct ExportedFeed {
+  Url url;
+  OptionalText title;
+  OptionalText site_url;
+  OptionalText min_interval;
+  OptionalText max_interval;
+  Priority priority = Priority::normal;
+  OptionalText etag;
+  OptionalText last_modified;
+  std::optional<Time> next_poll_at;
+  std::vector<std::string> known_ids;
+  SERENE_FIELDS(url, title, site_url, min_interval, max_interval, priority, etag, last_modified,
+                next_poll_at, known_ids)
+};
+
 struct Imported {
   Inlined<ImportTotals> totals;
   std::size_t rejected = 0;
   std::vector<RejectedLine> rejected_lines;
-  SERENE_FIELDS(totals, rejected, rejected_lines)
+  std::vector<ImportedLine> feeds;
+  SERENE_FIELDS(totals, rejected, rejected_lines, feeds)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"rejected_lines", "The first 100."},
@@ -111,7 +156,11 @@ struct Imported {
 struct Preview {
   bool from_store = false;
   std::vector<Entry> entries;
-  SERENE_FIELDS(from_store, entries)
+  OptionalText title;
+  OptionalText site_url;
+  OptionalText icon_url;
+  Inlined<FeedDetails> details;
+  SERENE_FIELDS(from_store, entries, title, site_url, icon_url, details)
 };
 
 }  // namespace view
@@ -122,7 +171,7 @@ inline Parameter feed_parameter() {
 
 // The feed and its settings, for a command that has `url` and `settings`.
 template <class C>
-std::vector<Parameter> subscription_parameters() {
+std::vector<Parameter> subscription_parameters(Parameter last) {
   return {sets<&C::url>(feed_parameter()),
           sets<&C::settings, &SubscriptionEdit::min_interval>(
               {.name = "min_interval",
@@ -144,7 +193,15 @@ std::vector<Parameter> subscription_parameters() {
                .placeholder = "PRIORITY",
                .help = "its share of polls, and its place in a backlog",
                .choices = choices_of<Priority>(),
-               .clearable = true})};
+               .clearable = true}),
+          sets<&C::settings, &SubscriptionEdit::auth>(
+              {.name = "auth",
+               .form = Form::option,
+               .placeholder = "FILE",
+               .help = "a private feed's credentials in JSON: username and password, or bearer",
+               .clearable = true,
+               .is_secret_object = true}),
+          std::move(last)};
 }
 
 struct SubscribeFeed {
@@ -157,7 +214,9 @@ struct SubscribeFeed {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "Fetch a feed now and poll it from then on",
-            .parameters = subscription_parameters<SubscribeFeed>(),
+            .parameters = subscription_parameters<SubscribeFeed>(
+                sets<&SubscribeFeed::settings, &SubscriptionEdit::url_is_secret>(
+                    {"private", Form::flag, "", "the URL itself holds a secret"})),
             .route = {"POST", "/v1/feeds", "subscribe",
                       "Answers once the subscription and its entries are on disk. Repeating it "
                       "fetches nothing, but changes any settings that it gives."}};
@@ -175,7 +234,13 @@ struct SetFeed {
     return {
         .topic = Topic::feeds,
         .help = "Change a subscription's settings",
-        .parameters = subscription_parameters<SetFeed>(),
+        .parameters = subscription_parameters<SetFeed>(
+            sets<&SetFeed::settings, &SubscriptionEdit::secret_url>(
+                {.name = "secret_url",
+                 .form = Form::option,
+                 .placeholder = "URL",
+                 .help = "a private feed's new URL, at the same origin",
+                 .spelling = "secret-url"})),
         .route = {"PATCH", "/v1/feed", "setFeed", "A setting that is left out stays as it is."}};
   }
 };
@@ -201,30 +266,56 @@ struct ImportList {
   using Row = view::Imported;
 
   static Declaration declaration() {
-    return {
-        .topic = Topic::feeds,
-        .help = "Subscribe to every feed in a list",
-        .parameters = {{"file",
-                        Form::positional,
-                        "FILE",
-                        "OPML or one URL a line; - for standard input",
-                        {},
-                        Offered::command_line}},
-        .route = {
-            .method = "POST",
-            .path = "/v1/import",
-            .operation_id = "import",
-            .details = "The body is OPML or one URL a line, up to 4 MB. Its content decides which.",
-            .accepts = {"text/x-opml", "text/plain"}}};
+    return {.topic = Topic::feeds,
+            .help = "Subscribe to every feed in a list",
+            .parameters = {{"file",
+                            Form::positional,
+                            "FILE",
+                            "OPML, JSON Lines or one URL a line; - for standard input",
+                            {},
+                            Offered::command_line}},
+            .route = {.method = "POST",
+                      .path = "/v1/import",
+                      .operation_id = "import",
+                      .details = "The body is OPML, JSON Lines or one URL a line, up to 4 MB. Its "
+                                 "content decides which.",
+                      .accepts = {"text/x-opml", "text/plain", "application/jsonl"}}};
   }
+};
+
+// What a line of JSON Lines says beside its URL.
+struct ImportDetails {
+  SubscriptionEdit settings;
+  PriorState prior;
+  SERENE_FIELDS(settings, prior)
+};
+
+struct AddedFeeds {
+  std::size_t added = 0;
+  std::size_t already = 0;
+  // These are by the index of the URL.
+  std::vector<std::size_t> new_ones;
+  std::map<std::size_t, std::string> private_names;
+  std::map<std::size_t, std::string> refusals;
+  SERENE_FIELDS(added, already, new_ones, private_names, refusals)
 };
 
 // One batch of an import.
 struct AddFeeds {
   static constexpr std::string_view command = "add feeds";
-  using Row = view::ImportTotals;
+  using Row = AddedFeeds;
   std::vector<Url> urls;
-  SERENE_FIELDS(urls)
+  std::map<std::size_t, ImportDetails> details;  // by the index of the URL
+  SERENE_FIELDS(urls, details)
+};
+
+// One page of an export as JSON Lines.
+struct ExportFeeds {
+  static constexpr std::string_view command = "export feeds";
+  using Row = view::ExportedFeed;
+  std::size_t limit = 0;
+  std::string after;
+  SERENE_FIELDS(limit, after)
 };
 
 struct ExportList {
@@ -238,13 +329,13 @@ struct ExportList {
                             .form = Form::option,
                             .placeholder = "FORMAT",
                             .help = "opml is the default",
-                            .choices = {"opml", "urls"},
+                            .choices = {"opml", "urls", "jsonl"},
                             .by_default = "opml"}},
             .route = {.method = "GET",
                       .path = "/v1/export",
                       .operation_id = "export",
                       .details = "Fails with 503 rather than leave out a part of the cluster.",
-                      .gives = {"text/x-opml", "text/plain"}}};
+                      .gives = {"text/x-opml", "text/plain", "application/jsonl"}}};
   }
 };
 

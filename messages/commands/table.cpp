@@ -1,5 +1,7 @@
 #include "messages/commands/table.hpp"
 
+#include <fmt/format.h>
+
 #include "base/text.hpp"
 #include "messages/commands/events.hpp"
 #include "messages/commands/feeds.hpp"
@@ -56,7 +58,27 @@ const CommandSpec& control_command(std::string_view name) {
 }
 
 Reply<Json> run(const Execute& execute, const CommandSpec& spec, const Arguments& arguments) {
+  // The usual message would quote it.
+  for (const auto& [name, sign] : {std::pair{"url", "private"}, {"secret_url", "secret_url"}}) {
+    if (arguments.contains(sign) && !Url::from_pasted(arguments.at(name)))
+      throw Failure{ErrorCode::bad_url, "the secret URL is not a usable one"};
+  }
   return spec.reply_in(value_or_throw(execute(spec.command_for(arguments))));
+}
+
+std::optional<std::string> argument_in(const Parameter& parameter, const Json& value) {
+  if (value.is_null())
+    return parameter.clearable ? std::optional{std::string{null_argument}} : std::nullopt;
+  if (value.is_string() && !parameter.is_secret_object) return value.get<std::string>();
+  const auto is_flat = [&value] { return std::ranges::all_of(value, &Json::is_primitive); };
+  if ((value.is_boolean() && parameter.form == Form::flag) ||
+      (value.is_object() && parameter.is_secret_object && is_flat())) {
+    return value.dump(-1, ' ', /*ensure_ascii=*/true);
+  }
+  const auto* plain_kind = parameter.form == Form::flag ? "true or false" : "a string";
+  throw Failure{ErrorCode::usage,
+                fmt::format("\"{}\" must be {}", parameter.name,
+                            parameter.is_secret_object ? "an object of strings" : plain_kind)};
 }
 
 }  // namespace serene

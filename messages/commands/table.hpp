@@ -29,6 +29,10 @@ const std::vector<CommandSpec>& control_commands();
 // Throws Failure (usage) if there is none.
 const CommandSpec& control_command(std::string_view name);
 
+// A JSON value as the argument for a parameter, yet to be checked. Null counts as none, unless it
+// clears a setting. Throws Failure (usage) if it is of the wrong type.
+std::optional<std::string> argument_in(const Parameter& parameter, const Json& value);
+
 // The arguments must have been checked. Throws Failure if the command fails.
 Reply<Json> run(const Execute& execute, const CommandSpec& spec, const Arguments& arguments);
 

@@ -38,10 +38,14 @@ struct Error {
   std::string message;
   Omitted<Time> retry_at;
   Omitted<std::vector<std::string>> candidates;
-  SERENE_FIELDS(code, message, retry_at, candidates)
+  Omitted<std::vector<AnnouncedFeed>> feeds;
+  Omitted<int> http_status;
+  SERENE_FIELDS(code, message, retry_at, candidates, feeds, http_status)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>(
-      {{"candidates", "With not_a_feed, the feeds that the page announces."}});
+      {{"candidates", "With not_a_feed, the feeds that the page announces."},
+       {"feeds", "The same, with their titles and types."},
+       {"http_status", "Of the publisher's answer, if one came."}});
 };
 
 // The body of every refusal.
@@ -55,7 +59,11 @@ struct Failure {
 inline view::Error view_of(const Error& error) {
   view::Error shown{error.code, error.message};
   if (error.retry_at) shown.retry_at = *error.retry_at;
-  if (error.code == ErrorCode::not_a_feed) shown.candidates = error.candidates;
+  if (error.http_status != 0) shown.http_status = error.http_status;
+  if (error.code == ErrorCode::not_a_feed) {
+    shown.candidates = error.candidates;
+    shown.feeds = error.feeds;
+  }
   return shown;
 }
 

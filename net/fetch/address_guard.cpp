@@ -70,7 +70,11 @@ bool AddressGuard::allows(std::string_view address) const {
 }
 
 bool AddressGuard::allows(const IpAddress& address) const {
-  return any_contains(allowed_, address) || !is_special(final_destination(address));
+  return lists(address) || !is_special(final_destination(address));
+}
+
+bool AddressGuard::lists(const IpAddress& address) const {
+  return any_contains(allowed_, address);
 }
 
 bool machine_has_address(const std::string& address) {

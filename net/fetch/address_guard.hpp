@@ -17,6 +17,8 @@ class AddressGuard {
   // Takes an IPv4 or IPv6 address without brackets, and refuses anything else.
   bool allows(std::string_view address) const;
   bool allows(const IpAddress& address) const;
+  // Whether it is in one of the listed networks.
+  bool lists(const IpAddress& address) const;
 
  private:
   std::vector<Network> allowed_;

@@ -34,6 +34,12 @@ Result<Route> choose_route(const HttpRequest& request, const std::vector<IpAddre
                 fmt::format("{} is at {}, which is not a public address and not in allow_networks",
                             request.url.host(), addresses.front().text()));
   }
+  if (request.confidential && !request.url.secure()) {
+    std::erase_if(usable, [&](const IpAddress& address) { return !guard.lists(address); });
+    if (usable.empty())
+      return fail(ErrorCode::blocked_address,
+                  "a private feed needs https, or a host in allow_networks");
+  }
   if (route.source) {
     std::erase_if(usable, [&](const auto& one) { return one.is_v4() != route.source->is_v4(); });
     if (usable.empty()) {

@@ -26,7 +26,8 @@ struct HttpRequest {
   std::function<bool(std::string_view piece)> seen_enough;
   // Optional. Asked just before sending and while under way; false ends the transfer.
   std::function<bool()> permitted;
-  std::string form;  // URL-encoded; empty for a GET
+  std::string form;           // URL-encoded; empty for a GET
+  bool confidential = false;  // it may travel only over HTTPS, or to `allow_networks`
 };
 
 // The network as host actors see it. An error for which `is_our_fault` holds is not the

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "net/signing/certificates.hpp"
 #include "net/signing/key_ring.hpp"
+#include "net/signing/sealing.hpp"
 #include "net/signing/secret_files.hpp"
 
 namespace serene {
@@ -95,6 +96,12 @@ class SecretsMaker {
     write(file, to_base64(random_bytes(token_bytes), Base64::url) + "\n", LockedFolder::owner_only);
   }
 
+  void add_sealing_key() {
+    const auto file = sealing_key_file(dir_);
+    if (!is_present(file))
+      write(file, to_base64(random_bytes(SealingKey::size)) + "\n", LockedFolder::owner_only);
+  }
+
   const std::vector<path>& created() const { return created_; }
 
  private:
@@ -148,11 +155,12 @@ class SecretsMaker {
   std::vector<path> created_;
 };
 
-std::vector<path> create_tls_files_and_token(const path& dir,
-                                             const std::vector<std::string>& holders) {
+std::vector<path> create_all_but_key_ring(const path& dir,
+                                          const std::vector<std::string>& holders) {
   SecretsMaker maker{dir};
   maker.add_identities(holders);
   maker.add_token();
+  maker.add_sealing_key();
   return maker.created();
 }
 
@@ -161,7 +169,7 @@ std::vector<path> create_tls_files_and_token(const path& dir,
 std::vector<path> create_secrets(const path& dir, const std::vector<std::string>& node_names) {
   std::vector<std::string> holders{"operator"};
   for (const auto& name : node_names) holders.push_back(node_holder(name));
-  auto created = create_tls_files_and_token(dir, holders);
+  auto created = create_all_but_key_ring(dir, holders);
   const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
   if (create_key_ring(dir, now)) created.push_back(key_ring_file(dir));
   return created;

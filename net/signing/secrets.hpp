@@ -7,7 +7,8 @@
 namespace serene {
 
 // Creates what the folder lacks, and returns the files it made: the key ring, a CA of the
-// cluster's own, a certificate and key for each node and for the operator, and api.token. Never
+// cluster's own, a certificate and key for each node and for the operator, api.token and
+// sealing.key. Never
 // overwrites. Throws Failure if it cannot finish, such as for a new node without the CA's key.
 std::vector<std::filesystem::path> create_secrets(const std::filesystem::path& dir,
                                                   const std::vector<std::string>& node_names);

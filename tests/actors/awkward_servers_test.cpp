@@ -96,10 +96,12 @@ TEST_F(AwkwardServer, R14_TheFeedsOwnOriginIsTriedForAnIconToo) {
 }
 
 TEST_F(AwkwardServer, AFeedThatLooksWellButIsNotGetsAWarning) {
-  web.serve_in_turn(feed_url,
-                    {rss(item("1")), rss(item("2")), rss(item("3")), rss(item("4")), rss(item("4")),
-                     rss(item("4")).with("Last-Modified", "Fri, 01 Jan 2100 00:00:00 GMT")});
+  const auto pair = [](const std::string& id) { return item(id + "a") + item(id + "b"); };
+  web.serve_in_turn(feed_url, {rss(pair("1")), rss(pair("2")), status(304), rss(pair("3")),
+                               rss(pair("4")), rss(pair("4") + item("5")),
+                               status(304).with("Last-Modified", "Fri, 01 Jan 2100 00:00:00 GMT")});
   subscribe();
+  poll();
   poll();
   EXPECT_THAT(poll()["warnings"], IsEmpty());
   EXPECT_THAT(poll()["warnings"].dump(), HasSubstr("replaced all its entries"));

@@ -49,7 +49,8 @@ TEST_F(Documents, AFeedThatEndsItsParserFailsAloneAndSaysWhy) {
   run_for(1min);
   EXPECT_THAT(
       feed(),
-      has(R"("status": "backoff", "last_error": {"code": "unreadable", "message": "its parser failed"})"));
+      has(R"("status": "backoff", "last_error": {"code": "unreadable", "message": "its parser failed",)"
+          R"( "http_status": 200})"));
   EXPECT_THAT(feed(feed_url + "2"), has(R"("title": "News", "failures": 0)"));
   run_for(2h);
   EXPECT_THAT(feed(), has(R"("status": "active", "last_error": null)"));

@@ -79,6 +79,21 @@ TEST(Forecast, EveryWaitIsWithinItsBoundsWhateverWasLearned) {
   }
 }
 
+TEST(Forecast, AFeedOfOneEntryIsSoonPolledAsOftenAsItChanges) {
+  const Intervals intervals{15min, 12h, 4h};
+  Time now = monday;
+  auto history = learn({}, {.dates = {now}, .listed = 1}, now);
+  std::size_t editions_seen = 0;
+  while (now < monday + 2 * one_day) {
+    const auto previous = std::exchange(now, now + next_wait(history, intervals, 0, now).jittered);
+    const auto edition = monday + (now - monday) / 30min * 30min;
+    if (edition <= previous) continue;
+    history = learn(std::move(history), {{edition}, 1, previous}, now);
+    ++editions_seen;
+  }
+  EXPECT_GE(editions_seen, 85) << "of 96";
+}
+
 TEST(Forecast, ThePlanPollsAtTheEndOfASpike) {
   std::vector<double> posted(100, 0.0);
   std::fill(posted.begin() + 37, posted.end(), 50.0);

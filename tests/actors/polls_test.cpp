@@ -162,7 +162,8 @@ TEST_F(Polls, R11_ThreePollsThroughPermanentRedirectsMoveTheFeed) {
   poll();
   EXPECT_EQ(web.count(feed_url), 3);
   EXPECT_EQ(web.count(new_home), 4);
-  EXPECT_THAT(column(events("feed"), "/fetch_url"), ElementsAre(new_home));
+  // The first event gives the imported feed its title.
+  EXPECT_THAT(column(events("feed"), "/fetch_url"), ElementsAre(feed_url, new_home));
 }
 
 TEST_F(Polls, R11_ATemporaryRedirectAnywhereOnTheWayMovesNothing) {

@@ -266,6 +266,9 @@ TEST_F(Housekeeping, NothingIsLeftOfAFeedTwoMonthsAfterItWasUnsubscribed) {
   web.serve(site + "/previewed", rss());
   subscribe();
   about(site + "/previewed", "preview");
+  web.serve(site + "/alias", redirect(301, "/previewed"));
+  subscribe(site + "/alias");
+  about(site + "/alias", "unsubscribe");
   run_for(2h);
   about(feed_url, "unsubscribe");
   for (const auto table : expiring_tables) EXPECT_GT(stored(table), 0) << static_cast<char>(table);

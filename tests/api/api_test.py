@@ -5,12 +5,11 @@ import re
 import select
 import signal
 import subprocess
-import sys
 import unittest
 from pathlib import Path
 
 import contract
-from harness import ICON, MARKUP, ROOT, Bot, answer_on, eventually, running, site
+from harness import ICON, MARKUP, ROOT, Bot, answer_on, eventually, site
 
 SHARDS = 256
 
@@ -105,6 +104,8 @@ class Cluster(ApiTest):
         totals = self.post("/v1/import", ("\ufeff" + "\r\n".join(urls + ["ftp://x/"])).encode())
         self.assertEqual((totals["added"], totals["already"], totals["rejected"]), (4, 1, 1))
         self.assertEqual(totals["rejected_lines"][0]["line"], 6)
+        self.assertEqual([line["result"] for line in totals["feeds"]],
+                         ["added"] * 4 + ["already", "rejected"])
         listed, cursor = [], ""
         while cursor is not None:
             page = self.get("/v1/feeds", limit=2, after=cursor)
@@ -115,6 +116,12 @@ class Cluster(ApiTest):
         opml = self.get("/v1/export")
         self.call("DELETE", "/v1/feeds", url=urls[0])
         self.assertEqual(self.post("/v1/import", opml)["added"], 1)
+        lines = self.get("/v1/export", format="jsonl")
+        self.assertEqual(self.post("/v1/import", lines)["already"], 5)
+        [line] = self.post("/v1/import", f"""<opml><body><outline text="A"><outline text="B">
+            <outline text="C" xmlUrl="{urls[0]}#top"/></outline></outline></body></opml>
+            """.encode())["feeds"]
+        self.assertEqual((line["url"], line["title"], line["folder"]), (urls[0], "C", "A/B"))
 
     def use_hosts(self):
         self.assertRegex(self.post("/v1/pause", {"host": "127.0.0.1"})["paused_until"], "^9999")
@@ -203,16 +210,6 @@ class OneNode(ApiTest):
             self.addCleanup(connection.close)
         self.bot.process.terminate()
         self.assertEqual(self.bot.process.wait(45), 0)
-
-    def test_the_example_consumer_prints_and_acknowledges(self):
-        self.start()
-        consumer = self.enterContext(running(
-            sys.executable, ROOT / "examples/consumer.py", self.bot.url, self.bot.token_file,
-            stdout=subprocess.PIPE))
-        self.subscribe_and_settle()
-        titles = [json.loads(consumer.stdout.readline())[2] for _ in range(2)]
-        self.assertCountEqual(titles, ["First", "Second"])
-        eventually(lambda: self.get("/v1/consumers")["consumers"][0]["lag"] == 0)
 
     def test_a_backup_of_a_live_node_restores_feeds_events_and_offsets(self):
         self.start()

@@ -51,6 +51,7 @@ TEST(Content, KeepsFormulasOnce) {
                 R"(<math display="block"><mrow><mi>x</mi></mrow></math>)"}});
   EXPECT_EQ(sanitised(half + " of <math><msup><mn>10</mn><mn>3</mn></msup></math>").text,
             "1/2 of 10^3");
+  EXPECT_EQ(sanitised("10<sup>3</sup> on the 2<sup>nd</sup>").text, "10^3 on the 2nd");
 }
 
 TEST(Content, FootnotesStayInTheEntry) {
@@ -82,6 +83,17 @@ TEST(Content, TakesTheWidestPicture) {
   EXPECT_EQ(lazy.html, R"(<img src="https://s.test/w_9,h_9/a" )"
                        R"(srcset="https://s.test/w_9,h_9/a 900w, https://s.test/b 200w">)");
   EXPECT_EQ(sanitised("<img srcset='javascript:a 9x, /b, /c 1.5x'>").image_url, "https://s.test/c");
+}
+
+TEST(Content, TakesAPicturesSourceAndAnotherPictureInNoscript) {
+  EXPECT_EQ(sanitised("<picture><source srcset='/big 2000w'><img src=/blur></picture>").image_url,
+            "https://s.test/big");
+  EXPECT_THAT(sanitised("<img data-src=/a>text<noscript><img src=/b></noscript>").html,
+              HasSubstr("/b"));
+}
+
+TEST(Content, SurvivesASelectInAFormulaInATable) {
+  EXPECT_EQ(sanitised("a<table><math><SELECT><mi><select><td>b").text, "a b");
 }
 
 TEST(Content, KeepsSmallRasterPicturesThatAreInline) {

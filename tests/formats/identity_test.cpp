@@ -118,6 +118,20 @@ TEST_F(Identity, ASignedMediaUrlIsNoUpdate) {
   EXPECT_EQ(poll({episode}), ".");
 }
 
+TEST_F(Identity, AStockNoticeOfTheSameDayIsNewWhileOthersKeepTheirAddress) {
+  const auto document = [](const std::string& number, const std::string& text) {
+    auto notice = post(number, "notice", 1, text);
+    notice.url += "?id=" + number;
+    std::vector items{notice};
+    for (const std::string name : {"a", "b", "c"})
+      items.emplace_back(post(name, name, 1, name)).url += "?from=" + number;
+    return items;
+  };
+  poll(document("1", "Apply now"));
+  EXPECT_EQ(poll(document("2", "Apply now")), "A...");
+  EXPECT_EQ(poll(document("3", "Apply soon")), "A...");
+}
+
 TEST_F(Identity, ASignedPictureInTheTextIsNoUpdate) {
   poll({post("1", "a", 1, "Why? <img src='/a?s=1'> <a href=/b.jpg?s=1>b</a> <a href=/c?p=1>")});
   EXPECT_EQ(

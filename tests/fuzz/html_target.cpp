@@ -39,7 +39,9 @@ void html_target(std::string_view bytes) {
   require(is_link_or_missing(image), "og:image is a URL", image);
   require(passes_image(bytes, bytes.size()) == passes_image(bytes, 1 + bytes.size() % 61),
           "where reading stops does not depend on how the page arrives", image);
-  for (const auto& url : announced_feeds(bytes, page_url, "text/html")) {
+  for (const auto& feed : announced_feeds(bytes, page_url, "text/html")) {
+    const auto& url = feed.url;
+    require(is_one_line(feed.title), "an announced title is one line", feed.title);
     require(!url.empty() && is_link_or_missing(url), "an announced feed is a URL", url);
   }
   require(!bytes.starts_with("<html") || image_media_type(bytes).empty(), "a page is no icon");

@@ -29,7 +29,7 @@ class Secrets : public testing::Test {
 };
 
 TEST_F(Secrets, AreUsableAndPrivate) {
-  EXPECT_EQ(created.size(), 8);
+  EXPECT_EQ(created.size(), 9);
   EXPECT_EQ(status(dir).permissions(), perms::owner_all);
   for (const auto& file : created) {
     if (file.extension() == ".pem") continue;
@@ -68,7 +68,7 @@ TEST_F(Secrets, NothingIsCreatedThatCouldNotWork) {
   EXPECT_THAT(refusal("b"), HasSubstr("ca.key is needed"));
   remove(dir / "ca.pem");
   EXPECT_THAT(refusal("b"), HasSubstr("ca.pem is missing"));
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator{dir}, {}), 5);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator{dir}, {}), 6);
 }
 
 TEST_F(Secrets, AnUnusableIdentityIsExplained) {

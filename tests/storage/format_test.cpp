@@ -215,7 +215,7 @@ TEST(Format2, AFormat1StoreGainsASubscriptionForEachFeedAndKeepsAllElse) {
 
   auto expected = released;
   expected[key_of(0, Table::identity)] = from_hex("0402020301");
-  expected[from_hex("0762") + "one"] = expected[from_hex("ff62") + "two"] = from_hex("03000001");
+  expected[from_hex("0762") + "one"] = expected[from_hex("ff62") + "two"] = from_hex("0400000100");
   for (int run = 0; run < 2; ++run) {
     migrate(disk);
     EXPECT_EQ(rows_of(disk), expected);

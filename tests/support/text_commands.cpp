@@ -1,6 +1,7 @@
 #include "tests/support/text_commands.hpp"
 
 #include "messages/commands/feeds.hpp"
+#include "messages/commands/import_line.hpp"
 #include "messages/commands/table.hpp"
 
 namespace serene {
@@ -10,7 +11,12 @@ Command typed(const TextCommand& command) {
   const auto& spec = control_command(command.name);
   if (spec.is<ImportList>()) {
     AddFeeds batch;
-    for (const auto& url : command.urls) read_argument(url, batch.urls.emplace_back());
+    for (const auto& text : command.urls) {
+      const auto line = read_import_line({1, text});
+      if (!line.url) throw Failure{ErrorCode::bad_url, line.shown.message};
+      if (line.details) batch.details[batch.urls.size()] = *line.details;
+      batch.urls.push_back(*line.url);
+    }
     return command_of(batch);
   }
   Arguments checked;
@@ -25,7 +31,7 @@ Command typed(const TextCommand& command) {
 
 TextReply as_text(const CommandSpec& spec, const std::string& encoded) {
   if (spec.is<ImportList>())
-    return {{dump(json_of(decode<ReplyTo<AddFeeds>>(encoded).rows.at(0)))}};
+    return {{dump(json_of(decode<Reply<view::ImportTotals>>(encoded).rows.at(0)))}};
   const auto reply = spec.reply_in(encoded);
   TextReply text{.warnings = reply.warnings, .cursor = reply.cursor};
   for (const auto& row : reply.rows) text.rows.push_back(dump(row));

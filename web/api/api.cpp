@@ -38,19 +38,26 @@ HttpResponse with_standard_headers(HttpResponse response) {
 }
 
 HttpResponse import_list(const Execute& execute, const std::string& body) {
-  auto list = value_or_throw(parse_subscription_list(body));
-  const auto totals = import_urls(execute, list.urls, [](std::size_t /*done*/) {});
+  ImportReport report;
+  auto list = value_or_throw(parse_subscription_list(body, &report));
+  const auto totals = import_feeds(execute, list, [](std::size_t /*done*/) {}, &report);
+  auto& lines = report.read;
+  std::ranges::move(report.unread, std::back_inserter(lines));
+  std::ranges::stable_sort(lines, {}, &view::ImportedLine::line);
+  std::ranges::stable_sort(list.rejected, {}, &view::RejectedLine::line);
   const auto rejected = list.rejected.size();
   list.rejected.resize(std::min(rejected, most_rejections_named));
-  return json_response(json_of(view::Imported{{totals}, rejected, std::move(list.rejected)}));
+  return json_response(
+      json_of(view::Imported{{totals}, rejected, std::move(list.rejected), std::move(lines)}));
 }
 
-HttpResponse export_list(const Execute& execute, bool as_urls) {
+HttpResponse export_list(const Execute& execute, ExportFormat format) {
+  // In the order of ExportFormat.
+  constexpr std::array media_types{"text/x-opml; charset=utf-8", "text/plain; charset=utf-8",
+                                   "application/jsonl"};
   std::string list;
-  export_feeds(execute, as_urls ? ExportFormat::urls : ExportFormat::opml,
-               [&](std::string_view text) { list += text; });
-  return response_of(as_urls ? "text/plain; charset=utf-8" : "text/x-opml; charset=utf-8",
-                     std::move(list));
+  export_feeds(execute, format, [&](std::string_view text) { list += text; });
+  return response_of(media_types.at(static_cast<std::size_t>(format)), std::move(list));
 }
 
 HttpResponse download_icon(const Execute& execute, const Arguments& arguments) {
@@ -140,7 +147,7 @@ HttpResponse Api::route(const ServerRequest& request) {
 HttpResponse Api::perform(const CommandSpec& operation, const ServerRequest& request) {
   auto arguments = arguments_in(request, operation);
   if (operation.is<ImportList>()) return import_list(execute_, request.body);
-  if (operation.is<ExportList>()) return export_list(execute_, arguments["format"] == "urls");
+  if (operation.is<ExportList>()) return export_list(execute_, export_format(arguments["format"]));
   if (operation.is<DownloadIcon>()) return download_icon(execute_, arguments);
   if (operation.is<ReadEvents>())
     return reply_response(operation, long_poll_.read(arguments, request.client_has_left));

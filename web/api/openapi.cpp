@@ -43,6 +43,8 @@ Json schema_of(const Parameter& parameter) {
   if (!parameter.by_default.empty()) schema["default"] = parameter.by_default;
   if (parameter.placeholder == "SECONDS")
     schema = {{"type", "number"}, {"minimum", 0}, {"default", 0}};
+  if (parameter.form == Form::flag) schema = {{"type", "boolean"}};
+  if (parameter.is_secret_object) schema = {{"type", "object"}, {"additionalProperties", schema}};
   if (parameter.clearable) schema = {{"anyOf", Json::array({schema, {{"type", "null"}}})}};
   schema["description"] = capitalised(parameter.help) + ".";
   if (parameter.placeholder != "N") return schema;

@@ -18,7 +18,7 @@ template <class... Values>
 }
 
 void add_argument(Arguments& arguments, const CommandSpec& operation, const std::string& name,
-                  const std::string& value) {
+                  const std::string& value, bool in_query) {
   const auto parameter = std::ranges::find(operation.parameters, name, &Parameter::name);
   if (parameter == operation.parameters.end()) {
     std::vector<std::string_view> names(operation.parameters.size());
@@ -26,6 +26,7 @@ void add_argument(Arguments& arguments, const CommandSpec& operation, const std:
     refuse("{} has no parameter \"{}\"; {}", operation.route.path, printable(name),
            names.empty() ? "it takes none" : suggestion(name, names));
   }
+  if (parameter->is_secret_object && in_query) refuse("{} belongs in the body", name);
   if (printable(trimmed(value)) != trimmed(value)) refuse("{} is not plain UTF-8 text", name);
   // So that a loop over pages can start with an empty cursor.
   if (name == "after" && value.empty()) return;
@@ -34,9 +35,13 @@ void add_argument(Arguments& arguments, const CommandSpec& operation, const std:
   }
 }
 
-bool is_clearable(const CommandSpec& operation, const std::string& name) {
+// A member of the body as an argument. An unknown one is refused later, unless it is null.
+std::optional<std::string> text_of(const CommandSpec& operation, const std::string& name,
+                                   const Json& value) {
   const auto parameter = std::ranges::find(operation.parameters, name, &Parameter::name);
-  return parameter != operation.parameters.end() && parameter->clearable;
+  if (parameter == operation.parameters.end())
+    return value.is_null() ? std::nullopt : std::optional<std::string>{""};
+  return argument_in(*parameter, value);
 }
 
 Json members_of(const std::string& body) {
@@ -81,13 +86,12 @@ view::Operations describe_operations() {
 
 Arguments arguments_in(const ServerRequest& request, const CommandSpec& operation) {
   Arguments arguments;
-  for (const auto& [name, value] : request.query) add_argument(arguments, operation, name, value);
+  for (const auto& [name, value] : request.query)
+    add_argument(arguments, operation, name, value, /*in_query=*/true);
   const auto members = operation.route.accepts.empty() ? members_of(request.body) : Json::object();
   for (const auto& [name, value] : members.items()) {
-    if (value.is_null() && !is_clearable(operation, name)) continue;
-    if (!value.is_null() && !value.is_string()) refuse("\"{}\" must be a string", printable(name));
-    add_argument(arguments, operation, name,
-                 value.is_null() ? std::string{null_argument} : value.get<std::string>());
+    if (const auto text = text_of(operation, name, value))
+      add_argument(arguments, operation, name, *text, /*in_query=*/false);
   }
   for (const auto& parameter : operation.parameters) {
     if (parameter.is_required() && !arguments.contains(parameter.name)) {

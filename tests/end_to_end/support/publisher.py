@@ -57,6 +57,7 @@ class Feed:
         self.url = url
         self.site = urllib.parse.urljoin(url, "/")
         self.entries = []
+        self.title = "A feed"
         self.hub = ""
         self.self_url = ""
         self.links_in_header = False  # where it names those two; otherwise in the body
@@ -80,7 +81,7 @@ class Feed:
             common["Link"] = ", ".join(f'<{url}>; rel="{rel}"' for rel, url in links.items())
         else:
             items = "".join(map(atom_link, links.items())) + items
-        body = (f'<rss version="2.0"><channel><title>A feed</title><link>{self.site}</link>'
+        body = (f'<rss version="2.0"><channel><title>{self.title}</title><link>{self.site}</link>'
                 f'{items}</channel></rss>')
         return Response(200, body.encode(), {"Content-Type": "application/rss+xml", **common},
                         {"feed": {"site": self.site, "entries": entries, **links}})

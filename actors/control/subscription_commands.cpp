@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+#include <set>
+
+#include "actors/control/routing.hpp"
+#include "actors/control/shown_feed.hpp"
+#include "actors/feed/schedule.hpp"
+#include "actors/host/host_name.hpp"
+#include "actors/subscriptions/apply.hpp"
+#include "actors/subscriptions/requested.hpp"
+
+// The commands that begin, change and end subscriptions.
+namespace serene {
+namespace {
+
+constexpr std::size_t largest_import = 10'000;
+
+// Changes the settings that the request gives, and answers with the feed.
+template <class C>
+void edit_and_show(const Call<C>& call, const Url& name,
+                   const std::optional<std::string>& sealed = {}) {
+  const auto plan = [name, sealed, edit = call.request.settings, node = call.self.shared_node()] {
+    const auto before = load_subscription(node->store, name);
+    if (!before) return SubscriptionChange{};
+    auto after = edited(*before, edit);
+    after.sealed = sealed.value_or(after.sealed);
+    return encode(*before) == encode(after) ? SubscriptionChange{}
+                                            : SubscriptionChange{.added = {{name, after}}};
+  };
+  call.self.ask(
+      ChangeSubscriptions{.shard = home_of(name), .plan = plan},
+      call.template then<std::size_t>([name](const auto& asked, std::size_t /*changed*/) {
+        asked.answer(describe_feed(asked.node(), name, subscribed_feed(asked.node(), name)));
+      }));
+}
+
+template <class C>
+void route_settings(const Call<C>& call) {
+  value_or_throw(check_edit(call.request.settings, call.node().settings.fetch));
+  to_url_owner(call);
+}
+
+void add_feed_if_new(const Call<SubscribeFeed>& call, std::size_t /*changed*/) {
+  const auto feed =
+      requested_subscription(call.node().settings, call.request.url, call.request.settings);
+  const auto stored = load_subscription(call.node().store, feed.url);
+  const auto sealed =
+      stored ? std::optional{merged_secret(call.node().settings, *stored, feed.subscription)}
+             : std::nullopt;
+  call.self.ask(Subscribe{feed.url, feed.subscription},
+                call.then<Nothing>([name = feed.url, sealed](const auto& asked, Nothing) {
+                  edit_and_show(asked, name, sealed);
+                }));
+}
+
+// Whether the feed is subscribed already can be told only once no earlier change is in doubt.
+void serve_subscribe(const Call<SubscribeFeed>& call) {
+  call.self.ask(ChangeSubscriptions{home_of(call.request.url)},
+                call.then<std::size_t>(add_feed_if_new));
+}
+
+void serve_set(const Call<SetFeed>& call) {
+  const auto& [name, edit] = call.request;
+  const auto before = load_subscription(call.node().store, name);
+  if (!before || (!edit.auth && !edit.secret_url)) return edit_and_show(call, name);
+  edit_and_show(call, name, resealed(call.node().settings, *before, edit));
+}
+
+void serve_unsubscribe(const Call<UnsubscribeFeed>& call) {
+  const auto& url = call.request.url;
+  call.self.ask(ChangeSubscriptions{home_of(url), {.removed = {url}}},
+                call.then<std::size_t>([](const auto& asked, std::size_t removed) {
+                  if (removed == 0) throw Failure{not_subscribed(asked.request.url).value()};
+                  asked.answer({asked.request.url});
+                }));
+}
+
+void route_add(const Call<AddFeeds>& call) {
+  if (call.request.urls.size() > largest_import) {
+    throw Failure{ErrorCode::too_large,
+                  fmt::format("import at most {} URLs at a time", largest_import)};
+  }
+  std::set<Shard> shards;
+  for (const auto& url : call.request.urls) shards.insert(home_of(url));
+  ask_owners(call, call.request, {shards.begin(), shards.end()}, Unserved::wait,
+             [](const auto& asked, auto gathered) {
+               AddedFeeds all;
+               for (auto& part : gathered.parts) {
+                 auto& some = part.rows.at(0);
+                 std::ranges::copy(some.new_ones, std::back_inserter(all.new_ones));
+                 all.private_names.merge(some.private_names);
+                 all.refusals.merge(some.refusals);
+               }
+               all.added = all.new_ones.size();
+               all.already = asked.request.urls.size() - all.added - all.refusals.size();
+               asked.answer(std::move(all));
+             });
+}
+
+FeedSubscription imported_subscription(const Context& node, const AddFeeds& batch,
+                                       std::size_t index) {
+  const auto details = batch.details.find(index);
+  if (details == batch.details.end())
+    return requested_subscription(node.settings, batch.urls[index], {});
+  auto feed = requested_subscription(node.settings, batch.urls[index], details->second.settings);
+  auto prior = details->second.prior;
+  const auto latest = node.now() + intervals_for(feed.subscription, node.settings.fetch).longest;
+  if (prior.next_poll_at > latest) prior.next_poll_at = latest;
+  feed.prior = std::make_shared<const PriorState>(std::move(prior));
+  return feed;
+}
+
+struct ImportProgress {
+  std::map<Shard, SubscriptionChange> changes;
+  std::map<std::string, std::size_t> first_index;  // by name
+  std::set<std::size_t> new_ones;  // the subscriptions actor writes it, before its last answer
+  AddedFeeds outcome;
+  std::size_t unanswered = 0;
+};
+
+void serve_add(const Call<AddFeeds>& call) {
+  const auto progress = std::make_shared<ImportProgress>();
+  for (const Shard shard : call.shards) progress->changes[shard];
+  const auto& urls = call.request.urls;
+  for (std::size_t index = 0; index < urls.size(); ++index) {
+    const auto change = progress->changes.find(home_of(urls[index]));
+    if (change == progress->changes.end()) continue;
+    auto feed = attempt([&] { return imported_subscription(call.node(), call.request, index); });
+    if (!feed) {
+      progress->outcome.refusals[index] = feed.error().message;
+      continue;
+    }
+    if (is_private_name(feed->url)) progress->outcome.private_names[index] = feed->url.text();
+    progress->first_index.emplace(feed->url.text(), index);
+    change->second.added.push_back(std::move(*feed));
+  }
+  progress->unanswered = progress->changes.size();
+  // One copy of the call serves every shard, since it holds all the URLs.
+  const auto count = std::make_shared<Then<std::size_t>>(
+      call.then<std::size_t>([progress](const auto& asked, std::size_t /*added*/) {
+        if (--progress->unanswered > 0) return;
+        progress->outcome.new_ones.assign(progress->new_ones.begin(), progress->new_ones.end());
+        asked.answer(progress->outcome);
+      }));
+  for (const Shard shard : call.shards) {
+    const auto plan = [progress, shard, node = call.self.shared_node()] {
+      for (const auto& feed : progress->changes.at(shard).added) {
+        // If the disk refuses this, it refuses the rest too.
+        if (feed.prior) std::ignore = adopt_prior_state(node->store, feed.url, *feed.prior);
+      }
+      auto change = what_is_new(node->store, progress->changes.at(shard));
+      for (const auto& feed : change.added)
+        progress->new_ones.insert(progress->first_index.at(feed.url.text()));
+      return change;
+    };
+    call.self.ask(ChangeSubscriptions{.shard = shard, .plan = plan},
+                  [count](const Result<std::size_t>& added) { (*count)(added); });
+  }
+}
+
+}  // namespace
+
+CommandHandlers subscription_commands() {
+  return {
+      handler<SubscribeFeed>(route_settings, serve_subscribe),
+      handler<SetFeed>(route_settings, serve_set),
+      handler<UnsubscribeFeed>(to_url_owner, serve_unsubscribe),
+      handler<AddFeeds>(route_add, serve_add),
+  };
+}
+
+}  // namespace serene

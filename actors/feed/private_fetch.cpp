@@ -1,0 +1,60 @@
+#include "actors/feed/private_fetch.hpp"
+
+#include "actors/host/host_name.hpp"
+#include "actors/host/redirects.hpp"
+
+namespace serene {
+namespace {
+
+// The query, or without one, the path.
+std::string secret_part_of(const Url& url) {
+  const auto query = url.target().substr(url.path().size());
+  return std::string{query.size() > 1 ? query.substr(1) : url.path().substr(1)};
+}
+
+}  // namespace
+
+Result<std::optional<FeedSecret>> secret_of(const Settings& settings,
+                                            const Subscription& subscription) {
+  if (subscription.sealed.empty()) return std::nullopt;
+  return load_sealing_key(settings.secrets)
+      .and_then([&](const SealingKey& key) { return key.open(subscription.sealed); })
+      .map([](FeedSecret secret) { return std::optional{std::move(secret)}; });
+}
+
+void fetch_feed(Actor& self, Fetch fetch, const std::optional<FeedSecret>& secret,
+                std::optional<RedirectChain> redirects, std::function<void(Outcome)> then) {
+  if (!secret)
+    return fetch_with_redirects(self, std::move(fetch), std::move(redirects), std::move(then));
+  fetch.url = secret->url;
+  fetch.authorization = secret->authorization;
+  if (secret->url_is_secret) fetch.secret = secret_part_of(secret->url);
+  fetch_with_redirects(self, fetch, {},
+                       [part = fetch.secret, then = std::move(then)](Outcome outcome) {
+                         outcome.secret = part;
+                         then(std::move(outcome));
+                       });
+}
+
+std::string base_url_of(const Outcome& outcome) {
+  return outcome.secret.empty() ? outcome.redirects.url
+                                : url_of(outcome.redirects.url).origin() + "/";
+}
+
+void remove_secret(Result<FeedPart>& part, const std::string& secret) {
+  if (secret.empty()) return;
+  if (!part) {
+    part.error().candidates.clear();
+    part.error().feeds.clear();
+    return;
+  }
+  const auto blank = [&secret](std::string& url) {
+    if (url.find(secret) != std::string::npos) url.clear();
+  };
+  if (!part->summary) return;
+  blank(part->summary->site_url);
+  blank(part->summary->icon_url);
+  blank(part->summary->details.image_url);
+}
+
+}  // namespace serene
