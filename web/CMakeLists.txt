@@ -1,9 +1,16 @@
 serene_library(web messages net)
 
 # The status page is part of the executable.
-foreach(kind IN ITEMS html css js)
+foreach(kind IN ITEMS html css)
   file(READ status/status.${kind} status_${kind})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS status/status.${kind})
+endforeach()
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/status status/*.js)
+set(status_scripts "")
+foreach(name IN LISTS scripts)
+  file(READ status/${name} script)
+  string(APPEND status_scripts "  if (path == \"/${name}\") return R\"embedded(${script})embedded\";\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS status/${name})
 endforeach()
 configure_file(status/status_page.cpp.in status_page.cpp @ONLY)
 target_sources(web PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/status_page.cpp)

@@ -114,7 +114,8 @@ std::optional<HttpResponse> Api::open_resource(const ServerRequest& request) con
     return response_of("text/plain; version=0.0.4; charset=utf-8", metrics_text(execute_, events_));
   }
   if (path == "/status.css") return response_of("text/css", std::string{status_page::style});
-  if (path == "/status.js") return response_of("text/javascript", std::string{status_page::script});
+  if (const auto script = status_page::script(path))
+    return response_of("text/javascript", std::string{*script});
   if (path != "/") return std::nullopt;
   // The page holds no data. A browser shows it despite the 401, and it then asks for the token.
   auto page = response_of("text/html; charset=utf-8", std::string{status_page::html},

@@ -1,0 +1,54 @@
+// What the page reads of the HTTP API's answers; see docs/openapi.yaml. Times are RFC 3339.
+
+/** @typedef {{warnings?: string[]}} Warned */
+
+/**
+ * @typedef {{url: string, fetch_url: string, title: ?string, site_url: ?string, node: string,
+ *   status: "active" | "backoff" | "disallowed" | "gone", failures: number, etag: ?string,
+ *   last_modified: ?string, last_poll_at: ?string, next_poll_at: ?string, next_poll_reason: string,
+ *   last_error: ?{code: string, message: string, http_status?: number}, interval_seconds: number,
+ *   min_interval: ?string, max_interval: ?string, priority: string, warnings: string[],
+ *   push: ?{hub: string, expires_at: string}, same_as: ?string, private: boolean}} Feed
+ */
+/** @typedef {{at: string, status: ?number, outcome: string, entries: number}} Poll */
+/** @typedef {Feed & {host: string, recent_polls: Poll[], waiting_for: ?string}} ExplainedFeed */
+/** @typedef {{key: string, url: ?string, title: ?string, published: ?string}} Entry */
+
+/**
+ * @typedef {{host: string, node: string, crawl_delay: ?number, spacing: number, gap: ?number,
+ *   queued: number, in_flight: number, requests: number, paused_until: ?string,
+ *   pause_reason: ?string}} Host
+ */
+/**
+ * @typedef {{origin: string, status: ?number, fetched_at: string, expires_at: string,
+ *   group: string, rules: number, crawl_delay: ?number}} Robots
+ */
+/** @typedef {{at: string, purpose: string, url: string, status: ?number, error: ?string}} Sent */
+/**
+ * @typedef {Host & Warned & {feeds: ?number, robots: Robots[], recent: Sent[],
+ *   round_seconds: number}} ExplainedHost
+ */
+
+/**
+ * @typedef {{feeds: number, hosts: number, polls: number, not_modified: number, entries: number,
+ *   errors: number, overdue: number, in_flight: number, lag_seconds: number}} Counters
+ */
+/** @typedef {Partial<Counters> & {name: string, ready: boolean, trouble: ?string}} NodeStats */
+/**
+ * @typedef {Counters & Warned & {nodes: NodeStats[],
+ *   busiest_hosts: {host: string, queued: number, requests: number}[],
+ *   paused_hosts: {host: string, paused_until: string}[]}} Stats
+ */
+/**
+ * @typedef {{name: string, up: boolean, api: ?string, egress: ?string, version: ?string,
+ *   shards: number, standby_shards: number, unprotected_shards: number, moving_shards: number,
+ *   replication_lag_seconds: number, draining: boolean, trouble: ?string}} NodeRow
+ */
+/** @typedef {{name: string, lag: number, oldest_unread_at: ?string}} Consumer */
+/**
+ * @typedef {{node: string, kind: string, role: string, count: number, messages: number,
+ *   mailbox: number, handling_seconds: number, restarts: number,
+ *   deepest: {name: string, mailbox: number}[]}} ActorKind
+ */
+
+export {};
