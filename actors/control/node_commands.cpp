@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "actors/control/routing.hpp"
+#include "base/config/values.hpp"
 #include "base/text.hpp"
 #include "messages/commands/nodes.hpp"
 
@@ -10,6 +11,14 @@ namespace {
 constexpr Duration long_timeout = 10min;
 
 using Nodes = std::vector<view::Node>;
+
+// A listener on every interface is reached at the host by which the node's peers know it.
+std::string api_address(const NodeSettings& node) {
+  if (!node.api) return "";
+  const bool is_everywhere = node.api->host == "0.0.0.0" || node.api->host == "::";
+  return to_text(is_everywhere && node.address ? Endpoint{node.address->host, node.api->port}
+                                               : *node.api);
+}
 
 void gather_nodes(const BasicCall& call, bool only_this_node,
                   const std::function<void(Nodes)>& then) {
@@ -21,6 +30,7 @@ void gather_nodes(const BasicCall& call, bool only_this_node,
                                       : view::Node{.name = node->name,
                                                    .egress = node->egress,
                                                    .trouble = reply.error().message});
+                nodes.back().api = api_address(*node);
               }
               then(std::move(nodes));
             });

@@ -20,14 +20,16 @@ struct Node {
   std::size_t moving_shards = 0;
   Duration replication_lag_seconds{};
   std::uint64_t replicated_bytes = 0;
+  OptionalText api;
   SERENE_FIELDS(name, up, egress, shards, standby_shards, draining, trouble, version,
-                unprotected_shards, moving_shards, replication_lag_seconds, replicated_bytes)
+                unprotected_shards, moving_shards, replication_lag_seconds, replicated_bytes, api)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"unprotected_shards", "Those that it owns and that lack a current copy elsewhere."},
       {"moving_shards", "Those that are changing their owner or standby, or refilling etcd."},
       {"replication_lag_seconds", "The age of the oldest write that a standby may lack."},
       {"replicated_bytes", "Sent to other nodes' copies since it started."},
+      {"api", "The host and port of its HTTP API; null if it has no such listener."},
   });
 };
 
