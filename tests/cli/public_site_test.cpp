@@ -72,6 +72,16 @@ TEST_F(PublicSite, EachLanguageGivesTheShortestIntervalThatAFeedMayHave) {
   }
 }
 
+TEST_F(PublicSite, EachLanguageLinksToBlockingAndSaysWhereTheLinesGo) {
+  for (const auto* code : {"en", "es", "ja"}) {
+    const auto page = answer({"GET", "/bot", {{"lang", code}}}).body;
+    const auto first_section = page.find("<h2");
+    EXPECT_THAT(page.substr(0, first_section), HasSubstr(R"(<a href="#blocking">)"));
+    EXPECT_THAT(page.substr(first_section, page.find("</pre>", first_section) - first_section),
+                AllOf(testing::StartsWith(R"(<h2 id="blocking">)"), HasSubstr("/robots.txt")));
+  }
+}
+
 TEST_F(PublicSite, Rfc9110AcceptLanguageIsWeighed) {
   EXPECT_EQ(language_for(""), "en");
   EXPECT_EQ(language_for("fr, de;q=0.8"), "en");

@@ -34,9 +34,16 @@ li { margin: .4rem 0 }
 pre, code { font: .88em/1.6 ui-monospace, monospace; background: var(--tint); border-radius: .3rem }
 code { padding: .1em .3em }
 pre { padding: .8rem 1rem; white-space: pre-wrap }
-.scroll { overflow-x: auto }
 table { width: 100%; border-collapse: collapse; font-size: .92rem }
 th, td { text-align: left; padding: .4rem .6rem; border-bottom: 2px solid var(--tint) }
+@media (max-width: 36rem) {
+  thead { display: none }
+  table, tbody, tr, td { display: block }
+  tr { padding: .6rem 0; border-bottom: 2px solid var(--tint) }
+  td { padding: 0; border: 0 }
+  td:first-child { font-weight: 600 }
+  td + td::before { content: var(--heading) ": "; opacity: .75 }
+}
 )";
 
 std::string escaped(std::string_view text) {
@@ -100,6 +107,21 @@ std::string purpose_rows(const Language& language, bool with_hub) {
   return rows;
 }
 
+std::string purpose_table_in(const Language& language, const std::string& rows) {
+  return fmt::format("<table><thead><tr><th>{}</th></tr></thead>\n<tbody>{}</tbody></table>",
+                     fmt::join(language.columns, "</th><th>"), rows);
+}
+
+// On a phone each row is a paragraph, and its cells repeat their columns' headings.
+std::string heading_style(const Language& language) {
+  std::string rules;
+  for (std::size_t index = 1; index < language.columns.size(); ++index) {
+    rules += fmt::format("td:nth-child({}) {{ --heading: \"{}\" }}\n", index + 1,
+                         language.columns[index]);
+  }
+  return rules;
+}
+
 std::string language_links(const Language& current) {
   std::string links;
   for (const auto* language : languages) {
@@ -132,7 +154,7 @@ std::string bot_page(const Settings& settings, const Language& language) {
   fill("contact",
        link(Url::parse(bot.contact) ? bot.contact : "mailto:" + bot.contact, bot.contact));
   const bool websub = !settings.websub_callback.empty();
-  fill("purposes", fmt::vformat(purpose_rows(language, websub), slots));
+  fill("purposes", purpose_table_in(language, fmt::vformat(purpose_rows(language, websub), slots)));
   fill("websub", websub ? fmt::vformat(language.websub, slots) : "");
 
   return fmt::format(R"(<!doctype html>
@@ -140,13 +162,13 @@ std::string bot_page(const Settings& settings, const Language& language) {
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{}</title>
-<style>{}</style>
+<style>{}{}</style>
 <nav>{}</nav>
 <main>{}{}</main>
 </html>
 )",
-                     language.code, escaped(bot.name), style, language_links(language),
-                     fmt::vformat(language.body, slots),
+                     language.code, escaped(bot.name), style, heading_style(language),
+                     language_links(language), fmt::vformat(language.body, slots),
                      bot.contact.empty() ? "" : fmt::vformat(language.contact, slots));
 }
 

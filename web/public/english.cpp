@@ -10,6 +10,7 @@ const Language english{
                     {"{} hour", "{} hours"},
                     {"{} minute", "{} minutes"},
                     {"{} second", "{} seconds"}}},
+    .columns = {"Request", "Disallow rules obeyed", "Crawl-delay", "Address"},
     .purposes = {"A feed, on schedule", "A feed, when first added", "An icon, when first added",
                  "An icon, on schedule", "An article page", "A feed, for a preview",
                  "A feed, for our catalogue", "A WebSub hub"},
@@ -20,8 +21,19 @@ const Language english{
 <h1>The {name} bot</h1>
 <p class="lead">We fetch your feed because someone asked to read it in {name}. One fetch serves all
 of its subscribers. We do not crawl, and we follow no link in your articles.</p>
+<p><a href="#blocking">How to slow or block us</a></p>
 <p>Every request introduces itself like this:</p>
 <pre>User-Agent: {user_agent}</pre>
+
+<h2 id="blocking">Slowing or blocking us</h2>
+<p>Put the lines that you need in the file <code>/robots.txt</code>, at the root of your site.</p>
+<p>To space our scheduled requests further apart:</p>
+<pre>User-agent: {name}
+Crawl-delay: {delay_example}</pre>
+<p>To stop them, feeds included:</p>
+<pre>User-agent: {name}
+Disallow: /</pre>
+<p>Changes take effect within {robots_lifetime}.</p>
 
 <h2>What we fetch, and how often</h2>
 <dl>
@@ -56,18 +68,7 @@ failure, up to {longest_backoff}. After a 429 we also wait out your <code>Retry-
 <p>A <code>Disallow</code> for <code>*</code> never stops a feed, because a person asked for it.
 One for <code>{name}</code> does. If a server error keeps us from reading robots.txt, we take the
 request as allowed.</p>
-<div class="scroll"><table>
-<tr><th>Request</th><th>Disallow rules obeyed</th><th>Crawl-delay</th><th>Address</th></tr>
-{purposes}</table></div>
-
-<h2>Slowing or blocking us</h2>
-<p>To space our scheduled requests further apart:</p>
-<pre>User-agent: {name}
-Crawl-delay: {delay_example}</pre>
-<p>To stop them, feeds included:</p>
-<pre>User-agent: {name}
-Disallow: /</pre>
-<p>Changes take effect within {robots_lifetime}.</p>
+{purposes}
 
 <h2>Making sure it is us</h2>
 <p>Anyone can copy a user agent, so we sign every request with Web Bot Auth (HTTP Message

@@ -8,6 +8,7 @@ const Language japanese{
     .own_name = "日本語",
     .list_separator = "、",
     .time_units = {{{"{}日", "{}日"}, {"{}時間", "{}時間"}, {"{}分", "{}分"}, {"{}秒", "{}秒"}}},
+    .columns = {"リクエスト", "従う Disallow", "Crawl-delay", "送信元"},
     .purposes = {"フィード（定期取得）", "フィード（初回登録）", "アイコン（初回登録）",
                  "アイコン（定期取得）", "記事ページ", "フィード（プレビュー）",
                  "フィード（カタログ審査）", "WebSub ハブ"},
@@ -19,8 +20,18 @@ const Language japanese{
         "<p class=\"lead\">{name} の利用者からの依頼に応じて、フィードを取得しています。"
         "購読者が何人いても、取得は共通の1回だけです。"
         "サイトをクロールしたり、記事内のリンクをたどったりすることはありません。</p>"
+        "<p><a href=\"#blocking\">アクセスを減らす・止めるには</a></p>"
         "<p>すべてのリクエストで、次のように名乗ります。</p>"
         "<pre>User-Agent: {user_agent}</pre>"
+
+        "<h2 id=\"blocking\">アクセスを減らす・止めるには</h2>"
+        "<p>以下のうち必要な行を、"
+        "サイトのルートにある <code>/robots.txt</code> に追加してください。</p>"
+        "<p>定期的なリクエストの間隔を空けるには、次のように記述します。</p>"
+        "<pre>User-agent: {name}\nCrawl-delay: {delay_example}</pre>"
+        "<p>フィードを含めて停止するには、次のように記述します。</p>"
+        "<pre>User-agent: {name}\nDisallow: /</pre>"
+        "<p>変更は{robots_lifetime}以内に反映されます。</p>"
 
         "<h2>取得する内容と頻度</h2><dl>"
         "<dt>フィード</dt>"
@@ -55,16 +66,7 @@ const Language japanese{
         "では"
         "停止しません。<code>{name}</code> を指定すると停止します。"
         "サーバーエラーで robots.txt を読めない場合は、許可されたものとして扱います。</p>"
-        "<div class=\"scroll\"><table>"
-        "<tr><th>リクエスト</th><th>従う Disallow</th><th>Crawl-delay</th><th>送信元</th></tr>"
-        "{purposes}</table></div>"
-
-        "<h2>アクセスを減らす・止めるには</h2>"
-        "<p>定期的なリクエストの間隔を空けるには、次のように記述します。</p>"
-        "<pre>User-agent: {name}\nCrawl-delay: {delay_example}</pre>"
-        "<p>フィードを含めて停止するには、次のように記述します。</p>"
-        "<pre>User-agent: {name}\nDisallow: /</pre>"
-        "<p>変更は{robots_lifetime}以内に反映されます。</p>"
+        "{purposes}"
 
         "<h2>本物のボットか確かめるには</h2>"
         "<p>ユーザーエージェントは誰でもまねできるため、すべてのリクエストに Web Bot Auth"

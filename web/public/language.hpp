@@ -20,7 +20,8 @@ struct Language {
   std::string_view list_separator;
   std::array<TimeUnitWords, 4> time_units;  // days, hours, minutes, seconds
 
-  // The cells of the table of purposes, each in the order of its enumeration.
+  std::array<std::string_view, 4> columns;  // the headings of the table of purposes
+  // Its cells, each in the order of its enumeration.
   std::array<std::string_view, purpose_table.size()> purposes;
   std::array<std::string_view, 3> disallow;
   std::array<std::string_view, 3> crawl_delay;

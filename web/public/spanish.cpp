@@ -10,6 +10,7 @@ const Language spanish{
                     {"{} hora", "{} horas"},
                     {"{} minuto", "{} minutos"},
                     {"{} segundo", "{} segundos"}}},
+    .columns = {"Solicitud", "Reglas Disallow respetadas", "Crawl-delay", "Dirección"},
     .purposes = {"Feed, consulta periódica", "Feed, al añadirlo", "Icono, al añadir el feed",
                  "Icono, consulta periódica", "Página de un artículo",
                  "Feed, para una vista previa", "Feed, para nuestro catálogo", "Hub de WebSub"},
@@ -20,8 +21,19 @@ const Language spanish{
 <h1>El bot de {name}</h1>
 <p class="lead">Descargamos su feed porque alguien ha pedido leerlo en {name}. Una sola descarga
 sirve a todos sus suscriptores. No rastreamos su sitio ni seguimos los enlaces de sus artículos.</p>
+<p><a href="#blocking">Cómo frenarnos o bloquearnos</a></p>
 <p>Cada solicitud se identifica así:</p>
 <pre>User-Agent: {user_agent}</pre>
+
+<h2 id="blocking">Cómo frenarnos o bloquearnos</h2>
+<p>Añada las líneas que necesite al archivo <code>/robots.txt</code>, en la raíz de su sitio.</p>
+<p>Para espaciar más nuestras solicitudes periódicas:</p>
+<pre>User-agent: {name}
+Crawl-delay: {delay_example}</pre>
+<p>Para detenerlas, incluidas las de los feeds:</p>
+<pre>User-agent: {name}
+Disallow: /</pre>
+<p>Los cambios surten efecto en un plazo de {robots_lifetime}.</p>
 
 <h2>Qué descargamos y con qué frecuencia</h2>
 <dl>
@@ -58,18 +70,7 @@ aproximadamente {retries}. Después la dejamos descansar al menos {page_rest}.</
 <p>Un <code>Disallow</code> para <code>*</code> nunca detiene un feed, porque lo ha pedido una
 persona. Uno para <code>{name}</code>, sí. Si un error del servidor nos impide leer robots.txt,
 consideramos permitida la solicitud.</p>
-<div class="scroll"><table>
-<tr><th>Solicitud</th><th>Reglas Disallow respetadas</th><th>Crawl-delay</th><th>Dirección</th></tr>
-{purposes}</table></div>
-
-<h2>Cómo frenarnos o bloquearnos</h2>
-<p>Para espaciar más nuestras solicitudes periódicas:</p>
-<pre>User-agent: {name}
-Crawl-delay: {delay_example}</pre>
-<p>Para detenerlas, incluidas las de los feeds:</p>
-<pre>User-agent: {name}
-Disallow: /</pre>
-<p>Los cambios surten efecto en un plazo de {robots_lifetime}.</p>
+{purposes}
 
 <h2>Cómo comprobar que somos nosotros</h2>
 <p>Cualquiera puede copiar un agente de usuario, por eso firmamos cada solicitud con Web Bot Auth
