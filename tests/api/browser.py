@@ -44,11 +44,26 @@ class Browser(contextlib.ExitStack):
         self.command(f"/element/{element}/clear")
         self.command(f"/element/{element}/value", text=text + ENTER)
 
+    def click(self, words):
+        """Clicks the link or button that says just this, once there is one."""
+        path = f"//*[self::a or self::button][. = '{words}']"
+        found = eventually(lambda: self.command("/elements", using="xpath", value=path))
+        [element] = found[0].values()
+        self.command(f"/element/{element}/click")
+
+    def resize(self, width, height):
+        self.devtools("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                      deviceScaleFactor=1, mobile=width < 600)
+
     def text(self):
         return self.evaluate("document.body.innerText")
 
     def wait_for(self, words):
-        eventually(lambda: words in self.text())
+        """Gives the text in which they were found."""
+        try:
+            return eventually(lambda: words in (text := self.text()) and text)
+        except AssertionError:
+            raise AssertionError(f"the page never said {words!r}:\n{self.text()}") from None
 
     def complaints(self):
         """What the console has said since the last time, apart from HTTP statuses."""

@@ -5,6 +5,7 @@ import http.client
 import http.server
 import json
 import os
+import signal
 import socket
 import subprocess
 import tempfile
@@ -49,10 +50,21 @@ def running(*command, **options):
             process.terminate()
 
 
+@contextlib.contextmanager
+def frozen(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
 class Pages(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         status, media_type, body = 404, "text/plain", b""
-        if self.path.endswith(".xml"):
+        if self.path.startswith("/status/"):
+            status = int(self.path.split("/")[2])
+        elif self.path.endswith(".xml"):
             status, media_type, body = 200, "application/atom+xml", f"""
                 <feed xmlns="http://www.w3.org/2005/Atom">
                   <title type="text">{escape(MARKUP)}</title><icon>/icon.svg</icon>
@@ -69,6 +81,8 @@ class Pages(http.server.BaseHTTPRequestHandler):
         elif self.path == "/robots.txt":
             status, body = 200, b"User-agent: SereneReader\nDisallow: /private/\n"
         self.send_response(status)
+        if status == 429:
+            self.send_header("Retry-After", "3600")
         self.send_header("Content-Type", media_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -80,7 +94,10 @@ class Pages(http.server.BaseHTTPRequestHandler):
 
 @contextlib.contextmanager
 def site():
-    """Gives the origin of a site on which any path that ends with .xml is a feed."""
+    """Gives the origin of a site on which any path that ends with .xml is a feed.
+
+    Those below /status/503/ answer 503 instead, and likewise for any status.
+    """
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Pages) as server:
         threading.Thread(target=server.serve_forever, args=[0.05]).start()
         try:
@@ -92,21 +109,27 @@ def site():
 class Bot(contextlib.ExitStack):
     """One node, or a cluster with its etcd. Requests go to the first node."""
 
-    def __init__(self, names="a", settings=""):
+    def __init__(self, names="a", settings="", public=False):
         super().__init__()
         self.names = names
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.config = self.folder / "cluster.conf"
-        ports = iter(free_ports(1 + 2 * len(names)))
+        ports = iter(free_ports(2 + 2 * len(names)))
         text = f"{settings}\n[fetch]\nhost_gap = '0s'\nallow_networks = ['127.0.0.0/8']\n"
         if len(names) > 1:
             text += f"[cluster]\netcd = ['http://127.0.0.1:{next(ports)}']\n"
+        self.urls = {}
         for name in reversed(names):
             self.port = next(ports)
+            self.urls[name] = f"http://127.0.0.1:{self.port}"
             text += (f"[[node]]\nname = '{name}'\naddress = '127.0.0.1:{next(ports)}'\n"
                      f"api = '127.0.0.1:{self.port}'\negress = '127.0.0.1'\ndata = '{name}'\n")
+        if public:
+            address = f"127.0.0.1:{next(ports)}"
+            text += f"public = '{address}'\n"
+            self.public_url = f"http://{address}"
         self.config.write_text(text)
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = self.urls[names[0]]
         subprocess.run([SERENEBOT, "--config", self.config, "init"], check=True,
                        stdout=subprocess.DEVNULL)
         self.token_file = self.folder / "secrets/api.token"

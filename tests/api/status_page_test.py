@@ -1,53 +1,209 @@
-"""The status page and a publisher's icon, in a real browser."""
+"""The status page, the public page and a publisher's icon, in a real browser."""
+import json
 import unittest
+from urllib.parse import quote
 
 from browser import Browser
-from harness import MARKUP, Bot, eventually, site
+from harness import MARKUP, Bot, eventually, frozen, site
+
+# Whatever reaches past the window's edge, or has to be scrolled sideways.
+CUT_OFF = """[...document.querySelectorAll('html, body :not(input, svg *)')].filter(each =>
+    each.getBoundingClientRect().right > document.documentElement.clientWidth + 1 ||
+    (each.clientWidth > 0 && each.scrollWidth > each.clientWidth + 1)).map(each => each.tagName)"""
 
 
-class InChromium(unittest.TestCase):
+def setUpModule():
+    global browser, origin
+    origin = unittest.enterModuleContext(site())
+    browser = unittest.enterModuleContext(Browser()).start()
+
+
+class PageTest(unittest.TestCase):
+    def setUp(self):
+        browser.resize(1280, 900)
+        browser.complaints()
+
+    def tearDown(self):
+        self.assertEqual(browser.complaints(), [])
+        browser.open("about:blank")
+
+    def open_signed_out(self, url):
+        browser.open(url)
+        browser.evaluate("sessionStorage.clear()")
+        browser.command("/refresh")
+
+    def sign_in(self, bot, fragment=""):
+        self.open_signed_out(f"{bot.url}/{fragment}")
+        browser.enter("token", bot.token)
+        browser.wait_for("As of")
+
+    def subscribe(self, bot, url):
+        self.assertEqual(bot.request("POST", "/v1/feeds", {"url": url}).status, 200)
+        return url
+
+    def wait_for_a_new_sample(self):
+        dateline = "document.getElementById('dateline').textContent"
+        before = browser.evaluate(dateline)
+        eventually(lambda: browser.evaluate(dateline) != before)
+
+
+class OneNode(PageTest):
     @classmethod
     def setUpClass(cls):
-        cls.site = cls.enterClassContext(site())
-        cls.feed = cls.site + "/feed.xml"
-        cls.bot = cls.enterClassContext(Bot()).start()
+        cls.feed = origin + "/feed.xml"
+        cls.bot = cls.enterClassContext(Bot(public=True)).start()
         cls.bot.request("POST", "/v1/feeds", {"url": cls.feed})
-        cls.browser = cls.enterClassContext(Browser()).start()
+
+    def host(self):
+        return self.bot.request("GET", "/v1/host", host="127.0.0.1").body
 
     def test_the_page_needs_the_token_and_shows_markup_as_text(self):
-        browser = self.browser
-        browser.complaints()
-        browser.open(self.bot.url)
+        self.open_signed_out(self.bot.url)
         browser.enter("token", "wrong")
-        browser.wait_for("refused that token")
-        self.assertNotIn("Nodes and shards", browser.text())
+        self.assertNotIn("Nodes and shards", browser.wait_for("refused that token"))
 
         browser.enter("token", self.bot.token)
-        browser.wait_for("1 of 1 node ready")
-        self.assertIn("a · 256", browser.text())
-        self.assertIn("scheduler", browser.text())
+        self.assertIn("a · 256", browser.wait_for("1 of 1 node ready"))
         lines = "[...document.querySelectorAll('polyline')].filter(line => line.points.length > 1)"
         eventually(lambda: browser.evaluate(lines + ".length") == 3)
-
-        browser.enter("subject", self.feed)
+        browser.click("Actors")
+        browser.wait_for("scheduler")
+        browser.click("Feeds")
         browser.wait_for(MARKUP)
-        self.assertIn("Recent polls", browser.text())
-        browser.enter("subject", "127.0.0.1")
-        browser.wait_for(self.site + "/robots.txt")
-        browser.enter("subject", self.site + "/unknown.xml")
-        browser.wait_for("not subscribed")
+        browser.click(self.feed)
+        text = browser.wait_for("Second")
+        for words in MARKUP, "Recent polls", "Next poll reason":
+            self.assertIn(words, text)
 
         self.assertIsNone(browser.evaluate("window.hacked"))
-        self.assertEqual(browser.complaints(), [])
         for url in browser.evaluate("[location.href, ...performance.getEntriesByType('resource')"
                                     ".map(entry => entry.name)]"):
             self.assertTrue(url.startswith(self.bot.url), url)
             self.assertNotIn(self.bot.token, url)
+        browser.click("Sign out")
+        self.assertNotIn(self.feed, browser.evaluate("document.body.textContent"))
+
+    def test_a_token_that_no_header_can_carry_gets_the_usual_refusal(self):
+        for token in f"\u201c{self.bot.token}\u201d", self.bot.token + "\u200b":
+            self.open_signed_out(self.bot.url)
+            browser.enter("token", token)
+            browser.wait_for("refused that token")
+            browser.evaluate(f"sessionStorage.setItem('token', {json.dumps(token)})")
+            browser.command("/refresh")
+            self.assertIn("Sign in", browser.wait_for("refused that token"))
+
+    def test_a_look_up_takes_what_people_paste(self):
+        self.sign_in(self.bot)
+        for subject, words in [(origin + "/", "Recent requests"),
+                               (self.feed.removeprefix("http://"), "Recent polls"),
+                               ("never.example", "Unknown host"),
+                               (origin + "/unknown.xml", "not subscribed"),
+                               ("127.0.0.1", origin + "/robots.txt"),
+                               ("two words", "neither a URL nor a host")]:
+            browser.enter("subject", subject)
+            browser.wait_for(words)
+        browser.open(f"{self.bot.url}/#{quote(self.feed, safe='')}")
+        browser.wait_for("Recent polls")
+
+    def test_a_host_is_paused_resumed_and_paced(self):
+        self.sign_in(self.bot, "#127.0.0.1")
+        browser.wait_for("Recent requests")
+        browser.enter("pause-for", "soon")
+        browser.wait_for('Pausing was refused: "soon" will not do')
+        browser.enter("pause-for", "3h")
+        browser.wait_for("an operator paused it")
+        self.assertIsNotNone(self.host()["paused_until"])
+        browser.click("Resume")
+        browser.wait_for("no longer paused")
+        self.assertIsNone(self.host()["paused_until"])
+
+        browser.enter("gap", "2h")
+        browser.wait_for("Pacing was refused: a gap is at most")
+        browser.enter("gap", "7s")
+        browser.wait_for("7 s, set by an operator")
+        self.bot.request("POST", "/v1/pace", {"host": "127.0.0.1"})
+        browser.wait_for("as configured")
+
+    def test_a_feed_is_refreshed_and_unsubscribed_once_that_is_confirmed(self):
+        url = self.subscribe(self.bot, origin + "/brief.xml")
+        self.sign_in(self.bot, "#" + url)
+        browser.click("Refresh")
+        browser.wait_for("made due")
+        browser.wait_for("unchanged")
+        browser.click("Unsubscribe…")
+        browser.click("Keep it")
+        self.assertEqual(self.bot.request("GET", "/v1/feed", url=url).status, 200)
+        browser.click("Unsubscribe…")
+        browser.click("Yes, unsubscribe")
+        browser.wait_for("Unsubscribed.")
+        self.assertNotIn("Recent polls", browser.wait_for("not subscribed"))
+
+    def test_a_consumer_shows_its_lag(self):
+        self.bot.request("GET", "/v1/events", consumer="reader-app")
+        self.sign_in(self.bot)
+        self.assertIn("Has unread events", browser.wait_for("reader-app"))
+
+    def test_focus_selection_and_typing_outlive_a_redraw(self):
+        self.sign_in(self.bot)
+        browser.wait_for("127.0.0.1")
+        browser.evaluate("getSelection().selectAllChildren("
+                         "document.querySelector('td[data-label=Egress]'))")
+        self.wait_for_a_new_sample()
+        self.assertEqual(browser.evaluate("String(getSelection())").strip(), "127.0.0.1")
+
+        browser.enter("subject", "127.0.0.1")
+        browser.wait_for(MARKUP)
+        browser.evaluate("(document.getElementById('gap').value = '3', "
+                         "document.querySelector('main td a').focus())")
+        focused = browser.evaluate("document.activeElement.href")
+        self.bot.request("POST", "/v1/pause", {"host": "127.0.0.1"})
+        self.addCleanup(self.bot.request, "POST", "/v1/resume", {"host": "127.0.0.1"})
+        browser.wait_for("until further notice")
+        self.assertIn("#/feed?", focused)
+        self.assertEqual(browser.evaluate("document.activeElement.href"), focused)
+        self.assertEqual(browser.evaluate("document.getElementById('gap').value"), "3")
+
+    def test_a_row_keeps_the_focus_when_the_order_changes(self):
+        self.open_signed_out(self.bot.url)
+        result = browser.evaluate("""import('/dom.js').then(({html, redraw}) => {
+            const list = document.body.appendChild(html('div', ''));
+            const draw = keys => redraw(list, ...[...keys].map(key =>
+                html('a', {href: '#', 'data-key': key}, key)));
+            draw('abcd');
+            list.children[2].focus();
+            return ['cab', 'ebac', 'ce'].map(keys =>
+                (draw(keys), `${list.textContent} ${document.activeElement.textContent}`));
+        })""")
+        self.assertEqual(result, ["cab c", "ebac c", "ce c"])
+
+    def test_only_a_long_url_wraps(self):
+        url = self.subscribe(self.bot, f"{origin}/{quote('日本語のフィード' * 4)}/{'x' * 150}.xml")
+        self.sign_in(self.bot)
+        wrapped = """[...document.querySelectorAll('td:not(.long, .prose)')].filter(cell => {
+            const range = new Range();
+            range.selectNodeContents(cell);
+            return range.getBoundingClientRect().height > 30;
+        }).map(cell => cell.textContent)"""
+        for width in 1280, 360:
+            browser.resize(width, 800)
+            for fragment, words in [("127.0.0.1", MARKUP), ("/", "Consumers"), (url, "Second"),
+                                    ("/hosts", "1 host"), ("/feeds", url), ("/actors", "robots")]:
+                browser.open(f"{self.bot.url}/#{quote(fragment)}")
+                browser.wait_for(words)
+                self.assertEqual(browser.evaluate(wrapped), [], (width, fragment))
+                self.assertEqual(browser.evaluate(CUT_OFF), [], (width, fragment))
+
+    def test_the_public_page_fits_a_phone(self):
+        browser.resize(360, 740)
+        for language in "en", "es", "ja":
+            browser.open(f"{self.bot.public_url}/bot?lang={language}")
+            self.assertEqual(browser.evaluate(CUT_OFF), [], language)
+            link = "document.querySelector('a[href$=blocking]').getBoundingClientRect()"
+            self.assertLess(browser.evaluate(link + ".bottom"), 740, language)
 
     def test_an_svg_icon_cannot_run_its_script(self):
-        browser = self.browser
         eventually(lambda: self.bot.request("GET", "/v1/icon", url=self.feed).status == 200)
-        browser.open(self.site + "/icon.svg")
+        browser.open(origin + "/icon.svg")
         self.assertEqual(browser.evaluate("window.hacked"), 1)
 
         browser.devtools("Network.enable")
@@ -57,6 +213,100 @@ class InChromium(unittest.TestCase):
         browser.open(f"{self.bot.url}/v1/icon/bytes?url={self.feed}")
         self.assertEqual(browser.evaluate("document.documentElement.tagName"), "svg")
         self.assertIsNone(browser.evaluate("window.hacked"))
+        browser.complaints()  # the refusal to run it
+
+
+class Lists(PageTest):
+    def setUp(self):
+        super().setUp()
+        self.bot = self.enterContext(Bot()).start()
+
+    def import_feeds(self, urls):
+        self.assertEqual(self.bot.request("POST", "/v1/import", "\n".join(urls)).status, 200)
+
+    def test_failing_feeds_are_grouped_by_cause_even_after_a_restart(self):
+        paths = ["status/404/a", "status/404/b", "status/410/c", "private/d", "well"]
+        self.import_feeds(f"{origin}/{path}.xml" for path in paths)
+        eventually(lambda: all(feed["last_poll_at"] or feed["status"] != "active"
+                               for feed in self.bot.request("GET", "/v1/feeds").body["feeds"]))
+        self.bot.process.terminate()
+        self.bot.process.wait()
+        self.sign_in(self.bot.start())
+        browser.wait_for("4 feeds are failing")
+        browser.click("See which and why")
+        text = browser.wait_for("The server answers HTTP 404 · 2 feeds")
+        self.assertIn("The feed is gone · 1 feed", text)
+        self.assertIn("robots.txt disallows it · 1 feed", text)
+        self.assertRegex(text, r"404/a.xml.*ago\sin \d+")
+        self.assertNotIn("well.xml", text)
+        browser.click(f"{origin}/status/404/a.xml")
+        browser.click("Refresh")
+        browser.wait_for("does not shorten a backoff")
+
+    def test_too_many_failing_feeds_are_counted_as_at_least_so_many(self):
+        self.import_feeds(f"{origin}/private/{number}.xml" for number in range(510))
+        self.sign_in(self.bot, "#/failing")
+        self.assertIn("The list is partial", browser.wait_for("At least 500 feeds are failing"))
+        browser.click("Page through them all")
+        browser.wait_for("Page 1: 50 feeds")
+
+    def test_resume_admits_that_a_host_s_own_pause_goes_on(self):
+        self.bot.request("POST", "/v1/feeds", {"url": origin + "/status/429/a.xml"})
+        self.sign_in(self.bot, "#/hosts?show=paused")
+        browser.click("127.0.0.1")
+        browser.click("Resume")
+        browser.wait_for("The host stays paused")
+
+    def test_a_long_list_is_paged_and_a_search_says_when_it_is_partial(self):
+        self.bot.request("POST", "/v1/pause", {"host": "127.0.0.1"})
+        self.import_feeds(f"{origin}/{number:04}.xml" for number in range(5100))
+        self.sign_in(self.bot, "#/feeds")
+        self.assertIn("/0049.xml", browser.wait_for("Page 1: 50 feeds. The list is partial"))
+        browser.click("Next")
+        self.assertIn("/0050.xml", browser.wait_for("Page 2"))
+        browser.click("Previous")
+        browser.wait_for("/0000.xml")
+
+        browser.enter("search", "5099.XML")
+        browser.wait_for("0 matches among 5,000 feeds. The search is partial")
+        browser.click("Search further")
+        text = browser.wait_for("1 match among 100 feeds")
+        self.assertIn("/5099.xml", text)
+        self.assertNotIn("partial", text)
+
+
+class NodesThatFail(PageTest):
+    def test_a_hung_node_s_figures_are_stale_and_another_node_is_offered(self):
+        bot = self.enterContext(Bot("abc")).start()
+        first, second = (self.subscribe(bot, f"{origin}/{name}.xml") for name in ("one", "two"))
+        self.sign_in(bot, "#" + first)
+        browser.wait_for("3 of 3 nodes ready")
+        browser.wait_for("Recent polls")
+        with frozen(bot.pids["a"]):
+            browser.enter("subject", second)
+            self.assertNotIn(first, browser.wait_for("Loading…"))
+            browser.click("Overview")
+            text = browser.wait_for("figures are stale: they are from")
+            self.assertNotRegex(text, "nodes ready|Ready|Open node a")
+            browser.click("Open node b")
+            browser.wait_for("Sign in")
+            self.assertTrue(browser.evaluate("location.href").startswith(bot.urls["b"]))
+            browser.enter("token", bot.token)
+            browser.wait_for("Node a does not answer")
+            browser.wait_for("2 of 3 nodes ready")
+            browser.wait_for("unprotected, with no current second copy")
+        browser.wait_for("3 of 3 nodes ready")
+
+    def test_a_killed_node_is_not_shown_as_ready_and_the_page_recovers(self):
+        bot = self.enterContext(Bot()).start()
+        self.sign_in(bot)
+        browser.wait_for("Ready")
+        bot.process.kill()
+        bot.process.wait()
+        text = browser.wait_for("The node cannot be reached. The cluster's figures are stale")
+        self.assertNotRegex(text, "TypeError|[Rr]eady")
+        bot.start()
+        browser.wait_for("1 of 1 node ready")
 
 
 if __name__ == "__main__":

@@ -51,6 +51,7 @@ export function watchCluster() {
     const [stats, { nodes }] = await Promise.all(
       [get("stats", {}, signal, TIMEOUT_MS), get("nodes", {}, signal, TIMEOUT_MS)]);
     const at = Date.now();
+    nodes.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
     return {
       at,
       stats,

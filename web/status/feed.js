@@ -24,7 +24,7 @@ function state(feed) {
       ["Status", feedStatus(feed)],
       ["Last poll", when(feed.last_poll_at) ?? "none yet"],
       ["Next poll", when(feed.next_poll_at) ?? "none"],
-      ["Why then", feed.next_poll_reason],
+      ["Next poll reason", feed.next_poll_reason],
       ["Failures in a row", feed.failures > 0 && feed.failures],
       ["Usual interval", duration(feed.interval_seconds)],
       ["Least interval", feed.min_interval],
