@@ -1411,7 +1411,7 @@ components:
     Node:
       type: object
       required: [name, up, egress, shards, standby_shards, draining, trouble, version, unprotected_shards,
-        moving_shards, replication_lag_seconds, replicated_bytes]
+        moving_shards, replication_lag_seconds, replicated_bytes, api]
       properties:
         name: {type: string}
         up: {type: boolean}
@@ -1432,6 +1432,9 @@ components:
             a standby may lack.}
         replicated_bytes: {type: integer, description: Sent to other nodes' copies since it
             started.}
+        api:
+          type: [string, 'null']
+          description: The host and port of its HTTP API; null if it has no such listener.
     Nodes:
       type: object
       required: [nodes]

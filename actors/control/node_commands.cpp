@@ -70,10 +70,17 @@ std::optional<std::string> why_unsafe(const Nodes& nodes) {
     served += node.shards;
   }
   if (served != shard_count) return fmt::format("{} of {} shards are served", served, shard_count);
+  const auto staying =
+      std::ranges::count_if(nodes, [](const auto& node) { return !node.draining; });
   for (const auto& node : nodes) {
     if (nodes.size() > 1 && node.unprotected_shards + node.moving_shards > 0) {
       return fmt::format("node {} has {} unprotected and {} moving shards", node.name,
                          node.unprotected_shards, node.moving_shards);
+    }
+    // The owners take a moment to notice that their standby is draining.
+    if (node.draining && node.standby_shards > 0 && staying > 1) {
+      return fmt::format("node {} is draining, and still has {} copies", node.name,
+                         node.standby_shards);
     }
   }
   return std::nullopt;

@@ -38,6 +38,29 @@ TEST_F(Audit, AMisspeltMemberIsRefusedWithItsLine) {
               testing::ThrowsMessage<std::runtime_error>("line 2: unknown member stauts"));
 }
 
+TEST_F(Audit, P5TheFeedsOwnOriginComesAfterItsSite) {
+  const std::string home = "https://home.test";
+  log.requests.back().feed->site = home + "/";
+  request(10, site + "/favicon.ico", 404);
+  EXPECT_THAT(broken(), ElementsAre("P5"));
+  log.requests.pop_back();
+  Seconds at = 10;
+  for (const auto* path :
+       {"/favicon.ico", "/apple-touch-icon.png", "/apple-touch-icon-precomposed.png"})
+    request(at += 2, home + path, 404);
+  request(20, site + "/favicon.ico", 404);
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(Audit, P3ATagMayBeFollowedOnlyByItsPlainForm) {
+  log.requests.back().response_headers["etag"] = R"("1-gzip")";
+  auto& sent = poll(hour).headers["if-none-match"];
+  sent = R"("1-gzip", "1")";
+  EXPECT_THAT(broken(), IsEmpty());
+  sent = R"("1-gzip", "2")";
+  EXPECT_THAT(broken(), ElementsAre("P3"));
+}
+
 TEST_F(Audit, P1AnotherUserAgent) {
   robots().headers["user-agent"] = "curl";
   EXPECT_THAT(broken(), ElementsAre("P1"));

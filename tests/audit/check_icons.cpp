@@ -9,7 +9,7 @@ class Icons {
  public:
   explicit Icons(const Evidence& evidence) : evidence_{evidence} {}
 
-  void note_feed(const Visit& visit) { searches_[visit.subject].insert(icon_candidates(visit)); }
+  void note_feed(const Visit& visit) { searches_[visit.subject].merge(icon_searches(visit)); }
 
   void note_icon(const Visit& visit) {
     if (visit.last().is_image) images_.insert({visit.subject, visit.last().url});

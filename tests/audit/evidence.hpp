@@ -143,7 +143,7 @@ class Evidence {
 void explain_requests(Evidence& evidence);
 
 // Where a feed's icon may be looked for, in order (P5).
-std::vector<std::string> icon_candidates(const Visit& visit);
+std::set<std::vector<std::string>> icon_searches(const Visit& visit);
 
 // Whether the call succeeded, or got no clear answer.
 bool may_have_worked(const Call& call);

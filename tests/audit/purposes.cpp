@@ -151,9 +151,11 @@ class Explainer {
     if (!answer.feed) return;
     hubs_.insert(answer.feed->hub);
     for (const auto& entry : answer.feed->entries) pages_.insert(without_fragment(entry.link));
-    for (const auto& icon : icon_candidates(visit)) {
-      icons_.insert(icon);
-      if (visit.purpose == Purpose::first_add) first_icons_[icon] = answer.end;
+    for (const auto& search : icon_searches(visit)) {
+      for (const auto& icon : search) {
+        icons_.insert(icon);
+        if (visit.purpose == Purpose::first_add) first_icons_[icon] = answer.end;
+      }
     }
   }
 
@@ -176,19 +178,23 @@ void explain_requests(Evidence& evidence) {
   for (const auto& request : evidence.log.requests) explainer.explain(request);
 }
 
-std::vector<std::string> icon_candidates(const Visit& visit) {
+std::set<std::vector<std::string>> icon_searches(const Visit& visit) {
   const auto& feed = *visit.last().feed;
-  const auto own = split_url(visit.last().url).origin;
-  const auto site = feed.site.empty() ? own : split_url(feed.site).origin;
-  std::vector<std::string> candidates;
-  for (const auto& origin : {site, own}) {
-    for (const auto* path :
-         {"/favicon.ico", "/apple-touch-icon.png", "/apple-touch-icon-precomposed.png"}) {
-      candidates.push_back(origin + path);
+  std::set<std::vector<std::string>> searches;
+  // The feed's own origin is where it is polled, until it has moved to where that leads.
+  for (const auto* hop : {visit.hops.front(), visit.hops.back()}) {
+    const auto own = split_url(hop->url).origin;
+    std::vector<std::string> candidates;
+    if (!feed.icon.empty()) candidates.push_back(feed.icon);
+    for (const auto& origin : {feed.site.empty() ? own : split_url(feed.site).origin, own}) {
+      for (const auto* path :
+           {"/favicon.ico", "/apple-touch-icon.png", "/apple-touch-icon-precomposed.png"}) {
+        candidates.push_back(origin + path);
+      }
     }
+    searches.insert(std::move(candidates));
   }
-  if (!feed.icon.empty()) candidates.insert(candidates.begin(), feed.icon);
-  return candidates;
+  return searches;
 }
 
 }  // namespace audit

@@ -32,7 +32,8 @@ class Copies(Scenario):
     def assert_all_entries_are_there(self):
         entries = sum(len(feed.entries) for feed in self.feeds) + LARGE_FEEDS * 100
         self.cluster.run("consumers", "seek", "all", "1d")
-        self.assertEqual(self.cluster.run("consumers")[0]["lag"], entries)
+        titles = len(self.feeds) + LARGE_FEEDS  # each imported feed has a `feed` event too
+        self.assertEqual(self.cluster.run("consumers")[0]["lag"], entries + titles)
 
     def test_a_node_that_was_away_is_sent_only_what_changed(self):
         victim = self.fill()

@@ -65,7 +65,8 @@ class Parsers(Documents):
             pid for pid in self.parsers() if status_of(pid, "RssAnon") > 30_000], every=0.005)
         os.kill(busy, signal.SIGKILL)
         self.assertEqual(wait_for("the poll to fail", lambda: self.last_error(self.url)),
-                         {"code": "unreadable", "message": "its parser was ended by signal 9"})
+                         {"code": "unreadable", "message": "its parser was ended by signal 9",
+                          "http_status": 200})
         self.assert_node_carries_on()
 
     def test_a_parser_that_hangs_costs_that_poll(self):
@@ -81,7 +82,8 @@ class Parsers(Documents):
             return self.last_error(self.url)
 
         self.assertEqual(wait_for("the poll to fail", stop_parsers_until_a_poll_fails, every=1),
-                         {"code": "unreadable", "message": "its parser took more than 20s"})
+                         {"code": "unreadable", "message": "its parser took more than 20s",
+                          "http_status": 200})
         for pid in self.parsers():
             os.kill(pid, signal.SIGCONT)
         self.assert_node_carries_on()
