@@ -52,6 +52,18 @@ TEST_F(Audit, P5TheFeedsOwnOriginComesAfterItsSite) {
   EXPECT_THAT(broken(), IsEmpty());
 }
 
+TEST_F(Audit, P3ANewUrlsValidatorsMayBeLostOnlyToAFault) {
+  for (const Seconds at : {hour, 2 * hour}) {
+    poll(at, 302).response_headers["location"] = "/new";
+    auto& answer = request(at + 2, site + "/new", 200);
+    answer.response_headers["etag"] = "\"2\"";
+    answer.feed = log.requests[1].feed;
+  }
+  EXPECT_THAT(broken(), ElementsAre("P3"));
+  log.faults.push_back({"crash", hour + 2.6, hour + 10, "162.220.234.241"});
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
 TEST_F(Audit, P3ATagMayBeFollowedOnlyByItsPlainForm) {
   log.requests.back().response_headers["etag"] = R"("1-gzip")";
   auto& sent = poll(hour).headers["if-none-match"];

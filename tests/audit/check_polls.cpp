@@ -96,6 +96,8 @@ class Polls {
     if (request.status == 304 && given.last_modified.empty()) {
       given.last_modified = sent.last_modified;
     }
+    // R7: if the first answer of another URL is forgotten, there is nothing to send to that URL.
+    if (request.url != validated_url_) possible_.insert(Validators{});
     if (is_kept(visit)) possible_.clear();
     possible_.insert(given);
     validated_url_ = request.url;
