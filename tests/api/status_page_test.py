@@ -1,10 +1,13 @@
 """The status page, the public page and a publisher's icon, in a real browser."""
 import json
+import threading
 import unittest
+from datetime import date, timedelta
+from http.server import ThreadingHTTPServer
 from urllib.parse import quote
 
 from browser import Browser
-from harness import MARKUP, Bot, eventually, frozen, site
+from harness import MARKUP, Bot, Pages, eventually, frozen, site
 
 # Whatever reaches past the window's edge, or has to be scrolled sideways.
 CUT_OFF = """[...document.querySelectorAll('html, body :not(input, svg *)')].filter(each =>
@@ -16,6 +19,22 @@ def setUpModule():
     global browser, origin
     origin = unittest.enterModuleContext(site())
     browser = unittest.enterModuleContext(Browser()).start()
+
+
+class TuesdayPages(Pages):
+    """A site whose feed has posted at 09:30 UTC on ten Tuesdays."""
+
+    def do_GET(self):
+        if self.path != "/tuesdays.xml":
+            return super().do_GET()
+        tuesday = date.today() - timedelta(days=date.today().weekday() - 1)
+        entries = "".join(f"<entry><id>{weeks}</id><title>Issue</title><published>"
+                          f"{tuesday - timedelta(weeks=weeks)}T09:30:00Z</published></entry>"
+                          for weeks in range(1, 11))
+        self.send_response(200)
+        self.send_header("Content-Type", "application/atom+xml")
+        self.end_headers()
+        self.wfile.write(f'<feed xmlns="http://www.w3.org/2005/Atom">{entries}</feed>'.encode())
 
 
 class PageTest(unittest.TestCase):
@@ -32,9 +51,9 @@ class PageTest(unittest.TestCase):
         browser.evaluate("sessionStorage.clear()")
         browser.command("/refresh")
 
-    def sign_in(self, bot, fragment=""):
+    def sign_in(self, bot, fragment="", token=None):
         self.open_signed_out(f"{bot.url}/{fragment}")
-        browser.enter("token", bot.token)
+        browser.enter("token", token or bot.token)
         browser.wait_for("As of")
 
     def subscribe(self, bot, url):
@@ -273,6 +292,64 @@ class Lists(PageTest):
         text = browser.wait_for("1 match among 100 feeds")
         self.assertIn("/5099.xml", text)
         self.assertNotIn("partial", text)
+
+
+class OnCall(PageTest):
+    def setUp(self):
+        super().setUp()
+        browser.resize(360, 800)
+        self.bot = self.enterContext(Bot()).start()
+        self.feed = self.subscribe(self.bot, origin + "/feed.xml")
+
+    def texts(self, selector):
+        return browser.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
+                                ".map(each => each.textContent)")
+
+    def test_a_host_s_requests_are_added_up_by_day(self):
+        self.sign_in(self.bot, "#127.0.0.1")
+        self.assertIn("robots.txt: 1 answered 200", browser.wait_for("first add: 1 answered 200"))
+        self.assertEqual(browser.evaluate(CUT_OFF), [])
+
+        days = [dict(zip(["day", "purpose", "status", "requests", "bytes"], row)) for row in [
+            ("2026-01-30", "poll", 200, 1, 10), ("2026-01-31", "robots", 404, 1, 512),
+            ("2026-01-31", "poll", None, 2, 0), ("2026-01-31", "poll", 200, 5, 1024)]]
+        cells = browser.evaluate(f"""import('/days.js').then(({{dayTable}}) =>
+            [...dayTable({json.dumps(days)}).querySelectorAll('td')].map(td => td.textContent))""")
+        self.assertEqual(cells, [
+            "2026-01-31", "8", "1.5 KiB",
+            "poll: 5 answered 200, 2 got no answer; robots.txt: 1 answered 404",
+            "2026-01-30", "1", "10 B", "poll: 1 answered 200"])
+
+    def test_a_forecast_names_the_likeliest_hours(self):
+        self.sign_in(self.bot, "#" + self.feed)
+        browser.wait_for("No entry has shown when it posts yet")
+
+        server = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), TuesdayPages))
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        self.addCleanup(server.shutdown)
+        url = self.subscribe(self.bot, f"http://127.0.0.1:{server.server_port}/tuesdays.xml")
+        browser.enter("subject", url)
+        browser.wait_for("The likeliest hours, in UTC, are 09:00–10:00 on Tuesday.")
+        self.assertEqual(len(self.texts(".week .hour")), 7 * 24)
+        self.assertEqual(browser.evaluate(CUT_OFF), [])
+
+    def test_only_the_actions_of_the_token_s_scope_are_offered(self):
+        of_feed, of_host = ["Refresh", "Unsubscribe…"], ["Pause", "Set pace"]
+        for scope, *offers in ("read", [], []), ("app", of_feed, []), ("admin", of_feed, of_host):
+            name = scope.ljust(64, "x")
+            made = self.bot.request("POST", "/v1/tokens", {"name": name, "scope": scope})
+            self.sign_in(self.bot, token=made.body["token"])
+            browser.wait_for(f"Signed in as {name}, with the scope {scope}")
+            views = (self.feed, "Recent polls", "app"), ("127.0.0.1", "Recent requests", "admin")
+            for (subject, words, needed), offered in zip(views, offers):
+                browser.enter("subject", subject)
+                text = browser.wait_for(words)
+                self.assertEqual(self.texts(".controls button"), offered, scope)
+                self.assertEqual(f"need the scope {needed}, and this token has {scope}" in text,
+                                 not offered, text)
+                self.assertEqual(browser.evaluate(CUT_OFF), [], scope)
+        browser.click("Sign out")
+        self.assertNotIn("Signed in as", browser.text())
 
 
 class NodesThatFail(PageTest):

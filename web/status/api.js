@@ -53,7 +53,7 @@ export async function ask(method, path, query, signal, timeout = USUAL_TIMEOUT_M
   if (signal?.aborted) abort();
   let response, text;
   try {
-    response = await fetch(`v1/${path}?${given}`, {
+    response = await fetch(`v1${path && "/"}${path}?${given}`, {
       method, cache: "no-store", signal: request.signal,
       headers: { Authorization: `Bearer ${token}` },
     });

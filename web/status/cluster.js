@@ -1,5 +1,6 @@
 // Samples the cluster's counters, whatever view is shown, and says whether they can be trusted.
 
+import { identify } from "./access.js";
 import { get } from "./api.js";
 import { html } from "./dom.js";
 import { badge, link } from "./parts.js";
@@ -47,9 +48,11 @@ function pointsUpTo(earlier, stats, at) {
 export function watchCluster() {
   /** @type {Cluster} */
   const cluster = new Watch(async (signal) => {
-    /** @type {[Stats, {nodes: import("./types.js").NodeRow[]}]} */
-    const [stats, { nodes }] = await Promise.all(
-      [get("stats", {}, signal, TIMEOUT_MS), get("nodes", {}, signal, TIMEOUT_MS)]);
+    /** @type {[Stats, {nodes: import("./types.js").NodeRow[]}, void]} */
+    const [stats, { nodes }] = await Promise.all([
+      get("stats", {}, signal, TIMEOUT_MS), get("nodes", {}, signal, TIMEOUT_MS),
+      identify(signal, TIMEOUT_MS), // so that the first view is drawn with its actions
+    ]);
     const at = Date.now();
     nodes.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
     return {

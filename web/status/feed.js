@@ -1,8 +1,10 @@
 // One feed: its state, its polls and entries, and what can be done to it.
 
+import { ifAllowed } from "./access.js";
 import { Actions } from "./actions.js";
 import { get } from "./api.js";
 import { html } from "./dom.js";
+import { weekForecast } from "./forecast.js";
 import { pagedList } from "./listing.js";
 import { feedStatus } from "./lists.js";
 import {
@@ -74,6 +76,8 @@ function afterRefresh({ status, next_poll_at }) {
 export function feedView(url) {
   /** @type {Watch<ExplainedFeed>} */
   const feed = new Watch((signal) => get("feed", { url }, signal), 2000);
+  /** @type {Watch<{forecast: import("./types.js").ForecastDay[]}>} */
+  const week = new Watch((signal) => get("forecast", { url }, signal), 10_000);
   const entries = pagedList("entries", "entry", { url }, entryTable);
   const actions = new Actions(feed);
   let confirming = false;
@@ -85,8 +89,9 @@ export function feedView(url) {
   };
   const controls = () => [
     html("div", { class: "row controls", "data-key": "controls" },
-      button("Refresh", refresh, ""),
-      button("Unsubscribe…", () => { confirming = true; })),
+      ...ifAllowed("app", "Refreshing and unsubscribing",
+        button("Refresh", refresh, ""),
+        button("Unsubscribe…", () => { confirming = true; }))),
     confirming && html("div", { class: "notice bad row", role: "alert", "data-key": "confirm" },
       html("span", "", "Stop polling this feed, and forget its settings and entries?"),
       button("Keep it", () => { confirming = false; }),
@@ -98,6 +103,8 @@ export function feedView(url) {
       actions.draw()),
     feed.value && card("Recent polls", "half", pollTable(feed.value.recent_polls)),
     feed.value && card("Entries", "half", ...entries.draw()),
+    feed.value && card("Weekly forecast", "half",
+      ...answered(week, ({ forecast }) => weekForecast(forecast))),
   ];
-  return { watches: [feed, entries.watch], draw };
+  return { watches: [feed, week, entries.watch], draw };
 }

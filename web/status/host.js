@@ -1,7 +1,9 @@
 // One host: what the bot has sent to it, and how to slow or stop that.
 
+import { ifAllowed } from "./access.js";
 import { Actions } from "./actions.js";
 import { get } from "./api.js";
+import { dayTable } from "./days.js";
 import { html } from "./dom.js";
 import { pagedList } from "./listing.js";
 import { feedTable } from "./lists.js";
@@ -19,8 +21,8 @@ import { duration, lasting } from "./words.js";
  * The API describes any name, with zeros if it knows nothing of it.
  * @param {ExplainedHost} host
  */
-function isKnown({ requests, recent, feeds, queued, in_flight }) {
-  return requests + recent.length + (feeds ?? 0) + queued + in_flight > 0;
+function isKnown({ requests, recent, days, feeds, queued, in_flight }) {
+  return requests + recent.length + days.length + (feeds ?? 0) + queued + in_flight > 0;
 }
 
 /** @param {ExplainedHost} host @param {string} asked Its group's name may stand for it. */
@@ -111,10 +113,12 @@ export function hostView(host) {
   const pace = (gap) => actions.send("Pacing", "POST", "pace", { host, gap }, afterPace);
   /** @param {Host} shown */
   const controls = ({ paused_until }) => html("div", { class: "row controls", "data-key": "acts" },
-    form("pause", pause, durationField("pause-for", "Pause for, such as 2h or 7d", "until resumed"),
-      html("button", "", "Pause"), paused_until && button("Resume", resume)),
-    form("pace", pace, durationField("gap", "Gap, from 0s to 1h", "as configured"),
-      html("button", "", "Set pace")));
+    ...ifAllowed("admin", "Pausing, resuming and pacing",
+      form("pause", pause,
+        durationField("pause-for", "Pause for, such as 2h or 7d", "until resumed"),
+        html("button", "", "Pause"), paused_until && button("Resume", resume)),
+      form("pace", pace, durationField("gap", "Gap, from 0s to 1h", "as configured"),
+        html("button", "", "Set pace"))));
 
   function draw() {
     const known = watch.value && isKnown(watch.value) ? watch.value : undefined;
@@ -122,6 +126,7 @@ export function hostView(host) {
       card(host, "wide", ...answered(watch, (value) => [...state(value, host), controls(value)]),
         actions.draw()),
       known && card("Recent requests", "wide", requestTable(known.recent)),
+      known && card("Requests by day", "wide", dayTable(known.days)),
       known && card("robots.txt", "wide", robotsTable(known.robots)),
       known && card("Its feeds", "wide",
         aside(link(route("feeds", { host }), "Search or filter them")), ...feeds.draw()),

@@ -24,6 +24,18 @@ function isBehind({ oldest_unread_at }) {
   return oldest_unread_at !== null && secondsSince(oldest_unread_at) > LATE_SECONDS;
 }
 
+/**
+ * The warnings of `nodes` say the same, and so are not shown.
+ * @param {Member[]} nodes
+ */
+function differingSettings(nodes) {
+  const items = nodes.filter((node) => node.differing_settings.length > 0).map((node) =>
+    html("li", { "data-key": node.name },
+      `Node ${node.name} has ${node.differing_settings.join("; ")}.`));
+  return items.length > 0 &&
+    notice("caution", "The nodes' settings differ.", html("ul", "", ...items));
+}
+
 /** @param {Sample} sample @param {Failing | undefined} failing @param {Consumer[]} consumers */
 function troubles({ stats, nodes }, failing, consumers) {
   const [unserved, unprotected] = [unservedShards(nodes), unprotectedShards(nodes)];
@@ -34,6 +46,7 @@ function troubles({ stats, nodes }, failing, consumers) {
       `${counted(unserved, "shard is", "shards are")} unserved, and left out of these figures.`),
     unprotected > 0 && notice("caution", `${counted(unprotected, "shard is", "shards are")} ` +
       "unprotected, with no current second copy. It is not safe to stop a node."),
+    differingSettings(nodes),
     stats.lag_seconds > LATE_SECONDS && notice("caution",
       `Polls are late: one has waited ${duration(stats.lag_seconds)} for its node.`),
     ...consumers.filter(isBehind).map(({ name, lag }) => notice("caution",
@@ -78,7 +91,8 @@ function nodeCard(nodes, stale) {
     table(nodes, (node) => node.name, [
       ["Node", (node) => html("strong", "", node.name)],
       ["State", (node) => nodeState(node, stale)],
-      ["Egress", (node) => node.egress],
+      ["Egress", ({ egress, ipv6_egress }) =>
+        ipv6_egress ? html("div", "", egress, aside(ipv6_egress)) : egress],
       ["Version", (node) => node.version],
       ["Shards", (node) => node.up && node.shards],
       ["Standby", (node) => node.up && node.standby_shards],

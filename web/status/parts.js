@@ -108,6 +108,17 @@ export function facts(className, members) {
 }
 
 /**
+ * The rows of each key, in the order in which the keys first appear.
+ * @template R @param {R[]} rows @param {(row: R) => string} keyOf
+ */
+export function grouped(rows, keyOf) {
+  /** @type {Map<string, R[]>} */
+  const groups = new Map();
+  for (const row of rows) groups.set(keyOf(row), [...(groups.get(keyOf(row)) ?? []), row]);
+  return [...groups];
+}
+
+/**
  * @template R
  * @param {R[]} rows @param {(row: R) => string} keyOf @param {Column<R>[]} columns
  * @param {string} empty What to say if there are no rows.

@@ -1,5 +1,6 @@
 // The status page's frame: signing in, choosing the view, and keeping it drawn.
 
+import { forgetIdentity, signedInAs } from "./access.js";
 import { actorsView } from "./actors.js";
 import { session } from "./api.js";
 import { dateline, health, staleWarning, watchCluster } from "./cluster.js";
@@ -61,6 +62,7 @@ function draw() {
   }
   redraw(byId("health"), hasToken && health(cluster));
   redraw(byId("dateline"), dateline(cluster));
+  redraw(byId("identity"), signedInAs());
   redraw(byId("stale"), staleWarning(cluster));
   redraw(byId("tabs"), ...TABS.map(([name, title]) =>
     html("a", { href: route(name), "aria-current": name === place.name && "page" }, title)));
@@ -86,6 +88,7 @@ function open() {
 /** @param {string} reason */
 function signOut(reason) {
   session.end();
+  forgetIdentity();
   cluster.stop();
   cluster = watchCluster();
   failing = watchFailing();

@@ -1,6 +1,8 @@
 // What the page reads of the HTTP API's answers; see docs/openapi.yaml. Times are RFC 3339.
 
 /** @typedef {{warnings?: string[]}} Warned */
+/** @typedef {"read" | "app" | "admin"} Scope */
+/** @typedef {{name: string, scope: Scope}} Token */
 
 /**
  * @typedef {{url: string, fetch_url: string, title: ?string, site_url: ?string, node: string,
@@ -13,6 +15,7 @@
 /** @typedef {{at: string, status: ?number, outcome: string, entries: number}} Poll */
 /** @typedef {Feed & {host: string, recent_polls: Poll[], waiting_for: ?string}} ExplainedFeed */
 /** @typedef {{key: string, url: ?string, title: ?string, published: ?string}} Entry */
+/** @typedef {{day: string, hours: number[]}} ForecastDay */
 
 /**
  * @typedef {{host: string, node: string, crawl_delay: ?number, spacing: number, gap: ?number,
@@ -25,8 +28,12 @@
  */
 /** @typedef {{at: string, purpose: string, url: string, status: ?number, error: ?string}} Sent */
 /**
+ * @typedef {{day: string, purpose: string, status: ?number, requests: number,
+ *   bytes: number}} DayCount
+ */
+/**
  * @typedef {Host & Warned & {feeds: ?number, robots: Robots[], recent: Sent[],
- *   round_seconds: number}} ExplainedHost
+ *   round_seconds: number, days: DayCount[]}} ExplainedHost
  */
 
 /**
@@ -42,7 +49,8 @@
 /**
  * @typedef {{name: string, up: boolean, api: ?string, egress: ?string, version: ?string,
  *   shards: number, standby_shards: number, unprotected_shards: number, moving_shards: number,
- *   replication_lag_seconds: number, draining: boolean, trouble: ?string}} NodeRow
+ *   replication_lag_seconds: number, draining: boolean, trouble: ?string,
+ *   ipv6_egress: ?string, differing_settings: string[]}} NodeRow
  */
 /** @typedef {{name: string, lag: number, oldest_unread_at: ?string}} Consumer */
 /**

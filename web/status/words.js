@@ -10,6 +10,18 @@ export function counted(count, one, many = `${one}s`) {
   return `${number(count)} ${count === 1 ? one : many}`;
 }
 
+/** @param {string[]} names */
+export function listed(names) {
+  return new Intl.ListFormat("en-GB").format(names);
+}
+
+/** @param {number} bytes */
+export function size(bytes) {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${number(bytes / 1024 ** power)} ${units[power]}`;
+}
+
 /** @param {number} seconds */
 export function duration(seconds) {
   if (seconds > 0 && seconds < 1) return `${Math.round(seconds * 1000)} ms`;
