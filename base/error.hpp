@@ -42,6 +42,7 @@ enum class ErrorCode : std::uint8_t {
   unreadable,  // a parser crashed or passed its limits
   // Within a node only: it has no room for a response.
   out_of_memory,
+  forbidden,
 };
 
 // Programs see out_of_reach and out_of_memory as unavailable.
@@ -50,7 +51,7 @@ constexpr auto names_of(ErrorCode /*code*/) {
                "http_error", "rate_limited", "bot_challenge", "blocked_address", "host_paused",
                "too_large", "timeout", "dns", "tls", "connect", "redirect_loop", "usage",
                "bad_config", "bad_file", "no_node", "unauthorized", "unavailable", "unreadable",
-               "unavailable");
+               "unavailable", "forbidden");
 }
 
 // A fault of the node's own, for which no publisher is to blame (R3).

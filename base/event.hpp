@@ -25,8 +25,9 @@ struct Event {
   bool backfill = false;             // the feed's first document listed the entry
   std::string feed;                  // an encoded view::Feed
   std::vector<std::string> changed;  // its members
+  std::string cause;                 // of a new or updated entry
   SERENE_RECORD(at, type, feed_url, entry, entry_key, url, media_type, status, backfill, feed,
-                changed)
+                changed, cause)
 };
 
 }  // namespace serene

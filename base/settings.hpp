@@ -70,6 +70,9 @@ struct NodeSettings {
   std::string bind;            // the local address of scheduled requests; empty for any
   std::string on_demand_bind;  // the same for first adds and first icons
   std::filesystem::path data;
+  // These two are set only for a node that has an address of each family.
+  std::string ipv6_egress;
+  std::string ipv6_bind;
 };
 
 struct Settings {
@@ -84,6 +87,8 @@ struct Settings {
   std::vector<std::string> embed_hosts;  // lower-case ASCII
   std::vector<HostGroup> host_groups;
   std::vector<NodeSettings> nodes;
+  std::filesystem::path request_log;  // empty while it is off
+  std::filesystem::path file;         // that they were read from, if any
 };
 
 }  // namespace serene

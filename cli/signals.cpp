@@ -12,6 +12,7 @@ namespace serene {
 namespace {
 
 std::atomic<bool> terminated;
+std::atomic<bool> reload_requested;
 std::atomic<std::time_t> interrupted_at;
 
 void on_terminate(int /*signal*/) {
@@ -54,6 +55,14 @@ bool sleep_unless_stopped(Duration duration) {
 
 void forget_interrupt() {
   interrupted_at = 0;
+}
+
+void catch_reload_signal() {
+  std::signal(SIGHUP, [](int /*signal*/) { reload_requested = true; });
+}
+
+bool take_reload_request() {
+  return reload_requested.exchange(false);
 }
 
 }  // namespace serene

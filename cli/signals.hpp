@@ -8,6 +8,10 @@ namespace serene {
 // process.
 void catch_stop_signals();
 
+// After that, for a server: SIGHUP asks for a reload instead.
+void catch_reload_signal();
+bool take_reload_request();
+
 bool stop_requested();
 // Throws Failure, to end a command that takes many steps.
 void throw_if_stop_requested();

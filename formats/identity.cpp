@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "formats/causes.hpp"
 #include "formats/hashes.hpp"
 #include "formats/likeness.hpp"
 #include "formats/scan.hpp"
@@ -165,6 +166,7 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
   for (const auto& id : before.known_ids) known.insert(hash_of_link(id));
   known.erase(0);
   KeyMaker keys{before, candidates};
+  std::optional<CauseOfNew> cause_of_new;
   for (const auto& candidate : candidates) {
     const auto* match = candidate.match;
     auto novelty = novelty_of_unmatched(candidate.fingerprint, before);
@@ -183,6 +185,11 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
     entry.fingerprint = candidate.fingerprint;
     result.sightings.push_back({candidate.item, entry.key, entry.revision, novelty, !was_listed,
                                 match != nullptr && match->revision_version < rules.size()});
+    auto& cause = result.sightings.back().cause;
+    if (novelty == Novelty::updated)
+      cause = cause_of_update(candidate.fingerprint, match->fingerprint);
+    if (novelty == Novelty::added)
+      cause = (cause_of_new ? *cause_of_new : cause_of_new.emplace(before))(candidate.fingerprint);
   }
   for (std::size_t index = 0; index < before.entries.size(); ++index) {
     if (matched[index]) continue;

@@ -58,6 +58,7 @@ struct Sighting {
   // The previous document did not list it, so its body must be stored even if it is no news.
   bool newly_listed = false;
   bool outdated = false;  // an older release stored it, which read less of it
+  std::string cause;      // of its novelty
 };
 
 struct EntryMatches {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/entry.hpp"
+#include "base/evidence.hpp"
 #include "base/host_controls.hpp"
 #include "base/http.hpp"
 #include "base/job.hpp"
@@ -54,6 +55,7 @@ struct Fetch {
   Validators validators;                         // for whichever hop gave them
   std::string authorization;                     // for the hops at the origin of `subject`
   std::string secret;  // the part of a private feed's URL that may go nowhere else
+  std::shared_ptr<std::vector<CapturedHop>> hops;  // optional; each request is added to it
   SERENE_FIELDS(url, purpose, for_robots, subject, headers, last_try, asker, fetch_id, form)
 
   // What may be logged and stored of `url`.

@@ -53,6 +53,13 @@ groups:
         annotations:
           summary: "The event log of node {{ $labels.node }} nears its budget; `serenebot consumers` shows who is behind."
 
+      - alert: SerenebotConsumerStopped
+        expr: max by (consumer) (serenebot_consumer_lag_seconds) > 1800
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The consumer {{ $labels.consumer }} has left events unacknowledged for over half an hour."
+
       - alert: SerenebotActorsFailing
         expr: increase(serenebot_actor_restarts_total[15m]) > 3
         labels: {severity: warning}

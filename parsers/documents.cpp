@@ -15,6 +15,7 @@ constexpr std::size_t part_bytes = 2'000'000;
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
 EntryToStore entry_for(Sighting sighting, Item item, std::span<const std::string> embed_hosts) {
   EntryToStore stored{sighting.novelty, to_entry(item, std::move(sighting.key), embed_hosts)};
+  stored.cause = std::move(sighting.cause);
   auto& entry = stored.entry;
 
   entry.revision = std::move(sighting.revision);

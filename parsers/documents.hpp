@@ -46,7 +46,8 @@ struct EntryToStore {
   Novelty novelty = Novelty::none;
   Entry entry;
   bool text_left_out = false;  // it passed `largest_entry_text`
-  SERENE_FIELDS(novelty, entry, text_left_out)
+  std::string cause;
+  SERENE_FIELDS(novelty, entry, text_left_out, cause)
 };
 
 constexpr std::size_t largest_entry_text = 8'000'000;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,6 +44,9 @@ struct Change {
   }
 
   void cancel(const ScheduledJob& job) { erase_key(key_of(job)); }
+  void count_status(FeedStatus status, int added) {
+    if (status != FeedStatus::active) failing_added[status] += added;
+  }
   void log(const Event& event) { events.push_back(encode(event)); }
 
   Shard shard;
@@ -50,6 +54,7 @@ struct Change {
   std::vector<std::string> events;
   std::vector<ScheduledJob> scheduled;
   int feeds_added = 0;
+  std::map<FeedStatus, int> failing_added;
   std::optional<Guard> guard;
   std::optional<Trim> trim;
   bool replicated = true;  // false for records that a successor can do without; it logs no event

@@ -86,7 +86,7 @@ std::string end_of(std::string_view prefix) {
 }
 
 KeyRange range_of(Shard shard) {
-  return {{static_cast<char>(shard), 'a'}, {static_cast<char>(shard), 'z' + 1}};
+  return {{static_cast<char>(shard), 'A'}, {static_cast<char>(shard), 'z' + 1}};
 }
 
 }  // namespace serene

@@ -41,12 +41,15 @@ enum class Table : char {
   preview = 'v',        // feed URL: PreviewRecord
   unsubscribed = 'u',   // feed URL: OutstandingWait
   address = 'n',        // URL: AddressClaim
+  host_days = 'D',      // host: HostDays
+  capture = 'C',        // feed URL: CaptureRecord
+  tokens = 'T',         // in shard 0 of a node without etcd: TokenList
 };
 
 // Their records start with the time at which they are swept away.
-inline constexpr std::array expiring_tables{Table::host,         Table::throttled, Table::robots,
-                                            Table::page,         Table::icon,      Table::preview,
-                                            Table::unsubscribed, Table::address};
+inline constexpr std::array expiring_tables{
+    Table::host,    Table::throttled,    Table::robots,  Table::page,      Table::icon,
+    Table::preview, Table::unsubscribed, Table::address, Table::host_days, Table::capture};
 
 std::string key_of(Shard shard, Table table, std::string_view name = {});
 std::string key_of(Shard shard, Position event);

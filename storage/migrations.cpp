@@ -9,14 +9,20 @@
 namespace serene {
 namespace {
 
-// Format 2 keeps a feed's subscription apart from its poll state.
+// Format 2 keeps a feed's subscription apart from its poll state, and counts failing feeds.
 void add_subscription_records(Disk& disk, Shard shard) {
   Change change{shard};
   const auto feeds = key_of(shard, Table::feed);
-  disk.scan(feeds, end_of(feeds), [&](std::string_view key, std::string_view /*record*/) {
+  disk.scan(feeds, end_of(feeds), [&](std::string_view key, std::string_view record) {
+    change.count_status(decode<FeedRecord>(record).status, 1);
     change.put(Table::subscription, name_in(key), Subscription{});
     return true;
   });
+  if (!change.failing_added.empty()) {
+    auto head = decode<ShardHead>(disk.get(key_of(shard, Table::head)).value());
+    head.failing = {change.failing_added.begin(), change.failing_added.end()};
+    change.put(Table::head, "", head);
+  }
   if (!change.batch.empty()) value_or_throw(disk.write(change.batch));
 }
 

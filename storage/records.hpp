@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/error.hpp"
 #include "base/event.hpp"
+#include "base/evidence.hpp"
 #include "base/http.hpp"
 #include "base/posting_history.hpp"
 #include "base/purposes.hpp"
@@ -24,7 +26,8 @@ struct ShardHead {
   std::uint64_t last_event = 0;  // a sequence number
   Position trimmed_to;           // no event up to here is retained
   std::uint64_t event_bytes = 0;
-  SERENE_RECORD(version, feeds, last_event, trimmed_to, event_bytes)
+  std::map<FeedStatus, std::int64_t> failing;  // how many feeds have each status but active
+  SERENE_RECORD(version, feeds, last_event, trimmed_to, event_bytes, failing)
 };
 
 // How much of a shard's subscriptions and pauses in etcd the store has applied.
@@ -202,9 +205,23 @@ struct HostRecord {
   std::vector<RequestNote> recent;  // oldest first
   Duration slowed_to{};             // the pace that repeated 429s have taught
   Time slowed_until;
+  std::vector<DayCount> today;  // of the latest request's day
   SERENE_RECORD(expires_at, last_end, last_background_end, delays, paused_until, pause_reason,
                 pauses_in_a_row, failing_feeds, background_held_until, held_for_page,
-                background_passed_over, requests, recent, slowed_to, slowed_until)
+                background_passed_over, requests, recent, slowed_to, slowed_until, today)
+};
+
+// The days before that, apart from the record that every request rewrites.
+struct HostDays {
+  Time expires_at;
+  std::vector<DayCount> days;
+  SERENE_RECORD(expires_at, days)
+};
+
+struct CaptureRecord {
+  Time expires_at;                          // a week after the capture ends
+  std::vector<CapturedResponse> responses;  // oldest first
+  SERENE_RECORD(expires_at, responses)
 };
 
 // An entry's need of the image of its page. It lives in the feed's shard.

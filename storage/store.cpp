@@ -113,6 +113,7 @@ Result<bool> Store::commit(Slot& slot, Change change, std::uint64_t epoch) {
   auto head = slot.head;
   head.version = {epoch, head.version.sequence + 1};
   head.feeds += change.feeds_added;
+  for (const auto& [status, added] : change.failing_added) head.failing[status] += added;
   for (auto& event : change.events) {
     head.event_bytes += event.size();
     const Position position{epoch, ++head.last_event};

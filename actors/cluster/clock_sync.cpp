@@ -25,7 +25,7 @@ void ClockSync::start() {
 void ClockSync::compare_with_peers() {
   const auto& clock = node_.environment.clock;
   const auto& timing = node_.environment.timing;
-  if (!node_.clock_settled && heard_.size() + 1 == node_.settings.nodes.size())
+  if (!node_.clock_settled && heard_.size() + 1 == node_.settings().nodes.size())
     settle(node_.clock_offset);
   if (!node_.clock_settled && clock.now() >= give_up_at_) {
     give_up_at_ = end_of_time;
@@ -66,7 +66,7 @@ void ClockSync::compare(const std::string& peer, const ClockReading& reading, Du
 // If others are running, out of reach, the offset that this node last had is the best guess.
 void ClockSync::settle_without_the_rest() {
   using Rows = std::vector<Coordinator::Row>;
-  const auto& etcd = node_.settings.etcd;
+  const auto& etcd = node_.settings().etcd;
   node_.environment.coordinator->read(
       {member_key(etcd, "")}, self_.resuming<Rows>([this, &etcd](const Result<Rows>& members) {
         if (node_.clock_settled) return;

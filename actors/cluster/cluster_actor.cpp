@@ -23,7 +23,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   void start() override {
     if (!node().clock_settled) return after(timing().check_every / 20, [this] { start(); });
     const auto identity = node().store.identity();
-    auto& me = view_.me = describe_member(node().settings, node().self, timing().lease);
+    auto& me = view_.me = describe_member(node().settings(), node().self, timing().lease);
     me.replica = {node().self.name, identity.id};
     // A restarted cluster actor has forgotten its shards. A new incarnation makes it claim them
     // again.
@@ -85,7 +85,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   }
 
   const Timing& timing() const { return node().environment.timing; }
-  const EtcdSettings& etcd() const { return node().settings.etcd; }
+  const EtcdSettings& etcd() const { return node().settings().etcd; }
 
   void stop() override { owned_.end_all(); }
 
@@ -122,7 +122,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
       }
     }
     std::set<std::string> names;
-    for (const auto& each : node().settings.nodes) names.insert(each.name);
+    for (const auto& each : node().settings().nodes) names.insert(each.name);
     for (const Shard shard : state_.table ? all_shards() : std::vector<Shard>{}) {
       const auto& row = state_.table->rows[shard];
       names.insert({row.owner.node, row.standby.node, row.lagging.node});
@@ -149,8 +149,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
         members, [](const Member& member) { return member.versions.size() == shard_count; });
     const bool rebuilding = std::ranges::any_of(members, &Member::clustered);
     const auto timeout =
-        rebuilding ? node().settings.give_up_after : (me.cluster_id != 0 ? 0ms : timing().reply);
-    const bool all_here = members.size() >= node().settings.nodes.size();
+        rebuilding ? node().settings().give_up_after : (me.cluster_id != 0 ? 0ms : timing().reply);
+    const bool all_here = members.size() >= node().settings().nodes.size();
     if (all_told && (all_here || now() >= bootstrapping_since_ + timeout) && !proposing_) {
       spdlog::info("founding_cluster nodes={} from_earlier_stores={}", members.size(), rebuilding);
       return propose(bootstrap_table(members));
@@ -288,8 +288,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   ClusterState state_;
   PeerHistory history_{{.for_key = timing().presence,
                         .for_link = 2 * timing().lease,
-                        .rebuild_after = node().settings.rebuild_after,
-                        .give_up_after = node().settings.give_up_after}};
+                        .rebuild_after = node().settings().rebuild_after,
+                        .give_up_after = node().settings().give_up_after}};
   OwnedShards owned_{*this, [this] { replan(); }};
   SpareCopies spares_{node().store};
   EtcdUpkeep upkeep_{*this};

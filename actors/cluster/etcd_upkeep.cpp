@@ -16,7 +16,7 @@ void EtcdUpkeep::run() {
   if (probing_ || (!node_.etcd_write_failed.exchange(false) && self_.now() < next_probe_)) return;
   probing_ = true;
   node_.environment.coordinator->write(
-      {.puts = {{node_.settings.etcd.prefix + "probe", ""}}, .urgent = true},
+      {.puts = {{node_.settings().etcd.prefix + "probe", ""}}, .urgent = true},
       self_.resuming<std::int64_t>(std::bind_front(&EtcdUpkeep::note_probe, this)));
 }
 

@@ -31,7 +31,7 @@ class Lease : public TypedActor<Lease, LeaseActor> {
  private:
   const Timing& timing() const { return node().environment.timing; }
   Coordinator& coordinator() const { return *node().environment.coordinator; }
-  std::string own_key() const { return member_key(node().settings.etcd, node().self.name); }
+  std::string own_key() const { return member_key(node().settings().etcd, node().self.name); }
 
   void check() {
     if (std::exchange(checking_, true)) return;
@@ -54,7 +54,7 @@ class Lease : public TypedActor<Lease, LeaseActor> {
                            [node = shared_node(), read](const Result<void>& announced) {
                              if (!announced) return read(fail(announced.error()));
                              node->environment.coordinator->read(
-                                 {cluster_state_prefix(node->settings.etcd)}, read);
+                                 {cluster_state_prefix(node->settings().etcd)}, read);
                            });
   }
 
@@ -73,7 +73,7 @@ class Lease : public TypedActor<Lease, LeaseActor> {
 
   // Gives false if there is no table that this node can read.
   bool grant_shards(const Member& me) {
-    const auto state = read_cluster_state(node().settings.etcd, *rows_);
+    const auto state = read_cluster_state(node().settings().etcd, *rows_);
     if (!state || !state->table) return false;
     for (const Shard shard : all_shards()) {
       const auto& row = state->table->rows[shard];

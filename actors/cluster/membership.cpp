@@ -22,9 +22,12 @@ std::string describe_groups(const Settings& settings) {
 }
 
 std::optional<std::string> unlisted(const Member& member, const Member& by) {
-  if (std::ranges::count(by.listed_egresses, member.egress) > 0) return std::nullopt;
-  return fmt::format("node {} leaves from {}, which the configuration of node {} does not list",
-                     member.replica.node, member.egress, by.replica.node);
+  for (const auto& address : {member.egress, member.ipv6_egress}) {
+    if (address.empty() || std::ranges::count(by.listed_egresses, address) > 0) continue;
+    return fmt::format("node {} leaves from {}, which the configuration of node {} does not list",
+                       member.replica.node, address, by.replica.node);
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -39,7 +42,11 @@ Member describe_member(const Settings& settings, const NodeSettings& node, Durat
                                     {"[bot] url", bot.url},
                                     {"[fetch] host_gap", exactly(settings.fetch.host_gap)},
                                     {"[[host_group]]", describe_groups(settings)}}};
-  for (const auto& each : settings.nodes) member.listed_egresses.push_back(each.egress);
+  member.ipv6_egress = node.ipv6_egress;
+  for (const auto& each : settings.nodes) {
+    member.listed_egresses.push_back(each.egress);
+    if (!each.ipv6_egress.empty()) member.listed_egresses.push_back(each.ipv6_egress);
+  }
   return member;
 }
 

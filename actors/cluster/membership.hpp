@@ -22,8 +22,9 @@ struct Member {
   std::map<std::string, std::string> shared_settings;  // the settings that all nodes must share
   std::vector<Position> versions;  // of its shards, only while there is no table
   bool leaving = false;  // it drains because its process is about to end, and is expected back
+  std::string ipv6_egress;
   SERENE_FIELDS(replica, incarnation, draining, cluster_id, clustered, egress, listed_egresses,
-                shared_settings, versions, leaving)
+                shared_settings, versions, leaving, ipv6_egress)
 };
 
 // Fills in what the settings say. The caller adds the replica, the incarnation and the cluster id.

@@ -130,7 +130,7 @@ void OwnedShards::ask_for_copies(const std::string& peer) {
 // After a handover only the standby can have a newer one.
 bool OwnedShards::has_compared(OwnedShard& owned, const ShardRow& row, const LocalView& view) {
   bool answered = true;
-  for (const auto& peer : node_.settings.nodes) {
+  for (const auto& peer : node_.settings().nodes) {
     const auto& name = peer.name;
     if (name == node_.self.name || view.departed.contains(name) ||
         owned.compared_with.contains(name))

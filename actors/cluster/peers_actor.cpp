@@ -22,7 +22,7 @@ class Peers : public TypedActor<Peers, PeersActor> {
   }
 
   void start() override {
-    for (const auto& peer : node().settings.nodes) {
+    for (const auto& peer : node().settings().nodes) {
       if (peer.name != node().self.name) dial(peer.name);
     }
     clock_sync_.start();
@@ -67,7 +67,7 @@ class Peers : public TypedActor<Peers, PeersActor> {
 
   void dial(const std::string& name) {
     node().environment.dialer->dial(
-        node_named(node().settings, name),
+        node_named(node().settings(), name),
         resuming<RpcServerActor>([this, name](const Result<RpcServerActor>& rpc_server) {
           rpc_server ? greet(name, *rpc_server) : disconnect(name, rpc_server.error().message);
         }));

@@ -23,10 +23,11 @@ void BasicCall::guarded(const std::function<void()>& step) const {
 
 void run_step(CommandHandler::Step CommandHandler::* step, const Command& command,
               const BasicCall& call) {
-  static const std::array topics{feed_commands(),   image_commands(),   host_commands(),
-                                 event_commands(),  stats_commands(),   node_commands(),
-                                 websub_commands(), address_commands(), subscription_commands(),
-                                 list_commands()};
+  static const std::array topics{feed_commands(),    image_commands(),   host_commands(),
+                                 event_commands(),   stats_commands(),   node_commands(),
+                                 websub_commands(),  address_commands(), subscription_commands(),
+                                 list_commands(),    reload_commands(),  token_commands(),
+                                 evidence_commands()};
   for (const auto& topic : topics) {
     const auto found = std::ranges::find(topic, command.name, &CommandHandler::name);
     if (found == topic.end() || !((*found).*step)) continue;

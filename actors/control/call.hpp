@@ -69,6 +69,9 @@ CommandHandlers websub_commands();
 CommandHandlers address_commands();
 CommandHandlers subscription_commands();
 CommandHandlers list_commands();
+CommandHandlers reload_commands();
+CommandHandlers token_commands();
+CommandHandlers evidence_commands();
 
 // Runs one of the steps of the command's handler. A command that lacks it is refused.
 void run_step(CommandHandler::Step CommandHandler::* step, const Command& command,

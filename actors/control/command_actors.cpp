@@ -1,5 +1,6 @@
 #include "actors/control/call.hpp"
 #include "actors/control/spawn.hpp"
+#include "messages/commands/tokens.hpp"
 
 namespace serene {
 namespace {
@@ -15,6 +16,18 @@ class CommandRouter : public TypedActor<CommandRouter, CommandRouterActor> {
   }
 
   void on(Hello /*hello*/, const Respond<std::string>& respond) { respond(node().self.name); }
+
+  void start() override {
+    if (node().clustered() && node().self.api) read_tokens();
+  }
+
+ private:
+  // So that they are current whenever etcd goes away.
+  void read_tokens() {
+    on(RunCommand{command_of(ListTokens{})}, [this](const auto& /*tokens*/) {
+      after(node().environment.timing.reply, [this] { read_tokens(); });
+    });
+  }
 };
 
 // Does this node's part of a command.

@@ -92,7 +92,7 @@ void route_events(const Call<ReadEvents>& call) {
   // Each node gives its share of the page.
   auto share = call.request;
   const auto shards = shards_in(share.partition);
-  const auto nodes = call.node().settings.nodes.size();
+  const auto nodes = call.node().settings().nodes.size();
   share.limit = (page_size(share.limit) + nodes - 1) / nodes;
   ask_owners(call, share, shards, Unserved::skip, merge_events);
 }
@@ -243,7 +243,7 @@ void serve_seek(const Call<SeekConsumer>& call) {
 
 // Answers as soon as one node's log has changed, or else when all have waited in vain.
 void route_await(const Call<AwaitEvents>& call) {
-  const auto& nodes = call.node().settings.nodes;
+  const auto& nodes = call.node().settings().nodes;
   const auto unanswered = std::make_shared<std::size_t>(nodes.size());
   for (const auto& node : nodes) {
     call.self.ask_node(node.name, Serve{command_of(call.request)}, 2 * call.request.timeout,

@@ -48,7 +48,7 @@ void serve_feed(const Call<ExplainFeed>& call) {
   const auto feed = subscribed_feed(node, url);
   const auto job = job_for(feed, url);
   view::ExplainedFeed explained{.feed = {describe_feed(node, url, feed)},
-                                .host = host_of(node.settings, job ? job->host : url.host()),
+                                .host = host_of(node.settings(), job ? job->host : url.host()),
                                 .waiting_for = node.blocked_reason().value_or("")};
   for (const auto& poll : feed.recent) {
     const auto* const success = poll.entries > 0 ? "changed" : "unchanged";

@@ -3,6 +3,7 @@
 #include "actors/control/host_load.hpp"
 #include "actors/control/paging.hpp"
 #include "actors/host/controls.hpp"
+#include "actors/host/days.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/pacer.hpp"
 #include "actors/robots/robots_record.hpp"
@@ -23,7 +24,7 @@ struct CountFeeds {
 
 template <class C>
 std::string host_named(const Call<C>& call) {
-  return host_of(call.node().settings, call.request.host.host());
+  return host_of(call.node().settings(), call.request.host.host());
 }
 
 template <class C>
@@ -38,7 +39,7 @@ HostRecord load_host(const Context& node, const std::string& host) {
 view::Host describe_host(const Context& node, const std::string& host, const HostRecord& record,
                          const HostLoads& loads) {
   const auto controls = load_controls(node.store, host);
-  const Pacer pacer{record, controls.gap.value_or(gap_of(node.settings, host)), {}};
+  const Pacer pacer{record, controls.gap.value_or(gap_of(node.settings(), host)), {}};
   const auto load = loads.contains(host) ? loads.at(host) : HostLoad{};
   view::Host shown{.host = host,
                    .node = node.self.name,
@@ -69,7 +70,7 @@ std::vector<view::Robots> describe_robots(const Context& node, const std::string
                     .status = unless_zero(robots->status),
                     .fetched_at = robots->fetched_at,
                     .expires_at = robots->fresh_until,
-                    .group = robots->rules.own_group ? node.settings.bot.name : "*",
+                    .group = robots->rules.own_group ? node.settings().bot.name : "*",
                     .rules = robots->suspended ? 0 : robots->rules.rules.size(),
                     .crawl_delay = robots->rules.crawl_delay});
   }
@@ -80,13 +81,14 @@ std::vector<view::Robots> describe_robots(const Context& node, const std::string
 void serve_count(const Call<CountFeeds>& call) {
   const auto& node = call.node();
   const auto& host = call.request.host;
-  const bool is_group = std::ranges::count(node.settings.host_groups, host, &HostGroup::suffix) > 0;
+  const bool is_group =
+      std::ranges::count(node.settings().host_groups, host, &HostGroup::suffix) > 0;
   std::size_t feeds = 0;
   for (const Shard shard : call.shards) {
     const auto queues = is_group ? host_queues_of(shard, JobKind::poll)
                                  : host_queue_of({shard, JobKind::poll, host});
     node.store.scan(queues, [&](std::string_view key, auto /*demand*/) {
-      feeds += !is_group || host_of(node.settings, job_in(key).host) == host ? 1 : 0;
+      feeds += !is_group || host_of(node.settings(), job_in(key).host) == host ? 1 : 0;
       return true;
     });
   }
@@ -122,6 +124,11 @@ void serve_host(const Call<ExplainHost>& call) {
       explained.recent.push_back({note.at, std::string{name_of(note.purpose, note.for_robots)},
                                   note.url, unless_zero(note.status), note.error});
     }
+    for (const auto& count : days_of(node.store, host, record, node.now())) {
+      explained.days.push_back({to_rfc3339(count.day).substr(0, 10),
+                                std::string{name_of(count.purpose, count.for_robots)},
+                                unless_zero(count.status), count.requests, count.bytes});
+    }
     asked.answer(std::move(explained));
   });
 }
@@ -143,7 +150,15 @@ template <class C>
 void show_host(const Call<C>& call, std::size_t /*feeds_changed*/) {
   with_host_loads(call, [](const auto& asked, const HostLoads& loads) {
     const auto host = host_named(asked);
-    asked.answer(describe_host(asked.node(), host, load_host(asked.node(), host), loads));
+    Reply<view::Host> reply{
+        {describe_host(asked.node(), host, load_host(asked.node(), host), loads)}};
+    if (const auto& shown = reply.rows.front();
+        std::is_same_v<C, ResumeHost> && shown.paused_until) {
+      reply.warnings.push_back(
+          "resume ends only an operator's pause, and the host stays paused because " +
+          shown.pause_reason);
+    }
+    asked.reply(reply);
   });
 }
 

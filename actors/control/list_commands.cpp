@@ -22,7 +22,7 @@ struct EntryNames {
 void route_feeds(const Call<ListFeeds>& call) {
   const auto& owner = call.request.node;
   if (!owner.empty() &&
-      std::ranges::count(call.node().settings.nodes, owner, &NodeSettings::name) == 0) {
+      std::ranges::count(call.node().settings().nodes, owner, &NodeSettings::name) == 0) {
     throw Failure{ErrorCode::usage, "no node is named " + in_quotes(owner)};
   }
   auto shards = all_shards();
@@ -51,7 +51,7 @@ void serve_feeds(const Call<ListFeeds>& call) {
   const auto& wanted = call.request;
   const auto host = wanted.host ? wanted.host->host() : "";
   const bool has_one_home =
-      wanted.host && std::ranges::count(node.settings.host_groups, host, &HostGroup::suffix) == 0;
+      wanted.host && std::ranges::count(node.settings().host_groups, host, &HostGroup::suffix) == 0;
   const auto scan = [&](Shard shard, const Disk::Visit& visit, std::string_view after) {
     if (has_one_home && shard != shard_of(host))
       return scan_moved_feeds(node.store, shard, host, visit, after);
@@ -64,7 +64,7 @@ void serve_feeds(const Call<ListFeeds>& call) {
     if (wanted.host) {
       // A feed that is gone is fetched from nowhere, and is listed by its name.
       const auto from = feed.next_poll_at ? url_of(fetch_url_of(feed, url)).host() : url.host();
-      if (from != host && host_of(node.settings, from) != host) return std::nullopt;
+      if (from != host && host_of(node.settings(), from) != host) return std::nullopt;
     }
     return describe_feed(node, url, feed);
   });

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+#include <set>
 
 #include "actors/control/routing.hpp"
+#include "base/config/changes.hpp"
 #include "base/config/values.hpp"
 #include "base/text.hpp"
 #include "messages/commands/nodes.hpp"
@@ -20,6 +22,18 @@ std::string api_address(const NodeSettings& node) {
                                                : *node.api);
 }
 
+// Each node has listed all its settings.
+void keep_only_differing_settings(Nodes& nodes) {
+  std::multiset<std::string> all;
+  for (const auto& node : nodes)
+    all.insert(node.differing_settings.begin(), node.differing_settings.end());
+  const auto up = std::ranges::count(nodes, true, &view::Node::up);
+  for (auto& node : nodes) {
+    std::erase_if(node.differing_settings,
+                  [&](const auto& setting) { return std::cmp_equal(all.count(setting), up); });
+  }
+}
+
 void gather_nodes(const BasicCall& call, bool only_this_node,
                   const std::function<void(Nodes)>& then) {
   ask_nodes(Call<ListNodes>{call}, only_this_node, call.node().environment.timing.reply,
@@ -31,18 +45,30 @@ void gather_nodes(const BasicCall& call, bool only_this_node,
                                                    .egress = node->egress,
                                                    .trouble = reply.error().message});
                 nodes.back().api = api_address(*node);
+                nodes.back().ipv6_egress = node->ipv6_egress;
               }
+              keep_only_differing_settings(nodes);
               then(std::move(nodes));
             });
 }
 
 void route_nodes(const Call<ListNodes>& call) {
-  gather_nodes(call, call.request.only_this_node,
-               [call](Nodes nodes) { call.reply({std::move(nodes)}); });
+  gather_nodes(call, call.request.only_this_node, [call](Nodes nodes) {
+    Reply<view::Node> reply{std::move(nodes)};
+    for (const auto& node : reply.rows) {
+      if (!node.differing_settings.empty())
+        reply.warnings.push_back(
+            fmt::format("node {} has {}", node.name, fmt::join(node.differing_settings, "; ")));
+    }
+    call.reply(reply);
+  });
 }
 
 void show_node(const Call<ListNodes>& call, const ClusterReport& cluster) {
   const auto& node = call.node();
+  std::vector<std::string> settings;
+  for (const auto& [name, value] : values_of(node.settings(), /*with_paths=*/false))
+    settings.push_back(fmt::format("{} = {}", name, in_quotes(value)));
   call.answer({.name = node.self.name,
                .up = true,
                .egress = node.self.egress,
@@ -54,7 +80,8 @@ void show_node(const Call<ListNodes>& call, const ClusterReport& cluster) {
                .unprotected_shards = cluster.unprotected_shards,
                .moving_shards = cluster.moving_shards,
                .replication_lag_seconds = cluster.replication_lag,
-               .replicated_bytes = cluster.replicated_bytes});
+               .replicated_bytes = cluster.replicated_bytes,
+               .differing_settings = std::move(settings)});
 }
 
 void serve_nodes(const Call<ListNodes>& call) {
@@ -106,7 +133,7 @@ void route_wait(const Call<WaitUntilSafe>& call) {
 
 void route_drain(const Call<DrainNode>& call) {
   const auto& name = call.request.name;
-  if (std::ranges::count(call.node().settings.nodes, name, &NodeSettings::name) == 0) {
+  if (std::ranges::count(call.node().settings().nodes, name, &NodeSettings::name) == 0) {
     throw Failure{ErrorCode::not_found, "no node is named " + in_quotes(name)};
   }
   if (!call.node().clustered()) {
@@ -135,7 +162,7 @@ void route_keys(const Call<ShowKeys>& call) {
 // A node that is away would go on serving a directory without the new key when it returns.
 void route_rotate(const Call<RotateKeys>& call) {
   const auto away =
-      call.node().settings.nodes.size() - 1 - call.node().reachable_peers.get().size();
+      call.node().settings().nodes.size() - 1 - call.node().reachable_peers.get().size();
   call.self.ask(ListKeys{.rotate = true}, call.then<Keys>([away](const auto& asked, Keys keys) {
     Reply<view::Key> reply{std::move(keys)};
     if (away > 0) {

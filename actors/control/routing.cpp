@@ -60,7 +60,7 @@ struct Scatter : std::enable_shared_from_this<Scatter> {
 
   // One node's own trouble, such as a full disk, must not keep readers from the other nodes.
   bool can_do_without(const Error& error) const {
-    const bool only_reads = !deadline && call.node().settings.nodes.size() > 1;
+    const bool only_reads = !deadline && call.node().settings().nodes.size() > 1;
     return error.code == ErrorCode::out_of_reach || (only_reads && is_our_fault(error.code));
   }
 
@@ -90,7 +90,8 @@ struct Scatter : std::enable_shared_from_this<Scatter> {
 }  // namespace
 
 bool knows_owners(const Context& node) {
-  return !node.etcd_lost || node.ownership.confirmed(node.now()) || node.settings.nodes.size() == 1;
+  return !node.etcd_lost || node.ownership.confirmed(node.now()) ||
+         node.settings().nodes.size() == 1;
 }
 
 std::vector<std::string> warnings_about(const Context& node, const std::vector<Shard>& missing) {
@@ -117,7 +118,7 @@ void pass_to_owner(const BasicCall& call, const Command& command, Shard shard) {
 void broadcast(const BasicCall& call, const Command& command, bool only_this_node, Duration timeout,
                const std::function<void(const std::vector<NodePart<std::string>>&)>& then) {
   const auto parts = std::make_shared<std::vector<NodePart<std::string>>>();
-  for (const auto& each : call.node().settings.nodes) {
+  for (const auto& each : call.node().settings().nodes) {
     if (!only_this_node || each.name == call.node().self.name) parts->push_back({&each});
   }
   const auto unanswered = std::make_shared<std::size_t>(parts->size());

@@ -14,7 +14,7 @@ inline FeedRecord subscribed_feed(const Context& node, const Url& url) {
 }
 
 inline view::Feed describe_feed(const Context& node, const Url& url, const FeedRecord& feed) {
-  return describe_feed(Vantage{node.store, node.settings, node.self.name, node.now()}, url, feed);
+  return describe_feed(Vantage{node.store, node.settings(), node.self.name, node.now()}, url, feed);
 }
 
 }  // namespace serene

@@ -1,6 +1,7 @@
 #include "actors/control/host_load.hpp"
 #include "actors/control/routing.hpp"
 #include "messages/commands/stats.hpp"
+#include "storage/event_log.hpp"
 
 namespace serene {
 namespace {
@@ -103,6 +104,38 @@ void route_stats(const Call<GetStats>& call) {
   ask_nodes(call, call.request.only_this_node, call.node().environment.timing.reply, merge_stats);
 }
 
+void add_shard(NodeFigures& figures, const Context& node, Shard shard) {
+  const auto head = node.store.head(shard);
+  auto& active = figures.feeds_by_status["active"];
+  active += static_cast<std::int64_t>(head.feeds);
+  for (const auto& [status, feeds] : head.failing) {
+    figures.feeds_by_status[std::string{name_of(status)}] += feeds;
+    active -= feeds;
+  }
+  for (const auto& [name, offset] : event_log::consumers(node.store, shard)) {
+    const auto lag = event_log::lag(node.store, shard, offset.position());
+    figures.lag_events[name] += static_cast<std::int64_t>(lag.events);
+    figures.lag_seconds[name] =
+        std::max(figures.lag_seconds[name], (node.now() - lag.oldest.value_or(end_of_time)) / 1s);
+  }
+}
+
+void route_figures(const Call<GetFigures>& call) {
+  const auto& node = call.node();
+  const auto& counters = node.counters;
+  NodeFigures figures{.disk_budget = node.settings().events.disk_budget,
+                      .request_time = counters.request_time.read(),
+                      .entry_delay = counters.entry_delay.read()};
+  for (const auto status : names_of(FeedStatus{})) figures.feeds_by_status[std::string{status}] = 0;
+  for (const Shard shard : node.ownership.serving()) add_shard(figures, node, shard);
+  for (std::size_t code = 0; code < counters.errors_by_code.size(); ++code) {
+    const auto errors = static_cast<std::int64_t>(counters.errors_by_code.at(code));
+    if (errors > 0)
+      figures.errors_by_code[std::string{name_of(static_cast<ErrorCode>(code))}] += errors;
+  }
+  call.answer(std::move(figures));
+}
+
 view::ActorKind describe_kind(Context& node, Kind kind) {
   const auto& totals = node.actor_stats.totals(kind);
   view::ActorKind shown{.node = node.self.name,
@@ -143,6 +176,7 @@ void serve_actors(const Call<ListActors>& call) {
 CommandHandlers stats_commands() {
   return {
       handler<GetStats>(route_stats, serve_stats),
+      handler<GetFigures>(route_figures, nullptr),
       handler<ListActors>(route_actors, serve_actors),
   };
 }

@@ -35,16 +35,16 @@ void edit_and_show(const Call<C>& call, const Url& name,
 
 template <class C>
 void route_settings(const Call<C>& call) {
-  value_or_throw(check_edit(call.request.settings, call.node().settings.fetch));
+  value_or_throw(check_edit(call.request.settings, call.node().settings().fetch));
   to_url_owner(call);
 }
 
 void add_feed_if_new(const Call<SubscribeFeed>& call, std::size_t /*changed*/) {
   const auto feed =
-      requested_subscription(call.node().settings, call.request.url, call.request.settings);
+      requested_subscription(call.node().settings(), call.request.url, call.request.settings);
   const auto stored = load_subscription(call.node().store, feed.url);
   const auto sealed =
-      stored ? std::optional{merged_secret(call.node().settings, *stored, feed.subscription)}
+      stored ? std::optional{merged_secret(call.node().settings(), *stored, feed.subscription)}
              : std::nullopt;
   call.self.ask(Subscribe{feed.url, feed.subscription},
                 call.then<Nothing>([name = feed.url, sealed](const auto& asked, Nothing) {
@@ -62,7 +62,7 @@ void serve_set(const Call<SetFeed>& call) {
   const auto& [name, edit] = call.request;
   const auto before = load_subscription(call.node().store, name);
   if (!before || (!edit.auth && !edit.secret_url)) return edit_and_show(call, name);
-  edit_and_show(call, name, resealed(call.node().settings, *before, edit));
+  edit_and_show(call, name, resealed(call.node().settings(), *before, edit));
 }
 
 void serve_unsubscribe(const Call<UnsubscribeFeed>& call) {
@@ -100,10 +100,10 @@ FeedSubscription imported_subscription(const Context& node, const AddFeeds& batc
                                        std::size_t index) {
   const auto details = batch.details.find(index);
   if (details == batch.details.end())
-    return requested_subscription(node.settings, batch.urls[index], {});
-  auto feed = requested_subscription(node.settings, batch.urls[index], details->second.settings);
+    return requested_subscription(node.settings(), batch.urls[index], {});
+  auto feed = requested_subscription(node.settings(), batch.urls[index], details->second.settings);
   auto prior = details->second.prior;
-  const auto latest = node.now() + intervals_for(feed.subscription, node.settings.fetch).longest;
+  const auto latest = node.now() + intervals_for(feed.subscription, node.settings().fetch).longest;
   if (prior.next_poll_at > latest) prior.next_poll_at = latest;
   feed.prior = std::make_shared<const PriorState>(std::move(prior));
   return feed;

@@ -36,8 +36,11 @@ void EntryWriter::add(Change& change, EntryToStore stored, Time now) {
 
   ++announced_;
   if (stored.novelty == Novelty::updated) {
-    return change.log(
-        {now, Event::Type::updated_entry, name, with_found_image(store_, feed_, std::move(entry))});
+    return change.log({.at = now,
+                       .type = Event::Type::updated_entry,
+                       .feed_url = name,
+                       .entry = with_found_image(store_, feed_, std::move(entry)),
+                       .cause = std::move(stored.cause)});
   }
   const auto date = entry.published ? entry.published : entry.updated;
   new_dates_.push_back(date);
@@ -47,7 +50,8 @@ void EntryWriter::add(Change& change, EntryToStore stored, Time now) {
               .type = Event::Type::new_entry,
               .feed_url = name,
               .entry = std::move(entry),
-              .backfill = backfill_});
+              .backfill = backfill_,
+              .cause = std::move(stored.cause)});
 }
 
 }  // namespace serene

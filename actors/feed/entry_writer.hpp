@@ -14,6 +14,7 @@ class EntryWriter {
   EntryWriter(const Store& store, Url feed) : store_{store}, feed_{std::move(feed)} {}
 
   void mark_as_backfill() { backfill_ = true; }
+  bool is_backfill() const { return backfill_; }
   Change write_for(FeedPart part, Time now);
 
   // One for each new entry.

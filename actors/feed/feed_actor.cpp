@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
 
+#include "actors/feed/capture.hpp"
 #include "actors/feed/catalogue.hpp"
 #include "actors/feed/poll_recorder.hpp"
 #include "actors/feed/previews.hpp"
@@ -38,14 +39,14 @@ class Feed : public TypedActor<Feed, FeedActor> {
     // An imported feed's poll gives way to the first add, unless its request has left already.
     after_poll_ = [this, subscription = subscribe.subscription] { first_add(subscription); };
     *poll_withdrawn_ = true;
-    ask(ReviewControls{host_of(node().settings, url_.host())},
+    ask(ReviewControls{host_of(node().settings(), url_.host())},
         [](const auto& /*else it gives way in its turn*/) {});
   }
 
   void on(const ReviewSettings& /*review*/, const Respond<Nothing>& respond) {
     // A poll that is under way reads the settings as it ends.
     if (!poll_withdrawn_)
-      value_or_throw(apply_settings(node().store, url_, node().settings.fetch, now()));
+      value_or_throw(apply_settings(node().store, url_, node().settings().fetch, now()));
     respond(Nothing{});
   }
 
@@ -56,8 +57,8 @@ class Feed : public TypedActor<Feed, FeedActor> {
       return respond(false);
     const auto subscription = load_subscription(node().store, url_).value_or(Subscription{});
     auto feed = *before;
-    note_push(feed, intervals_for(subscription, node().settings.fetch), poll_withdrawn_ != nullptr,
-              now());
+    note_push(feed, intervals_for(subscription, node().settings().fetch),
+              poll_withdrawn_ != nullptr, now());
     save(*before, feed);
     respond(true);
   }
@@ -133,7 +134,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (poll_withdrawn_) return respond(Woken{now()});
     const auto secret =
         is_private_name(url_)
-            ? secret_of(node().settings, load_subscription(node().store, url_).value())
+            ? secret_of(node().settings(), load_subscription(node().store, url_).value())
             : std::nullopt;
     if (!secret) {
       spdlog::error("feed_not_polled feed={} error={}", in_quotes(subject()),
@@ -146,9 +147,14 @@ class Feed : public TypedActor<Feed, FeedActor> {
                       .purpose = Purpose::poll,
                       .subject = url_,
                       .withdrawn = poll_withdrawn_,
-                      .validators = feed->validators};
+                      .validators = feed->validators,
+                      .hops = is_captured(node().store, url_, now())
+                                  ? std::make_shared<std::vector<CapturedHop>>()
+                                  : nullptr};
     fetch_feed(*this, fetch, *secret, feed->redirects,
-               [this, respond, withdrawn = poll_withdrawn_](Outcome outcome) {
+               [this, respond, withdrawn = poll_withdrawn_, hops = fetch.hops](Outcome outcome) {
+                 if (hops && !outcome.deferral && poll_withdrawn_ == withdrawn)
+                   keep_response(node().store, url_, outcome, std::move(*hops), now());
                  const auto end = [=, this, deferred = outcome.deferral.has_value(),
                                    redirects = outcome.redirects](const Woken& woken) {
                    const bool wanted = poll_withdrawn_ == withdrawn;
@@ -229,7 +235,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (const auto known = answer_without_fetch(node().store, url_, now()))
       return answer_subscribers(*known);
     const auto secret =
-        secret_of(node().settings, load_subscription(node().store, url_).value_or(subscription));
+        secret_of(node().settings(), load_subscription(node().store, url_).value_or(subscription));
     if (!secret) return answer_subscribers(fail(secret.error()));
     fetch_for(Purpose::first_add, std::bind_front(&Feed::finish_first_add, this, subscription),
               *secret);

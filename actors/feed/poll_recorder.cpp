@@ -114,7 +114,7 @@ void PollRecorder::record(Response& response, const Reading& reading, Change cha
   auto& node = self_.node();
   const auto before = load_feed(node.store, url_);
   if (!before || response.unsubscriptions != unsubscriptions_) return finish(response, Nothing{});
-  conclude({node.store, node.settings, url_, response.outcome, reading, response.first_add,
+  conclude({node.store, node.settings(), url_, response.outcome, reading, response.first_add,
             node.now(), node.environment.clock.wall(), node.self.name},
            *before, change);
   if (const auto written = node.store.write(std::move(change)); !written)
@@ -125,6 +125,14 @@ void PollRecorder::record(Response& response, const Reading& reading, Change cha
   counters.not_modified += reading && response.outcome.status() == 304 ? 1 : 0;
   counters.errors += reading ? 0 : 1;
   ++counters.polls;
+  // A parser names the code, and may have been subverted.
+  if (!reading)
+    ++counters.errors_by_code.at(static_cast<std::size_t>(reading.error().code) %
+                                 counters.errors_by_code.size());
+  for (const auto& date : response.entries.new_dates()) {
+    if (date && !response.entries.is_backfill())
+      counters.entry_delay.add(std::max(node.now() - *date, 0ms));
+  }
   if (!reading) {
     spdlog::info("poll_failed feed={} code={} error={}", in_quotes(url_.text()),
                  name_of(reading.error().code), in_quotes(reading.error().message));

@@ -58,7 +58,7 @@ void store_same_as(Context& node, const Url& url, const std::string& same_as) {
   feed.same_as = same_as;
   Change change{home_of(url)};
   change.put(Table::feed, url.text(), feed);
-  announce_changes(change, {node.store, node.settings, node.self.name, node.now()}, url, *before,
+  announce_changes(change, {node.store, node.settings(), node.self.name, node.now()}, url, *before,
                    feed);
   std::ignore = node.store.write(std::move(change));  // if it fails, the next poll finds the same
 }

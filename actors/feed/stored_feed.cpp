@@ -42,6 +42,8 @@ void save_feed(Change& change, const Url& url, const FeedRecord& before, const F
   if (const auto old = job_for(before, url)) change.cancel(*old);
   if (auto next = job_for(feed, url)) change.schedule(std::move(*next));
   change.put(Table::feed, url.text(), feed);
+  change.count_status(before.status, -1);
+  change.count_status(feed.status, 1);
 }
 
 std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& url, Time now) {
@@ -127,12 +129,14 @@ Result<bool> forget_feed(Store& store, const Url& url) {
   const auto& name = url.text();
   Change change{shard_of(url.host())};
   change.feeds_added = -1;
+  change.count_status(feed->status, -1);
   if (const auto job = job_for(*feed, url)) change.cancel(*job);
   end_lease(change, feed->push);
   if (const auto search = store.read<IconSearch>(change.shard, Table::icon_search, name)) {
     change.cancel(job_for(*search, change.shard, name));
   }
-  for (const auto table : {Table::subscription, Table::feed, Table::seen, Table::icon_search}) {
+  for (const auto table :
+       {Table::subscription, Table::feed, Table::seen, Table::icon_search, Table::capture}) {
     change.erase(table, name);
   }
   for (const auto table : {Table::entry, Table::found_image}) {

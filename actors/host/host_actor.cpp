@@ -4,6 +4,7 @@
 #include <list>
 
 #include "actors/host/controls.hpp"
+#include "actors/host/days.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/http_request.hpp"
 #include "actors/host/pacer.hpp"
@@ -30,6 +31,7 @@ std::string waits_in(HostRecord record) {
   record.expires_at = record.last_end = record.last_background_end = {};
   record.requests = record.background_passed_over = 0;
   record.recent.clear();
+  record.today.clear();
   for (auto& known : record.delays)
     known.confirmed_at = std::chrono::floor<std::chrono::days>(known.confirmed_at);
   return encode(record);
@@ -46,6 +48,8 @@ class Host : public TypedActor<Host, HostActor> {
         quiet_until_{quiet_until} {}
 
   void on(Fetch fetch, Respond<Fetched> respond) {
+    const bool reloaded = std::exchange(settings_, &node().settings()) != &node().settings();
+    if (reloaded && pacer_) pacer_->set_gap(load_gap_and_pause());
     const auto urgency = policy_of(fetch.purpose).urgency;
     const auto rivals = std::ranges::count(queue_, urgency, &Waiting::urgency);
     // robots.txt is never turned away, since the queue may be waiting for it.
@@ -95,7 +99,7 @@ class Host : public TypedActor<Host, HostActor> {
   Duration load_gap_and_pause() {
     const auto controls = load_controls(node().store, subject());
     *stopped_until_ = controls.paused_until;
-    return controls.gap.value_or(gap_of(node().settings, subject()));
+    return controls.gap.value_or(gap_of(node().settings(), subject()));
   }
 
   void save() {
@@ -105,6 +109,7 @@ class Host : public TypedActor<Host, HostActor> {
     const auto waits = waits_in(record);
     change.replicated =
         std::exchange(saved_waits_, waits) != waits || record.requests % copy_every == 1;
+    archive_past_days(pacer().today(), node().store, change, subject(), now());
     change.put(Table::host, subject(), record);
     if (record.paused_until > now())
       change.put(Table::throttled, subject(), Expiring{record.paused_until});
@@ -201,7 +206,7 @@ class Host : public TypedActor<Host, HostActor> {
       place->respond(
           fail(ErrorCode::robots_disallowed,
                fmt::format("{}/robots.txt disallows {} for {}", place->fetch.url.origin(),
-                           url_of(place->fetch.shown_url()).path(), node().settings.bot.name)));
+                           url_of(place->fetch.shown_url()).path(), node().settings().bot.name)));
     } else {
       place->respond(verdict.map([](const auto& open) { return Fetched{open.deferral}; }));
     }
@@ -231,7 +236,7 @@ class Host : public TypedActor<Host, HostActor> {
 
   void send(const Waiting& waiting, const Headers& signature) {
     const auto& fetch = waiting.fetch;
-    auto request = http_request_for(fetch, signature, node().settings.bot, node().self);
+    auto request = http_request_for(fetch, signature, node().settings().bot, node().self);
     request.keep_connection = std::ranges::any_of(queue_, [&](const Waiting& other) {
       return other.fetch.url.authority() == waiting.fetch.url.authority() &&
              pacer().spacing(other.fetch.purpose) <= longest_idle_connection;
@@ -242,6 +247,7 @@ class Host : public TypedActor<Host, HostActor> {
              node->ownership.may_continue(shard, time);
     };
     ++node().counters.requests;
+    sent_at_ = now();
     ++node().ownership.transfers(shard_);
     const auto resume = resuming<HttpResponse>(std::bind_front(&Host::finish, this));
     node().environment.transport.send(std::move(request),
@@ -253,8 +259,7 @@ class Host : public TypedActor<Host, HostActor> {
 
   void finish(Result<HttpResponse> outcome) {
     const auto& fetch = current_->fetch;
-    spdlog::debug("request purpose={} url={} status={}", name_of(fetch.purpose, fetch.for_robots),
-                  in_quotes(fetch.shown_url()), outcome ? outcome->status : 0);
+    keep_evidence(fetch, outcome);
     pacer().note_end(fetch, outcome, now(), node().environment.clock.wall());
     if (const auto& record = pacer().record(); record.paused_until > now()) {
       spdlog::warn("host_paused host={} until={} reason={}", in_quotes(subject()),
@@ -265,6 +270,23 @@ class Host : public TypedActor<Host, HostActor> {
         [](HttpResponse&& response) { return Fetched{.response = std::move(response)}; }));
   }
 
+  void keep_evidence(const Fetch& fetch, const Result<HttpResponse>& outcome) {
+    const int status = outcome ? outcome->status : 0;
+    const auto bytes = outcome ? outcome->body.size() : 0;
+    const auto purpose = name_of(fetch.purpose, fetch.for_robots);
+    const auto took = now() - sent_at_;
+    node().counters.request_time.add(took);
+    count_request(pacer().today(), {day_of(now()), fetch.for_robots ? Purpose::poll : fetch.purpose,
+                                    fetch.for_robots, status, 1, bytes});
+    if (spdlog::should_log(spdlog::level::debug))
+      spdlog::debug("request purpose={} url={} status={}", purpose, in_quotes(fetch.shown_url()),
+                    status);
+    if (!node().request_log.is_on()) return;
+    node().request_log.write(
+        {node().environment.clock.wall() - took, node().self.name, purpose, fetch.shown_url(),
+         status, outcome ? std::nullopt : std::optional{outcome.error().code}, took, bytes});
+  }
+
   void answer_current(Result<Fetched> answer) {
     std::exchange(current_, {})->respond(std::move(answer));
     advance();
@@ -272,6 +294,8 @@ class Host : public TypedActor<Host, HostActor> {
 
   Shard shard_;
   Time quiet_until_;
+  Time sent_at_;
+  const Settings* settings_ = nullptr;  // those that the gap was last read from
   std::optional<Pacer> pacer_;  // loaded in the actor's own turn, where a failure is contained
   // An operator's pause. The transport reads it too, to stop a transfer that is under way.
   std::shared_ptr<std::atomic<Time>> stopped_until_ = std::make_shared<std::atomic<Time>>();

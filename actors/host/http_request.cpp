@@ -15,6 +15,7 @@ HttpRequest http_request_for(const Fetch& fetch, const Headers& signature, const
       .max_bytes = limits.bytes,
       .cut_at_limit = limits.cut_at_limit,
       .form = fetch.form,
+      .ipv6_bind = node.ipv6_bind,
       .confidential = fetch.carries_secret()};
   request.headers.insert(request.headers.end(), fetch.headers.begin(), fetch.headers.end());
   request.headers.insert(request.headers.end(), signature.begin(), signature.end());

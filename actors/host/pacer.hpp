@@ -15,6 +15,7 @@ class Pacer {
   Pacer(HostRecord record, Duration gap, Time contacted_at);
 
   const HostRecord& record() const { return record_; }
+  std::vector<DayCount>& today() { return record_.today; }
   void set_gap(Duration gap) { gap_ = gap; }
 
   // The largest among the host's origins.

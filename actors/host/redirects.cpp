@@ -53,6 +53,21 @@ std::shared_ptr<void> withdraw_when_dropped(Fetch& fetch) {
   return {nullptr, [withdrawn = fetch.withdrawn](void*) { *withdrawn = true; }};
 }
 
+CapturedHop captured(const Fetch& fetch, const Result<Fetched>& fetched) {
+  CapturedHop hop{fetch.url.text(), fetch.headers};
+  if (fetched && !fetched->deferral) {
+    hop.status = fetched->response.status;
+    hop.headers = fetched->response.headers;
+  }
+  // R8: cookies are never stored.
+  for (auto* headers : {&hop.request_headers, &hop.headers}) {
+    for (auto& [name, value] : *headers) {
+      if (lower_case(name).ends_with("cookie")) value.resize(value.find('=') + 1);
+    }
+  }
+  return hop;
+}
+
 void fetch_hop(Actor& self, Fetch fetch, Progress progress, std::function<void(Outcome)> then) {
   fetch.headers =
       conditions_of(fetch.validators, fetch.url.text(), progress.redirects.visited.empty());
@@ -66,6 +81,7 @@ void fetch_hop(Actor& self, Fetch fetch, Progress progress, std::function<void(O
     if (!fetched && is_our_fault(fetched.error().code)) {
       fetched = Fetched{deferral_for(fetched.error(), self.now())};
     }
+    if (fetch.hops) fetch.hops->push_back(captured(fetch, fetched));
     if (!fetched) return then({here, {}, fail(fetched.error())});
     if (const auto& deferral = fetched->deferral) {
       return then({here, deferral, fail(deferral->reason)});

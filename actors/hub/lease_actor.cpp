@@ -53,7 +53,7 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
       Change change{shard_};
       change.cancel(wake.job);
       write(std::move(change));
-    } else if (node().settings.websub_callback.empty() ||
+    } else if (node().settings().websub_callback.empty() ||
                (lease->ending && lease->attempts >= tries_to_end)) {
       erase(*lease);
     } else if (!lease->ending && !is_wanted(*lease)) {
@@ -78,7 +78,7 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
       lease.attempts = 0;
       lease.expires_at = now() + length;
       // A hub must not get more requests out of us than a feed does.
-      lease.next_at = now() + std::max(length / 5 * 4, node().settings.fetch.min_interval);
+      lease.next_at = now() + std::max(length / 5 * 4, node().settings().fetch.min_interval);
     } else if (mode == "denied") {
       spdlog::warn("hub_denied feed={} hub={}", in_quotes(lease.feed_url), in_quotes(lease.hub));
       lease.expires_at = {};
@@ -132,7 +132,7 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
                       .purpose = Purpose::hub,
                       .subject = url_of(lease.feed_url),
                       .withdrawn = withdrawn_,
-                      .form = form_for(lease, node().settings.websub_callback + token_)};
+                      .form = form_for(lease, node().settings().websub_callback + token_)};
     fetch_with_redirects(*this, fetch, {},
                          [this, respond, asked = encode(lease)](const Outcome& outcome) {
                            const auto current = load();

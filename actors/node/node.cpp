@@ -37,7 +37,7 @@ class TlsDialer : public Dialer {
 };
 
 void require_source_addresses(const NodeSettings& node) {
-  for (const auto& address : {node.bind, node.on_demand_bind}) {
+  for (const auto& address : {node.bind, node.on_demand_bind, node.ipv6_bind}) {
     if (address.empty() || machine_has_address(address)) continue;
     // The address may only be late in coming up, so a service manager should try again.
     throw Failure{
@@ -134,6 +134,10 @@ Node::~Node() {
 
 Result<std::string> Node::execute(const Command& command) {
   return for_client(await(parts_->actors, RunCommand{command}));
+}
+
+const Settings& Node::settings() const {
+  return parts_->actors.node().settings();
 }
 
 bool Node::is_ready() const {

@@ -24,6 +24,9 @@ class Node {
   // Whether it is polling what is due. Any thread may ask, and the answer comes at once.
   bool is_ready() const;
 
+  // As of the latest reload.
+  const Settings& settings() const;
+
   // The signed key directory, with its headers.
   Result<HttpResponse> key_directory();
 

@@ -18,7 +18,7 @@ void own_everything(Context& node) {
   store.set_cluster_id(store.identity().id, false);
   ControlsByHost controls;
   for (const Shard shard : all_shards()) controls.merge(controls_in(store, shard));
-  controls = by_host(controls, node.settings, node.now());
+  controls = by_host(controls, node.settings(), node.now());
   for (const Shard shard : all_shards()) {
     const auto epoch = next_epoch(store.head(shard).version.epoch, node.now());
     value_or_throw(store.open(shard, epoch));

@@ -26,7 +26,7 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     if (!is_known(fetch.purpose)) {
       return respond(fail(ErrorCode::unavailable, "this node is too old to know the purpose"));
     }
-    const auto host = host_of(node().settings, fetch.url.host());
+    const auto host = host_of(node().settings(), fetch.url.host());
     const auto to = shard_of(host);
     if (const auto from = fetch.asker.empty() ? shard_of_asker(fetch) : to; from != to) {
       // The host's node would make the request, though this one could not store the answer.
@@ -98,7 +98,7 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   // A robots.txt is kept with its host's group, and everything else by its own name.
   Shard shard_of_asker(const Fetch& fetch) const {
     const auto& name = fetch.subject.host();
-    return shard_of(fetch.for_robots ? host_of(node().settings, name) : name);
+    return shard_of(fetch.for_robots ? host_of(node().settings(), name) : name);
   }
 
   template <Message T>

@@ -45,7 +45,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
 
  private:
   void send_to_all() {
-    for (const auto& each : node().settings.nodes) {
+    for (const auto& each : node().settings().nodes) {
       if (each.name != node().self.name && !resting_.contains(each.name)) send_to(each.name);
     }
   }

@@ -32,7 +32,7 @@ class Robots : public TypedActor<Robots, RobotsActor> {
     Respond<RobotsVerdict> respond;
   };
 
-  Shard shard_for(const Url& url) const { return shard_of(host_of(node().settings, url.host())); }
+  Shard shard_for(const Url& url) const { return shard_of(host_of(node().settings(), url.host())); }
 
   RobotsRecord load(const Url& url) const {
     return node()
@@ -63,7 +63,7 @@ class Robots : public TypedActor<Robots, RobotsActor> {
       return conclude(url, outcome, RobotsRules{});
     const auto fetched = std::make_shared<Outcome>(std::move(outcome));
     parse<RobotsRules>(
-        *this, {.resource = Resource::robots, .agent = node().settings.bot.name},
+        *this, {.resource = Resource::robots, .agent = node().settings().bot.name},
         *fetched->response, [=, this](const Result<RobotsRules>& rules, const auto& /*read_on*/) {
           if (rules || !is_our_fault(rules.error().code)) return conclude(url, *fetched, rules);
           defer(url, purpose, {fetched->redirects, deferral_for(rules.error(), now())});

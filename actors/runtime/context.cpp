@@ -8,8 +8,8 @@
 namespace serene {
 
 Context::Context(Settings all, const std::string& name, Environment surroundings)
-    : settings{std::move(all)},
-      self{node_named(settings, name)},
+    : live_settings{std::move(all)},
+      self{node_named(settings(), name)},
       environment{std::move(surroundings)},
       store{environment.disk, environment.incarnation,
             [this](ShardWrite write, auto scheduled, bool has_events) {
@@ -19,7 +19,9 @@ Context::Context(Settings all, const std::string& name, Environment surroundings
                 tell<JanitorActor>(MakeRoom{});
               if (!scheduled.empty()) tell<SchedulerActor>(JobsScheduled{std::move(scheduled)});
               if (clustered()) tell<ReplicatorActor>(Written{std::move(write)});
-            }} {}
+            }} {
+  value_or_throw(request_log.open(settings().request_log));
+}
 
 std::optional<std::string> Context::blocked_reason() const {
   if (!ownership.confirmed(now())) {
@@ -34,9 +36,9 @@ std::optional<std::string> Context::blocked_reason() const {
   if (auto reason = environment.transport.blocked_reason()) return reason;
   if (auto reason = environment.parser.blocked_reason()) return reason;
   // The log comes last, since its cure is to read it, which the other faults may prevent.
-  if (store.event_bytes() < settings.events.disk_budget) return std::nullopt;
+  if (store.event_bytes() < settings().events.disk_budget) return std::nullopt;
   return fmt::format("the event log has reached its disk budget of {} bytes{}",
-                     settings.events.disk_budget, log_holder.get());
+                     settings().events.disk_budget, log_holder.get());
 }
 
 std::optional<std::string> Context::trouble() const {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <caf/send.hpp>
+#include <list>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -10,8 +11,11 @@
 #include "actors/runtime/actor_stats.hpp"
 #include "actors/runtime/environment.hpp"
 #include "actors/runtime/ownership.hpp"
+#include "actors/runtime/request_log.hpp"
 #include "actors/runtime/services.hpp"
 #include "actors/runtime/signal.hpp"
+#include "base/histogram.hpp"
+#include "base/tokens.hpp"
 #include "storage/store.hpp"
 
 namespace serene {
@@ -29,10 +33,28 @@ class Shared {
     const std::scoped_lock lock{mutex_};
     value_ = std::move(value);
   }
+  void update(const auto& edit) {
+    const std::scoped_lock lock{mutex_};
+    edit(value_);
+  }
 
  private:
   mutable std::mutex mutex_;
   T value_;
+};
+
+// Keeps every version, since any thread may still be reading one.
+class LiveSettings {
+ public:
+  explicit LiveSettings(Settings first) { set(std::move(first)); }
+
+  const Settings& get() const { return *current_; }
+  // Only the command executor calls it.
+  void set(Settings next) { current_ = &versions_.emplace_back(std::move(next)); }
+
+ private:
+  std::list<Settings> versions_;
+  std::atomic<const Settings*> current_ = nullptr;
 };
 
 // Since the node started.
@@ -42,11 +64,22 @@ struct Counters {
   std::atomic<std::uint64_t> not_modified = 0;
   std::atomic<std::uint64_t> entries = 0;
   std::atomic<std::uint64_t> errors = 0;
+  std::array<std::atomic<std::uint64_t>, names_of(ErrorCode{}).size()> errors_by_code{};
+  Histogram request_time{{10ms, 50ms, 100ms, 250ms, 500ms, 1s, 2500ms, 5s, 15s, 60s}};
+  Histogram entry_delay{{1min, 5min, 15min, 30min, 1h, 2h, 4h, 12h, 24h, 168h}};
+};
+
+struct KnownTokens {
+  TokenList list;
+  Time read_at;
 };
 
 // What the actors of one node share. Everything in it is safe to use from any thread.
 struct Context {
   Context(Settings all, const std::string& name, Environment surroundings);
+
+  // A reference stays good after a reload, and shows the settings from before.
+  const Settings& settings() const { return live_settings.get(); }
 
   // The same on every node of a cluster, whatever their machines' clocks say.
   Time now() const { return environment.clock.now() + clock_offset.load(); }
@@ -59,7 +92,7 @@ struct Context {
 
   // From here on, the janitor drops acknowledged events before their retention is over.
   bool log_is_nearly_full() const {
-    return store.event_bytes() >= settings.events.disk_budget / 10 * 9;
+    return store.event_bytes() >= settings().events.disk_budget / 10 * 9;
   }
 
   // Sends a message that has no answer.
@@ -69,7 +102,7 @@ struct Context {
     if (const auto receiver = services.get<Handle>()) caf::anon_send(receiver, std::move(message));
   }
 
-  const Settings settings;
+  LiveSettings live_settings;
   const NodeSettings self;
   const Environment environment;
   Services services;
@@ -77,6 +110,8 @@ struct Context {
   Ownership ownership;
   ActorStats actor_stats;
   Counters counters;
+  RequestLog request_log;
+  Shared<KnownTokens> tokens;  // as etcd last gave them
   Shared<std::set<std::string>> reachable_peers;
   Signal event_signal{environment.incarnation};  // raised when there may be more events to read
   std::atomic<bool> room_requested = false;  // the janitor knows that the event log is nearly full

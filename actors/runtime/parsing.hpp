@@ -30,7 +30,7 @@ PartReceiver receiver_for(Actor& self, OnPart<T> on_part) {
 template <class T>
 void parse(Actor& self, ParseJob job, HttpResponse& response, OnPart<T> on_part) {
   job.content_type = response.header("Content-Type");
-  job.embed_hosts = self.node().settings.embed_hosts;
+  job.embed_hosts = self.node().settings().embed_hosts;
   // The body counts against the node's budget for as long as anything waits for its parts.
   OnPart<T> counted = [share = response.budget_share, status = response.status,
                        on_part = std::move(on_part)](auto part, auto read_on) {

@@ -32,7 +32,7 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
   // free.
   void make_room() {
     auto& store = node().store;
-    const auto budget = node().settings.events.disk_budget;
+    const auto budget = node().settings().events.disk_budget;
     const auto wanted = budget / 10 * 8;
     if (!making_room_ && !node().log_is_nearly_full()) return finish_making_room();
     making_room_ = true;
@@ -80,9 +80,9 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
   }
 
   void rest() {
-    after(std::clamp<Duration>(node().settings.events.retention / 4, 1s, 1min), [this] {
+    after(std::clamp<Duration>(node().settings().events.retention / 4, 1s, 1min), [this] {
       if (!node().log_is_nearly_full() && now() < next_trim_) return rest();
-      next_trim_ = now() + std::min(node().settings.events.retention / 4, longest_trim_interval);
+      next_trim_ = now() + std::min(node().settings().events.retention / 4, longest_trim_interval);
       sweeping_ = now() >= next_sweep_;
       if (sweeping_) next_sweep_ = now() + sweep_interval;
       tidy_from(0);
@@ -90,7 +90,7 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
   }
 
   void tidy_from(std::size_t index) {
-    const auto logged_before = now() - node().settings.events.retention;
+    const auto logged_before = now() - node().settings().events.retention;
     for (; index < shard_count; ++index) {
       const auto shard = static_cast<Shard>(index);
       if (node().ownership.phase(shard) != Ownership::Phase::serving) continue;

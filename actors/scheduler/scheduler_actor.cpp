@@ -106,7 +106,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
     });
   }
 
-  JobQueue queue_{node().store, node().settings};
+  JobQueue queue_{node().store, node().settings()};
   Alarm alarm_{*this, [this] { wake_what_is_due(); }};
   Time horizon_;  // what was due by then may start
   std::size_t started_in_burst_ = 0;

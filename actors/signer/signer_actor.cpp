@@ -18,7 +18,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
   void start() override {
     node().signer_problem.set("");
     if (auto ring = node().environment.load_keys())
-      signer_.emplace(node().settings.bot, std::move(*ring));
+      signer_.emplace(node().settings().bot, std::move(*ring));
     if (signer_ && node().clustered()) keep_in_step();
   }
 
@@ -123,7 +123,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
     if (const auto adopted = adopt(ring); !adopted) {
       // The peers will switch to the new key whether or not this node could store it.
       spdlog::error("keys_not_saved error={}", in_quotes(adopted.error().message));
-      signer_.emplace(node().settings.bot, std::move(ring));
+      signer_.emplace(node().settings().bot, std::move(ring));
     }
   }
 
@@ -133,7 +133,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
     } catch (const Failure& failure) {
       return fail(failure.error());
     }
-    signer_.emplace(node().settings.bot, ring);
+    signer_.emplace(node().settings().bot, ring);
     spdlog::info("keys_changed newest={} signs_from={}", key_id(ring.keys.back()),
                  to_rfc3339(ring.keys.back().signs_from));
     return Nothing{};

@@ -57,7 +57,7 @@ void tell_actors(Actor& self, const SubscriptionChange& change, const std::vecto
   for (const auto& [host, controls] : change.hosts) {
     self.ask(ReviewControls{host}, count);
     // A shorter pause or gap also frees what was waiting for the longer one.
-    for (const auto& each : self.node().settings.nodes) {
+    for (const auto& each : self.node().settings().nodes) {
       self.ask_node(each.name, HostResumed{host}, self.node().environment.timing.reply,
                     [](const auto& /*a queue that misses it reopens by itself*/) {});
     }
@@ -89,7 +89,7 @@ void apply_to_store(Actor& self, Shard shard, const SubscriptionChange& change,
     if (at_work) return Nothing{};
     for (const auto& url : change.removed) value_or_throw(forget_feed(node.store, url));
     for (const auto& url : edited)
-      value_or_throw(apply_settings(node.store, url, node.settings.fetch, node.now()));
+      value_or_throw(apply_settings(node.store, url, node.settings().fetch, node.now()));
     return Nothing{};
   });
   (stored && at_work) ? tell_actors(self, change, edited, then) : then(stored);

@@ -82,7 +82,7 @@ void ShardRecords::correct(Reconciliation how, const Rows& feeds, const Rows& co
   const auto listed = etcd_records::feeds_in(etcd(), shard_, feeds);
   const auto [in_store, in_etcd] =
       corrections_for(how, node_.store, shard_, listed, etcd_records::controls_in(etcd(), controls),
-                      node_.settings, node_.now());
+                      node_.settings(), node_.now());
   const bool refill = how == Reconciliation::refill;
   if (refill && log_.allows()) {
     spdlog::error(

@@ -40,7 +40,7 @@ class ShardRecords {
                const Then<Nothing>& then);
   void commit(Writes writes, const SubscriptionChange& change, const Then<Nothing>& then);
   void write_next(const std::shared_ptr<Writes>& writes, const Then<Nothing>& then);
-  const EtcdSettings& etcd() const { return node_.settings.etcd; }
+  const EtcdSettings& etcd() const { return node_.settings().etcd; }
 
   Actor& self_;
   Context& node_;

@@ -35,7 +35,7 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
   void on(ReviewSubscriptions /*review*/) {
     ++node().shards_in_doubt;
     node().environment.coordinator->read(
-        {etcd_records::fences_prefix(node().settings.etcd), "", shard_count},
+        {etcd_records::fences_prefix(node().settings().etcd), "", shard_count},
         resuming<etcd_records::Rows>([this](const Result<etcd_records::Rows>& fences) {
           if (fences) review(*fences);
           end_review(fences.has_value());
@@ -90,7 +90,7 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
     for (const Shard shard : node().ownership.serving()) {
       auto& [records, tasks, next_purge] = queues_[shard];
       if (!tasks.empty()) continue;
-      records.review(fences[etcd_records::fence_key(node().settings.etcd, shard)]);
+      records.review(fences[etcd_records::fence_key(node().settings().etcd, shard)]);
       Task task;
       if (now() >= next_purge) {
         task.tombstones = expired_tombstones(node().store, shard, now());

@@ -204,6 +204,21 @@ std::string read_bind(const Section& section, std::string_view key, std::string 
   return lower_case(address) == "any" ? "" : address;
 }
 
+void read_egress(const Section& section, NodeSettings& node) {
+  const Shape shape{"the IP address that publishers see", is_one_address};
+  if (!section.has_list("egress")) return section.read("egress", node.egress, shape);
+  std::vector<std::string> addresses;
+  section.read("egress", addresses, shape);
+  const auto ipv6 = std::ranges::partition(
+      addresses, [](const auto& text) { return IpAddress::parse(text)->is_v4(); });
+  if (addresses.empty() || ipv6.size() > 1 || addresses.size() - ipv6.size() > 1) {
+    section.refuse("egress",
+                   "egress must be one address, or a list of one IPv4 and one IPv6 address");
+  }
+  node.egress = addresses.front();
+  if (addresses.size() == 2) node.ipv6_egress = addresses.back();
+}
+
 NodeSettings read_node(const Section& section) {
   section.require({"name", "address", "egress", "data"});
   NodeSettings node;
@@ -217,8 +232,9 @@ NodeSettings read_node(const Section& section) {
   }
   section.read("api", node.api);
   section.read("public", node.public_pages);
-  section.read("egress", node.egress, {"the IP address that publishers see", is_one_address});
+  read_egress(section, node);
   node.bind = read_bind(section, "bind", node.egress);
+  node.ipv6_bind = node.ipv6_egress;
   node.on_demand_bind = read_bind(section, "on_demand_bind", node.bind);
   section.read_path("data", node.data);
   return node;
@@ -298,9 +314,11 @@ Settings parse_settings(std::string_view text, const std::filesystem::path& file
       table,
       file,
       "the top level",
-      {"bot", "cluster", "fetch", "events", "content", "websub", "host_group", "node"}};
+      {"bot", "cluster", "fetch", "events", "content", "log", "websub", "host_group", "node"}};
   Settings settings;
   settings.secrets = (std::filesystem::absolute(file).parent_path() / "secrets").lexically_normal();
+  settings.file = std::filesystem::absolute(file);
+  root.table("log", {"requests"}).read_path("requests", settings.request_log);
   settings.bot = read_bot(root);
   read_cluster(root, settings);
   settings.fetch = read_fetch(root);

@@ -32,6 +32,7 @@ class Section {
   std::vector<Section> tables(std::string_view key, const Keys& keys) const;
 
   bool has(std::string_view key) const { return table_->contains(key); }
+  bool has_list(std::string_view key) const { return table_->get_as<toml::array>(key) != nullptr; }
   void require(const Keys& keys) const;
 
   void read(std::string_view key, std::string& target, const Shape& shape) const;

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/config/values.hpp"
+#include "base/url.hpp"
 #include "net/signing/secrets.hpp"
 #include "web/public/public_site.hpp"
 
@@ -10,15 +11,19 @@ namespace serene {
 
 ServingNode::ServingNode(const Settings& settings, const NodeSettings& own)
     : api_token_{own.api ? read_api_token(settings.secrets) : ""}, node_{settings, own.name} {
+  if (!Url::parse(settings.bot.url).value().secure()) {
+    spdlog::warn(
+        "bot_url_not_https effect=\"verifiers of signatures read the keys only over HTTPS\"");
+  }
   if (own.public_pages) {
-    public_listener_.emplace(
-        *own.public_pages,
-        public_site(settings, [this] { return node_.key_directory(); }, executor()));
+    public_listener_.emplace(*own.public_pages,
+                             public_site(
+                                 std::bind_front(&Node::settings, &node_),
+                                 [this] { return node_.key_directory(); }, executor()));
     spdlog::info("listening listener=public address={}", to_text(*own.public_pages));
   }
   if (own.api) {
-    api_.emplace(*own.api, api_token_, settings.events, executor(),
-                 [this] { return node_.is_ready(); });
+    api_.emplace(*own.api, api_token_, executor(), [this] { return node_.is_ready(); });
     spdlog::info("listening listener=api address={}", to_text(*own.api));
   }
 }

@@ -5,11 +5,13 @@
 #include <spdlog/spdlog.h>
 
 #include "base/config/config.hpp"
+#include "base/text.hpp"
 #include "base/url.hpp"
 #include "cli/output/views.hpp"
 #include "cli/shell/shell.hpp"
 #include "cli/signals.hpp"
 #include "cli/standalone/serving_node.hpp"
+#include "messages/commands/nodes.hpp"
 #include "net/signing/secrets.hpp"
 
 namespace serene {
@@ -64,8 +66,14 @@ int run_node(const Invocation& call, const Console& /*console*/) {
   const auto settings = read_settings(call.config_file());
   const auto& own = configured_node(settings, call.value("name"));
   catch_stop_signals();
-  const ServingNode node{settings, own};
-  while (sleep_unless_stopped(1s)) node.throw_if_failed();
+  catch_reload_signal();
+  ServingNode node{settings, own};
+  while (sleep_unless_stopped(1s)) {
+    node.throw_if_failed();
+    if (!take_reload_request()) continue;
+    const auto outcome = node.executor()(command_of(Reload{.only_this_node = true}));
+    if (!outcome) spdlog::error("reload_failed error={}", in_quotes(outcome.error().message));
+  }
   return 0;
 }
 

@@ -30,10 +30,12 @@ struct EntryEvent {
   EntryChange change = EntryChange::added;
   Entry entry;
   bool backfill = false;
-  SERENE_FIELDS(type, at, feed_url, change, entry, backfill)
+  OptionalText cause;
+  SERENE_FIELDS(type, at, feed_url, change, entry, backfill, cause)
 
   static constexpr auto member_docs =
-      std::to_array<MemberDoc>({{"backfill", "The feed's first document listed the entry."}});
+      std::to_array<MemberDoc>({{"backfill", "The feed's first document listed the entry."},
+                                {"cause", "Why it counts as new or updated, in words."}});
 };
 
 struct ImageEvent {
@@ -122,7 +124,8 @@ inline view::Event view_of(const Event& event) {
           feed_url,
           event.type == new_entry ? view::EntryChange::added : view::EntryChange::updated,
           event.entry.value_or(Entry{}),
-          event.backfill};
+          event.backfill,
+          event.cause};
     case image:
       return view::ImageEvent{{}, at, feed_url, event.entry_key, event.url};
     case icon:

@@ -53,13 +53,27 @@ struct Request {
   SERENE_FIELDS(at, purpose, url, status, error)
 };
 
+struct Day {
+  std::string day;
+  std::string purpose;
+  std::optional<int> status;
+  std::uint64_t requests = 0;
+  std::uint64_t bytes = 0;
+  SERENE_FIELDS(day, purpose, status, requests, bytes)
+
+  static constexpr auto member_docs =
+      std::to_array<MemberDoc>({{"day", "In UTC, such as 2026-01-31."},
+                                {"bytes", "Of the bodies that were read, decompressed."}});
+};
+
 struct ExplainedHost {
   Inlined<Host> host;
   std::optional<std::size_t> feeds;
   std::vector<Robots> robots;
   std::vector<Request> recent;
   Duration round_seconds{};
-  SERENE_FIELDS(host, feeds, robots, recent, round_seconds)
+  std::vector<Day> days;
+  SERENE_FIELDS(host, feeds, robots, recent, round_seconds, days)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"feeds", "Those that are polled there; null while a node is out of reach."},

@@ -21,8 +21,11 @@ struct Node {
   Duration replication_lag_seconds{};
   std::uint64_t replicated_bytes = 0;
   OptionalText api;
+  OptionalText ipv6_egress;
+  std::vector<std::string> differing_settings;
   SERENE_FIELDS(name, up, egress, shards, standby_shards, draining, trouble, version,
-                unprotected_shards, moving_shards, replication_lag_seconds, replicated_bytes, api)
+                unprotected_shards, moving_shards, replication_lag_seconds, replicated_bytes, api,
+                ipv6_egress, differing_settings)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"unprotected_shards", "Those that it owns and that lack a current copy elsewhere."},
@@ -30,6 +33,8 @@ struct Node {
       {"replication_lag_seconds", "The age of the oldest write that a standby may lack."},
       {"replicated_bytes", "Sent to other nodes' copies since it started."},
       {"api", "The host and port of its HTTP API; null if it has no such listener."},
+      {"ipv6_egress", "Its second address, if it has one of each family."},
+      {"differing_settings", "Those in force here that some other node does not share."},
   });
 };
 
@@ -37,6 +42,13 @@ struct Drained {
   std::string name;
   std::size_t shards = 0;
   SERENE_FIELDS(name, shards)
+};
+
+struct Reloaded {
+  std::string node;
+  std::vector<std::string> changed;
+  std::vector<std::string> needs_restart;
+  SERENE_FIELDS(node, changed, needs_restart)
 };
 
 struct Copy {
@@ -58,8 +70,8 @@ struct ListNodes {
             .help = "List the nodes and their shards",
             .route = {"GET", "/v1/nodes", "listNodes"},
             .list = "nodes",
-            .columns = {"name", "up", "egress", "shards", "standby_shards", "unprotected_shards",
-                        "replication_lag_seconds", "draining", "trouble"}};
+            .columns = {"name", "up", "version", "egress", "shards", "standby_shards",
+                        "unprotected_shards", "replication_lag_seconds", "draining", "trouble"}};
   }
 };
 
@@ -143,6 +155,23 @@ struct BackUp {
   }
 };
 
-using NodeCommands = CommandList<ListNodes, WaitUntilSafe, DrainNode, ShowKeys, RotateKeys, BackUp>;
+struct Reload {
+  static constexpr std::string_view command = "reload";
+  using Row = view::Reloaded;
+  bool only_this_node = false;
+  bool only_check = false;
+  SERENE_FIELDS(only_this_node, only_check)
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "Have every node read its configuration again",
+            .route = {"POST", "/v1/reload", "reload",
+                      "If any node's file is bad, no node changes anything."},
+            .list = "reloaded"};
+  }
+};
+
+using NodeCommands =
+    CommandList<ListNodes, Reload, WaitUntilSafe, DrainNode, ShowKeys, RotateKeys, BackUp>;
 
 }  // namespace serene

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+
+#include "base/histogram.hpp"
 #include "messages/commands/declaration.hpp"
 
 namespace serene {
@@ -100,6 +103,27 @@ struct GetStats {
             .help = "Show the counters of the cluster and of each node",
             .route = {"GET", "/v1/stats", "stats"}};
   }
+};
+
+// What only the metrics show of a node.
+struct NodeFigures {
+  std::uint64_t disk_budget = 0;
+  std::map<std::string, std::int64_t> feeds_by_status;
+  std::map<std::string, std::int64_t> errors_by_code;
+  // These two are by consumer.
+  std::map<std::string, std::int64_t> lag_events;
+  std::map<std::string, std::int64_t> lag_seconds;
+  Histogram::Reading request_time;
+  Histogram::Reading entry_delay;
+  SERENE_FIELDS(disk_budget, feeds_by_status, errors_by_code, lag_events, lag_seconds, request_time,
+                entry_delay)
+};
+
+// The node that is asked answers for itself.
+struct GetFigures {
+  static constexpr std::string_view command = "figures";
+  using Row = NodeFigures;
+  SERENE_FIELDS()
 };
 
 struct ListActors {

@@ -4,11 +4,13 @@
 
 #include "base/text.hpp"
 #include "messages/commands/events.hpp"
+#include "messages/commands/evidence.hpp"
 #include "messages/commands/feeds.hpp"
 #include "messages/commands/hosts.hpp"
 #include "messages/commands/images.hpp"
 #include "messages/commands/nodes.hpp"
 #include "messages/commands/stats.hpp"
+#include "messages/commands/tokens.hpp"
 #include "messages/json_schema.hpp"
 
 namespace serene {
@@ -41,11 +43,13 @@ const std::vector<CommandSpec>& control_commands() {
   static const auto commands = [] {
     std::vector<CommandSpec> table;
     add(table, FeedCommands{});
+    add(table, EvidenceCommands{});
     add(table, ImageCommands{});
     add(table, HostCommands{});
     add(table, EventCommands{});
     add(table, StatsCommands{});
     add(table, NodeCommands{});
+    add(table, TokenCommands{});
     return table;
   }();
   return commands;

@@ -159,7 +159,7 @@ curl_socket_t Exchange::open_socket(const curl_sockaddr& destination) {
   }
   if (route_.source && !route_.source->bind_as_source(opened.get())) {
     const auto cause = system_message();
-    stop(fmt::format("this node cannot send from {}: {}", request_.bind, cause));
+    stop(fmt::format("this node cannot send from {}: {}", route_.source->text(), cause));
     return CURL_SOCKET_BAD;
   }
   opened_socket_ = true;

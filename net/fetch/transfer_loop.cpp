@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "net/fetch/route_choice.hpp"
 
 namespace serene {
 namespace {
@@ -19,38 +20,6 @@ constexpr Duration longest_budget_wait = 30s;
 // How long an unwanted body may take before keeping its connection is not worth it.
 constexpr Duration longest_discard = 1s;
 constexpr std::size_t starts_per_turn = 32;
-constexpr std::size_t most_destinations = 16;
-
-Result<Route> choose_route(const HttpRequest& request, const std::vector<IpAddress>& addresses,
-                           const AddressGuard& guard) {
-  Route route{.destinations = addresses, .source = IpAddress::parse(request.bind)};
-  if (!request.bind.empty() && !route.source) {
-    return fail(ErrorCode::unavailable, printable(request.bind) + " is no address to send from");
-  }
-  auto& usable = route.destinations;
-  std::erase_if(usable, [&](const IpAddress& address) { return !guard.allows(address); });
-  if (usable.empty()) {
-    return fail(ErrorCode::blocked_address,
-                fmt::format("{} is at {}, which is not a public address and not in allow_networks",
-                            request.url.host(), addresses.front().text()));
-  }
-  if (request.confidential && !request.url.secure()) {
-    std::erase_if(usable, [&](const IpAddress& address) { return !guard.lists(address); });
-    if (usable.empty())
-      return fail(ErrorCode::blocked_address,
-                  "a private feed needs https, or a host in allow_networks");
-  }
-  if (route.source) {
-    std::erase_if(usable, [&](const auto& one) { return one.is_v4() != route.source->is_v4(); });
-    if (usable.empty()) {
-      return fail(ErrorCode::connect,
-                  fmt::format("{} has no public IPv{} address to reach from {}", request.url.host(),
-                              route.source->is_v4() ? 4 : 6, request.bind));
-    }
-  }
-  usable.resize(std::min(usable.size(), most_destinations));
-  return route;
-}
 
 int on_socket(CURL* /*easy*/, curl_socket_t socket, int wanted, void* poller, void* /*assigned*/) {
   static_cast<Poller*>(poller)->watch(socket, Poller::Owner::curl,
@@ -137,7 +106,9 @@ void TransferLoop::start_queued() {
       continue;
     }
     const auto host = transfer->request.url.host();  // a copy: the answer may end the transfer
-    const int family = routes_.family_for(IpAddress::parse(transfer->request.bind), steady_now());
+    const auto source = IpAddress::parse(transfer->request.bind);
+    const int usual_family = routes_.family_for(source, steady_now());
+    const int family = transfer->request.ipv6_bind.empty() ? usual_family : AF_UNSPEC;
     resolver_.resolve(host, family, transfer->deadline,
                       [this, id = transfer->id](const auto& found) { connect(id, found); });
   }
@@ -237,7 +208,12 @@ void TransferLoop::conclude(Transfer& transfer, CURLcode code) {
     http1_only_.put(transfer.request.url.host(), {}, steady_now());
   }
   if (!result && !transfer.exchange->has_sent()) {
-    const auto fault = routes_.diagnose(transfer.exchange->route(), steady_now());
+    // The loss of a node's second family holds back the hosts that need it, and no others.
+    const auto& route = transfer.exchange->route();
+    const bool is_second =
+        !transfer.request.ipv6_bind.empty() && route.source && !route.source->is_v4();
+    const auto fault =
+        is_second ? Routes{}.diagnose(route, steady_now()) : routes_.diagnose(route, steady_now());
     if (fault) result = fail(ErrorCode::unavailable, *fault);
   }
   finish(transfer, std::move(result));

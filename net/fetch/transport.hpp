@@ -27,6 +27,7 @@ struct HttpRequest {
   // Optional. Asked just before sending and while under way; false ends the transfer.
   std::function<bool()> permitted;
   std::string form;           // URL-encoded; empty for a GET
+  std::string ipv6_bind;      // with `bind`: where to leave from for a host that has only IPv6
   bool confidential = false;  // it may travel only over HTTPS, or to `allow_networks`
 };
 

@@ -7,6 +7,7 @@
 
 #include "base/bytes.hpp"
 #include "base/ip_address.hpp"
+#include "base/text.hpp"
 
 namespace serene {
 namespace {
@@ -134,8 +135,14 @@ std::string ip_list(const std::vector<std::string>& addresses, Time now) {
                                    : fmt::format(R"({{"ipv6Prefix":"{}/128"}})", address->text());
     if (std::ranges::count(prefixes, prefix) == 0) prefixes.push_back(std::move(prefix));
   }
-  return fmt::format(R"({{"creationTime":"{}","prefixes":[{}]}})", to_rfc3339(now),
-                     fmt::join(prefixes, ","));
+  return fmt::format(R"({{"creationTime":"{}","prefixes":[{}],"synctoken":"{}"}})", to_rfc3339(now),
+                     fmt::join(prefixes, ","), ip_list_version(addresses));
+}
+
+std::string ip_list_version(std::vector<std::string> addresses) {
+  std::ranges::sort(addresses);
+  return std::to_string(
+      static_cast<std::uint32_t>(stable_hash(fmt::format("{}", fmt::join(addresses, " ")))));
 }
 
 }  // namespace serene

@@ -44,4 +44,7 @@ class RequestSigner {
 // The body of /bot/ips.json (P17). Repeats, and whatever is not an address, are left out.
 std::string ip_list(const std::vector<std::string>& addresses, Time now);
 
+// The `synctoken` of that list, which changes only with the addresses.
+std::string ip_list_version(std::vector<std::string> addresses);
+
 }  // namespace serene

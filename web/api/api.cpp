@@ -1,9 +1,7 @@
 #include "web/api/api.hpp"
 
 #include <fmt/format.h>
-#include <sodium.h>
 
-#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "messages/commands/bulk.hpp"
 #include "messages/commands/events.hpp"
@@ -67,10 +65,9 @@ HttpResponse download_icon(const Execute& execute, const Arguments& arguments) {
 
 }  // namespace
 
-Api::Api(const Endpoint& endpoint, const std::string& token, const EventSettings& events,
-         Execute execute, std::function<bool()> is_ready)
-    : token_digest_{sha256(token)},
-      events_{events},
+Api::Api(const Endpoint& endpoint, const std::string& token, Execute execute,
+         std::function<bool()> is_ready)
+    : access_{token, execute},
       execute_{std::move(execute)},
       is_ready_{std::move(is_ready)},
       server_{
@@ -85,21 +82,14 @@ Api::~Api() {
 HttpResponse Api::answer(const ServerRequest& request) {
   try {
     if (auto response = open_resource(request)) return std::move(*response);
-    if (is_authorised(request.headers)) return route(request);
-    return error_response(
-        {ErrorCode::unauthorized, "send the content of api.token as Authorization: Bearer TOKEN"});
+    return route(request, access_.identify(request.headers));
   } catch (const Failure& failure) {
     return error_response(failure.error());
   }
 }
 
-// Digests are compared, so the time taken tells nothing of the token, not even its length.
 bool Api::is_authorised(const Headers& headers) const {
-  constexpr std::string_view scheme = "Bearer ";
-  const auto header = header_value(headers, "Authorization");
-  if (!equals_ignoring_case(header.substr(0, scheme.size()), scheme)) return false;
-  const auto digest = sha256(trimmed(header.substr(scheme.size())));
-  return sodium_memcmp(digest.data(), token_digest_.data(), digest.size()) == 0;
+  return attempt([&] { return access_.identify(headers); }).has_value();
 }
 
 std::optional<HttpResponse> Api::open_resource(const ServerRequest& request) const {
@@ -111,7 +101,7 @@ std::optional<HttpResponse> Api::open_resource(const ServerRequest& request) con
     return json_response(json_of(view::Ready{ready}), ready ? 200 : 503);
   }
   if (path == "/metrics") {
-    return response_of("text/plain; version=0.0.4; charset=utf-8", metrics_text(execute_, events_));
+    return response_of("text/plain; version=0.0.4; charset=utf-8", metrics_text(execute_));
   }
   if (path == "/status.css") return response_of("text/css", std::string{status_page::style});
   if (const auto script = status_page::script(path))
@@ -124,13 +114,13 @@ std::optional<HttpResponse> Api::open_resource(const ServerRequest& request) con
   return page;
 }
 
-HttpResponse Api::route(const ServerRequest& request) {
+HttpResponse Api::route(const ServerRequest& request, const view::Token& token) {
   if (request.method == "GET" && request.path == "/v1")
-    return json_response(json_of(describe_operations()));
+    return json_response(json_of(describe_operations(token)));
   std::vector<std::string_view> methods;
   for (const auto& operation : operations()) {
     if (operation.route.path != request.path) continue;
-    if (operation.route.method == request.method) return perform(operation, request);
+    if (operation.route.method == request.method) return perform_as(token, operation, request);
     methods.push_back(operation.route.method);
   }
   if (methods.empty()) {
@@ -145,13 +135,37 @@ HttpResponse Api::route(const ServerRequest& request) {
   return refusal;
 }
 
-HttpResponse Api::perform(const CommandSpec& operation, const ServerRequest& request) {
-  auto arguments = arguments_in(request, operation);
+HttpResponse Api::perform_as(const view::Token& token, const CommandSpec& operation,
+                             const ServerRequest& request) {
+  const auto require = [&](const Arguments& given) {
+    const auto needed = scope_needed(operation, given);
+    if (token.scope >= needed) return;
+    throw Failure{ErrorCode::forbidden,
+                  fmt::format("this needs the scope {}, and the token {} has {}", name_of(needed),
+                              in_quotes(token.name), name_of(token.scope))};
+  };
+  Arguments arguments;
+  auto response = attempt([&] {
+    require({});
+    arguments = arguments_in(request, operation);
+    require(arguments);
+    return perform(operation, arguments, request);
+  });
+  if (!response) response = error_response(response.error());
+  log_change(token, operation, arguments, response->status);
+  return std::move(*response);
+}
+
+HttpResponse Api::perform(const CommandSpec& operation, Arguments arguments,
+                          const ServerRequest& request) {
   if (operation.is<ImportList>()) return import_list(execute_, request.body);
   if (operation.is<ExportList>()) return export_list(execute_, export_format(arguments["format"]));
   if (operation.is<DownloadIcon>()) return download_icon(execute_, arguments);
-  if (operation.is<ReadEvents>())
-    return reply_response(operation, long_poll_.read(arguments, request.client_has_left));
+  if (operation.is<ReadEvents>()) {
+    auto events = long_poll_.read(arguments, request.client_has_left);
+    access_.identify(request.headers);  // the token may have been revoked during the wait
+    return reply_response(operation, std::move(events));
+  }
   return reply_response(operation, run(execute_, operation, arguments));
 }
 

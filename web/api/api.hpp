@@ -6,6 +6,7 @@
 #include "base/settings.hpp"
 #include "messages/commands/table.hpp"
 #include "net/server/http_server.hpp"
+#include "web/api/access.hpp"
 #include "web/api/long_poll.hpp"
 
 namespace serene {
@@ -14,8 +15,8 @@ namespace serene {
 class Api {
  public:
   // Throws Failure if it cannot listen.
-  Api(const Endpoint& endpoint, const std::string& token, const EventSettings& events,
-      Execute execute, std::function<bool()> is_ready);
+  Api(const Endpoint& endpoint, const std::string& token, Execute execute,
+      std::function<bool()> is_ready);
   Api(const Api&) = delete;
   Api& operator=(const Api&) = delete;
   ~Api();
@@ -24,11 +25,13 @@ class Api {
   HttpResponse answer(const ServerRequest& request);
   bool is_authorised(const Headers& headers) const;
   std::optional<HttpResponse> open_resource(const ServerRequest& request) const;
-  HttpResponse route(const ServerRequest& request);
-  HttpResponse perform(const CommandSpec& operation, const ServerRequest& request);
+  HttpResponse route(const ServerRequest& request, const view::Token& token);
+  HttpResponse perform_as(const view::Token& token, const CommandSpec& operation,
+                          const ServerRequest& request);
+  HttpResponse perform(const CommandSpec& operation, Arguments arguments,
+                       const ServerRequest& request);
 
-  std::string token_digest_;
-  EventSettings events_;
+  Access access_;
   Execute execute_;
   std::function<bool()> is_ready_;  // asks no actor, so that no command can delay it
   LongPoll long_poll_{execute_};

@@ -79,13 +79,52 @@ std::string sample(const Metric& metric, std::string_view labels, const Json& ro
   return fmt::format("serenebot_{}{{{}}} {}\n", metric.name, labels, dump(row.at(metric.member)));
 }
 
+std::string family(std::string_view name, std::string_view help, std::string_view node_label,
+                   std::string_view label, const std::map<std::string, std::int64_t>& values) {
+  auto text = heading({name, nullptr, help});
+  for (const auto& [key, value] : values)
+    text += fmt::format("serenebot_{}{{{},{}={}}} {}\n", name, node_label, label, dump(key), value);
+  return text;
+}
+
+std::string histogram(std::string_view name, std::string_view help, std::string_view labels,
+                      const Histogram::Reading& reading) {
+  auto text = fmt::format("# HELP serenebot_{0} {1}\n# TYPE serenebot_{0} histogram\n", name, help);
+  std::uint64_t count = 0;
+  for (std::size_t index = 0; index < reading.counts.size(); ++index) {
+    count += reading.counts[index];
+    const auto bound =
+        index < reading.bounds.size() ? dump(in_seconds(reading.bounds[index])) : "+Inf";
+    text += fmt::format("serenebot_{}_bucket{{{},le=\"{}\"}} {}\n", name, labels, bound, count);
+  }
+  return text + fmt::format("serenebot_{0}_sum{{{1}}} {2}\nserenebot_{0}_count{{{1}}} {3}\n", name,
+                            labels, dump(in_seconds(reading.sum)), count);
+}
+
+std::string figures_text(const NodeFigures& figures, std::string_view node) {
+  return family("feeds_by_status", "Feeds in the node's shards.", node, "status",
+                figures.feeds_by_status) +
+         family("errors_by_code_total", "Polls that failed.", node, "code",
+                figures.errors_by_code) +
+         family("consumer_lag_events", "Events of the node's shards that are not acknowledged.",
+                node, "consumer", figures.lag_events) +
+         family("consumer_lag_seconds", "Age of the oldest of them.", node, "consumer",
+                figures.lag_seconds) +
+         histogram("request_duration_seconds", "Time from a request to the end of its response.",
+                   node, figures.request_time) +
+         histogram("entry_delay_seconds",
+                   "Time from a new entry's date to its event, backfill apart.", node,
+                   figures.entry_delay);
+}
+
 }  // namespace
 
-std::string metrics_text(const Execute& execute, const EventSettings& events) {
+std::string metrics_text(const Execute& execute) {
+  const auto figures = run(execute, GetFigures{}).rows.at(0);
   auto node = json_of(local_rows<ListNodes>(execute).at(0));
   node.update(json_of(local_stats(execute)));
   node["ready"] = node.at("ready").get<bool>() ? 1 : 0;
-  node["budget"] = events.disk_budget;
+  node["budget"] = figures.disk_budget;
   node["cpu"] = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
   node["memory"] = resident_bytes();
   const auto node_label = "node=" + dump(node.at("name"));
@@ -93,6 +132,9 @@ std::string metrics_text(const Execute& execute, const EventSettings& events) {
   std::string text;
   for (const auto& metric : node_metrics)
     text += heading(metric) + sample(metric, node_label, node);
+  text += family("build_info", "Always 1; its label is the version.", node_label, "version",
+                 {{node.at("version").get<std::string>(), 1}});
+  text += figures_text(figures, node_label);
   const auto kinds = json_of(local_rows<ListActors>(execute));
   for (const auto& metric : actor_metrics) {
     text += heading(metric);

@@ -146,8 +146,11 @@ Json openapi_document() {
   }
   add_other_paths(paths, schemas);
   Json components;
-  components["securitySchemes"]["token"] = {
-      {"type", "http"}, {"scheme", "bearer"}, {"description", "The content of api.token."}};
+  components["securitySchemes"]["token"] = {{"type", "http"},
+                                            {"scheme", "bearer"},
+                                            {"description",
+                                             "The content of api.token, or a token from "
+                                             "/v1/tokens. GET /v1 gives each operation's scope."}};
   components["responses"]["failure"] = {
       {"description", "Refused or failed. With retry_at comes a Retry-After header."},
       {"content", json_content(schemas.of<view::Failure>())}};

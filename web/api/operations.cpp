@@ -6,6 +6,7 @@
 
 #include "base/suggestion.hpp"
 #include "base/text.hpp"
+#include "web/api/access.hpp"
 
 namespace serene {
 namespace {
@@ -71,14 +72,15 @@ const std::vector<CommandSpec>& operations() {
   return all;
 }
 
-view::Operations describe_operations() {
-  view::Operations all;
+view::Operations describe_operations(const view::Token& token) {
+  view::Operations all{.token = token};
   for (const auto& spec : operations()) {
     view::Operation operation{std::string{spec.route.method}, std::string{spec.route.path},
                               std::string{spec.help}};
     for (const auto& parameter : spec.parameters) {
       operation.parameters.push_back({std::string{parameter.name}, parameter.is_required()});
     }
+    operation.scope = scope_needed(spec, {});
     all.operations.push_back(std::move(operation));
   }
   return all;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "messages/commands/table.hpp"
+#include "messages/commands/tokens.hpp"
 #include "net/server/http_server.hpp"
 
 namespace serene {
@@ -20,12 +21,14 @@ struct Operation {
   std::string path;
   std::string summary;
   std::vector<Parameter> parameters;
-  SERENE_FIELDS(method, path, summary, parameters)
+  Scope scope = Scope::read;
+  SERENE_FIELDS(method, path, summary, parameters, scope)
 };
 
 struct Operations {
   std::vector<Operation> operations;
-  SERENE_FIELDS(operations)
+  Token token;  // the one that asked
+  SERENE_FIELDS(operations, token)
 };
 
 struct Alive {
@@ -44,7 +47,7 @@ struct Ready {
 const std::vector<CommandSpec>& operations();
 
 // The same, for someone who explores with curl.
-view::Operations describe_operations();
+view::Operations describe_operations(const view::Token& token);
 
 // The arguments may be in the query or in a JSON body. Throws Failure (usage).
 Arguments arguments_in(const ServerRequest& request, const CommandSpec& operation);

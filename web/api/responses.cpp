@@ -14,6 +14,8 @@ int status_of(ErrorCode code) {
       return 400;
     case unauthorized:
       return 401;
+    case forbidden:
+      return 403;
     case not_found:
       return 404;
     case host_paused:

@@ -175,7 +175,10 @@ std::string bot_page(const Settings& settings, const Language& language) {
 std::vector<std::string> egress_addresses(const Settings& settings) {
   std::vector<std::string> addresses;
   for (const auto& node : settings.nodes) {
-    if (std::ranges::count(addresses, node.egress) == 0) addresses.push_back(node.egress);
+    for (const auto& address : {node.egress, node.ipv6_egress}) {
+      if (!address.empty() && std::ranges::count(addresses, address) == 0)
+        addresses.push_back(address);
+    }
   }
   return addresses;
 }

@@ -61,11 +61,15 @@ HttpResponse page(const Settings& settings, const Language& language) {
           bot_page(settings, language)};
 }
 
-HttpResponse addresses(const Settings& settings) {
-  const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
-  return {200,
-          {{"Content-Type", "application/json"}, cacheable},
-          ip_list(egress_addresses(settings), now)};
+HttpResponse addresses(const Settings& settings, const ServerRequest& request) {
+  const auto listed = egress_addresses(settings);
+  const auto tag = '"' + ip_list_version(listed) + '"';
+  // It is weak, because creationTime differs between answers.
+  const Header etag{"ETag", "W/" + tag};
+  if (request.header("If-None-Match").find(tag) != std::string_view::npos)
+    return {304, {etag, cacheable}};
+  return {
+      200, {{"Content-Type", "application/json"}, etag, cacheable}, ip_list(listed, time_now())};
 }
 
 // Empty unless it is a hub's call. The callback's path may also be the start of the other paths.
@@ -78,11 +82,11 @@ std::string token_in(const ServerRequest& request, const Url& callback) {
 
 }  // namespace
 
-HttpServer::Handler public_site(const Settings& settings,
+HttpServer::Handler public_site(std::function<const Settings&()> settings,
                                 std::function<Result<HttpResponse>()> key_directory,
                                 Execute execute) {
-  const auto callback = Url::parse(settings.websub_callback);
-  return [settings, callback, key_directory = std::move(key_directory),
+  const auto callback = Url::parse(settings().websub_callback);
+  return [settings = std::move(settings), callback, key_directory = std::move(key_directory),
           execute = std::move(execute)](const ServerRequest& request) {
     if (const auto token = callback ? token_in(request, *callback) : ""; !token.empty())
       return answer_hub(execute, token, request);
@@ -92,9 +96,9 @@ HttpServer::Handler public_site(const Settings& settings,
       return refusal;
     }
     if (request.path == "/bot" || request.path == "/bot/") {
-      return page(settings, language_for(request));
+      return page(settings(), language_for(request));
     }
-    if (request.path == ip_list_path) return addresses(settings);
+    if (request.path == ip_list_path) return addresses(settings(), request);
     if (request.path == key_directory_path) {
       return key_directory().value_or(plain(503, "The keys are out of reach; try again shortly."));
     }

@@ -10,7 +10,7 @@ namespace serene {
 
 // What publishers may read: /bot, /bot/ips.json and the key directory. If WebSub is on, it
 // also passes hubs' calls to `execute`.
-HttpServer::Handler public_site(const Settings& settings,
+HttpServer::Handler public_site(std::function<const Settings&()> settings,
                                 std::function<Result<HttpResponse>()> key_directory,
                                 Execute execute = {});
 

@@ -1,0 +1,69 @@
+#include <cmath>
+#include <numeric>
+
+#include "actors/control/routing.hpp"
+#include "actors/control/shown_feed.hpp"
+#include "actors/feed/capture.hpp"
+#include "actors/feed/forecast.hpp"
+#include "actors/feed/week.hpp"
+#include "actors/host/host_name.hpp"
+#include "messages/commands/evidence.hpp"
+
+namespace serene {
+namespace {
+
+constexpr Duration longest_capture = 30 * one_day;
+
+void serve_capture(const Call<CaptureFeed>& call) {
+  const auto& [url, duration] = call.request;
+  subscribed_feed(call.node(), url);
+  if (is_private_name(url))
+    throw Failure{ErrorCode::usage,
+                  "a private feed's responses may hold its secret, and are never kept"};
+  if (duration > longest_capture)
+    throw Failure{ErrorCode::usage, "a capture lasts at most " + describe(longest_capture)};
+  const auto until = call.self.now() + duration;
+  value_or_throw(capture_until(call.node().store, url, until));
+  call.answer({url, until});
+}
+
+void serve_responses(const Call<ListResponses>& call) {
+  const auto& url = call.request.url;
+  subscribed_feed(call.node(), url);
+  auto capture = call.node().store.read<CaptureRecord>(home_of(url), Table::capture, url.text());
+  if (!capture)
+    return call.reply({.warnings = {"the feed is not being captured; `capture` starts that"}});
+  call.reply({std::move(capture->responses)});
+}
+
+void serve_forecast(const Call<ForecastFeed>& call) {
+  constexpr Time a_monday = std::chrono::sys_days{std::chrono::year{2024} / 1 / 1};
+  constexpr auto slots_per_hour = 1h / Slots{1};
+  const auto history = subscribed_feed(call.node(), call.request.url).history;
+  const double daily = history.empty() ? 0 : entries_per_day(history, call.self.now());
+  if (daily == 0) return call.reply({});
+  const auto week = forecast_week(history);
+  Reply<view::ForecastDay> reply;
+  auto time = a_monday;
+  for (const auto* day :
+       {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"}) {
+    auto& hours = reply.rows.emplace_back(view::ForecastDay{day}).hours;
+    for (; hours.size() < 24; time += 1h) {
+      const auto slots = std::span{week}.subspan(slot_of(time), slots_per_hour);
+      hours.push_back(std::round(1e4 * daily * std::accumulate(slots.begin(), slots.end(), 0.0) /
+                                 slots_per_day) /
+                      1e4);
+    }
+  }
+  call.reply(reply);
+}
+
+}  // namespace
+
+CommandHandlers evidence_commands() {
+  return {handler<CaptureFeed>(to_url_owner, serve_capture),
+          handler<ListResponses>(to_url_owner, serve_responses),
+          handler<ForecastFeed>(to_url_owner, serve_forecast)};
+}
+
+}  // namespace serene

@@ -1,0 +1,61 @@
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+#include "actors/control/routing.hpp"
+#include "base/config/changes.hpp"
+#include "base/config/config.hpp"
+#include "base/text.hpp"
+#include "messages/commands/nodes.hpp"
+
+namespace serene {
+namespace {
+
+void throw_if_any_refused(const std::vector<NodePart<Reply<view::Reloaded>>>& parts) {
+  for (const auto& [node, reply] : parts) {
+    if (reply || reply.error().code != ErrorCode::bad_config) continue;
+    throw Failure{ErrorCode::bad_config,
+                  fmt::format("node {}: {}", node->name, reply.error().message)};
+  }
+}
+
+// Every node checks its file before any applies one.
+void route_reload(const Call<Reload>& call) {
+  const auto timeout = call.node().environment.timing.reply;
+  const bool alone = call.request.only_this_node;
+  ask_nodes(Call<Reload>{call, {.only_check = true}}, alone, timeout,
+            [=](const auto& /*asked*/, const auto& checks) {
+              throw_if_any_refused(checks);
+              ask_nodes(call, alone, timeout, [](const auto& asked, const auto& parts) {
+                throw_if_any_refused(parts);
+                asked.reply(concatenated(parts));
+              });
+            });
+}
+
+void serve_reload(const Call<Reload>& call) {
+  auto& node = call.node();
+  const auto& running = node.settings();
+  if (running.file.empty()) throw Failure{ErrorCode::bad_config, "it was started without a file"};
+  const auto wanted = read_settings(running.file);
+  auto next = reloaded(running, wanted);
+  const view::Reloaded outcome{node.self.name, differences(running, next),
+                               differences(next, wanted)};
+  if (call.request.only_check) {
+    value_or_throw(RequestLog{}.open(next.request_log));
+    return call.answer(outcome);
+  }
+  value_or_throw(node.request_log.open(next.request_log));
+  if (!outcome.changed.empty()) node.live_settings.set(std::move(next));
+  spdlog::info("reloaded changed={} needs_restart={}",
+               in_quotes(fmt::format("{}", fmt::join(outcome.changed, ", "))),
+               in_quotes(fmt::format("{}", fmt::join(outcome.needs_restart, ", "))));
+  call.answer(outcome);
+}
+
+}  // namespace
+
+CommandHandlers reload_commands() {
+  return {handler<Reload>(route_reload, serve_reload)};
+}
+
+}  // namespace serene

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "base/enum_names.hpp"
+#include "base/fields.hpp"
+#include "base/time.hpp"
+
+namespace serene {
+
+// What a token of the HTTP API may do. Each includes those before it.
+enum class Scope : std::uint8_t { read, app, admin };
+
+constexpr auto names_of(Scope /*scope*/) {
+  return named("read", "app", "admin");
+}
+
+struct StoredToken {
+  std::string name;
+  Scope scope = Scope::read;
+  Time created_at;
+  std::string digest;  // SHA-256, which suffices for 256 random bits
+  SERENE_RECORD(name, scope, created_at, digest)
+};
+
+struct TokenList {
+  std::vector<StoredToken> tokens;
+  std::int64_t revision = 0;  // etcd's, once it has been read from there
+  SERENE_RECORD(tokens, revision)
+};
+
+}  // namespace serene

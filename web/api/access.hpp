@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/http.hpp"
+#include "messages/commands/table.hpp"
+#include "messages/commands/tokens.hpp"
+
+namespace serene {
+
+// Who sent a request, by its token.
+class Access {
+ public:
+  Access(const std::string& admin_token, Execute execute);
+
+  // Throws Failure if the token is missing or unknown, or cannot be checked just now.
+  view::Token identify(const Headers& headers) const;
+
+ private:
+  std::string admin_digest_;
+  Execute execute_;
+};
+
+Scope scope_needed(const CommandSpec& operation, const Arguments& arguments);
+
+// Logs an operation that changes something, with the name of its token and how it ended.
+void log_change(const view::Token& token, const CommandSpec& operation, const Arguments& arguments,
+                int status);
+
+}  // namespace serene
