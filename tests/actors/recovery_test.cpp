@@ -269,14 +269,21 @@ TEST_F(Housekeeping, NothingIsLeftOfAFeedTwoMonthsAfterItWasUnsubscribed) {
   web.serve(site + "/alias", redirect(301, "/previewed"));
   subscribe(site + "/alias");
   about(site + "/alias", "unsubscribe");
+  about(feed_url, "capture");
   run_for(2h);
+  for (const auto table : expiring_tables) {
+    if (table != Table::host_days && table != Table::unsubscribed) {
+      EXPECT_GT(stored(table), 0) << static_cast<char>(table);
+    }
+  }
+  run_for(2 * one_day);
   about(feed_url, "unsubscribe");
-  for (const auto table : expiring_tables) EXPECT_GT(stored(table), 0) << static_cast<char>(table);
+  for (const auto table : {Table::host_days, Table::unsubscribed}) EXPECT_GT(stored(table), 0);
   const auto requests = web.log().size();
 
   run_for(62 * one_day);
   EXPECT_THAT(web.log(), SizeIs(requests));
-  for (char letter = 'a'; letter <= 'z'; ++letter) {
+  for (char letter = 'A'; letter <= 'z'; ++letter) {
     const auto table = static_cast<Table>(letter);
     EXPECT_EQ(stored(table), table == Table::head ? 256 : 0) << letter;
   }

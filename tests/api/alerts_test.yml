@@ -13,6 +13,8 @@ tests:
       - {series: 'serenebot_event_log_bytes{node="a"}', values: 10+0x60}
       - {series: 'serenebot_event_log_budget_bytes{node="a"}', values: 100+0x60}
       - {series: 'serenebot_actor_restarts_total{node="a"}', values: 0+0x60}
+      - {series: 'serenebot_consumer_lag_seconds{node="a", consumer="well"}', values: 5+0x60}
+      - {series: 'serenebot_consumer_lag_seconds{node="b", consumer="idle"}', values: 0+60x60}
       - {series: 'up{job="serenebot", node="b"}', values: 1+0x10 0+0x50}
       - {series: 'serenebot_ready{node="b"}', values: 1+0x10 0+0x50}
       - {series: 'serenebot_shards{node="b"}', values: 0+0x10 128+0x50}
@@ -29,4 +31,4 @@ tests:
         eval_time: 60m
         exp_samples:
           - {labels: '{node="b"}', value: 7}
-          - {labels: '{}', value: 1}
+          - {labels: '{}', value: 2}

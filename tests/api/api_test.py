@@ -88,6 +88,10 @@ class Cluster(ApiTest):
         self.post("/v1/refresh", {"url": self.feed})
         changed = self.call("PATCH", "/v1/feed", {"url": self.feed, "priority": "high"})
         self.assertEqual(changed["priority"], "high")
+        self.post("/v1/capture", {"url": self.feed})
+        self.post("/v1/refresh", {"url": self.feed})
+        eventually(lambda: self.get("/v1/responses", url=self.feed)["responses"])
+        self.get("/v1/forecast", url=self.feed)
 
     def use_consumers(self):
         page = self.get("/v1/events", consumer="app")
@@ -142,6 +146,10 @@ class Cluster(ApiTest):
         copies = self.post("/v1/backup", {"dir": str(self.bot.folder / "copy")})["backup"]
         self.assertEqual(len(copies), 3)
         self.post("/v1/wait")
+        self.assertEqual(len(self.post("/v1/reload")["reloaded"]), 3)
+        self.post("/v1/tokens", {"name": "support", "scope": "read"})
+        self.assertEqual(len(self.get("/v1/tokens")["tokens"]), 1)
+        self.call("DELETE", "/v1/tokens", name="support")
         self.assertEqual(self.post("/v1/drain", {"name": "c"})["shards"], 0)
         os.kill(self.bot.pids["c"], signal.SIGKILL)
         self.assertIn("node c", self.get("/v1/stats")["warnings"][0])
@@ -231,6 +239,7 @@ class OneNode(ApiTest):
     def test_metrics_pass_promtool_and_have_what_the_alerts_need(self):
         self.start()
         self.subscribe_and_settle()
+        self.get("/v1/events", consumer="app")
         metrics = self.get("/metrics").decode()
         subprocess.run(["promtool", "check", "metrics"], input=metrics, text=True, check=True)
         self.assertIn('serenebot_entries_total{node="a"} 2\n', metrics)

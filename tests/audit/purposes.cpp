@@ -42,6 +42,8 @@ class Explainer {
     auto& visit = evidence_.visits[index];
     visit.last_held = request.at - decided;
     if (visit.hops.empty()) visit.first_held = visit.last_held;
+    adds_leave_elsewhere_ |=
+        visit.purpose == Purpose::first_add && !is_from_static_address(request);
     visit.hops.push_back(&request);
     evidence_.hops.push_back(
         {&request, std::move(url), late ? Purpose::late : visit.purpose, decided});
@@ -99,6 +101,10 @@ class Explainer {
     const bool conditional =
         request.headers.contains("if-none-match") || request.headers.contains("if-modified-since");
     if (conditional && subscribed != Subscribed::no) return Purpose::poll;
+    // A feed that redirects has no validators for its own URL, but its address may tell.
+    if (subscribed == Subscribed::perhaps && adds_leave_elsewhere_ &&
+        is_from_static_address(request) && !evidence_.called("preview", feed, at, at))
+      return Purpose::poll;
     if (subscribed == Subscribed::yes) {
       if (is_for_preview(feed, request)) return Purpose::preview;
       const bool adding = evidence_.called("subscribe", feed, at, at) && is_only_imported(feed, at);
@@ -110,6 +116,10 @@ class Explainer {
     // A poll may already have been waiting its turn when the feed was unsubscribed.
     const bool queued = evidence_.called("unsubscribe", feed, at - 10 * minute, at);
     return queued ? Purpose::poll : Purpose::unexplained;
+  }
+
+  bool is_from_static_address(const Request& request) const {
+    return std::ranges::count(evidence_.setup.addresses, request.from) > 0;
   }
 
   // Whether an import began the subscription, and no fetch has surely succeeded since.
@@ -163,6 +173,7 @@ class Explainer {
   std::map<const Request*, Seconds> late_;
   std::map<std::string, std::string> feeds_;  // where each may be fetched, and its name
   std::map<std::string, Seconds> fetched_;    // the last success of each feed that was surely kept
+  bool adds_leave_elsewhere_ = false;
   std::set<std::string> hubs_;
   std::set<std::string> pages_;
   std::set<std::string> icons_;

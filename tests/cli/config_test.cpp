@@ -158,6 +158,11 @@ TEST(Config, AMistakeGivesItsLineAndTheCure) {
     EXPECT_THAT(refusal(one_node + mistake), HasSubstr(message));
   }
   EXPECT_THAT(refusal(""), HasSubstr("add a [[node]]"));
+  const std::string one = R"("192.0.2.1")";
+  const auto both = parse(replaced(one_node, one, R"(["2001:db8::1", "192.0.2.1"])")).nodes.at(0);
+  EXPECT_EQ(both.bind + " " + both.ipv6_bind, "192.0.2.1 2001:db8::1");
+  EXPECT_THAT(refusal(replaced(one_node, one, R"(["192.0.2.1", "192.0.2.2"])")),
+              HasSubstr("one IPv4 and one IPv6"));
   EXPECT_THAT(refusal(replaced(one_node, "egress", "#")), HasSubstr(R"(needs "egress")"));
   EXPECT_THAT(refusal(replaced(one_node, "192.0.2.1", "0.0.0.0")), HasSubstr("line 4: egress"));
   EXPECT_THAT(refusal(replaced(one_node, R"("a")", "'../a'")), HasSubstr("line 2: name"));

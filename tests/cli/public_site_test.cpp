@@ -12,7 +12,8 @@ using testing::Not;
 class PublicSite : public testing::Test {
  protected:
   HttpResponse answer(const ServerRequest& request) {
-    return public_site(settings, [this] { return directory; })(request);
+    return public_site([this]() -> const Settings& { return settings; },
+                       [this] { return directory; })(request);
   }
 
   std::string language_for(const std::string& accepted) {
@@ -93,6 +94,14 @@ TEST_F(PublicSite, Rfc9110AcceptLanguageIsWeighed) {
 TEST_F(PublicSite, P17ListsTheAddresses) {
   EXPECT_THAT(answer({"GET", "/bot/ips.json"}).body,
               AllOf(HasSubstr("192.0.2.1/32"), HasSubstr("2001:db8::2/128")));
+}
+
+TEST_F(PublicSite, P17TheListsTagChangesOnlyWithTheAddresses) {
+  const std::string tag{answer({"GET", "/bot/ips.json"}).header("ETag")};
+  const ServerRequest again{"GET", "/bot/ips.json", {}, {{"if-none-match", tag}}};
+  EXPECT_EQ(answer(again).status, 304);
+  settings.nodes.front().ipv6_egress = "2001:db8::1";
+  EXPECT_THAT(answer(again).body, HasSubstr("2001:db8::1/128"));
 }
 
 TEST_F(PublicSite, P16ServesTheSignedDirectoryOrSaysToComeBack) {

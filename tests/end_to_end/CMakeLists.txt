@@ -14,6 +14,7 @@ end_to_end(single_node single_node_test bad_days_test nginx_test signatures_test
 end_to_end(documents_and_delivery documents_test delivery_test)
 end_to_end(websub_and_settings websub_test settings_test)
 end_to_end(reader_service reader_test private_feeds_test)
+end_to_end(on_call on_call_test)
 end_to_end(cluster_faults faults_test)
 end_to_end(cluster_operations operations_test tls_test)
 end_to_end(cluster_data copies_test etcd_test)

@@ -39,9 +39,10 @@ TEST(JsonShape, AnEventHasTheFieldsOfItsType) {
     if (json.contains("entry")) json["entry"] = Json(json["entry"]["key"]);
     return dump(json);
   };
-  EXPECT_EQ(shown(new_entry), R"({"type":"entry","change":"new","entry":"k","backfill":false})");
+  EXPECT_EQ(shown(new_entry),
+            R"({"type":"entry","change":"new","entry":"k","backfill":false,"cause":null})");
   EXPECT_EQ(shown(updated_entry),
-            R"({"type":"entry","change":"updated","entry":"k","backfill":false})");
+            R"({"type":"entry","change":"updated","entry":"k","backfill":false,"cause":null})");
   EXPECT_EQ(shown(image), R"({"type":"image","entry_key":"e","image_url":"u"})");
   EXPECT_EQ(shown(icon), R"({"type":"icon","icon_url":"u","media_type":"m"})");
   EXPECT_EQ(shown(feed),

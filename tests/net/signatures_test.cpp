@@ -181,9 +181,14 @@ TEST(KeyRing, ExactlyOneOfTwoDifferentRingsSupersedesTheOther) {
 }
 
 TEST(IpList, P17_HasOnePrefixForEachAddress) {
-  EXPECT_EQ(ip_list({"192.0.2.1", "2001:DB8::1", "192.0.2.1", ""}, start),
+  const std::vector<std::string> addresses{"192.0.2.1", "2001:DB8::1", "192.0.2.1", ""};
+  EXPECT_EQ(ip_list(addresses, start),
             R"({"creationTime":"2025-01-01T00:00:05Z","prefixes":[{"ipv4Prefix":"192.0.2.1/32"},)"
-            R"({"ipv6Prefix":"2001:db8::1/128"}]})");
+            R"({"ipv6Prefix":"2001:db8::1/128"}],"synctoken":")" +
+                ip_list_version(addresses) + R"("})");
+  EXPECT_EQ(ip_list_version({"192.0.2.1", "192.0.2.2"}),
+            ip_list_version({"192.0.2.2", "192.0.2.1"}));
+  EXPECT_NE(ip_list_version({"192.0.2.1", "192.0.2.2"}), ip_list_version({"192.0.2.1"}));
 }
 
 }  // namespace
