@@ -264,6 +264,60 @@ paths:
             application/json:
               schema: {$ref: '#/components/schemas/Entries'}
         default: {$ref: '#/components/responses/failure'}
+  /v1/capture:
+    post:
+      operationId: capture
+      summary: Keep a feed's latest responses for a while
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [url]
+              properties:
+                url: {type: string, description: The feed.}
+                for: {type: string, description: 'Up to 30d, or 0s to stop (default: 1d).'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Capture'}
+        default: {$ref: '#/components/responses/failure'}
+  /v1/responses:
+    get:
+      operationId: listResponses
+      summary: Show a feed's captured responses; --json adds hops, headers and bodies
+      parameters:
+      - name: url
+        in: query
+        required: true
+        schema: {type: string, description: The feed.}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Responses'}
+        default: {$ref: '#/components/responses/failure'}
+  /v1/forecast:
+    get:
+      operationId: forecast
+      summary: When in the week a feed is expected to post
+      description: Empty until an entry has shown when the feed posts.
+      parameters:
+      - name: url
+        in: query
+        required: true
+        schema: {type: string, description: The feed.}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Forecast'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/page:
     get:
       operationId: explainPage
@@ -553,6 +607,18 @@ paths:
             application/json:
               schema: {$ref: '#/components/schemas/Nodes'}
         default: {$ref: '#/components/responses/failure'}
+  /v1/reload:
+    post:
+      operationId: reload
+      summary: Have every node read its configuration again
+      description: If any node's file is bad, no node changes anything.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Nodes'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/wait:
     post:
       operationId: waitUntilSafe
@@ -636,6 +702,56 @@ paths:
             application/json:
               schema: {$ref: '#/components/schemas/Backup'}
         default: {$ref: '#/components/responses/failure'}
+  /v1/tokens:
+    get:
+      operationId: listTokens
+      summary: List the tokens of the HTTP API
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Tokens'}
+        default: {$ref: '#/components/responses/failure'}
+    post:
+      operationId: addToken
+      summary: Make a token, and show it once
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, scope]
+              properties:
+                name: {type: string, description: 'The token''s name, which the log gives for
+                    its changes.'}
+                scope:
+                  enum: [read, app, admin]
+                  description: What it may do.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/NewToken'}
+        default: {$ref: '#/components/responses/failure'}
+    delete:
+      operationId: removeToken
+      summary: Revoke a token
+      parameters:
+      - name: name
+        in: query
+        required: true
+        schema: {type: string, description: 'The token''s name, which the log gives for its
+            changes.'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Removed'}
+        default: {$ref: '#/components/responses/failure'}
   /v1:
     get:
       operationId: listOperations
@@ -689,7 +805,8 @@ paths:
       security: []
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: The content of api.token.}
+    token: {type: http, scheme: bearer, description: 'The content of api.token, or a token from
+        /v1/tokens. GET /v1 gives each operation''s scope.'}
   responses:
     failure:
       description: Refused or failed. With retry_at comes a Retry-After header.
@@ -702,7 +819,7 @@ components:
     ErrorCode:
       enum: [unavailable, bad_url, not_found, robots_disallowed, not_a_feed, http_error, rate_limited,
         bot_challenge, blocked_address, host_paused, too_large, timeout, dns, tls, connect,
-        redirect_loop, usage, bad_config, bad_file, no_node, unauthorized, unreadable]
+        redirect_loop, usage, bad_config, bad_file, no_node, unauthorized, unreadable, forbidden]
     AnnouncedFeed:
       type: object
       required: [url, title, type]
@@ -1079,6 +1196,82 @@ components:
           type: [string, 'null']
           description: Null on the last page. A page before it may be short or even empty.
         warnings: {$ref: '#/components/schemas/Warnings'}
+    Capture:
+      type: object
+      required: [url, until]
+      properties:
+        url: {type: string}
+        until: {type: string, format: date-time}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    Header:
+      type: object
+      required: [name, value]
+      properties:
+        name: {type: string}
+        value: {type: string}
+    CapturedHop:
+      type: object
+      required: [url, request_headers, status, headers]
+      properties:
+        url: {type: string}
+        request_headers:
+          type: array
+          items: {$ref: '#/components/schemas/Header'}
+          description: The conditional ones.
+        status:
+          type: [integer, 'null']
+        headers:
+          type: array
+          items: {$ref: '#/components/schemas/Header'}
+          description: Without the values of cookies.
+    CapturedResponse:
+      type: object
+      required: [at, url, status, error, hops, headers, bytes, body, truncated]
+      properties:
+        at: {type: string, format: date-time}
+        url: {type: string}
+        status:
+          type: [integer, 'null']
+        error:
+          oneOf:
+          - {$ref: '#/components/schemas/Error'}
+          - {type: 'null'}
+        hops:
+          type: array
+          items: {$ref: '#/components/schemas/CapturedHop'}
+          description: Every request of the poll, the last one too.
+        headers:
+          type: array
+          items: {$ref: '#/components/schemas/Header'}
+        bytes: {type: integer}
+        body: {type: string, description: 'Its first megabyte, decompressed. That of an error
+            is never read.'}
+        truncated: {type: boolean}
+    Responses:
+      type: object
+      required: [responses]
+      properties:
+        responses:
+          type: array
+          items: {$ref: '#/components/schemas/CapturedResponse'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    ForecastDay:
+      type: object
+      required: [day, hours]
+      properties:
+        day: {type: string, description: From Monday to Sunday.}
+        hours:
+          type: array
+          items: {type: number}
+          description: The entries expected in each of its 24 hours, in UTC.
+    Forecast:
+      type: object
+      required: [forecast]
+      properties:
+        forecast:
+          type: array
+          items: {$ref: '#/components/schemas/ForecastDay'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     PageStatus:
       enum: [pending, found, none, disallowed, retrying, resting, gone]
     Page:
@@ -1136,10 +1329,20 @@ components:
           oneOf:
           - {$ref: '#/components/schemas/ErrorCode'}
           - {type: 'null'}
+    Day:
+      type: object
+      required: [day, purpose, status, requests, bytes]
+      properties:
+        day: {type: string, description: 'In UTC, such as 2026-01-31.'}
+        purpose: {type: string}
+        status:
+          type: [integer, 'null']
+        requests: {type: integer}
+        bytes: {type: integer, description: 'Of the bodies that were read, decompressed.'}
     ExplainedHost:
       type: object
       required: [host, node, crawl_delay, spacing, queued, in_flight, requests, paused_until,
-        pause_reason, gap, feeds, robots, recent, round_seconds]
+        pause_reason, gap, feeds, robots, recent, round_seconds, days]
       properties:
         host: {type: string}
         node: {type: string}
@@ -1170,6 +1373,9 @@ components:
           items: {$ref: '#/components/schemas/Request'}
         round_seconds: {type: number, description: The least time that it takes to poll each
             of them once.}
+        days:
+          type: array
+          items: {$ref: '#/components/schemas/Day'}
         warnings: {$ref: '#/components/schemas/Warnings'}
     Host:
       type: object
@@ -1210,7 +1416,7 @@ components:
       enum: [new, updated]
     EntryEvent:
       type: object
-      required: [type, at, feed_url, change, entry, backfill]
+      required: [type, at, feed_url, change, entry, backfill, cause]
       properties:
         type: {const: entry}
         at: {type: string, format: date-time}
@@ -1218,6 +1424,9 @@ components:
         change: {$ref: '#/components/schemas/EntryChange'}
         entry: {$ref: '#/components/schemas/Entry'}
         backfill: {type: boolean, description: The feed's first document listed the entry.}
+        cause:
+          type: [string, 'null']
+          description: Why it counts as new or updated, in words.
     ImageEvent:
       type: object
       required: [type, at, feed_url, entry_key, image_url]
@@ -1411,7 +1620,7 @@ components:
     Node:
       type: object
       required: [name, up, egress, shards, standby_shards, draining, trouble, version, unprotected_shards,
-        moving_shards, replication_lag_seconds, replicated_bytes, api]
+        moving_shards, replication_lag_seconds, replicated_bytes, api, ipv6_egress, differing_settings]
       properties:
         name: {type: string}
         up: {type: boolean}
@@ -1435,6 +1644,13 @@ components:
         api:
           type: [string, 'null']
           description: The host and port of its HTTP API; null if it has no such listener.
+        ipv6_egress:
+          type: [string, 'null']
+          description: Its second address, if it has one of each family.
+        differing_settings:
+          type: array
+          items: {type: string}
+          description: Those in force here that some other node does not share.
     Nodes:
       type: object
       required: [nodes]
@@ -1443,6 +1659,17 @@ components:
           type: array
           items: {$ref: '#/components/schemas/Node'}
         warnings: {$ref: '#/components/schemas/Warnings'}
+    Reloaded:
+      type: object
+      required: [node, changed, needs_restart]
+      properties:
+        node: {type: string}
+        changed:
+          type: array
+          items: {type: string}
+        needs_restart:
+          type: array
+          items: {type: string}
     Drained:
       type: object
       required: [name, shards]
@@ -1484,6 +1711,33 @@ components:
           type: array
           items: {$ref: '#/components/schemas/Copy'}
         warnings: {$ref: '#/components/schemas/Warnings'}
+    Scope:
+      enum: [read, app, admin]
+    Token:
+      type: object
+      required: [name, scope, created_at]
+      properties:
+        name: {type: string}
+        scope: {$ref: '#/components/schemas/Scope'}
+        created_at:
+          type: [string, 'null']
+          format: date-time
+    Tokens:
+      type: object
+      required: [tokens]
+      properties:
+        tokens:
+          type: array
+          items: {$ref: '#/components/schemas/Token'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    NewToken:
+      type: object
+      required: [name, scope, token]
+      properties:
+        name: {type: string}
+        scope: {$ref: '#/components/schemas/Scope'}
+        token: {type: string, description: It is never shown again.}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Ready:
       type: object
       required: [ready]
@@ -1497,7 +1751,7 @@ components:
         required: {type: boolean}
     Operation:
       type: object
-      required: [method, path, summary, parameters]
+      required: [method, path, summary, parameters, scope]
       properties:
         method: {type: string}
         path: {type: string}
@@ -1505,13 +1759,15 @@ components:
         parameters:
           type: array
           items: {$ref: '#/components/schemas/Parameter'}
+        scope: {$ref: '#/components/schemas/Scope'}
     Operations:
       type: object
-      required: [operations]
+      required: [operations, token]
       properties:
         operations:
           type: array
           items: {$ref: '#/components/schemas/Operation'}
+        token: {$ref: '#/components/schemas/Token'}
     Alive:
       type: object
       required: [alive]
