@@ -617,7 +617,7 @@ paths:
           description: Done.
           content:
             application/json:
-              schema: {$ref: '#/components/schemas/Nodes'}
+              schema: {$ref: '#/components/schemas/Reloaded'}
         default: {$ref: '#/components/responses/failure'}
   /v1/wait:
     post:
@@ -1670,6 +1670,7 @@ components:
         needs_restart:
           type: array
           items: {type: string}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Drained:
       type: object
       required: [name, shards]
