@@ -169,7 +169,8 @@ class Faults(busy_cluster.BusyCluster):
     def test_a_rolling_restart(self):
         self.make_cluster("abc")
         self.start()
-        for node, number in zip(self.cluster.nodes, (signal.SIGTERM, signal.SIGTERM, signal.SIGINT)):
+        signals = signal.SIGTERM, signal.SIGINT, signal.SIGTERM
+        for node, number in zip(self.cluster.nodes, signals):
             with self.fault("stop", address=node.egress) as began:
                 node.signal(number)
                 self.assertEqual(node.wait(), 0)
