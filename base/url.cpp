@@ -172,7 +172,8 @@ Result<Url> Url::from_pasted(std::string_view text) {
   const auto port = authority.substr(authority.rfind(':') + 1);
   const bool has_port = port.size() < authority.size() && !port.empty() &&
                         port.find_first_not_of("0123456789") == nowhere;
-  const bool bare_host = has_port || (scheme_of(text).empty() && authority.find('.') != nowhere);
+  const bool bare_host = has_port || authority.starts_with('[') ||
+                         (scheme_of(text).empty() && authority.find('.') != nowhere);
   return bare_host ? parse(fmt::format("https://{}", text)) : parse(text);
 }
 

@@ -71,6 +71,11 @@ Result<std::vector<ListedUrl>> parse_subscriptions(std::string_view bytes) {
   const auto text = to_utf8(std::string{bytes}, {});
   const auto start = lower_case(trimmed(text).substr(0, 4096));
   if (start.empty()) return fail(ErrorCode::bad_file, "the file is empty");
+  if (const auto first = trimmed(std::string_view{start}.substr(1));
+      start.starts_with('[') && (first.starts_with('{') || first.starts_with('"'))) {
+    return fail(ErrorCode::bad_file,
+                "it is a JSON array; write one object a line, as `jq -c '.[]'` does");
+  }
   const bool is_markup = (start.starts_with('<') && !start.starts_with("<http")) ||
                          (!start.starts_with('{') && contains(start, "<opml"));
   return is_markup ? read_opml(text) : read_url_list(text);

@@ -1,4 +1,6 @@
 #include <curl/curl.h>
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/hub/leases.hpp"

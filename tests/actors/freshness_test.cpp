@@ -124,7 +124,7 @@ TEST_F(Freshness, R10_NoSettingShortensABackoff) {
 TEST_F(Freshness, R9_PriorityDoublesOrHalvesAFeedsShareOfPolls) {
   post_every(site + "/f/", 317min);
   for (const std::string priority : {"low", "normal", "high"}) {
-    row("subscribe", {{"url", site + "/f/" + priority}, {"priority", priority}});
+    row("subscribe", {{"url", (site + "/f/").append(priority)}, {"priority", priority}});
   }
   run_for(10 * one_day);
   const auto polls = [&](const char* name) {

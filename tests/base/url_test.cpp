@@ -101,5 +101,9 @@ TEST(Url, AnAddressHasOneSpelling) {
   }
 }
 
+TEST(Url, ABareIpv6AddressIsAHost) {
+  EXPECT_EQ(Url::from_pasted("[2001:db8::1]").value().host(), "[2001:db8::1]");
+}
+
 }  // namespace
 }  // namespace serene

@@ -70,5 +70,11 @@ TEST(Opml, ExportKeepsAPublishersTextAsText) {
   EXPECT_THAT(listed(opml_start() + outline + opml_end()), ElementsAre("5 https://a.test/?a&b"));
 }
 
+TEST(Subscriptions, AJsonArrayIsNamedAsSuch) {
+  EXPECT_TRUE(parse_subscriptions("[\n {\"url\": \"a.test\"}]")
+                  .error()
+                  .message.starts_with("it is a JSON array"));
+}
+
 }  // namespace
 }  // namespace serene
