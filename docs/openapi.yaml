@@ -617,7 +617,7 @@ paths:
           description: Done.
           content:
             application/json:
-              schema: {$ref: '#/components/schemas/Reloaded'}
+              schema: {$ref: '#/components/schemas/Reloads'}
         default: {$ref: '#/components/responses/failure'}
   /v1/wait:
     post:
@@ -1670,6 +1670,13 @@ components:
         needs_restart:
           type: array
           items: {type: string}
+    Reloads:
+      type: object
+      required: [reloads]
+      properties:
+        reloads:
+          type: array
+          items: {$ref: '#/components/schemas/Reloaded'}
         warnings: {$ref: '#/components/schemas/Warnings'}
     Drained:
       type: object

@@ -167,7 +167,7 @@ struct Reload {
             .help = "Have every node read its configuration again",
             .route = {"POST", "/v1/reload", "reload",
                       "If any node's file is bad, no node changes anything."},
-            .list = "reloaded"};
+            .list = "reloads"};
   }
 };
 

@@ -146,7 +146,7 @@ class Cluster(ApiTest):
         copies = self.post("/v1/backup", {"dir": str(self.bot.folder / "copy")})["backup"]
         self.assertEqual(len(copies), 3)
         self.post("/v1/wait")
-        self.assertEqual(len(self.post("/v1/reload")["reloaded"]), 3)
+        self.assertEqual(len(self.post("/v1/reload")["reloads"]), 3)
         self.post("/v1/tokens", {"name": "support", "scope": "read"})
         self.assertEqual(len(self.get("/v1/tokens")["tokens"]), 1)
         self.call("DELETE", "/v1/tokens", name="support")
