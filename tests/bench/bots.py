@@ -1,4 +1,5 @@
 """The real binary as the benchmarks run it: one node, or three with etcd."""
+import http.client
 import json
 import os
 import subprocess
@@ -49,6 +50,7 @@ class Bot:
         self.folder.mkdir(parents=True)
         self.names = "abc"[:nodes]
         self.nodes = {}
+        self.api_ports = [free_port() for _ in self.names]
         self.etcd = self._shell = None
         cluster = f'[cluster]\netcd = ["{self._start_etcd()}"]\n' if nodes > 1 else ""
         (self.folder / "cluster.conf").write_text(
@@ -56,6 +58,7 @@ class Bot:
             f'max_interval = "{interval}"\nallow_networks = ["127.0.0.0/8"]\n{fetch}\n'
             f"[events]\n{events}\n" + "".join(
                 f'[[node]]\nname = "{name}"\naddress = "127.0.0.1:{free_port()}"\n'
+                f'api = "127.0.0.1:{self.api_ports[index]}"\n'
                 f'egress = "127.0.0.{2 + index}"\ndata = "data/{name}"\n'
                 for index, name in enumerate(self.names)))
         self.run("init")
@@ -86,6 +89,31 @@ class Bot:
         process.kill()
         process.wait()
 
+    def restart(self, name):
+        """A clean stop leaves no write-ahead log."""
+        self.nodes[name].terminate()
+        self.nodes[name].wait()
+        self.start(name)
+        self.wait_until_serving()
+
+    def consume(self):
+        """Reads and acknowledges every event over HTTP, in usual pages, and counts them."""
+        token = (self.folder / "secrets/api.token").read_text().strip()
+        api = http.client.HTTPConnection("127.0.0.1", self.api_ports[0])
+
+        def call(method, path, body=None):
+            api.request(method, path, body and json.dumps(body),
+                        {"Authorization": f"Bearer {token}", "Content-Type": "application/json"})
+            return json.load(api.getresponse())
+        count = 0
+        while (page := call("GET", "/v1/events?consumer=bench"))["events"]:
+            count += len(page["events"])
+            answer = call("POST", "/v1/events/ack",
+                          {"consumer": "bench", "receipt": page["receipt"]})
+            if "error" in answer:
+                raise RuntimeError(answer["error"])
+        return count
+
     def stats(self):
         """Through one long-lived shell, so that asking costs no TLS handshake."""
         if not self._shell or self._shell.poll() is not None:
@@ -113,17 +141,27 @@ class Bot:
             stats = self.stats()
             return stats["polls"] >= polls and stats["idle"]
         wait_for(idle, 7200, pause)
+        self.require_no_errors()
+
+    def require_no_errors(self):
         if errors := self.stats()["errors"]:
             raise RuntimeError(f"{errors} polls failed; see {self.folder}")
 
     def add(self, urls):
+        """Gives the seconds that the import took."""
         path = self.folder / "urls.txt"
         with path.open("w") as file:
             file.writelines(url + "\n" for url in urls)
+        start = time.monotonic()
         self.run("import", path)
+        return time.monotonic() - start
 
     def cpu(self):
         return sum(map(cpu_seconds, [*self.nodes.values(), *filter(None, [self.etcd])]))
+
+    def cpu_by_thread(self):
+        tasks = Path(f"/proc/{self.nodes['a'].pid}/task").iterdir()
+        return {task.name: int((task / "schedstat").read_text().split()[0]) / 1e9 for task in tasks}
 
     def peak_megabytes(self):
         return max(map(peak_kilobytes, self.nodes.values())) / 1000

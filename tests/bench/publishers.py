@@ -1,10 +1,13 @@
 """The publishers of the benchmarks: generated feeds behind nginx, on many loopback hosts."""
 import asyncio
+import functools
+import itertools
+import multiprocessing
 import os
 import random
+import re
 import socket
 import subprocess
-import threading
 import time
 from email.utils import formatdate
 from pathlib import Path
@@ -15,7 +18,7 @@ _letters = random.Random(1)
 WORDS = ["".join(_letters.choices("eeettaaooiinnsshrdlcumwfgypbvk", k=_letters.randint(2, 9)))
          for _ in range(5000)]
 # Word frequencies fall off as in real text, which decides how well the store compresses.
-FREQUENCIES = [1 / rank for rank in range(1, len(WORDS) + 1)]
+FREQUENCIES = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
 
 def free_port():
@@ -36,8 +39,9 @@ def wait_for(condition, seconds, pause=0.05):
         time.sleep(pause)
 
 
-def item(feed, number):
-    words = random.Random(f"{feed}/{number}").choices(WORDS, FREQUENCIES, k=150)
+@functools.lru_cache(maxsize=20_000)
+def item(feed, number, length):
+    words = random.Random(f"{feed}/{number}").choices(WORDS, cum_weights=FREQUENCIES, k=length)
     title, first, link, bold, second = (
         " ".join(words[start:end]) for start, end in
         [(0, 6), (6, 76), (76, 79), (79, 82), (82, 150)])
@@ -75,7 +79,10 @@ class Site:
               server {{
                 listen {self.port} backlog=16384; {tls}
                 allow 127.0.0.0/8; deny all; root www;
-                location /feeds/ {{ access_log access.log brief buffer=64k flush=100ms; }}
+                location /feeds/ {{
+                  access_log access.log brief buffer=64k flush=100ms;
+                  try_files "/after/$http_if_modified_since$uri" $uri =404;
+                }}
               }}
             }}""")
         self.process = subprocess.Popen(["nginx", "-p", self.folder, "-c", "nginx.conf",
@@ -94,13 +101,20 @@ class Site:
                 "ssl_certificate site.pem; ssl_certificate_key key.pem; "
                 f"ssl_session_tickets {'on' if resumption else 'off'};")
 
-    def write(self, newest):
+    def key_exchange(self):
+        """The group that this machine's OpenSSL settings lead to."""
+        shown = subprocess.run(["openssl", "s_client", "-brief", f"127.0.0.1:{self.tls_port}"],
+                               input="", capture_output=True, text=True).stderr
+        return re.search(r"Temp Key: (?:ECDH, )?(\w+)", shown)[1]
+
+    def write(self, newest, entries=None, brief=False):
         """Prepares the edition of every feed whose newest entry has this number."""
         edition = self.folder / f"edition-{newest}"
         edition.mkdir()
         icon = f"http://127.0.0.1:{self.port}/icon.svg"
         for feed in range(self.file_count):
-            items = "".join(item(feed, newest - age) for age in range(self.entries))
+            items = "".join(item(feed, newest - age, 8 if brief else 150)
+                            for age in range(entries or self.entries))
             path = edition / f"{feed}.xml"
             path.write_text(f'<?xml version="1.0" encoding="UTF-8"?>\n<rss version="2.0"><channel>'
                             f"<title>Feed {feed}</title><image><url>{icon}</url></image>\n"
@@ -112,6 +126,14 @@ class Site:
         link = self.folder / "next"
         link.symlink_to(edition)
         link.replace(self.folder / "www/feeds")
+
+    def publish_in_turn(self, editions):
+        """Each poll gets the edition after the one it has, until it has the last."""
+        for held, following in zip([self.folder / "www/feeds", *editions], editions):
+            date = formatdate((held / "0.xml").stat().st_mtime, usegmt=True)
+            (self.folder / "www/after" / date).mkdir(parents=True)
+            (self.folder / "www/after" / date / "feeds").symlink_to(following)
+        self.publish(editions[-1])
 
     def files(self):
         return sorted((self.folder / "www/feeds").iterdir())
@@ -148,11 +170,15 @@ class SlowSite:
 
     def __init__(self):
         self.port = free_port()
-        self.held = self.most_held = 0
-        self._loop = asyncio.new_event_loop()
-        self._loop.run_until_complete(asyncio.start_server(self._serve, "0.0.0.0", self.port,
-                                                           backlog=16384))
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self.held, self.most_held = multiprocessing.RawValue("i"), multiprocessing.RawValue("i")
+        listener = socket.create_server(("", self.port), backlog=16384)
+        # A thread would hold up the benchmark's own clock readings.
+        self._process = multiprocessing.Process(target=lambda: asyncio.run(self._listen(listener)))
+        self._process.start()
+
+    async def _listen(self, listener):
+        server = await asyncio.start_server(self._serve, sock=listener, backlog=16384)
+        await server.serve_forever()
 
     async def _serve(self, reader, writer):
         try:
@@ -160,10 +186,10 @@ class SlowSite:
                 return
             body = b""
             if (await reader.readuntil(b"\r\n\r\n")).startswith(b"GET /feed"):
-                self.held += 1
-                self.most_held = max(self.most_held, self.held)
+                self.held.value += 1
+                self.most_held.value = max(self.most_held.value, self.held.value)
                 await asyncio.sleep(2)
-                self.held -= 1
+                self.held.value -= 1
                 body = self.FEED % self.port
             writer.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s"
                          % (len(body), body))
@@ -173,4 +199,5 @@ class SlowSite:
             writer.close()
 
     def stop(self):
-        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._process.kill()
+        self._process.join()
