@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <map>
@@ -31,7 +32,7 @@ class Encoder {
  public:
   std::string take() { return std::move(bytes_); }
 
-  void put(Number auto value) { bytes_ += varint(static_cast<std::uint64_t>(value)); }
+  void put(Number auto value) { put_varint(static_cast<std::uint64_t>(value)); }
   void put(double value) { put(std::bit_cast<std::uint64_t>(value)); }
   void put(Duration value) { put(value.count()); }
   void put(Time value) { put(value.time_since_epoch()); }
@@ -72,14 +73,16 @@ class Encoder {
 
   template <Record T>
   void put(const T& record) {
-    const auto start = bytes_.size();
+    const auto start = begin_record();
     std::apply([&](const auto&... field) { (put(field), ...); }, record.fields());
     if constexpr (KeepsUnknownFields<T>) bytes_ += record.unknown_fields.bytes();
-    bytes_.insert(start, varint(bytes_.size() - start));
+    end_record(start);
   }
 
  private:
-  static std::string varint(std::uint64_t value);
+  void put_varint(std::uint64_t value);
+  std::size_t begin_record();
+  void end_record(std::size_t start);
 
   std::string bytes_;
 };
@@ -121,7 +124,10 @@ class Decoder {
   template <class T>
   void get(std::vector<T>& values) {
     values.clear();
-    for (auto count = varint(); count > 0; --count) values.push_back(next<T>());
+    constexpr std::uint64_t most_reserved = 1024;  // a damaged count must not take the memory
+    auto count = varint();
+    values.reserve(std::min(count, most_reserved));
+    for (; count > 0; --count) values.push_back(next<T>());
   }
 
   template <class Key, class Value>

@@ -14,6 +14,12 @@ std::vector<std::string> split_names(std::string_view list) {
   return names;
 }
 
+Json object_for(std::size_t members) {
+  auto object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(members);
+  return object;
+}
+
 Json or_null(const std::string& text) {
   return text.empty() ? Json{} : Json(text);
 }

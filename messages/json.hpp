@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+
 #include <string>
 #include <variant>
 #include <vector>
@@ -33,6 +34,8 @@ void for_each_field(const T& record, const auto& visit) {
   std::apply([&](const auto&... field) { (visit(*name++, field), ...); }, record.fields());
 }
 
+// An object that outgrows its room copies all its members, however large they are.
+Json object_for(std::size_t members);
 Json or_null(const std::string& text);
 // A whole number where that is exact.
 Json in_seconds(Duration duration);
@@ -66,7 +69,7 @@ Json json_of(const T& value) {
   if constexpr (ShownAsView<T>) {
     return json_of(view_of(value));
   } else if constexpr (Record<T>) {
-    auto object = Json::object();
+    auto object = object_for(std::tuple_size_v<decltype(value.fields())>);
     for_each_field(value,
                    [&](const auto& name, const auto& field) { add_member(object, name, field); });
     return object;

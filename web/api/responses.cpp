@@ -68,7 +68,7 @@ HttpResponse error_response(const Error& error) {
 }
 
 HttpResponse reply_response(const CommandSpec& spec, Reply<Json> reply) {
-  Json body;
+  auto body = object_for(3);
   if (spec.list.empty()) {
     body = std::move(reply.rows.at(0));
   } else {
