@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "formats/content/tidy_html.hpp"
 #include "formats/prose.hpp"
 #include "formats/references.hpp"
 #include "formats/scan.hpp"
@@ -130,10 +131,13 @@ const GumboAttribute* HtmlNode::find(std::string_view attribute_name) const {
 }
 
 HtmlTree::HtmlTree(std::string_view html) {
+  const auto meant = as_meant(without_marked_sections(html));
+  root_ = read_tidy_html(meant, arena_);
+  if (root_ != nullptr) return;
   constexpr std::string_view opening = "<!doctype html><body>";
-  source_.append(opening).append(affordable_start(as_meant(without_marked_sections(html))));
+  source_.append(opening).append(affordable_start(meant));
   rename_selects(source_);
-  while (output_ == nullptr) {
+  while (root_ == nullptr) {
     try {
       parse();
     } catch (const OverBudget&) {
@@ -155,7 +159,7 @@ void HtmlTree::parse() {
     self.bytes_left_ -= bytes;
     return self.arena_.allocate(std::max<std::size_t>(bytes, 1), alignof(void*));
   };
-  output_ = gumbo_parse_with_options(&options, source_.data(), source_.size());
+  root_ = gumbo_parse_with_options(&options, source_.data(), source_.size())->root;
 }
 
 }  // namespace serene

@@ -53,7 +53,7 @@ class HtmlTree {
   explicit HtmlTree(std::string_view html);
 
   // The <html> element.
-  HtmlNode root() const { return HtmlNode{*output_->root}; }
+  HtmlNode root() const { return HtmlNode{*root_}; }
 
  private:
   struct OverBudget {};
@@ -63,7 +63,7 @@ class HtmlTree {
   std::string source_;  // the tree points into it
   std::pmr::monotonic_buffer_resource arena_{32'768};
   std::size_t bytes_left_ = 0;
-  const GumboOutput* output_ = nullptr;
+  const GumboNode* root_ = nullptr;
 };
 
 }  // namespace serene
