@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace serene {
 
-CauseOfNew::CauseOfNew(const Seen& before) {
-  for (const auto& entry : before.entries) {
+CauseOfNew::CauseOfNew(const Seen& before, std::span<const std::size_t> related)
+    : any_known_{!before.entries.empty()} {
+  for (const auto index : related) {
+    const auto& entry = before.entries[index];
     ids_.push_back(entry.fingerprint.id);
     links_.push_back(entry.fingerprint.link);
     titles_.push_back(entry.fingerprint.title);
@@ -18,7 +21,7 @@ CauseOfNew::CauseOfNew(const Seen& before) {
 }
 
 std::string CauseOfNew::operator()(const Fingerprint& item) const {
-  if (ids_.empty()) return "no entry of the feed was known";
+  if (!any_known_) return "no entry of the feed was known";
   std::vector<std::string_view> shared;
   if (item.id != 0 && std::ranges::binary_search(ids_, item.id)) shared.emplace_back("GUID");
   if (item.link != 0 && std::ranges::binary_search(links_, item.link)) shared.emplace_back("link");

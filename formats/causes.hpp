@@ -11,10 +11,11 @@ namespace serene {
 // Tells what an item that matched no entry shares with known ones.
 class CauseOfNew {
  public:
-  explicit CauseOfNew(const Seen& before);
+  CauseOfNew(const Seen& before, std::span<const std::size_t> related);
   std::string operator()(const Fingerprint& item) const;
 
  private:
+  bool any_known_;
   // Each is sorted.
   std::vector<std::uint64_t> ids_;
   std::vector<std::uint32_t> links_;

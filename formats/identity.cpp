@@ -57,6 +57,7 @@ std::vector<Candidate> distinct_items(const ParsedFeed& feed, std::span<const Re
 class KeyMaker {
  public:
   KeyMaker(const Seen& before, const std::vector<Candidate>& candidates) {
+    taken_.reserve(before.entries.size() + candidates.size());
     for (const auto& entry : before.entries) taken_.insert(whole_number(entry.key, 16).value_or(0));
     for (const auto& candidate : candidates) ++items_with_id_[candidate.fingerprint.id];
   }
@@ -151,7 +152,8 @@ void forget_excess(Seen& seen, std::size_t listed, Time now) {
 EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
                            std::span<const RevisionRule> rules) {
   auto candidates = distinct_items(feed, rules);
-  const auto matched = match_candidates(candidates, before.entries);
+  const auto related = related_entries(candidates, before.entries);
+  const auto matched = match_candidates(candidates, before.entries, related);
 
   EntryMatches result;
   auto& seen = result.seen;
@@ -162,6 +164,7 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
           before.traces,
           candidates.empty() ? before.known_ids : std::vector<std::string>{},
           before.unknown_fields};
+  seen.entries.reserve(candidates.size() + before.entries.size());
   std::unordered_set<std::uint64_t> known;
   for (const auto& id : before.known_ids) known.insert(hash_of_link(id));
   known.erase(0);
@@ -189,7 +192,8 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
     if (novelty == Novelty::updated)
       cause = cause_of_update(candidate.fingerprint, match->fingerprint);
     if (novelty == Novelty::added)
-      cause = (cause_of_new ? *cause_of_new : cause_of_new.emplace(before))(candidate.fingerprint);
+      cause = (cause_of_new ? *cause_of_new
+                            : cause_of_new.emplace(before, related))(candidate.fingerprint);
   }
   for (std::size_t index = 0; index < before.entries.size(); ++index) {
     if (matched[index]) continue;

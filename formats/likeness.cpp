@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "formats/hashes.hpp"
 
@@ -55,6 +56,11 @@ constexpr auto likenesses = std::to_array<Likeness>({
     {page | title | body, page | title, true, Condition::dated_now},
 });
 
+// So every match is among the related entries.
+static_assert(std::ranges::all_of(likenesses, [](const Likeness& each) {
+  return (each.equal & (link | title)) != 0 || (each.present & id) != 0;
+}));
+
 // Zero if the fingerprint lacks a field that the likeness needs.
 std::uint64_t signature(const Fingerprint& print, const Likeness& likeness) {
   bool complete = true;
@@ -76,8 +82,9 @@ bool have_something_in_common(const Fingerprint& left, const Fingerprint& right)
 
 class Matcher {
  public:
-  Matcher(std::vector<Candidate>& candidates, const std::vector<SeenEntry>& entries)
-      : candidates_{candidates}, entries_{entries}, matched_(entries.size()) {}
+  Matcher(std::vector<Candidate>& candidates, const std::vector<SeenEntry>& entries,
+          std::span<const std::size_t> related)
+      : candidates_{candidates}, entries_{entries}, related_{related}, matched_(entries.size()) {}
 
   std::vector<bool> run() {
     constexpr std::size_t fewest_in_bulk = 3;
@@ -123,7 +130,7 @@ class Matcher {
       const auto group = groups.find(signature(candidate.fingerprint, likeness));
       if (group != groups.end()) ++group->second.items;
     }
-    for (std::size_t index = 0; index < entries_.size(); ++index) {
+    for (const auto index : related_) {
       if (likeness.condition > Condition::timed && !entries_[index].listed) continue;
       const auto group = groups.find(signature(entries_[index].fingerprint, likeness));
       if (group == groups.end()) continue;
@@ -175,6 +182,7 @@ class Matcher {
 
   std::vector<Candidate>& candidates_;
   const std::vector<SeenEntry>& entries_;
+  std::span<const std::size_t> related_;
   std::vector<bool> matched_;
   std::size_t kept_address_ = 0;  // matches with the same GUID or link
   std::size_t readdressed_ = 0;   // the others
@@ -182,9 +190,29 @@ class Matcher {
 
 }  // namespace
 
+std::vector<std::size_t> related_entries(const std::vector<Candidate>& candidates,
+                                         const std::vector<SeenEntry>& entries) {
+  std::vector<std::size_t> related;
+  if (entries.empty()) return related;
+  std::unordered_set<std::uint64_t> hashes(16 * candidates.size());
+  for (const auto& candidate : candidates) {
+    const auto& print = candidate.fingerprint;
+    hashes.insert({print.id, print.link, print.title, print.body});
+  }
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    const auto& print = entries[index].fingerprint;
+    if (hashes.contains(print.id) || hashes.contains(print.link) || hashes.contains(print.title) ||
+        hashes.contains(print.body))
+      related.push_back(index);
+  }
+  return related;
+}
+
 std::vector<bool> match_candidates(std::vector<Candidate>& candidates,
-                                   const std::vector<SeenEntry>& entries) {
-  return entries.empty() ? std::vector<bool>{} : Matcher{candidates, entries}.run();
+                                   const std::vector<SeenEntry>& entries,
+                                   std::span<const std::size_t> related) {
+  return related.empty() ? std::vector<bool>(entries.size())
+                         : Matcher{candidates, entries, related}.run();
 }
 
 }  // namespace serene

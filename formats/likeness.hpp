@@ -13,9 +13,15 @@ struct Candidate {
   const SeenEntry* match = nullptr;
 };
 
+// The places of the entries that have a GUID, link, title or text in common with some candidate, or
+// lack one that it lacks too. No other can match, and in most mature feeds they are few.
+std::vector<std::size_t> related_entries(const std::vector<Candidate>& candidates,
+                                         const std::vector<SeenEntry>& entries);
+
 // Finds for each candidate the entry that it was before, if any. Gives which entries were found.
 // In doubt it finds none, since a missed entry is worse than a duplicate.
 std::vector<bool> match_candidates(std::vector<Candidate>& candidates,
-                                   const std::vector<SeenEntry>& entries);
+                                   const std::vector<SeenEntry>& entries,
+                                   std::span<const std::size_t> related);
 
 }  // namespace serene
