@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 namespace serene {
@@ -10,7 +11,7 @@ namespace serene {
 // The node's one budget of response bytes (R16), from their arrival until their reader lets go.
 // Half-read bodies could fill it and wait on each other for ever, so one of them at a time, the
 // leader, may pass the limit. Memory is thus bounded by the limit, the overdraft, one body, and an
-// allowance for each transfer.
+// allowance for each transfer. Safe to use from any thread.
 class ByteBudget {
  public:
   using TransferId = std::uint64_t;
@@ -24,10 +25,13 @@ class ByteBudget {
 
   explicit ByteBudget(std::uint64_t limit) : limit_{limit} {}
 
+  TransferId new_id() { return next_id_++; }
+
   bool has_room() const { return used() < limit_; }
 
   // Whether a transfer that holds so many bytes should read on. May make it the leader.
   bool may_read(TransferId id, std::uint64_t held) {
+    const std::scoped_lock lock{mutex_};
     if (used() < (held > ordinary_body ? limit_ / 2 : limit_)) return true;
     if (!leader_) leader_ = id;
     // A giant also waits for the giants that have arrived, or together they would fill the budget.
@@ -37,6 +41,7 @@ class ByteBudget {
 
   // Adds to what a transfer holds, unless the overdraft is spent too.
   bool take(TransferId id, std::uint64_t held, std::uint64_t bytes) {
+    const std::scoped_lock lock{mutex_};
     if (leader_ != id && held + bytes > allowance && used() + bytes > limit_ + overdraft) {
       if (leader_) return false;
       leader_ = id;
@@ -46,6 +51,7 @@ class ByteBudget {
   }
 
   void end_transfer(TransferId id, std::uint64_t held) {
+    const std::scoped_lock lock{mutex_};
     receiving_ -= held;
     if (leader_ == id) leader_.reset();
   }
@@ -60,10 +66,12 @@ class ByteBudget {
   std::uint64_t used() const { return receiving_ + *delivered_; }
 
   std::uint64_t limit_;
-  std::uint64_t receiving_ = 0;
+  std::atomic<TransferId> next_id_ = 0;
+  std::atomic<std::uint64_t> receiving_ = 0;
   std::shared_ptr<std::atomic<std::uint64_t>> delivered_ =
       std::make_shared<std::atomic<std::uint64_t>>(0);
-  std::optional<TransferId> leader_;
+  std::mutex mutex_;
+  std::optional<TransferId> leader_;  // guarded by mutex_
 };
 
 }  // namespace serene

@@ -5,7 +5,9 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
+#include <deque>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -16,16 +18,19 @@
 namespace serene {
 namespace {
 
+constexpr unsigned most_loops = 16;
+
 Error shutting_down() {
   return {ErrorCode::unavailable, "this node is shutting down"};
 }
 
-class CurlTransport final : public Transport {
+// One loop and the thread that turns it.
+class LoopThread final : public Transport {
  public:
-  explicit CurlTransport(const FetchSettings& settings)
-      : loop_{settings}, thread_{[this] { run(); }} {}
+  LoopThread(const FetchSettings& settings, SharedByLoops& shared)
+      : loop_{settings, shared}, thread_{[this] { run(); }} {}
 
-  ~CurlTransport() override {
+  ~LoopThread() override {
     {
       const std::lock_guard lock{mutex_};
       stopping_ = true;
@@ -75,6 +80,36 @@ class CurlTransport final : public Transport {
   std::vector<std::pair<HttpRequest, Done>> inbox_;
   bool stopping_ = false;
   std::thread thread_;
+};
+
+// Handshakes are most of a node's work, so HTTPS is spread over a loop for each core. A host always
+// goes to the same one, which has its connections and sessions. Plain HTTP is too cheap to be worth
+// waking a second thread.
+class CurlTransport final : public Transport {
+ public:
+  explicit CurlTransport(const FetchSettings& settings)
+      : shared_{.loops = std::clamp(std::thread::hardware_concurrency(), 2U, most_loops),
+                .trust = {settings.ca_file},
+                .budget = ByteBudget{std::max<std::uint64_t>(settings.memory_budget, 1)}} {
+    while (loops_.size() < shared_.loops) loops_.emplace_back(settings, shared_);
+  }
+
+  void send(HttpRequest request, Done done) override {
+    const auto index =
+        request.url.secure() ? std::hash<std::string>{}(request.url.host()) % loops_.size() : 0;
+    loops_[index].send(std::move(request), std::move(done));
+  }
+
+  std::optional<std::string> blocked_reason() const override {
+    for (const auto& loop : loops_) {
+      if (auto reason = loop.blocked_reason()) return reason;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  SharedByLoops shared_;
+  std::deque<LoopThread> loops_;
 };
 
 // Each transfer takes a descriptor, and the usual soft limit is 1,024.

@@ -2,6 +2,8 @@
 
 #include <openssl/x509.h>
 
+#include <mutex>
+
 #include "base/handles.hpp"
 #include "net/fetch/expiring_cache.hpp"
 
@@ -12,11 +14,12 @@ namespace serene {
 // if the server had sent them.
 class Intermediates {
  public:
-  // As X509_verify_cert.
+  // As X509_verify_cert. Safe to call from any thread.
   int verify(X509_STORE_CTX& context);
 
  private:
-  ExpiringCache<Owned<X509, X509_free>> by_subject_{4096, 30 * one_day};
+  std::mutex mutex_;
+  ExpiringCache<Owned<X509, X509_free>> by_subject_{4096, 30 * one_day};  // guarded by mutex_
 };
 
 }  // namespace serene

@@ -46,6 +46,12 @@ std::optional<std::string> lack_of_sockets() {
 }
 
 int Routes::family_for(const std::optional<IpAddress>& source, Instant now) {
+  const std::scoped_lock lock{mutex_};
+  const int usable = usable_family(now);
+  return source ? source->family() : usable;
+}
+
+int Routes::usable_family(Instant now) {
   if (now >= family_expires_ && !lack_of_sockets()) {
     family_expires_ = now + 5s;
     const bool ipv6 = has_default_route("2001:db8::");
@@ -55,7 +61,7 @@ int Routes::family_for(const std::optional<IpAddress>& source, Instant now) {
     family_ = has_had_ipv4_ ? AF_UNSPEC : AF_INET6;
     if (!ipv6) family_ = AF_INET;
   }
-  return source ? source->family() : family_;
+  return family_;
 }
 
 std::optional<std::string> Routes::fault_in(const Route& route, Instant now) {
@@ -69,7 +75,7 @@ std::optional<std::string> Routes::fault_in(const Route& route, Instant now) {
     }
   }
   // A publisher that has only a family which this node does not use is no outage.
-  const bool expected = source || (family_for(source, now) != AF_INET6 &&
+  const bool expected = source || (usable_family(now) != AF_INET6 &&
                                    std::ranges::any_of(destinations, &IpAddress::is_v4));
   const auto unreachable = [&](const IpAddress& each) { return lacks_route(each, route.source); };
   if (!expected || !std::ranges::all_of(destinations, unreachable)) return std::nullopt;
@@ -83,6 +89,7 @@ std::optional<std::string> Routes::fault_in(const Route& route, Instant now) {
 }
 
 std::optional<std::string> Routes::diagnose(const Route& route, Instant now) {
+  const std::scoped_lock lock{mutex_};
   auto fault = fault_in(route, now);
   if (fault) {
     outage_ = fault;
@@ -92,7 +99,13 @@ std::optional<std::string> Routes::diagnose(const Route& route, Instant now) {
 }
 
 void Routes::review(Instant now) {
+  const std::scoped_lock lock{mutex_};
   if (outage_) outage_ = fault_in(failed_route_, now);
+}
+
+std::optional<std::string> Routes::outage() const {
+  const std::scoped_lock lock{mutex_};
+  return outage_;
 }
 
 }  // namespace serene

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct Route {
 std::optional<std::string> lack_of_sockets();
 
 // What this machine's own routing table allows. Only the kernel is asked, and nothing is sent.
+// Safe to use from any thread.
 class Routes {
  public:
   // The address family worth asking DNS for, which is AF_UNSPEC for both.
@@ -28,11 +30,13 @@ class Routes {
   // the outage, until `review` finds it mended.
   std::optional<std::string> diagnose(const Route& route, Instant now);
   void review(Instant now);
-  const std::optional<std::string>& outage() const { return outage_; }
+  std::optional<std::string> outage() const;
 
  private:
+  int usable_family(Instant now);
   std::optional<std::string> fault_in(const Route& route, Instant now);
 
+  mutable std::mutex mutex_;  // guards all that follows
   int family_ = AF_INET;
   bool has_had_ipv4_ = false;  // a default route, at any time
   bool has_had_ipv6_ = false;

@@ -14,6 +14,9 @@ namespace serene {
 // which of them outlive their transfer.
 class SessionPool {
  public:
+  explicit SessionPool(std::size_t capacity)
+      : connected_{capacity, 10s}, resumable_{capacity, 2h} {}
+
   CurlShare take(const HttpRequest& request, Instant now) {
     const auto key = key_of(request);
     if (auto session = connected_.take(key, now)) return std::move(*session);
@@ -43,8 +46,8 @@ class SessionPool {
     return request.url.origin() + ' ' + request.bind;
   }
 
-  ExpiringCache<CurlShare> connected_{2048, 10s};
-  ExpiringCache<CurlShare> resumable_{2048, 2h};
+  ExpiringCache<CurlShare> connected_;
+  ExpiringCache<CurlShare> resumable_;
 };
 
 }  // namespace serene

@@ -20,6 +20,8 @@ constexpr Duration longest_budget_wait = 30s;
 // How long an unwanted body may take before keeping its connection is not worth it.
 constexpr Duration longest_discard = 1s;
 constexpr std::size_t starts_per_turn = 32;
+// Of each kind, connected and resumable, in all loops together.
+constexpr std::size_t most_sessions = 4096;
 
 int on_socket(CURL* /*easy*/, curl_socket_t socket, int wanted, void* poller, void* /*assigned*/) {
   static_cast<Poller*>(poller)->watch(socket, Poller::Owner::curl,
@@ -36,12 +38,14 @@ int on_timer(CURLM* /*multi*/, long milliseconds, void* timer) {
 
 }  // namespace
 
-TransferLoop::TransferLoop(const FetchSettings& settings)
-    : trust_{settings.ca_file},
+TransferLoop::TransferLoop(const FetchSettings& settings, SharedByLoops& shared)
+    : trust_{shared.trust},
+      budget_{shared.budget},
+      routes_{shared.routes},
       guard_{settings.allow_networks},
-      budget_{std::max<std::uint64_t>(settings.memory_budget, 1)},
       resolver_{poller_, settings.name_servers},
-      multi_{curl_multi_init()} {
+      multi_{curl_multi_init()},
+      sessions_{most_sessions / shared.loops} {
   if (!multi_) throw Failure{ErrorCode::unavailable, "cannot start libcurl"};
   curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, on_socket);
   curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, &poller_);
@@ -51,7 +55,7 @@ TransferLoop::TransferLoop(const FetchSettings& settings)
 
 void TransferLoop::add(HttpRequest request, Transport::Done done) {
   const auto now = steady_now();
-  const auto id = next_id_++;
+  const auto id = budget_.new_id();
   const auto deadline = now + request.timeout;
   transfers_.emplace(id, Transfer{.id = id,
                                   .request = std::move(request),
@@ -241,7 +245,8 @@ void TransferLoop::finish(Transfer& transfer, Result<HttpResponse> result) {
 
 void TransferLoop::publish_outage() {
   const std::scoped_lock lock{outage_mutex_};
-  outage_ = routes_.outage() ? routes_.outage() : resolver_.outage();
+  outage_ = routes_.outage();
+  if (!outage_) outage_ = resolver_.outage();
 }
 
 std::optional<std::string> TransferLoop::outage() const {

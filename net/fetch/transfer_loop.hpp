@@ -19,11 +19,19 @@
 
 namespace serene {
 
+// What all of a node's loops have in common.
+struct SharedByLoops {
+  std::size_t loops = 1;
+  Trust trust;
+  ByteBudget budget;
+  Routes routes;
+};
+
 // Takes each request through its stages: queued for room in the budget, resolving, exchanging.
 // Only `wake` and `outage` may be called from another thread.
 class TransferLoop {
  public:
-  explicit TransferLoop(const FetchSettings& settings);
+  TransferLoop(const FetchSettings& settings, SharedByLoops& shared);
 
   void add(HttpRequest request, Transport::Done done);
   // Sleeps until there is something to do or `wake` is called, and does it.
@@ -63,20 +71,19 @@ class TransferLoop {
   Transfer* find(Id id);
   static void stop_waiting(Transfer& transfer, Instant now);
 
-  Trust trust_;
+  Trust& trust_;
+  ByteBudget& budget_;
+  Routes& routes_;
   // The hosts that have broken HTTP/2. It outlasts the longest backoff.
   ExpiringCache<Nothing> http1_only_{65536, 7 * one_day};
   AddressGuard guard_;
-  ByteBudget budget_;
   Poller poller_;
   Resolver resolver_;
-  Routes routes_;
   Instant curl_timer_ = Instant::max();
   Instant next_review_;
   LogThrottle own_fault_log_;
   CurlMulti multi_;
   SessionPool sessions_;
-  Id next_id_ = 0;
   std::map<Id, Transfer> transfers_;
   std::deque<Id> queued_;
   std::vector<Id> over_budget_;

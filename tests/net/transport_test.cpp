@@ -1,5 +1,8 @@
 #include <sys/resource.h>
 
+#include <array>
+#include <set>
+
 #include "net/fetch/byte_budget.hpp"
 #include "net/fetch/expiring_cache.hpp"
 #include "tests/net/transport_fixture.hpp"
@@ -244,6 +247,31 @@ TEST_F(TransportTest, R16_WaitingForTheBudgetDoesNotCountAsThePublishersTime) {
   EXPECT_EQ(server.connections(), 1);
   held->budget_share.reset();
   EXPECT_THAT(summary(waiting.get()), StartsWith("200 xxx"));
+}
+
+TEST_F(TransportTest, R16_HandshakesUseSeveralThreadsWhichShareOneBudget) {
+  constexpr std::size_t hosts = 32;
+  settings.memory_budget = 1000;
+  const auto plain = answering(http_answer(std::string(2000, 'x')));
+  const ScriptedServer hanging_up{[](const Peer& /*peer*/) {}};
+  auto held = fetch(request_for(plain.url()));
+  std::array<std::promise<std::thread::id>, hosts> ended;
+  for (std::size_t index = 0; index < hosts; ++index) {
+    const auto host = "h" + std::to_string(index) + ".test";
+    names.set(host, {"127.0.0.1"});
+    transport->send(request_for("https://" + host + ":" + std::to_string(hanging_up.port())),
+                    [&ended, index](const auto& /*no handshake*/) {
+                      ended.at(index).set_value(std::this_thread::get_id());
+                    });
+  }
+  std::this_thread::sleep_for(300ms);
+  EXPECT_EQ(hanging_up.connections(), 0);
+  held->budget_share.reset();
+  std::set<std::thread::id> threads;
+  for (auto& each : ended) threads.insert(each.get_future().get());
+  transport.reset();
+  EXPECT_EQ(hanging_up.connections(), hosts);
+  EXPECT_GT(threads.size(), 1);
 }
 
 TEST_F(TransportTest, R16_BodiesThatTogetherPassTheBudgetAllArrive) {
