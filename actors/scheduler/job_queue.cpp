@@ -12,6 +12,12 @@ constexpr std::size_t most_per_host = 3;
 constexpr std::array<std::size_t, job_kind_count> most_running{18'000, 3'000, 1'500, 500};
 // Keeps a report quick.
 constexpr std::size_t most_counted = 10'000;
+constexpr std::size_t most_keys_read = 5'000;
+// Passing over about this many of a host's jobs costs as much as a seek to the next host.
+constexpr std::size_t most_keys_passed = 16;
+// Queues other than polls are read this far ahead, and again when half of that has passed. Nearly
+// every host has an icon to check within the month.
+constexpr Duration lookahead = 2h;
 
 // A job with the shard, kind and host that all the jobs of a host queue share.
 ScheduledJob sample_of(std::string_view queue) {
@@ -22,20 +28,52 @@ ScheduledJob sample_of(std::string_view queue) {
 
 void JobQueue::load(Shard shard) {
   loaded_[shard] = true;
-  const auto table = key_of(shard, Table::job);
-  for (auto from = table;;) {
-    std::optional<ScheduledJob> first;
-    store_.disk().scan(from, end_of(table), [&](std::string_view key, std::string_view) {
-      first = job_in(key);
-      return false;
-    });
-    if (!first) return;
-    add(*first);
-    from = end_of(host_queue_of(*first));
+  unread_from_[shard] = key_of(shard, Table::job);
+}
+
+Time JobQueue::next_reading() const {
+  return read_until_ - lookahead / 2;
+}
+
+void JobQueue::read_on(Time now) {
+  if (now >= next_reading()) {
+    read_until_ = now + lookahead;
+    for (const Shard shard : all_shards()) {
+      if (!loaded_[shard]) continue;
+      const auto after_polls = end_of(host_queues_of(shard, JobKind::poll));
+      auto& from = unread_from_.try_emplace(shard, after_polls).first->second;
+      from = std::min(from, after_polls);
+    }
+  }
+  for (auto keys_left = most_keys_read; keys_left > 0 && is_reading();)
+    read_queues(unread_from_.begin()->first, keys_left);
+}
+
+// Notes the first job of each queue, and stops early at a long queue to seek past it.
+void JobQueue::read_queues(Shard shard, std::size_t& keys_left) {
+  std::string queue;
+  std::size_t passed = 0;
+  bool stopped = false;
+  store_.disk().scan(unread_from_[shard], end_of(key_of(shard, Table::job)),
+                     [&](std::string_view key, auto /*demand*/) {
+                       if (queue.empty() || !key.starts_with(queue)) {
+                         const auto first = job_in(key);
+                         add(first);
+                         queue = host_queue_of(first);
+                         passed = 0;
+                       }
+                       stopped = --keys_left == 0 || ++passed > most_keys_passed;
+                       return !stopped;
+                     });
+  if (stopped) {
+    unread_from_[shard] = end_of(queue);
+  } else {
+    unread_from_.erase(shard);
   }
 }
 
 void JobQueue::drop(Shard shard) {
+  unread_from_.erase(shard);
   loaded_[shard] = false;
   const auto table = key_of(shard, Table::job);
   auto queue = queues_.lower_bound(table);
@@ -45,6 +83,7 @@ void JobQueue::drop(Shard shard) {
 void JobQueue::add(const ScheduledJob& job) {
   // A job of a kind that a newer release has added stays on disk for that release.
   if (!loaded_[job.shard] || static_cast<std::size_t>(job.kind) >= job_kind_count) return;
+  if (is_far_off(job.kind, job.due)) return;
   const auto [queue, is_new] = queues_.try_emplace(host_queue_of(job));
   if (is_new) ++timeline_of(job.kind).queues;
   if (job.due < queue->second.due) reschedule(queue, job.due);
@@ -113,7 +152,7 @@ void JobQueue::serve(HostQueues::iterator queue, Time now, std::vector<Scheduled
                        if (gate.backlog) gate.backlog->note_start(false);
                        return true;
                      });
-  if (next) {
+  if (next && !is_far_off(name.first, *next)) {
     reschedule(queue, *next);
   } else {
     erase(queue);
@@ -227,9 +266,10 @@ Time JobQueue::next_due() const {
 
 JobQueueReport JobQueue::report(Time now) const {
   const auto idle = [](const Timeline& each) { return each.running == 0; };
-  JobQueueReport report{.idle = next_due() > now && std::ranges::all_of(timelines_, idle),
-                        .hosts = timelines_.front().queues,
-                        .overdue = running_polls_.size()};
+  JobQueueReport report{
+      .idle = !is_reading() && next_due() > now && std::ranges::all_of(timelines_, idle),
+      .hosts = timelines_.front().queues,
+      .overdue = running_polls_.size()};
   if (!running_polls_.empty()) report.lag = now - *running_polls_.begin();
   const auto& polls = timelines_.front().by_due;
   if (!polls.empty()) report.lag = std::max(report.lag, now - polls.begin()->first);

@@ -16,14 +16,21 @@
 namespace serene {
 
 // Chooses which of the stored jobs start next. The jobs lie on disk in host queues, one for each
-// shard, kind of job and host name, and memory holds only when each queue is next due. A gate for
-// each kind and host limits how many run at once, so that no backlog crowds out the other hosts.
+// shard, kind of job and host name, and memory holds only when each queue is next due: for polls
+// always, and for other kinds if that is soon. A gate for each kind and host limits how many run at
+// once, so that no backlog crowds out the other hosts.
 class JobQueue {
  public:
   JobQueue(const Store& store, const Settings& settings) : store_{store}, settings_{settings} {}
 
+  // A shard's queues become known as `read_on` comes to them.
   void load(Shard shard);
   void drop(Shard shard);
+  // Reads a few thousand keys at most, so that polls can start before all are read.
+  void read_on(Time now);
+  bool is_reading() const { return !unread_from_.empty(); }
+  // When read_on should look further ahead.
+  Time next_reading() const;
 
   // Notes a job that the store has, or may have.
   void add(const ScheduledJob& job);
@@ -69,6 +76,10 @@ class JobQueue {
 
   Timeline& timeline_of(JobKind kind) { return timelines_.at(static_cast<std::size_t>(kind)); }
   GateName gate_of(const ScheduledJob& job) const;
+  bool is_far_off(JobKind kind, Time due) const {
+    return kind != JobKind::poll && due >= read_until_;
+  }
+  void read_queues(Shard shard, std::size_t& keys_left);
   void reschedule(HostQueues::iterator queue, Time due);
   HostQueues::iterator erase(HostQueues::iterator queue);
   void serve(HostQueues::iterator queue, Time now, std::vector<ScheduledJob>& started);
@@ -83,6 +94,8 @@ class JobQueue {
   const Store& store_;
   const Settings& settings_;
   std::array<bool, shard_count> loaded_{};
+  std::map<Shard, std::string> unread_from_;
+  Time read_until_;
   HostQueues queues_;
   std::array<Timeline, job_kind_count> timelines_;
   std::map<GateName, Gate> gates_;

@@ -31,8 +31,9 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   void on(StartShard started) {
     if (node().ownership.phase(started.shard) != Ownership::Phase::serving) return;
+    const bool reading = queue_.is_reading();
     queue_.load(started.shard);
-    alarm_.set(queue_.next_due());
+    if (!reading) read_on();
   }
 
   void on(StopShard stopped) { queue_.drop(stopped.shard); }
@@ -48,7 +49,15 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
   }
 
  private:
+  void read_on() {
+    queue_.read_on(now());
+    alarm_.set(queue_.next_due());
+    reading_alarm_.set(queue_.is_reading() ? now() : queue_.next_reading());
+  }
+
   void wake_what_is_due() {
+    // Timers stand still while the machine is suspended.
+    if (now() >= queue_.next_reading()) read_on();
     if (started_in_burst_ >= burst) return;
     if (queue_.next_due() <= now() && now() >= horizon_ + tick) horizon_ = now();
     if (queue_.next_due() > horizon_) return sleep();
@@ -108,6 +117,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   JobQueue queue_{node().store, node().settings()};
   Alarm alarm_{*this, [this] { wake_what_is_due(); }};
+  Alarm reading_alarm_{*this, [this] { read_on(); }};
   Time horizon_;  // what was due by then may start
   std::size_t started_in_burst_ = 0;
   bool held_up_ = false;

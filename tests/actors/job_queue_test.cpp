@@ -1,0 +1,76 @@
+#include <gtest/gtest.h>
+
+#include "actors/scheduler/job_queue.hpp"
+#include "storage/memory_disk.hpp"
+
+namespace serene {
+namespace {
+
+class StoredJobs : public testing::Test {
+ protected:
+  static constexpr Time start{1000 * one_day};
+
+  StoredJobs() { value_or_throw(store.open(0, 1)); }
+
+  void schedule(JobKind kind, const std::string& host, Time due) {
+    Change change{0};
+    change.schedule({0, kind, host, due, "subject"});
+    value_or_throw(store.write(std::move(change)));
+  }
+
+  // Does every job that is due, and counts them.
+  std::size_t work(Time now) {
+    std::size_t done = 0;
+    while (queue.next_due() <= now) {
+      for (const auto& job : queue.take_due(now, 64)) {
+        Change change{0};
+        change.cancel(job);
+        value_or_throw(store.write(std::move(change)));
+        queue.finish(job, std::nullopt);
+        queue.forget(job);
+        ++done;
+      }
+    }
+    return done;
+  }
+
+  Settings settings;
+  MemoryDisk disk;
+  Store store{disk, 1};
+  JobQueue queue{store, settings};
+};
+
+TEST_F(StoredJobs, PollsStartBeforeALargeShardIsReadAndNoneIsMissed) {
+  constexpr int hosts = 2000;
+  std::size_t jobs = 0;
+  for (int host = 0; host < hosts; ++host) {
+    for (int job = 0; job <= host % 20; ++job, ++jobs)
+      schedule(JobKind::poll, "h" + std::to_string(host), start - 1ms * job);
+  }
+  queue.load(0);
+  queue.read_on(start);
+  auto done = work(start);
+  EXPECT_GT(done, 0);
+  EXPECT_LT(done, jobs / 2);
+  EXPECT_FALSE(queue.report(start).idle);
+  while (queue.is_reading()) queue.read_on(start);
+  done += work(start);
+  EXPECT_EQ(done, jobs);
+  EXPECT_TRUE(queue.report(start).idle);
+}
+
+TEST_F(StoredJobs, AnIconThatIsFarOffIsNotInMemoryAndStillStartsOnTime) {
+  const auto due = start + 30 * one_day + 1s;
+  schedule(JobKind::icon, "host", start);
+  schedule(JobKind::icon, "host", due);
+  queue.load(0);
+  queue.read_on(start);
+  EXPECT_EQ(work(start), 1);
+  EXPECT_EQ(queue.next_due(), end_of_time);
+  while (queue.next_reading() < due) queue.read_on(queue.next_reading());
+  EXPECT_EQ(queue.next_due(), due);
+  EXPECT_EQ(work(due), 1);
+}
+
+}  // namespace
+}  // namespace serene
