@@ -1,2 +1,3 @@
 find_library(ROCKSDB rocksdb REQUIRED)
-serene_library(storage base ${ROCKSDB})
+find_library(ZSTD zstd REQUIRED)
+serene_library(storage base ${ROCKSDB} ${ZSTD})

@@ -20,10 +20,22 @@ struct Change {
     std::optional<std::string> value;
   };
 
+  struct LoggedEvent {
+    std::string bytes;
+    std::string entry_row;  // the key of a row that is to refer to the event, if any
+  };
+
+  // An entry that goes back into its row, if that row still refers to the event.
+  struct KeptEntry {
+    Position event;
+    Operation put;
+  };
+
   // The oldest events, whose keys the batch erases.
   struct Trim {
     Position up_to;
     std::uint64_t bytes = 0;
+    std::vector<KeptEntry> entries;
   };
 
   explicit Change(Shard changed) : shard{changed} {}
@@ -47,11 +59,16 @@ struct Change {
   void count_status(FeedStatus status, int added) {
     if (status != FeedStatus::active) failing_added[status] += added;
   }
-  void log(const Event& event) { events.push_back(encode(event)); }
+  void log(const Event& event) { events.push_back({encode(event)}); }
+  // Also makes the event's entry the one that is stored for its feed.
+  void log_and_store(const Event& event) { events.push_back({encode(event), entry_row_of(event)}); }
+  std::string entry_row_of(const Event& event) const {
+    return key_of(shard, Table::entry, joined(event.feed_url, event.entry.value().key));
+  }
 
   Shard shard;
   Batch batch;
-  std::vector<std::string> events;
+  std::vector<LoggedEvent> events;
   std::vector<ScheduledJob> scheduled;
   int feeds_added = 0;
   std::map<FeedStatus, int> failing_added;

@@ -76,11 +76,16 @@ Result<bool> trim(Store& store, Shard shard,
   scan_after(store, shard, {}, [&](Position position, Time at, std::string_view bytes) {
     if (!may_go(position, at, trim.bytes)) return false;
     change.erase_key(key_of(shard, position));
-    trim = {position, trim.bytes + bytes.size()};
-    return change.batch.size() < most_trimmed;
+    trim.up_to = position;
+    trim.bytes += bytes.size();
+    if (const auto event = decode<Event>(bytes); event.entry) {
+      trim.entries.push_back(
+          {position, {Operation::Kind::put, change.entry_row_of(event), encode(*event.entry)}});
+    }
+    return change.batch.size() < most_trimmed && trim.bytes < most_bytes_read;
   });
   if (change.batch.empty()) return false;
-  change.trim = trim;
+  change.trim = std::move(trim);
   return store.write(std::move(change));
 }
 

@@ -22,8 +22,9 @@ enum class Table : char {
   tombstone = 'k',      // feed URL: when etcd's record of its deletion may go
   subscription = 'b',   // feed URL: Subscription
   feed = 'f',           // feed URL: FeedRecord
-  seen = 's',           // feed URL: the entries it has shown
-  entry = 'e',          // feed URL, entry key: Entry
+  seen = 's',           // feed URL: the entries it has shown, as seen_lists.hpp keeps them
+  seen_base = 'S',      // feed URL: an earlier version of that
+  entry = 'e',          // feed URL, entry key: Entry, or a reference to the event that has it
   found_image = 'm',    // feed URL, entry key: the image URL that its page gave
   icon_search = 'j',    // feed URL: IconSearch
   hub_lease = 'y',      // token: HubLease

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "storage/entry_rows.hpp"
 #include "storage/replication_log.hpp"
 
 namespace serene {
@@ -114,15 +115,22 @@ Result<bool> Store::commit(Slot& slot, Change change, std::uint64_t epoch) {
   head.version = {epoch, head.version.sequence + 1};
   head.feeds += change.feeds_added;
   for (const auto& [status, added] : change.failing_added) head.failing[status] += added;
-  for (auto& event : change.events) {
+  for (auto& [event, entry_row] : change.events) {
     head.event_bytes += event.size();
     const Position position{epoch, ++head.last_event};
     change.batch.push_back(
         {Operation::Kind::put, key_of(change.shard, position), std::move(event)});
+    if (!entry_row.empty())
+      change.batch.push_back(
+          {Operation::Kind::put, std::move(entry_row), entry_rows::reference_to(position)});
   }
   if (change.trim) {
     head.trimmed_to = change.trim->up_to;
     head.event_bytes -= change.trim->bytes;
+    for (auto& [event, put] : change.trim->entries) {
+      if (disk_.get(put.key) == entry_rows::reference_to(event))
+        change.batch.push_back(std::move(put));
+    }
   }
   change.put(Table::head, "", head);
   auto& batch = change.batch;

@@ -2,22 +2,14 @@
 
 #include "actors/control/paging.hpp"
 #include "actors/control/shown_feed.hpp"
+#include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "base/text.hpp"
-#include "formats/identity.hpp"
+#include "storage/entry_rows.hpp"
 
 // The commands that go through all subscriptions.
 namespace serene {
 namespace {
-
-// The start of an Entry, to save decoding its text.
-struct EntryNames {
-  std::string key;
-  std::string revision;
-  std::string id;
-  std::string url;
-  SERENE_FIELDS(key, revision, id, url)
-};
 
 void route_feeds(const Call<ListFeeds>& call) {
   const auto& owner = call.request.node;
@@ -72,16 +64,15 @@ void serve_feeds(const Call<ListFeeds>& call) {
 
 std::vector<std::string> known_ids_of(const Store& store, const Url& url) {
   std::vector<std::string> ids;
-  store.scan(key_of(home_of(url), Table::entry, joined(url.text(), "")),
-             [&ids](auto /*key*/, std::string_view value) {
-               auto entry = decode<EntryNames>(value);
+  const auto shard = home_of(url);
+  store.scan(key_of(shard, Table::entry, joined(url.text(), "")),
+             [&](std::string_view key, auto /*row*/) {
+               auto entry = entry_rows::read(store.disk(), shard, name_in(key)).value_or(Entry{});
                if (auto& id = entry.id.empty() ? entry.url : entry.id; !id.empty())
                  ids.push_back(std::move(id));
                return true;
              });
-  return ids.empty()
-             ? store.read<Seen>(home_of(url), Table::seen, url.text()).value_or(Seen{}).known_ids
-             : ids;
+  return ids.empty() ? load_seen(store, url).known_ids : ids;
 }
 
 void route_export(const Call<ExportFeeds>& call) {

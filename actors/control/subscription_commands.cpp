@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+
 #include <set>
 
 #include "actors/control/routing.hpp"
@@ -7,12 +8,11 @@
 #include "actors/host/host_name.hpp"
 #include "actors/subscriptions/apply.hpp"
 #include "actors/subscriptions/requested.hpp"
+#include "messages/commands/bulk.hpp"
 
 // The commands that begin, change and end subscriptions.
 namespace serene {
 namespace {
-
-constexpr std::size_t largest_import = 10'000;
 
 // Changes the settings that the request gives, and answers with the feed.
 template <class C>

@@ -40,9 +40,7 @@ PostingHistory history_of(const Seen& seen, Time now) {
 void note_new_entries(const Poll& poll, FeedRecord& feed) {
   const auto& document = *poll.reading;
   if (feed.body_hash && feed.history.empty()) {
-    feed.history = history_of(
-        poll.store.read<Seen>(home_of(poll.url), Table::seen, poll.url.text()).value_or(Seen{}),
-        poll.now);
+    feed.history = history_of(load_seen(poll.store, poll.url), poll.now);
   }
   // The entries that an import knew are no news, but their dates tell as much.
   if (document && !feed.body_hash && document->new_dates.size() < document->summary.items) {

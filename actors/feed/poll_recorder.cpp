@@ -8,6 +8,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/runtime/parsing.hpp"
 #include "base/text.hpp"
+#include "storage/seen_lists.hpp"
 
 namespace serene {
 namespace {
@@ -65,10 +66,9 @@ void PollRecorder::begin(const std::shared_ptr<Response>& response) {
 
   response->body_hash = stable_hash(outcome.response->body);
   if (!known || !known->body_hash) response->entries.mark_as_backfill();
-  ParseJob job{
-      .url = base_url_of(outcome),
-      .seen = node.store.disk().get(key_of(home_of(url_), Table::seen, url_.text())).value_or(""),
-      .now = node.now()};
+  ParseJob job{.url = base_url_of(outcome),
+               .seen = seen_lists::read(node.store.disk(), home_of(url_), url_.text()),
+               .now = node.now()};
   parse<FeedPart>(self_, std::move(job), *outcome.response,
                   std::bind_front(&PollRecorder::take, this, response));
 }

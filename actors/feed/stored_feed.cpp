@@ -4,7 +4,8 @@
 #include "actors/host/host_name.hpp"
 #include "actors/hub/leases.hpp"
 #include "actors/icon/icon_rules.hpp"
-#include "formats/identity.hpp"
+#include "storage/entry_rows.hpp"
+#include "storage/seen_lists.hpp"
 
 namespace serene {
 namespace {
@@ -24,6 +25,11 @@ std::optional<Subscription> load_subscription(const Store& store, const Url& url
 
 std::optional<FeedRecord> load_feed(const Store& store, const Url& url) {
   return store.read<FeedRecord>(shard_of(url.host()), Table::feed, url.text());
+}
+
+Seen load_seen(const Store& store, const Url& url) {
+  const auto bytes = seen_lists::read(store.disk(), home_of(url), url.text());
+  return bytes.empty() ? Seen{} : decode<Seen>(bytes);
 }
 
 std::optional<ScheduledJob> job_for(const FeedRecord& feed, const Url& url) {
@@ -86,9 +92,8 @@ Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal) {
   return store.write(std::move(change));
 }
 
-Result<bool> add_feed(Store& store, const Url& url, const Subscription& subscription, Time due,
-                      const PriorState* prior) {
-  Change change{shard_of(url.host())};
+void add_feed(Change& change, const Store& store, const Url& url, const Subscription& subscription,
+              Time due, const PriorState* prior) {
   FeedRecord feed{.next_poll_at = due};
   if (const auto wait = outstanding_wait(store, url, due)) {
     feed = {.status = FeedStatus::backoff,
@@ -102,9 +107,7 @@ Result<bool> add_feed(Store& store, const Url& url, const Subscription& subscrip
   feed.weight = weight_of(1, subscription.priority);
   save_feed(change, url, {}, feed);
   change.put(Table::subscription, url.text(), subscription);
-  change.feeds_added = 1;
-  change.guard = {key_of(change.shard, Table::subscription, url.text()), std::nullopt};
-  return store.write(std::move(change));
+  ++change.feeds_added;
 }
 
 Result<bool> adopt_prior_state(Store& store, const Url& url, const PriorState& prior) {
@@ -135,8 +138,8 @@ Result<bool> forget_feed(Store& store, const Url& url) {
   if (const auto search = store.read<IconSearch>(change.shard, Table::icon_search, name)) {
     change.cancel(job_for(*search, change.shard, name));
   }
-  for (const auto table :
-       {Table::subscription, Table::feed, Table::seen, Table::icon_search, Table::capture}) {
+  for (const auto table : {Table::subscription, Table::feed, Table::seen, Table::seen_base,
+                           Table::icon_search, Table::capture}) {
     change.erase(table, name);
   }
   for (const auto table : {Table::entry, Table::found_image}) {
@@ -164,12 +167,12 @@ Entry with_found_image(const Store& store, const Url& url, Entry entry) {
 ListedEntries listed_entries(const Store& store, const Url& url, std::size_t skip,
                              std::size_t most_entries, std::size_t most_bytes) {
   const auto shard = shard_of(url.host());
-  const auto seen = store.read<Seen>(shard, Table::seen, url.text()).value_or(Seen{}).entries;
+  const auto seen = load_seen(store, url).entries;
   std::vector<Entry> entries;
   std::size_t bytes = 0;
   for (auto index = skip; index < seen.size() && seen[index].listed; ++index) {
     if (entries.size() >= most_entries || bytes >= most_bytes) return {std::move(entries), true};
-    if (auto entry = store.read<Entry>(shard, Table::entry, joined(url.text(), seen[index].key))) {
+    if (auto entry = entry_rows::read(store.disk(), shard, joined(url.text(), seen[index].key))) {
       bytes += approximate_size(*entry);
       entries.push_back(with_found_image(store, url, std::move(*entry)));
     }

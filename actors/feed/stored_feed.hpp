@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/url.hpp"
+#include "formats/identity.hpp"
 #include "storage/store.hpp"
 
 // A subscribed feed's rows in the store.
@@ -11,6 +12,7 @@ namespace serene {
 
 std::optional<Subscription> load_subscription(const Store& store, const Url& url);
 std::optional<FeedRecord> load_feed(const Store& store, const Url& url);
+Seen load_seen(const Store& store, const Url& url);
 
 inline tl::unexpected<Error> not_subscribed(const Url& url) {
   return fail(ErrorCode::not_found, url.text() + " is not subscribed");
@@ -36,9 +38,9 @@ std::optional<Result<Nothing>> answer_without_fetch(const Store& store, const Ur
 // Keeps the feed, subscribed or not, from being fetched before the refusal's `retry_at`.
 Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal);
 
-// Adds a feed that is due at a time, or when its outstanding wait ends. Gives false if it is there.
-Result<bool> add_feed(Store& store, const Url& url, const Subscription& subscription, Time due,
-                      const PriorState* prior = nullptr);
+// Adds a feed that is not there, due at a time or when its outstanding wait ends.
+void add_feed(Change& change, const Store& store, const Url& url, const Subscription& subscription,
+              Time due, const PriorState* prior = nullptr);
 
 // For a feed that has not been polled yet. An import that was cut short may have added it bare.
 Result<bool> adopt_prior_state(Store& store, const Url& url, const PriorState& prior);

@@ -1,6 +1,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/page/spawn.hpp"
+#include "storage/entry_rows.hpp"
 
 namespace serene {
 namespace {
@@ -33,7 +34,7 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
     if (!store.read<FeedRecord>(shard, Table::feed, lookup->feed_url)) return std::nullopt;
     // An edit may have given the entry an image of its own (P4).
     const auto entry =
-        store.read<Entry>(shard, Table::entry, joined(lookup->feed_url, lookup->entry_key));
+        entry_rows::read(store.disk(), shard, joined(lookup->feed_url, lookup->entry_key));
     return entry && !entry->image_url.empty() ? std::nullopt : lookup;
   }
 
@@ -62,7 +63,7 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
                 .entry_key = lookup.entry_key,
                 .url = image_url});
     const auto entry = joined(lookup.feed_url, lookup.entry_key);
-    if (node().store.read<Entry>(change.shard, Table::entry, entry)) {
+    if (node().store.disk().get(key_of(change.shard, Table::entry, entry))) {
       change.put(Table::found_image, entry, image_url);
     }
   }

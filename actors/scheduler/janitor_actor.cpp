@@ -10,6 +10,9 @@ namespace {
 constexpr Duration longest_trim_interval = 1h;
 constexpr Duration retry_when_nearly_full = 5s;
 constexpr Duration sweep_interval = one_day;
+// In bytes of events a second.
+constexpr std::uint64_t trim_rate = 50'000'000;
+constexpr std::uint64_t slow_trim_rate = 1'000'000;
 
 // Drops the events that are past their retention and the records that have expired, a little at a
 // time so that other actors get their turns.
@@ -44,13 +47,22 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
     for (const auto& [oldest, shard] : by_age) {
       const auto used = store.event_bytes();
       if (used <= wanted) break;
+      const auto before = store.head(shard).event_bytes;
       if (event_log::trim_acknowledged(store, shard,
                                        std::min(used - wanted, budget / shard_count + 1))
               .value_or(false)) {
-        return after(0ms, [this] { make_room(); });
+        return after(pause_after_trim(shard, before), [this] { make_room(); });
       }
     }
     finish_making_room();
+  }
+
+  // A trim writes anew the entries that are still listed, which copying and compaction must follow.
+  Duration pause_after_trim(Shard shard, std::uint64_t bytes_before) const {
+    const auto dropped =
+        bytes_before - std::min(bytes_before, node().store.head(shard).event_bytes);
+    const bool short_of_space = node().environment.disk.blocked_reason().has_value();
+    return Duration{dropped * 1000 / (short_of_space ? slow_trim_rate : trim_rate)};
   }
 
   void finish_making_room() {
@@ -94,8 +106,9 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
     for (; index < shard_count; ++index) {
       const auto shard = static_cast<Shard>(index);
       if (node().ownership.phase(shard) != Ownership::Phase::serving) continue;
+      const auto before = node().store.head(shard).event_bytes;
       if (event_log::trim_expired(node().store, shard, logged_before).value_or(false)) {
-        return after(0ms, [this, index] { tidy_from(index); });
+        return after(pause_after_trim(shard, before), [this, index] { tidy_from(index); });
       }
       if (sweeping_ && sweep(shard)) return after(0ms, [this, index] { tidy_from(index + 1); });
     }

@@ -11,20 +11,31 @@ namespace {
 
 // A copy or a backup that is older than this keeps a feed that was removed meanwhile.
 constexpr Duration tombstone_lifetime = 30 * one_day;
+// Polls of the shard wait for each write.
+constexpr std::size_t most_rows_written = 500;
 
 // Gives those that were there already, and whose settings have thus changed.
 std::vector<Url> add_feeds(Context& node, Shard shard, const std::vector<FeedSubscription>& feeds) {
   std::vector<Url> edited;
+  std::set<std::string_view> added;
+  Change change{shard};
+  const auto write = [&] {
+    value_or_throw(node.store.write(std::exchange(change, Change{shard})));
+  };
   // All are due already. Distinct times keep an imported file's order within a host.
   auto due = node.now() - Duration{feeds.size()};
   for (const auto& [url, subscription, prior] : feeds) {
     due += 1ms;
-    if (value_or_throw(add_feed(node.store, url, subscription, due, prior.get()))) continue;
-    Change change{shard};
-    change.put(Table::subscription, url.text(), subscription);
-    value_or_throw(node.store.write(std::move(change)));
-    edited.push_back(url);
+    // Only this actor adds feeds, so none can appear before the write.
+    if (!load_subscription(node.store, url) && added.insert(url.text()).second) {
+      add_feed(change, node.store, url, subscription, due, prior.get());
+    } else {
+      change.put(Table::subscription, url.text(), subscription);
+      edited.push_back(url);
+    }
+    if (change.batch.size() >= most_rows_written) write();
   }
+  if (!change.batch.empty()) write();
   return edited;
 }
 

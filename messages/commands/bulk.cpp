@@ -29,13 +29,12 @@ void export_pages(const Execute& execute, const auto& line_for,
 }
 
 AddFeeds batch_from(const SubscriptionList& list, std::size_t first) {
-  constexpr std::size_t most_feeds = 2000;
   constexpr std::size_t most_bytes = 4'000'000;
   AddFeeds batch;
   std::size_t bytes = 0;
   for (auto index = first;
-       index < list.urls.size() && index - first < most_feeds && bytes < most_bytes; ++index) {
-    batch.urls.push_back(list.urls[index]);
+       index < list.urls.size() && index - first < largest_import && bytes < most_bytes; ++index) {
+    bytes += batch.urls.emplace_back(list.urls[index]).text().size();
     const auto details = list.details.find(index);
     if (details == list.details.end()) continue;
     batch.details[index - first] = details->second;

@@ -6,6 +6,9 @@
 // Import and export, which a client carries out as a series of commands. These throw Failure.
 namespace serene {
 
+// The most feeds in one AddFeeds.
+constexpr std::size_t largest_import = 10'000;
+
 struct SubscriptionList {
   std::vector<Url> urls;
   std::map<std::size_t, ImportDetails> details;  // by the index of the URL

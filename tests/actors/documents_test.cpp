@@ -1,7 +1,6 @@
-#include "parsers/documents.hpp"
-
 #include <set>
 
+#include "parsers/documents.hpp"
 #include "tests/actors/fixture.hpp"
 
 // What a document can cost: its own request, and nothing more.
@@ -40,6 +39,24 @@ class Documents : public NodeTest {
     return std::set(texts.begin(), texts.end()).size();
   }
 };
+
+TEST_F(Documents, AMatureFeedKeepsItsEntriesPastTheRetentionAndLeavesNothingBehind) {
+  std::string items;
+  for (int number = 0; number < 100; ++number) items += item(std::to_string(number));
+  web.serve_in_turn(feed_url, {rss(items), rss(item("new") + items)});
+  subscribe();
+  poll();
+  EXPECT_THAT(announced_keys(), SizeIs(101));
+  const auto listed = rows("entries", {{"url", feed_url}, {"limit", "200"}});
+  EXPECT_THAT(listed, SizeIs(101));
+  run_for(settings.events.retention + one_day);
+  EXPECT_THAT(announced_keys(), IsEmpty());
+  EXPECT_EQ(rows("entries", {{"url", feed_url}, {"limit", "200"}}), listed);
+  EXPECT_EQ(stored(Table::seen_base), 1);
+  about(feed_url, "unsubscribe");
+  for (const auto table : {Table::entry, Table::seen, Table::seen_base})
+    EXPECT_EQ(stored(table), 0);
+}
 
 TEST_F(Documents, AFeedThatEndsItsParserFailsAloneAndSaysWhy) {
   web.serve_in_turn(feed_url, {rss(item(poison)), rss(item(poison)), rss()});

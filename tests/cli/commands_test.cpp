@@ -232,13 +232,13 @@ TEST_F(Commands, AFollowerOutlastsAnOutage) {
 }
 
 TEST_F(Commands, ImportsGoInBatches) {
-  prepare<view::ImportTotals>({{{1990, 10}}});
+  prepare<view::ImportTotals>({{{9990, 10}}});
   prepare<view::ImportTotals>({{{1, 0}}});
-  SubscriptionList list{.urls = {2001, *Url::parse("http://a.example/")}};
+  SubscriptionList list{.urls = {10'001, *Url::parse("http://a.example/")}};
   const auto totals = import_feeds(execute, list, console);
-  EXPECT_EQ(totals.added, 1991);
+  EXPECT_EQ(totals.added, 9991);
   EXPECT_EQ(totals.already, 10);
-  EXPECT_EQ(request<AddFeeds>(0).urls.size(), 2000);
+  EXPECT_EQ(request<AddFeeds>(0).urls.size(), 10'000);
   EXPECT_EQ(request<AddFeeds>(1).urls.size(), 1);
 }
 

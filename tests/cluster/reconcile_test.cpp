@@ -1,5 +1,4 @@
 #include "actors/subscriptions/reconcile.hpp"
-
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "tests/storage/fixtures.hpp"
@@ -33,8 +32,12 @@ class Reconciling : public testing::Test {
  protected:
   Reconciling() {
     value_or_throw(store.open(shard, 1));
-    for (const auto* path : {"both", "stored", "tombstone"})
-      value_or_throw(add_feed(store, url_of(url(path)), {}, {}));
+    for (const auto* path : {"both", "stored", "tombstone"}) {
+      const auto feed = url_of(url(path));
+      Change change{shard_of(feed.host())};
+      add_feed(change, store, feed, {}, {});
+      value_or_throw(store.write(std::move(change)));
+    }
     value_or_throw(replace_controls(store, shard, {{host, {end_of_time}}}));
   }
 

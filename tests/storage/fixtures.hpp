@@ -33,6 +33,18 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
+// Lets a write come between two reads.
+class InterruptedDisk : public MemoryDisk {
+ public:
+  std::optional<std::string> get(std::string_view key) const override {
+    auto value = MemoryDisk::get(key);
+    if (const auto step = std::exchange(after_next_get, {})) step();
+    return value;
+  }
+
+  mutable std::function<void()> after_next_get;
+};
+
 inline Rows rows_of(const Readable& disk, const KeyRange& range = {"", "\xFF\xFF\xFF"}) {
   Rows rows;
   disk.scan(range.from, range.to, [&rows](std::string_view key, std::string_view value) {

@@ -47,7 +47,7 @@ TEST_F(OpenStore, KeepsItsIdentityAndHeadsAcrossARestart) {
   EXPECT_EQ(restarted.head(shard).feeds, 2);
   EXPECT_EQ(restarted.event_bytes(), 0) << "no shard is open yet";
   ASSERT_TRUE(restarted.open(shard, 2));
-  EXPECT_EQ(restarted.event_bytes(), change.events[0].size());
+  EXPECT_EQ(restarted.event_bytes(), change.events[0].bytes.size());
 }
 
 TEST_F(OpenStore, RefusesANewerFormatAndChangesNothing) {

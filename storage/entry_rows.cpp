@@ -1,0 +1,33 @@
+#include "storage/entry_rows.hpp"
+
+#include "base/codec.hpp"
+#include "base/event.hpp"
+#include "storage/keys.hpp"
+
+namespace serene::entry_rows {
+namespace {
+
+// An encoded Entry starts with its length, which is never zero.
+constexpr char reference_mark = '\0';
+
+}  // namespace
+
+std::string reference_to(Position event) {
+  return reference_mark + encode(event);
+}
+
+std::optional<Entry> read(const Readable& disk, Shard shard, std::string_view name) {
+  const auto key = key_of(shard, Table::entry, name);
+  auto row = disk.get(key);
+  while (row && row->starts_with(reference_mark)) {
+    if (const auto event = disk.get(key_of(shard, decode<Position>(row->substr(1)))))
+      return decode<Event>(*event).entry;
+    // The event may have been dropped since the row was read.
+    auto later = disk.get(key);
+    if (later == row) throw Failure{ErrorCode::unavailable, "a stored entry has lost its event"};
+    row = std::move(later);
+  }
+  return row ? std::optional{decode<Entry>(*row)} : std::nullopt;
+}
+
+}  // namespace serene::entry_rows
