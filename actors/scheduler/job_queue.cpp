@@ -274,14 +274,17 @@ JobQueueReport JobQueue::report(Time now) const {
   const auto& polls = timelines_.front().by_due;
   if (!polls.empty()) report.lag = std::max(report.lag, now - polls.begin()->first);
 
-  auto budget = most_counted;
+  // Each kind has a limit of its own, so that a backlog of icons hides no overdue poll.
+  std::array<std::size_t, job_kind_count> budgets{};
+  budgets.fill(most_counted);
   for (const auto& [name, gate] : gates_) {
+    auto& budget = budgets.at(static_cast<std::size_t>(name.first));
     for (const auto& queue : gate.parked) tally(queue, now, budget, report);
   }
-  for (const auto& each : timelines_) {
-    for (const auto& [due, queue] : each.by_due) {
-      if (due > now || budget == 0) break;
-      tally(queue, now, budget, report);
+  for (std::size_t kind = 0; kind < job_kind_count; ++kind) {
+    for (const auto& [due, queue] : timelines_.at(kind).by_due) {
+      if (due > now || budgets.at(kind) == 0) break;
+      tally(queue, now, budgets.at(kind), report);
     }
   }
   return report;

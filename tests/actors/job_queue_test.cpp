@@ -59,6 +59,15 @@ TEST_F(StoredJobs, PollsStartBeforeALargeShardIsReadAndNoneIsMissed) {
   EXPECT_TRUE(queue.report(start).idle);
 }
 
+TEST_F(StoredJobs, ABacklogOfIconsHidesNoOverduePoll) {
+  for (int job = 0; job < 11'000; ++job) schedule(JobKind::icon, "icons", start - 1ms * job);
+  for (int host = 0; host < 50; ++host) schedule(JobKind::poll, std::to_string(host), start);
+  queue.load(0);
+  queue.read_on(start);
+  ASSERT_FALSE(queue.take_due(start, 10).empty());
+  EXPECT_EQ(queue.report(start).overdue, 50);
+}
+
 TEST_F(StoredJobs, AnIconThatIsFarOffIsNotInMemoryAndStillStartsOnTime) {
   const auto due = start + 30 * one_day + 1s;
   schedule(JobKind::icon, "host", start);
