@@ -78,7 +78,7 @@ class RandomMarkup {
     return html + (seldom() ? one_of({"", "</p>", "</b>", "</h1>", "</li>"}) : "</" + name + ">");
   }
 
-  std::mt19937 dice_{1};
+  std::mt19937 dice_{1};  // NOLINT(bugprone-random-generator-seed): runs must repeat
 };
 
 TEST(TidyHtml, TakesWhatPublishersUsuallyWrite) {

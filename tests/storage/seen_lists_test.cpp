@@ -30,7 +30,7 @@ class SeenLists : public testing::Test {
 
   std::string stored() const { return seen_lists::read(disk, 0, "feed"); }
 
-  std::mt19937 dice{1};
+  std::mt19937 dice{1};  // NOLINT(bugprone-random-generator-seed): runs must repeat
   std::string list;
   InterruptedDisk disk;
 };
