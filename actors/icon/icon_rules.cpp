@@ -28,7 +28,8 @@ void search_for_icon(Change& change, const Store& store, const std::string& feed
   const auto before = store.read<IconSearch>(change.shard, Table::icon_search, feed_url);
   if (before && before->candidates == candidates) return;
   if (before) change.cancel(job_for(*before, change.shard, feed_url));
-  auto search = before.value_or(IconSearch{.first = first});
+  auto search = before.value_or(IconSearch{});
+  search.first = first && !before;  // P11 exempts no icon that a later poll names
   search.candidates = std::move(candidates);
   // Some feeds declare their icon under a new query at every poll.
   search.next_at = search.searched_at ? std::max(now, *search.searched_at + one_day) : now;

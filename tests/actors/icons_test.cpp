@@ -118,6 +118,20 @@ TEST_F(Icons, P11_OnlyTheFirstIconSkipsRobotsTxt) {
   EXPECT_EQ(icon_bytes(), png().body);
 }
 
+TEST_F(Icons, P11_AnIconThatALaterPollNamesIsNotTheFirst) {
+  settings.fetch.min_interval = settings.fetch.max_interval = 10min;
+  const std::string slow = "https://slow.test/logo";
+  row("pause", {{"host", "slow.test"}});
+  web.serve(robots_url, text("User-agent: *\nDisallow: /"));
+  web.serve_in_turn(feed_url,
+                    {bare_rss(declared_icon(slow)), bare_rss(declared_icon(site + "/logo"))});
+  web.serve(site + "/logo", png());
+  subscribe();
+  run_for(15min);
+  ASSERT_EQ(web.count(feed_url), 2);
+  EXPECT_EQ(web.count(site + "/logo"), 0);
+}
+
 TEST_F(Icons, R14_ARedirectToADisallowedIconIsAMissThatFeedsShare) {
   web.serve(favicon, redirect(302, "https://closed.test/icon"));
   web.serve("https://closed.test/robots.txt", text("User-agent: *\nDisallow: /"));
