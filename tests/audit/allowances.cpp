@@ -88,8 +88,11 @@ bool Evidence::was_lost_in(const Fault& fault, const Visit& visit) const {
   } else if (fault.kind == "etcd" || fault.kind == "restore") {
     // Only a first add waits for etcd before it is stored. But the node may lose its shards, and
     // with them what it could not copy.
+    const bool cut_off = std::ranges::any_of(log.faults, [&](const Fault& other) {
+      return other.kind == "link" && meets(other.at, other.until);
+    });
     lost = meets(fault.at - fault.uncopied, fault.until) &&
-           (visit.purpose == Purpose::first_add || fault.uncopied > 0);
+           (visit.purpose == Purpose::first_add || fault.uncopied > 0 || cut_off);
   } else if (fault.kind == "freeze") {
     lost |= meets(fault.until, fault.until);
   }

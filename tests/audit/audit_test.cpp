@@ -374,6 +374,17 @@ TEST_F(Audit, LosingEtcdExcusesOnlyAFirstAdd) {
   EXPECT_THAT(broken(), IsEmpty()) << "unless the node could not copy its writes either";
 }
 
+TEST_F(Audit, LosingEtcdAndThenALinkExcusesOnlyAnswersDuringBoth) {
+  log.faults = {{"etcd", 90, 130, "162.220.234.241"}, {"link", 110, 140, "152.55.180.242"}};
+  auto& first = page(100, 200);
+  page(200, 200);
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+  first.end = first.at = 135;
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+  first.end = first.at = 115;
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
 TEST_F(Audit, ARunThatIsMostlyExcusedProvesTooLittle) {
   log.setup.most_excused = 0.3;
   page(100, 200);
