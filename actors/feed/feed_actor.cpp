@@ -187,23 +187,25 @@ class Feed : public TypedActor<Feed, FeedActor> {
       save(*before, after_lack_of_memory(*before, deferral.reason, now()));
       return {};
     }
-    if (is_private_name(url_)) {
-      if (redirects.visited.empty()) return {deferral.until};
+    const bool is_private = is_private_name(url_);
+    const auto& began_at = before->redirects ? before->redirects->url : fetch_url_of(*before, url_);
+    const bool went_on = is_private ? !redirects.visited.empty()
+                                    : !redirects.url.empty() && redirects.url != began_at;
+    if (!went_on && deferral.whole_host) return {deferral.until};
+
+    auto feed = *before;
+    feed.reason = Reason::redirected;
+    if (!went_on) {
+      // Only this origin's robots.txt has to wait, so the host's other polls go on.
+      feed.next_poll_at = time_to_come_back(deferral, now());
+    } else if (is_private) {
       // Its chain of redirects may not be stored, so it starts again once the later host is ready.
-      auto feed = *before;
       feed.next_poll_at =
           std::max(time_to_come_back(deferral, now()), now() + promised::first_backoff);
-      feed.reason = Reason::redirected;
-      save(*before, feed);
-      return {};
+    } else {
+      // The poll stays due, and moves to the queue of the host that it was redirected to.
+      feed.redirects = redirects;
     }
-    const auto& began_at = before->redirects ? before->redirects->url : fetch_url_of(*before, url_);
-    if (redirects.url.empty() || redirects.url == began_at) return {deferral.until};
-
-    // The poll stays due, and moves to the queue of the host that it was redirected to.
-    auto feed = *before;
-    feed.redirects = redirects;
-    feed.reason = Reason::redirected;
     save(*before, feed);
     return {};
   }

@@ -9,6 +9,9 @@
 namespace serene {
 namespace {
 
+// Up to this wait, holding a host's whole queue is cheaper than putting off each of its jobs.
+constexpr Duration longest_shared_wait = 1min;
+
 // Every request to a host is made on the node that owns the host, and asks here. So the cluster
 // fetches each robots.txt once, however many ask and from wherever.
 class Robots : public TypedActor<Robots, RobotsActor> {
@@ -85,14 +88,17 @@ class Robots : public TypedActor<Robots, RobotsActor> {
 
   // The wait holds for the purpose that asked. Another purpose may be let through sooner.
   void defer(const Url& url, Purpose purpose, const Outcome& outcome) {
-    if (outcome.redirected()) {
+    auto deferral = outcome.deferral;
+    if (deferral && outcome.redirected()) {
+      // The wait is another host's, and does not concern this host's other origins.
+      deferral->whole_host = deferral->until <= now() + longest_shared_wait;
       auto record = load(url);
       record.redirects = outcome.redirects;
       std::ignore = save(url, record);
     }
     auto& askers = askers_[url.origin()];
     std::erase_if(askers, [&](const Asker& asker) {
-      if (asker.purpose == purpose) asker.respond(RobotsVerdict{outcome.deferral});
+      if (asker.purpose == purpose) asker.respond(RobotsVerdict{deferral});
       return asker.purpose == purpose;
     });
     if (askers.empty()) {

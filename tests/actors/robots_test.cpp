@@ -80,6 +80,25 @@ TEST_F(RobotsTxt, R6_ARedirectToAHostThatAnOperatorPausedStopsNothing) {
   EXPECT_THAT(web.visits_under("https://other.test"), IsEmpty());
 }
 
+TEST_F(RobotsTxt, R6_ARedirectToAThrottledHostHoldsUpNoOtherOrigin) {
+  settings.host_groups = {{"blogs.test"}};
+  const std::string waiting = "https://ann.blogs.test/feed";
+  const std::string neighbour = "https://bob.blogs.test/feed";
+  web.serve_in_turn("https://other.test/feed", {status(429).with("Retry-After", "1800"), rss()});
+  web.serve("https://ann.blogs.test/robots.txt", redirect(301, "https://other.test/rules"));
+  web.serve(waiting, rss());
+  web.serve(neighbour, rss());
+  for (const auto& url : {std::string{"https://other.test/feed"}, waiting, neighbour}) {
+    import({url});
+    run_for(1min);
+  }
+  EXPECT_EQ(web.count(neighbour), 1);
+  run_for(26min);
+  EXPECT_EQ(web.count(waiting), 0);
+  run_for(5min);
+  EXPECT_EQ(web.count(waiting), 1);
+}
+
 TEST_F(RobotsTxt, R6_A4xxAllowsForADayAndForgetsTheOldRules) {
   fail_after_known_rules(status(403));
   EXPECT_THAT(waits_between(web.visits_under(site)).back(), just(1s));
