@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <fstream>
 #include <limits>
@@ -18,14 +19,25 @@
 namespace serene {
 namespace {
 
+constexpr std::array allowed_calls{
+#ifdef __SANITIZE_ADDRESS__
+    // UBSan checks a pointer by writing through it to a pipe.
+    "pipe",           "pipe2",         "write",
+    "close",
+#endif
+    "recvfrom",       "sendto",        "brk",
+    "mmap",           "mremap",        "mprotect",
+    "munmap",         "madvise",       "futex",
+    "sched_yield",    "clock_gettime", "getrandom",
+    "rt_sigprocmask", "rt_sigreturn",  "restart_syscall",
+    "exit_group"};
+
 // From here on the process can compute, and use the descriptors that it has. It can open no file
 // or socket, start no program, and signal no other process. Gives why that failed, or "".
 std::string forbid_system_calls() {
   const Owned<void, seccomp_release> filter{seccomp_init(SCMP_ACT_ERRNO(EPERM))};
   if (!filter) return "libseccomp cannot start";
-  for (const char* name : {"recvfrom", "sendto", "brk", "mmap", "mremap", "mprotect", "munmap",
-                           "madvise", "futex", "sched_yield", "clock_gettime", "getrandom",
-                           "rt_sigprocmask", "rt_sigreturn", "restart_syscall", "exit_group"}) {
+  for (const char* name : allowed_calls) {
     seccomp_rule_add_array(filter.get(), SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(name), 0,
                            nullptr);
   }
