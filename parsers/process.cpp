@@ -20,7 +20,11 @@ namespace serene {
 namespace {
 
 // The limits of one document. A usual one needs a third of the memory, and a fiftieth of the time.
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t basic_memory = 1'000'000'000;  // with ASan, an idle parser has 225 MB
+#else
 constexpr std::size_t basic_memory = 200'000'000;
+#endif
 constexpr std::size_t memory_per_byte = 6;
 constexpr Duration basic_time = 20s;
 constexpr Duration time_per_megabyte = 3s;

@@ -57,6 +57,7 @@ class Parsers(Documents):
                          ["socket:"])
         self.assertNotIn(b"SERENEBOT", (process / "environ").read_bytes())
 
+    @unless_sanitised("ASan multiplies the use of memory, which tells the busy parser")
     def test_a_parser_that_is_killed_in_mid_document_costs_that_poll(self):
         self.web.resources[self.url] = large_feed(40)
         self.start()
