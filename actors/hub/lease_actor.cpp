@@ -135,15 +135,24 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
                       .subject = url_of(lease.feed_url),
                       .withdrawn = withdrawn_,
                       .form = form_for(lease, node().settings().websub_callback + token_)};
-    fetch_with_redirects(
-        *this, fetch, {}, [this, respond, asked = encode(lease)](const Outcome& outcome) {
-          const auto current = load();
-          if (!current || encode(*current) != asked) return respond(Woken{});
-          if (outcome.deferral && outcome.deferral->whole_host && !outcome.redirected())
-            return respond(Woken{outcome.deferral->until});
-          note_attempt(*current, outcome.response);
-          respond(Woken{});
-        });
+    fetch_with_redirects(*this, fetch, {},
+                         [this, respond, asked = encode(lease)](const Outcome& outcome) {
+                           const auto current = load();
+                           if (!current || encode(*current) != asked) return respond(Woken{});
+                           if (outcome.deferral && !outcome.redirected())
+                             return respond(defer(*current, *outcome.deferral));
+                           note_attempt(*current, outcome.response);
+                           respond(Woken{});
+                         });
+  }
+
+  // A request that was never sent is no attempt, or a long wait would use up the tries to end.
+  Woken defer(const HubLease& before, const Deferral& deferral) const {
+    if (deferral.whole_host) return {deferral.until};
+    auto lease = before;
+    lease.next_at = time_to_come_back(deferral, now());
+    save(before, lease);
+    return {};
   }
 
   void note_attempt(const HubLease& before, const Result<HttpResponse>& response) const {

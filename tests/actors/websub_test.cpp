@@ -108,6 +108,21 @@ TEST_F(WebSub, R17_UnsubscribingEndsTheLease) {
   EXPECT_EQ(stored(Table::hub_lease), 0);
 }
 
+TEST_F(WebSub, R17_AWaitForTheHubsRobotsTxtIsNoFailedAttempt) {
+  verify();
+  run_for(25h);
+  web.serve("https://hub.test/robots.txt", redirect(301, "https://other.test/rules"));
+  web.serve_in_turn("https://other.test/feed", {status(429).with("Retry-After", "3600"), rss()});
+  import({"https://other.test/feed"});
+  run_for(1min);
+  about(feed_url, "unsubscribe");
+  run_for(58min);
+  EXPECT_EQ(web.count(hub), 1);
+  run_for(5min);
+  EXPECT_EQ(web.count(hub), 2);
+  EXPECT_TRUE(verify("unsubscribe"));
+}
+
 TEST(LinkHeader, GivesHubsAndSelfWhateverElseItHolds) {
   const auto links = websub_links_in(
       {{"link", R"(<https://a.test/x,y>; title="rel=hub, no"; rel=next, </hub>; REL="Hub other")"},
