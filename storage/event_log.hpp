@@ -7,6 +7,22 @@
 
 #include "storage/store.hpp"
 
+namespace serene {
+
+// How far a consumer has acknowledged one shard's events. It starts as a Position does.
+struct ConsumerOffset {
+  std::uint64_t epoch = 0;
+  std::uint64_t sequence = 0;
+  // The consumer has never acknowledged anything, in any shard. Its name may be a slip, so it keeps
+  // no event beyond the retention.
+  bool provisional = false;
+  SERENE_RECORD(epoch, sequence, provisional)
+
+  Position position() const { return {epoch, sequence}; }
+};
+
+}  // namespace serene
+
 // Each shard logs its events in order, and keeps for each named consumer the position of the last
 // event it acknowledged.
 namespace serene::event_log {

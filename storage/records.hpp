@@ -19,37 +19,6 @@
 // What is stored. keys.hpp says where, and codec.hpp how.
 namespace serene {
 
-// Rewritten by every write to its shard.
-struct ShardHead {
-  Position version;
-  std::uint64_t feeds = 0;
-  std::uint64_t last_event = 0;  // a sequence number
-  Position trimmed_to;           // no event up to here is retained
-  std::uint64_t event_bytes = 0;
-  std::map<FeedStatus, std::int64_t> failing;  // how many feeds have each status but active
-  SERENE_RECORD(version, feeds, last_event, trimmed_to, event_bytes, failing)
-};
-
-// How much of a shard's subscriptions and pauses in etcd the store has applied.
-struct EtcdProgress {
-  std::uint64_t generation = 0;  // these two as in the shard's fence
-  Position mark;
-  std::int64_t revision = 0;  // etcd's
-  SERENE_RECORD(generation, mark, revision)
-};
-
-// How far a consumer has acknowledged one shard's events. It starts as a Position does.
-struct ConsumerOffset {
-  std::uint64_t epoch = 0;
-  std::uint64_t sequence = 0;
-  // The consumer has never acknowledged anything, in any shard. Its name may be a slip, so it keeps
-  // no event beyond the retention.
-  bool provisional = false;
-  SERENE_RECORD(epoch, sequence, provisional)
-
-  Position position() const { return {epoch, sequence}; }
-};
-
 // The start of every record in an expiring table.
 struct Expiring {
   Time expires_at;

@@ -4,7 +4,7 @@
 
 #include "base/codec.hpp"
 #include "storage/keys.hpp"
-#include "storage/records.hpp"
+#include "storage/shard_head.hpp"
 
 namespace serene::replication_log {
 namespace {

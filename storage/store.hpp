@@ -8,6 +8,7 @@
 #include "storage/change.hpp"
 #include "storage/disk.hpp"
 #include "storage/records.hpp"
+#include "storage/shard_head.hpp"
 
 namespace serene {
 
