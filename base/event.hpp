@@ -26,8 +26,10 @@ struct Event {
   std::string feed;                  // an encoded view::Feed
   std::vector<std::string> changed;  // its members
   std::string cause;                 // of a new or updated entry
+  // When it was appended to this log, if another copy of the shard logged it first, at `at`.
+  std::optional<Time> carried_at;
   SERENE_RECORD(at, type, feed_url, entry, entry_key, url, media_type, status, backfill, feed,
-                changed, cause)
+                changed, cause, carried_at)
 };
 
 }  // namespace serene

@@ -20,6 +20,9 @@ Command command_of(const C& request) {
   return {std::string{C::command}, encode(request)};
 }
 
+// A page of events or entries ends with the row that takes it past this size.
+constexpr std::size_t page_bytes_of_content = 2'000'000;
+
 template <class Row>
 struct Reply {
   std::vector<Row> rows;

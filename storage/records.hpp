@@ -111,10 +111,11 @@ struct FeedRecord {
   FeedDetails details;
   std::string leads_to;  // where permanent redirects took its latest poll
   std::string same_as;
+  Position subscribed_after;  // the end of its shard's event log when it was subscribed
   SERENE_RECORD(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
                 last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
                 moves_in_a_row, redirects, recent, history, weight, self_url, hubs, push,
-                document_warnings, replacements, details, leads_to, same_as)
+                document_warnings, replacements, details, leads_to, same_as, subscribed_after)
 };
 
 // The backoff of a feed that was unsubscribed, kept in case it is subscribed again (R10).
