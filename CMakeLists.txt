@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(serenebot VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A polite feed fetcher")
+project(serenebot VERSION 0.3.0 LANGUAGES CXX DESCRIPTION "A polite feed fetcher")
 
 include(cmake/toolchain.cmake)
 include(cmake/libraries.cmake)
