@@ -49,6 +49,7 @@ struct FetchSettings {
   std::filesystem::path ca_file;              // replaces the system's CA bundle
   std::vector<std::string> name_servers;      // "ADDRESS[:PORT]"; replace the system's
   std::uint64_t memory_budget = 256'000'000;  // bytes of responses in flight, per node
+  bool sandbox_required = true;               // parsers may not run without their seccomp filter
 };
 
 struct EventSettings {

@@ -32,6 +32,13 @@ struct Timing {
   Duration reply = 5s;     // how long a peer may take to answer, and each step of a handover
 };
 
+// One run of the machine. Its start is read off the clock, and so moves when that is set.
+struct Boot {
+  std::uint64_t id = 0;  // zero if it is not known
+  Time at;
+  SERENE_FIELDS(id, at)
+};
+
 // All that a node's actors know of the world. Tests substitute it to run them in virtual time.
 struct Environment {
   Clock& clock;
@@ -45,6 +52,7 @@ struct Environment {
   Dialer* dialer = nullptr;
   Timing timing;
   ReplicationLimits replication;
+  Boot boot;
 };
 
 }  // namespace serene
