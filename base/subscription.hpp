@@ -52,7 +52,9 @@ struct PriorState {
   std::string last_modified;
   std::optional<Time> next_poll_at;
   std::vector<std::string> known_ids;
-  SERENE_FIELDS(etag, last_modified, next_poll_at, known_ids)
+  std::string title;
+  std::string site_url;
+  SERENE_FIELDS(etag, last_modified, next_poll_at, known_ids, title, site_url)
 };
 
 // Fails with usage if the operator's settings do not allow the edit.

@@ -11,8 +11,6 @@
 namespace serene {
 namespace {
 
-constexpr std::size_t page_bytes = 8'000'000;
-
 void serve_refresh(const Call<RefreshFeed>& call) {
   call.self.ask(Refresh{call.request.url}, call.then<Nothing>([](const auto& asked, Nothing) {
     const auto feed = subscribed_feed(asked.node(), asked.request.url);
@@ -91,8 +89,8 @@ void serve_entries(const Call<ListEntries>& call) {
   subscribed_feed(call.node(), url);
   const auto after = from_cursor(call.request.after);
   const auto skip = after.empty() ? 0 : decode<std::size_t>(after);
-  auto listed =
-      listed_entries(call.node().store, url, skip, page_size(call.request.limit), page_bytes);
+  auto listed = listed_entries(call.node().store, url, skip, page_size(call.request.limit),
+                               page_bytes_of_content);
   Reply<Entry> page{std::move(listed.entries)};
   if (listed.has_more) page.cursor = to_cursor(encode(skip + page.rows.size()));
   call.reply(page);

@@ -105,6 +105,8 @@ void add_feed(Change& change, const Store& store, const Url& url, const Subscrip
   }
   if (prior != nullptr) take_over(change, url, feed, *prior);
   feed.weight = weight_of(1, subscription.priority);
+  const auto head = store.head(change.shard);
+  feed.subscribed_after = {head.version.epoch, head.last_event};
   save_feed(change, url, {}, feed);
   change.put(Table::subscription, url.text(), subscription);
   ++change.feeds_added;
