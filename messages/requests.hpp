@@ -56,10 +56,13 @@ struct Fetch {
   std::string authorization;                     // for the hops at the origin of `subject`
   std::string secret;  // the part of a private feed's URL that may go nowhere else
   std::shared_ptr<std::vector<CapturedHop>> hops;  // optional; each request is added to it
-  SERENE_FIELDS(url, purpose, for_robots, subject, headers, last_try, asker, fetch_id, form)
+  bool concealed = false;  // a private feed named `subject`, so it may hold that feed's secret
+  SERENE_FIELDS(url, purpose, for_robots, subject, headers, last_try, asker, fetch_id, form,
+                concealed)
 
   // What may be logged and stored of `url`.
   std::string shown_url() const {
+    if (concealed) return url.origin().append(private_path);
     return is_private_name(subject) ? url.origin().append(subject.target()) : url.text();
   }
   bool carries_secret() const {
@@ -229,7 +232,8 @@ struct PageVerdict {
 struct WantPage {
   using Answer = PageVerdict;
   Url url;
-  SERENE_FIELDS(url)
+  bool concealed = false;  // as in Fetch
+  SERENE_FIELDS(url, concealed)
 };
 
 struct IconVerdict {
@@ -246,7 +250,8 @@ struct WantIcon {
   using Answer = IconVerdict;
   Url url;
   Purpose purpose = Purpose::icon;
-  SERENE_FIELDS(url, purpose)
+  bool concealed = false;  // as in Fetch
+  SERENE_FIELDS(url, purpose, concealed)
 };
 
 // ---- Subscriptions
