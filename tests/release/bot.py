@@ -41,6 +41,7 @@ class Bot(Cluster):
         # With this interval no poll falls due unasked while a test runs.
         super().__init__(folder, loopback, names, host_gap="0s", min_interval="6h",
                          allow_networks=[web.PREFIX + ".0/24"])
+        self.sections["websub"] = {"callback_url": f"http://{web.PREFIX}.1/bot/websub"}
         if len(names) > 1:
             self.add_etcd()
 
@@ -59,9 +60,9 @@ class Bot(Cluster):
                 file.unlink()
         return statuses
 
-    def request(self, method, target, body=None):
+    def request(self, method, target, body=None, token=None):
         """Gives the status, and the body as JSON, text or hexadecimal bytes."""
-        token = (self.secrets / "api.token").read_text().strip()
+        token = token or (self.secrets / "api.token").read_text().strip()
         data = json.dumps(body) if isinstance(body, dict) else body
         request = urllib.request.Request(f"http://{self.nodes[0].api}{target}",
                                          data and data.encode(),
@@ -80,7 +81,9 @@ class Bot(Cluster):
         """Asks again while shards on the move leave the answer incomplete."""
         def whole():
             status, answer = self.request("GET", target(path, **query))
-            is_partial = status == 503 or isinstance(answer, dict) and answer.get("warnings")
+            # A feed's own warnings are about its publisher.
+            is_list = isinstance(answer, dict) and path.partition("?")[0] != "/v1/feed"
+            is_partial = status == 503 or is_list and answer.get("warnings")
             return not is_partial and [answer]
 
         return wait_for(f"a whole answer from {path}", whole)[0]
@@ -143,9 +146,9 @@ class Bot(Cluster):
 def bot_and_web(names):
     """A bot that is yet to start, in a folder of its own, and the websites that it reads."""
     with (tempfile.TemporaryDirectory() as folder,
-          contextlib.closing(web.serve(Path(folder))) as sites,
           contextlib.closing(Loopback()) as loopback,
-          contextlib.closing(Bot(Path(folder), loopback, names)) as bot):
+          contextlib.closing(Bot(Path(folder), loopback, names)) as bot,
+          contextlib.closing(web.serve(Path(folder), bot.nodes[0])) as sites):
         if bot.etcd:
             bot.etcd.start()
         try:

@@ -8,15 +8,17 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import offers
+import retired
 import web
-from bot import clock_at, unpacked
+from bot import clock_at, target, unpacked
 from support.cluster import serenebot
 from support.process import wait_for
 
 HERE = Path(__file__).resolve().parent
-RELEASE = HERE / os.environ.get("RELEASE", "0.1.0")
+RELEASE = HERE / os.environ.get("RELEASE", "0.2.0")
 OFFERED = json.loads((RELEASE / "offers.json").read_bytes())
 EVENT_TYPES = {"entry", "image", "icon", "feed"}
+SETTINGS = "min_interval", "max_interval", "priority", "private"
 
 # Prose, opaque tokens and passing state: these members must be there, but may say something else.
 MAY_DIFFER = {"message", "next_poll_reason", "waiting_for", "pause_reason", "receipt", "cursor",
@@ -54,7 +56,7 @@ class ReleaseTest(unittest.TestCase):
         self.answers = self.recorded["answers"]
         self.feeds = {feed["url"]: feed for feed in self.answers["/v1/feeds"]["feeds"]}
         # 0.1.0 wrongly left a feed that had moved out of its new host's count.
-        for feed in self.feeds.values():
+        for feed in self.feeds.values() if RELEASE.name == "0.1.0" else []:
             old, new = (urlsplit(feed[member]).hostname for member in ("url", "fetch_url"))
             if new != old and f"/v1/host?host={new}" in self.answers:
                 self.answers[f"/v1/host?host={new}"]["feeds"] += 1
@@ -65,10 +67,26 @@ class ReleaseTest(unittest.TestCase):
         self.bot.start()
 
     def assert_matches(self, released, today):
-        self.assertEqual(list(differences(released, today)), [])
+        self.assertEqual(retired.without(differences(released, today), RELEASE.name), [])
 
     def assert_offers(self, released, today):
-        self.assertEqual(sorted(set(released) - today), [], "these are no longer offered")
+        self.assertEqual(retired.without(sorted(set(released) - today), RELEASE.name), [],
+                         "these are no longer offered")
+
+    def check_the_tokens(self):
+        for scope, token in self.recorded.get("tokens", {}).items():
+            def status(*request):
+                return self.bot.request(*request, token=token)[0]
+
+            wait_for(f"the token {scope} to work", lambda: status("GET", "/v1/feeds") == 200)
+            self.assertEqual(status("GET", target("/v1/preview", url=web.BLOG + "/rss")) == 403,
+                             scope == "read")
+            self.assertEqual(status("GET", "/v1/tokens"), 200 if scope == "admin" else 403)
+        self.check_the_removed_tokens()
+
+    def check_the_removed_tokens(self):
+        for token in self.recorded.get("removed_tokens", []):
+            self.assertEqual(self.bot.request("GET", "/v1/feeds", token=token)[0], 401)
 
     def revise_feeds(self, **changes):
         for resource in self.sites.resources.values():
@@ -111,7 +129,15 @@ class SoonAfter(ReleaseTest):
         self.unpack("cluster")
         self.check_it_carries_on()
 
-    def test_a_cluster_that_lost_its_disks_has_feeds_and_pauses_from_etcd(self):
+    def test_a_cluster_with_an_empty_etcd_carries_on(self):
+        self.unpack("cluster")
+        self.bot.etcd.wipe()
+        self.bot.etcd.start()
+        if RELEASE.name == "0.2.0":  # which kept a cluster's tokens nowhere else
+            del self.recorded["tokens"], self.answers["/v1/tokens"]
+        self.check_it_carries_on()
+
+    def test_a_cluster_that_lost_its_disks_has_what_operators_set_from_etcd(self):
         self.unpack("cluster")
         self.bot.sections["cluster"]["give_up_after"] = "1s"
         for node in self.bot.nodes:
@@ -119,6 +145,14 @@ class SoonAfter(ReleaseTest):
         self.start_soon_after()
         self.assertCountEqual(self.bot.get("/v1/export", format="urls").split(), self.feeds)
         self.assertRegex(self.bot.get("/v1/host", host=web.PAUSED_HOST)["paused_until"], "^9999")
+        for url, feed in self.feeds.items():
+            settings = {name: feed[name] for name in SETTINGS if name in feed}
+            self.assert_matches(settings, self.bot.get("/v1/feed", url=url))
+            if feed.get("private"):
+                self.bot.wait_until("/v1/entries", url, lambda answer: answer["entries"])
+        paced = target("/v1/host", host=web.PACED_HOST)
+        self.assertEqual(self.bot.get(paced)["gap"], self.answers[paced].get("gap"))
+        self.check_the_tokens()
 
     def check_it_carries_on(self):
         self.start_soon_after()
@@ -126,6 +160,8 @@ class SoonAfter(ReleaseTest):
         self.assertEqual(self.sites.requests(), [])
         self.check_the_receipt()
         self.check_the_next_request()
+        self.check_the_tokens()
+        self.check_the_lease()
         self.check_only_news_is_announced([
             url for url, feed in self.feeds.items()
             if feed["status"] == "active" and feed["last_poll_at"]])
@@ -151,6 +187,13 @@ class SoonAfter(ReleaseTest):
         [key] = [key for key in self.answers["/v1/keys"]["keys"] if key["state"] == "signing"]
         self.assertIn(key["key_id"], self.sites.requests()[0]["headers"]["signature-input"])
 
+    def check_the_lease(self):
+        if callback := self.recorded.get("callback"):
+            hub = self.sites.resources[web.HUB]
+            self.assertEqual(hub.call_back("POST", callback, b"<rss/>")[0], 202)
+            wait_for("the poll that the push earns", lambda: self.sites.requests(web.PUSHED))
+            self.assertEqual(hub.intents, [])
+
     def check_the_unfinished_work(self):
         self.bot.post("/v1/resume", {"host": web.PAUSED_HOST})
         self.bot.wait_until("/v1/entries", web.IMPORTED, lambda answer: answer["entries"])
@@ -175,13 +218,20 @@ class YearsAfter(ReleaseTest):
         self.unpack("node")
         # Certificates expire too, and `init` makes new ones.
         for file in [*self.bot.secrets.glob("*.pem"), *self.bot.secrets.glob("*.key")]:
-            file.unlink()
+            if file.name != "sealing.key":
+                file.unlink()
         self.bot.start()
         self.check_only_news_is_announced(self.feeds.keys() - {web.IMPORTED})
         self.assertIsNone(self.bot.get("/v1/feed", url=web.IMPORTED)["last_poll_at"])
+        self.check_the_tokens()
 
 
 class Interface(ReleaseTest):
+    def test_all_that_is_retired_has_its_upgrade_step_in_the_changelog(self):
+        changelog = (HERE.parents[1] / "CHANGELOG.md").read_text()
+        self.assertEqual([each for each in retired.RETIRED
+                          if each.step not in retired.upgrade_steps(changelog, each.version)], [])
+
     def test_the_openapi_file_still_has_every_route_parameter_and_member(self):
         self.assert_offers(offers.in_openapi(RELEASE / "openapi.yaml"),
                            offers.in_openapi(HERE.parents[1] / "docs/openapi.yaml"))

@@ -1,10 +1,12 @@
 """The websites behind the recorded data. Every pinned release reads them, so only add to them."""
+import base64
 import dataclasses
 import string
 import zlib
 from pathlib import Path
 
 from support import publisher
+from support.hub import Hub
 from support.journal import Journal
 from support.process import wait_for
 from support.publisher import Response
@@ -15,6 +17,11 @@ HOSTS = [f"{PREFIX}.{100 + number}" for number in range(7)]
 BLOG, JOURNAL, PORTAL, SHAKY, STRICT, BUSY, PAUSED = (f"http://{host}:{PORT}" for host in HOSTS)
 PAUSED_HOST = HOSTS[6]
 IMPORTED, LINKING = PAUSED + "/imported", PORTAL + "/linking"
+TUNED, PUSHED, HUB = JOURNAL + "/tuned", PORTAL + "/pushed", JOURNAL + "/hub"
+PACED_HOST = HOSTS[1]
+# These two ask for credentials, and the third has a key in its URL.
+MEMBERS, PATRONS, KEYED = JOURNAL + "/members", PORTAL + "/patrons", PORTAL + "/keyed?key=limpet"
+ACCOUNT, BEARER = {"username": "member", "password": "pebble"}, {"bearer": "whelk"}
 FILES = Path(__file__).resolve().parent / "feeds"
 
 PNG = bytes.fromhex("89504e470d0a1a0a0000000d49484452000000010000000108060000001f15c489"
@@ -34,8 +41,11 @@ class Feed:
     media_type: str = "application/xml"
     title: str = "As recorded"
     has_news: bool = False
+    authorization: str | None = None
 
     def answer(self, headers):
+        if headers.get("authorization") != self.authorization:
+            return Response(401)
         news = NEWS_AS[self.format] if self.has_news else ""
         text = string.Template(self.text).substitute(title=self.title, news=news)
         body = text.encode(self.encoding)
@@ -81,8 +91,18 @@ def feeds():
         LINKING: rss(PENDING, RETRYING, item("private", "Disallowed", BLOG + "/private/2.html")),
         **{url: rss(item("only", "The only entry")) for url in (
             SHAKY + "/failing", SHAKY + "/gone", SHAKY + "/moved", STRICT + "/disallowed",
-            BUSY + "/throttled", IMPORTED)},
+            BUSY + "/throttled", IMPORTED, TUNED)},
+        PUSHED: rss(publisher.atom_link(("hub", HUB)), item("only", "The only entry")),
     }
+
+
+def private_feeds():
+    def for_those_with(authorization):
+        return dataclasses.replace(rss(item("only", "For members")), authorization=authorization)
+
+    account = base64.b64encode(":".join(ACCOUNT.values()).encode()).decode()
+    return {MEMBERS: for_those_with("Basic " + account),
+            PATRONS: for_those_with("Bearer " + BEARER["bearer"]), KEYED: for_those_with(None)}
 
 
 class Addresses:
@@ -95,7 +115,8 @@ class Addresses:
         return f"{PREFIX}.1:{PORT}"
 
 
-def serve(folder):
+def serve(folder, node):
+    """The hub calls back at `node`."""
     def listening():
         try:
             return publisher.Publisher(Addresses(), Journal(folder / "journal.jsonl"), len(HOSTS))
@@ -103,7 +124,8 @@ def serve(folder):
             return None
 
     web = wait_for(f"port {PORT}, which another run of these tests may hold", listening)
-    web.resources |= feeds() | {
+    web.resources |= feeds() | private_feeds() | {
+        HUB: Hub(HUB, web.journal, node),
         PORTAL + "/new-home": rss(item("only", "The only entry")),
         PORTAL + "/previewed": saved("rss.xml"),
         BLOG + "/robots.txt": publisher.robots(
