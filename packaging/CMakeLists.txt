@@ -21,6 +21,7 @@ install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion
 install(FILES cluster.conf alerts.yml ../docs/openapi.yaml ../examples/reader.py
         DESTINATION ${CMAKE_INSTALL_DATADIR}/serenebot)
 install(DIRECTORY ../docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ../CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 # The unit needs the user and the folders that only the package creates.
 install(FILES serenebot@.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
 

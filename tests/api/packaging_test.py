@@ -31,6 +31,11 @@ class Installed(unittest.TestCase):
                             origin + "/feed.xml", cwd=self.folder)
         self.assertIn("Second", events)
 
+    def test_the_changelog_is_installed_and_starts_with_this_version(self):
+        changelog = (self.prefix / "share/doc/serenebot/CHANGELOG.md").read_text()
+        self.assertEqual(re.search(r"^## (.*)", changelog, re.MULTILINE)[1],
+                         output(self.program, "--version").split()[-1])
+
     def test_the_example_configuration_is_valid(self):
         example = (self.prefix / "share/serenebot/cluster.conf").read_text()
         (self.folder / "example.conf").write_text(example.replace("/var/lib/serenebot/", ""))
