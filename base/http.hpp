@@ -37,9 +37,10 @@ struct HttpResponse {
 struct Validators {
   std::string etag;
   std::string last_modified;
-  std::uint64_t source = 0;  // a hash of the URL that gave them; zero if 0.1.0 stored them
-  bool both_forms = false;   // the server adds "-gzip" to its ETag, and does not match it then
-  SERENE_RECORD(etag, last_modified, source, both_forms)
+  std::uint64_t source = 0;   // a hash of the URL that gave them; zero if 0.1.0 stored them
+  bool both_forms = false;    // the server adds "-gzip" to its ETag, and does not match it then
+  bool date_checked = false;  // `last_modified` has been compared with its response's Date
+  SERENE_RECORD(etag, last_modified, source, both_forms, date_checked)
 };
 
 }  // namespace serene

@@ -54,7 +54,8 @@ struct PriorState {
   std::vector<std::string> known_ids;
   std::string title;
   std::string site_url;
-  SERENE_FIELDS(etag, last_modified, next_poll_at, known_ids, title, site_url)
+  std::optional<Time> news_after;  // as in FeedRecord
+  SERENE_FIELDS(etag, last_modified, next_poll_at, known_ids, title, site_url, news_after)
 };
 
 // Fails with usage if the operator's settings do not allow the edit.

@@ -111,11 +111,14 @@ struct FeedRecord {
   FeedDetails details;
   std::string leads_to;  // where permanent redirects took its latest poll
   std::string same_as;
-  Position subscribed_after;  // the end of its shard's event log when it was subscribed
+  Position subscribed_after;       // the end of its shard's event log when it was subscribed
+  bool half_stored = false;        // some parts of a document are stored, but not its last
+  std::optional<Time> news_after;  // in its first document, entries dated since are not backfill
   SERENE_RECORD(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
                 last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
                 moves_in_a_row, redirects, recent, history, weight, self_url, hubs, push,
-                document_warnings, replacements, details, leads_to, same_as, subscribed_after)
+                document_warnings, replacements, details, leads_to, same_as, subscribed_after,
+                half_stored, news_after)
 };
 
 // The backoff of a feed that was unsubscribed, kept in case it is subscribed again (R10).
@@ -176,9 +179,11 @@ struct HostRecord {
   Duration slowed_to{};             // the pace that repeated 429s have taught
   Time slowed_until;
   std::vector<DayCount> today;  // of the latest request's day
+  Time concealing_since;  // earlier requests were noted without regard to private feeds' links
   SERENE_RECORD(expires_at, last_end, last_background_end, delays, paused_until, pause_reason,
                 pauses_in_a_row, failing_feeds, background_held_until, held_for_page,
-                background_passed_over, requests, recent, slowed_to, slowed_until, today)
+                background_passed_over, requests, recent, slowed_to, slowed_until, today,
+                concealing_since)
 };
 
 // The days before that, apart from the record that every request rewrites.
