@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "storage/mounts.hpp"
 #include "storage/rocks_families.hpp"
 #include "storage/rocks_recovery.hpp"
 #include "storage/rocks_tuning.hpp"
@@ -122,16 +123,21 @@ class RocksDisk : public Disk {
 
  private:
   Result<Nothing> checkpoint(const fs::path& folder) {
+    const auto refusal = [&](const std::string& reason) {
+      return fail(ErrorCode::unavailable,
+                  fmt::format("cannot back up to {}: {}", folder.string(), reason));
+    };
+    if (const auto reason = why_copy_would_vanish(db_->GetName(), folder)) return refusal(*reason);
     std::error_code error;
     fs::create_directories(folder.parent_path(), error);
-    if (error || fs::exists(folder, error)) {
-      return fail(ErrorCode::unavailable, fmt::format("cannot back up to {}: {}", folder.string(),
-                                                      error ? error.message() : "it exists"));
-    }
+    if (error || fs::exists(folder, error)) return refusal(error ? error.message() : "it exists");
+    const auto mark = current_mark(*db_);
     rocksdb::Checkpoint* created = nullptr;
     auto result = outcome_of(rocksdb::Checkpoint::Create(db_.get(), &created));
     const std::unique_ptr<rocksdb::Checkpoint> checkpoint{created};
-    return result ? outcome_of(checkpoint->CreateCheckpoint(folder)) : result;
+    if (result) result = outcome_of(checkpoint->CreateCheckpoint(folder));
+    if (result && !save_lasting_mark(folder, mark)) return refusal(system_message());
+    return result;
   }
 
   void note_failure(const Error& error) {
@@ -237,8 +243,10 @@ std::unique_ptr<Disk> peek_at_rocks_disk(const fs::path& folder) {
   }
   rocksdb::DB* db = nullptr;
   Families opened;
-  const auto status =
-      rocksdb::DB::OpenForReadOnly(rocks_options(), folder, rocks_families(), &opened, &db);
+  auto options = rocks_options();
+  // A running node may delete a log between the reading of the manifest and that of the folder.
+  options.track_and_verify_wals_in_manifest = false;
+  const auto status = rocksdb::DB::OpenForReadOnly(options, folder, rocks_families(), &opened, &db);
   require_opened(status.ok() ? "" : status.ToString(), folder);
   return std::make_unique<RocksDisk>(db, opened, nullptr);
 }

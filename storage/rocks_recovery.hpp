@@ -10,8 +10,8 @@
 #include "base/handles.hpp"
 
 // A crash may tear the end of RocksDB's write-ahead log, which costs only unsynced writes. RocksDB
-// would treat damage further up in the same way, and drop all that follows it. A mark of how far
-// the log was synced tells the two apart.
+// would treat a log that is damaged, cut short or missing in the same way, and drop what it cannot
+// read. A mark of how far the log was synced tells the two apart.
 namespace serene {
 
 struct SyncMark {
@@ -29,14 +29,17 @@ class SyncMarkFile {
  public:
   explicit SyncMarkFile(const std::filesystem::path& folder);
 
-  void save(const SyncMark& synced) const;
+  bool save(const SyncMark& synced) const;
 
  private:
   Descriptor file_;
 };
 
-// Opens the database for writing. If its log is damaged it changes nothing, and the status says
-// what to do.
+// Saves a mark that outlasts a power cut. Gives false, and sets errno, if it cannot.
+bool save_lasting_mark(const std::filesystem::path& folder, const SyncMark& synced);
+
+// Opens the database for writing. Unless its log has all that was synced, it changes nothing, and
+// the status says what to do.
 rocksdb::Status recover_and_open(const std::filesystem::path& folder,
                                  std::vector<rocksdb::ColumnFamilyHandle*>& families,
                                  rocksdb::DB*& db);

@@ -64,6 +64,8 @@ rocksdb::DBOptions rocks_options() {
   options.enable_write_thread_adaptive_yield = false;
   options.allow_concurrent_memtable_write = false;
   options.max_total_wal_size = 128 << 20;
+  // The sync mark shows a loss at the end of the log, and this shows one in its earlier files.
+  options.track_and_verify_wals_in_manifest = true;
   options.max_open_files = 512;
   options.allow_fallocate = false;
   options.info_log = std::make_shared<LogForwarder>();

@@ -256,6 +256,33 @@ class DamagedStore(BadDay):
         self.assertIn(len(self.cluster.run("feeds")), range(20, 40))
         self.assertIn("store_lost_writes", self.node.log())
 
+    def assert_refused_until_salvaged(self, damage, reason="lacks writes"):
+        log = self.crash()
+        damage(log)
+        self.node.start()
+        wait_for("the node to decide", lambda: not self.node.running() or self.node.ready())
+        self.assertEqual(self.node.child.poll(), 1)
+        self.assertRegex(self.node.log(), reason + ".*restore a backup")
+        self.assertEqual(self.cluster.attempt("node", "a").status, 1)
+        (log.parent / "SALVAGE").touch()
+        self.cluster.start()
+        self.assertIn("store_lost_writes", self.node.log())
+        self.node.kill()
+        self.cluster.start()
+
+    def test_a_halved_log_stops_the_node(self):
+        self.assert_refused_until_salvaged(lambda log: os.truncate(log, log.stat().st_size // 2))
+
+    def test_an_emptied_log_stops_the_node(self):
+        self.assert_refused_until_salvaged(lambda log: os.truncate(log, 0))
+
+    def test_a_deleted_log_stops_the_node(self):
+        self.assert_refused_until_salvaged(Path.unlink)
+
+    def test_a_log_that_is_deleted_with_its_mark_stops_the_node(self):
+        self.assert_refused_until_salvaged(
+            lambda log: (log.unlink(), log.with_name("SYNCED").unlink()), "SYNCED")
+
     def test_a_torn_tail_is_normal_and_a_clean_stop_leaves_no_log(self):
         with self.crash().open("ab") as log:
             log.write(b"crc!\xff\x01\x01half a record")

@@ -41,6 +41,10 @@ class WriteAheadLog : public testing::Test {
     bytes.seekp(static_cast<std::streamoff>(offset)).put(static_cast<char>(byte ^ 0x10));
   }
 
+  std::string refusal() const {
+    return failure_of([&] { open_rocks_disk(copy); });
+  }
+
   std::size_t rows_recovered() const { return rows_of(*open_rocks_disk(copy)).size(); }
 
   ScratchFolder folder;
@@ -72,13 +76,67 @@ TEST_F(WriteAheadLog, ARefusalChangesNothingAndTheOperatorMaySalvage) {
 }
 
 TEST_F(WriteAheadLog, ATornTailCostsOnlyItsOwnWrite) {
+  fs::copy(folder / "store/SYNCED", folder / "earlier mark");
+  value_or_throw(disk->write({{Operation::Kind::put, "af unsynced", "value"}}));
   const auto log = crash();
+  fs::copy(folder / "earlier mark", copy / "SYNCED", fs::copy_options::overwrite_existing);
   fs::resize_file(log, fs::file_size(log) - 3);
-  EXPECT_EQ(rows_recovered(), writes - 1);
+  EXPECT_EQ(rows_recovered(), writes);
 
   // A record whose header reached the disk, and whose body did not.
   std::ofstream{crash(), std::ios::app} << std::string{"crc!\x10\0\1", 7} << std::string(100, '\0');
+  EXPECT_EQ(rows_recovered(), writes + 1);
+}
+
+TEST_F(WriteAheadLog, IsRefusedIfItLacksAnySyncedByte) {
+  const auto size = fs::file_size(crash());
+  for (const auto left : {size - 1, size - size / writes, size / 2, std::uintmax_t{0}}) {
+    fs::resize_file(crash(), left);
+    EXPECT_THAT(refusal(), HasSubstr("lacks writes that had been synced")) << left;
+  }
+  fs::remove(crash());
+  EXPECT_THAT(refusal(), HasSubstr("lacks writes that had been synced"));
+}
+
+TEST_F(WriteAheadLog, IsRefusedIfItLacksAnEarlierFile) {
+  // This fills the bulky family, whose flush leaves the small rows in the first file alone.
+  const auto first = log_in(folder / "store");
+  const auto tables = [&] {
+    return std::ranges::count(fs::directory_iterator{folder / "store"}, ".blob",
+                              [](const auto& file) { return file.path().extension(); });
+  };
+  for (int number = 0; tables() == 0; ++number) {
+    value_or_throw(disk->write(
+        {{Operation::Kind::put, "ae" + std::to_string(number), std::string(100'000, 'x')}}));
+    value_or_throw(awaited([this](auto done) { disk->sync(std::move(done)); }));
+  }
+  const auto rows = rows_of(*disk).size();
+  ASSERT_NE(crash().filename(), first.filename());
+  EXPECT_EQ(rows_recovered(), rows);
+
+  crash();
+  ASSERT_TRUE(fs::remove(copy / first.filename()));
+  EXPECT_THAT(refusal(), HasSubstr("restore a backup"));
+  std::ofstream{copy / "SALVAGE"}.close();
+  EXPECT_EQ(rows_recovered(), rows - writes);
+  EXPECT_EQ(rows_recovered(), rows - writes);
+}
+
+TEST_F(WriteAheadLog, IsRefusedWithoutItsMarkAndSalvagedWhole) {
+  crash();
+  fs::resize_file(copy / "SYNCED", 0);
+  EXPECT_THAT(refusal(), HasSubstr("SYNCED"));
+  fs::remove(copy / "SYNCED");
+  EXPECT_THAT(refusal(), HasSubstr("SYNCED"));
+  std::ofstream{copy / "SALVAGE"}.close();
   EXPECT_EQ(rows_recovered(), writes);
+}
+
+TEST_F(WriteAheadLog, AStoreThatLostItsIndexIsNotTakenForANewOne) {
+  disk.reset();
+  fs::remove(crash());
+  fs::remove(copy / "CURRENT");
+  EXPECT_THAT(refusal(), HasSubstr("CURRENT"));
 }
 
 TEST_F(WriteAheadLog, IsNotNeededAfterACleanStop) {
