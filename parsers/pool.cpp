@@ -60,7 +60,9 @@ bool run(Task task, ParserProcess& process) {
 
 class ParserPool final : public Parser {
  public:
-  explicit ParserPool(std::uint64_t memory_budget) : memory_budget_{memory_budget} {
+  ParserPool(std::uint64_t memory_budget, bool sandbox_required)
+      : memory_budget_{memory_budget}, sandbox_required_{sandbox_required} {
+    const ParserProcess trial{{}, sandbox_required_};
     for (unsigned count = 0; count < size_; ++count) {
       threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
     }
@@ -133,7 +135,7 @@ class ParserPool final : public Parser {
   // A lack of processes or descriptors is the node's trouble, so the document waits for its end.
   bool start(std::optional<ParserProcess>& process, const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      const auto started = attempt([&] { return &process.emplace(stop); });
+      const auto started = attempt([&] { return &process.emplace(stop, sandbox_required_); });
       std::unique_lock lock{mutex_};
       start_failure_.reset();
       if (started) return true;
@@ -146,6 +148,7 @@ class ParserPool final : public Parser {
 
   const unsigned size_ = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
   const std::uint64_t memory_budget_;
+  const bool sandbox_required_;
 
   mutable std::mutex mutex_;  // guards all that follows, bar the threads
   std::condition_variable_any changed_;
@@ -160,8 +163,8 @@ class ParserPool final : public Parser {
 
 }  // namespace
 
-std::unique_ptr<Parser> make_parser_pool(std::uint64_t memory_budget) {
-  return std::make_unique<ParserPool>(memory_budget);
+std::unique_ptr<Parser> make_parser_pool(std::uint64_t memory_budget, bool sandbox_required) {
+  return std::make_unique<ParserPool>(memory_budget, sandbox_required);
 }
 
 }  // namespace serene

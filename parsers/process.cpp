@@ -65,15 +65,19 @@ pid_t spawn_parser(int socket) {
 
 }  // namespace
 
-ParserProcess::ParserProcess(std::stop_token stop)
+ParserProcess::ParserProcess(std::stop_token stop, bool sandbox_required)
     : stop_{std::move(stop)}, memory_limit_{basic_memory}, time_limit_{basic_time} {
   start();
   const auto unconfined = channel_->receive(largest_part);
   if (!unconfined) throw Failure{ErrorCode::unavailable, cause_of_failure().message};
-  static std::atomic<bool> warned;
-  if (!unconfined->empty() && !warned.exchange(true)) {
-    spdlog::warn("parsers_not_confined reason={}", in_quotes(*unconfined));
+  if (unconfined->empty()) return;
+  if (sandbox_required) {
+    end();
+    throw sandbox_refusal(*unconfined, R"(set sandbox = "optional" under [fetch])");
   }
+  static std::atomic<bool> warned;
+  if (!warned.exchange(true))
+    spdlog::warn("parsers_not_confined reason={}", in_quotes(*unconfined));
 }
 
 ParserProcess::~ParserProcess() {

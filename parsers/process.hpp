@@ -20,8 +20,8 @@ class ParserProcess {
     bool has_more = false;
   };
 
-  // Throws Failure if no process can be started.
-  explicit ParserProcess(std::stop_token stop);
+  // Throws Failure if no process can be started, or none with a sandbox that is required.
+  ParserProcess(std::stop_token stop, bool sandbox_required);
   ParserProcess(const ParserProcess&) = delete;
   ParserProcess& operator=(const ParserProcess&) = delete;
   ~ParserProcess();

@@ -1,8 +1,11 @@
 #include "parsers/worker.hpp"
 
+#include <fmt/core.h>
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,11 +16,14 @@
 
 #include "base/codec.hpp"
 #include "base/handles.hpp"
+#include "base/text.hpp"
 #include "parsers/channel.hpp"
 #include "parsers/documents.hpp"
 
 namespace serene {
 namespace {
+
+constexpr auto any_size = std::numeric_limits<std::size_t>::max();
 
 constexpr std::array allowed_calls{
 #ifdef __SANITIZE_ADDRESS__
@@ -58,7 +64,6 @@ std::string confine() {
 }
 
 bool serve_job(const Channel& node) {
-  constexpr auto any_size = std::numeric_limits<std::size_t>::max();
   const auto job = node.receive(any_size);
   auto body = node.receive(any_size);
   if (!job || !body) return false;
@@ -70,7 +75,43 @@ bool serve_job(const Channel& node) {
   return true;
 }
 
+[[noreturn]] void answer_confined(int socket, const std::function<std::string()>& parse,
+                                  bool sandbox_required) noexcept {
+  dup2(socket, STDIN_FILENO);
+  closefrom(STDOUT_FILENO);
+  const auto answer = attempt([&] {
+    if (const auto reason = confine(); sandbox_required && !reason.empty())
+      throw sandbox_refusal(reason, "pass --sandbox-optional");
+    return parse();
+  });
+  _exit(Channel{STDIN_FILENO, [] { return true; }}.send(encode(answer)) ? 0 : 1);
+}
+
 }  // namespace
+
+Failure sandbox_refusal(std::string_view reason, std::string_view waiver) {
+  return {ErrorCode::bad_config,
+          fmt::format("this machine refuses the seccomp filter that confines the parsers ({}); let "
+                      "the program call seccomp or, to read publishers' bytes unconfined, {}",
+                      reason, waiver)};
+}
+
+std::string parse_confined(const std::function<std::string()>& parse, bool sandbox_required) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0)
+    throw Failure{ErrorCode::unavailable, system_message()};
+  const Descriptor ours{ends[0]};
+  const pid_t pid = fork();
+  if (pid == 0) answer_confined(ends[1], parse, sandbox_required);
+  const auto fork_error = system_message();
+  close(ends[1]);
+  if (pid < 0) throw Failure{ErrorCode::unavailable, fork_error};
+  const auto answer = Channel{ours.get(), [] { return true; }}.receive(any_size);
+  kill(pid, SIGKILL);
+  waitpid(pid, nullptr, 0);
+  if (!answer) throw Failure{ErrorCode::unreadable, "its parser failed"};
+  return value_or_throw(decode<Result<std::string>>(*answer));
+}
 
 void serve_as_parser() {
   const Channel node{STDIN_FILENO, [] { return true; }};

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <string>
 #include <string_view>
+
+#include "base/error.hpp"
 
 namespace serene {
 
@@ -13,5 +17,12 @@ constexpr int out_of_memory_status = 12;
 // It first sends why it could not be confined, or "". Then for each job it takes the ParseJob and
 // the body, and sends each part with one more byte, which is 1 if another part follows.
 [[noreturn]] void serve_as_parser();
+
+// Gives what `parse` gives in a confined copy of this process, which must have only one thread.
+// Throws the Failure that it throws, or one of its own.
+std::string parse_confined(const std::function<std::string()>& parse, bool sandbox_required);
+
+// For a machine that refuses the sandbox. `waiver` says how to do without it.
+Failure sandbox_refusal(std::string_view reason, std::string_view waiver);
 
 }  // namespace serene

@@ -52,7 +52,8 @@ Result<Checked> check_feed(Settings settings, const Url& url) {
   settings.nodes = {{.name = "check"}};
   TlsSystem system{std::nullopt};
   const auto transport = make_curl_transport(settings.fetch);
-  const auto parser = make_parser_pool(settings.fetch.memory_budget);
+  const auto parser =
+      make_parser_pool(settings.fetch.memory_budget, settings.fetch.sandbox_required);
   MemoryDisk disk;
   NodeActors actors{system.actors(),
                     settings,

@@ -76,7 +76,7 @@ struct Node::Parts {
   Parts(const Settings& settings, const NodeSettings& node)
       : system{checked_identity(settings, node)},
         transport{make_curl_transport(with_half_the_memory(settings.fetch))},
-        parser{make_parser_pool(settings.fetch.memory_budget / 2)},
+        parser{make_parser_pool(settings.fetch.memory_budget / 2, settings.fetch.sandbox_required)},
         coordinator{settings.etcd.endpoints.empty() ? nullptr
                                                     : make_etcd_coordinator(settings.etcd)},
         disk{open_rocks_disk(store_folder(node.data))},

@@ -55,6 +55,7 @@ SettingValues values_of(const Settings& settings, bool with_paths) {
       {"[fetch] allow_networks", listed(fetch.allow_networks)},
       {"[fetch] name_servers", listed(fetch.name_servers)},
       {"[fetch] memory_budget", std::to_string(fetch.memory_budget)},
+      {"[fetch] sandbox", fetch.sandbox_required ? "required" : "optional"},
       {"[events] retention", spell_exactly(settings.events.retention)},
       {"[events] disk_budget", std::to_string(settings.events.disk_budget)},
       {"[content] embed_hosts", listed(settings.embed_hosts)},

@@ -111,7 +111,7 @@ void read_cluster(const Section& root, Settings& settings) {
 FetchSettings read_fetch(const Section& root) {
   const auto section = root.table(
       "fetch", {"host_gap", "min_interval", "max_interval", "shortest_interval", "usual_interval",
-                "allow_networks", "ca_file", "name_servers", "memory_budget"});
+                "allow_networks", "ca_file", "name_servers", "memory_budget", "sandbox"});
   FetchSettings fetch;
   section.read("host_gap", fetch.host_gap, 0s, promised::longest_poll_crawl_delay);
   section.read("min_interval", fetch.min_interval, 1ms, ten_years);
@@ -138,6 +138,12 @@ FetchSettings read_fetch(const Section& root) {
                    fmt::format("memory_budget must be at least {}MB, to hold the largest feed",
                                promised::feed_bytes / 1'000'000));
   }
+  std::string sandbox;
+  section.read("sandbox", sandbox, {R"("required" or "optional")", [](const auto& text) {
+                                      return lower_case(text) == "required" ||
+                                             lower_case(text) == "optional";
+                                    }});
+  fetch.sandbox_required = lower_case(sandbox) != "optional";
   return fetch;
 }
 

@@ -10,6 +10,7 @@ std::vector<StandaloneCommand> standalone_commands() {
   const Parameter type{"content-type", option, "TYPE", "the Content-Type that it was served with"};
   const Parameter network{"allow-network", repeated_option, "CIDR",
                           "let feeds be on this private network; may be repeated"};
+  const Parameter unconfined{"sandbox-optional", flag, "", "parse even if seccomp is refused"};
   return {
     {"run", run_alone, "Poll feeds on one node and print their events",
      {{"sources", any_positionals, "URL|FILE", "feeds to subscribe to, and lists to import"},
@@ -26,13 +27,16 @@ std::vector<StandaloneCommand> standalone_commands() {
      {{"url", positional, "URL", "the feed"}, network}},
     {"inspect feed", run_inspect_feed, "Show what the bot reads in saved feeds",
      {{"file", positionals, "FILE", "saved copies, or - for standard input"}, source, type,
-        {"embed-host", repeated_option, "HOST", "keep frames from this host; may be repeated"}}},
-    {"inspect page", run_inspect_page, "Show the preview image of a saved page", {file, source, type}},
+        {"embed-host", repeated_option, "HOST", "keep frames from this host; may be repeated"},
+      unconfined}},
+    {"inspect page", run_inspect_page, "Show the preview image of a saved page",
+     {file, source, type, unconfined}},
     {"inspect robots", run_inspect_robots, "Show what a saved robots.txt allows",
      {file,
       {"url", required_option, "URL", "the address to ask about; nothing is fetched"},
-      {"agent", option, "NAME", "the bot's name (default: SereneReader)"}}},
-    {"inspect opml", run_inspect_opml, "List the feeds in an OPML file", {file}},
+      {"agent", option, "NAME", "the bot's name (default: SereneReader)"},
+      unconfined}},
+    {"inspect opml", run_inspect_opml, "List the feeds in an OPML file", {file, unconfined}},
   };
 }
 // clang-format on

@@ -8,15 +8,10 @@
 #include "formats/page.hpp"
 #include "formats/robots.hpp"
 #include "formats/subscriptions.hpp"
+#include "parsers/worker.hpp"
 
 namespace serene {
 namespace {
-
-template <class T>
-T value_from(const std::string& file, Result<T> result) {
-  if (!result) result.error().message = file + ": " + result.error().message;
-  return value_or_throw(std::move(result));
-}
 
 Url source_of(const Invocation& call) {
   return value_or_throw(Url::from_pasted(call.value("url")));
@@ -32,11 +27,10 @@ std::vector<std::string> embed_hosts_of(const Invocation& call) {
   return hosts;
 }
 
-Json inspect_feed(const Invocation& call, const std::string& file) {
+Json inspect_feed(const Invocation& call, std::string bytes) {
   const auto url = source_of(call);
-  auto bytes = value_or_throw(read_file(file, promised::feed_bytes));
   const auto feed =
-      value_from(file, parse_feed(std::move(bytes), url.text(), call.value("content-type")));
+      value_or_throw(parse_feed(std::move(bytes), url.text(), call.value("content-type")));
 
   return {{"format", feed.format},
           {"title", or_null(feed.title)},
@@ -49,17 +43,14 @@ Json inspect_feed(const Invocation& call, const std::string& file) {
           {"warnings", feed.warnings}};
 }
 
-Json inspect_page(const Invocation& call, const std::string& file) {
+Json inspect_page(const Invocation& call, const std::string& bytes) {
   const auto url = source_of(call);
-  const auto bytes = value_or_throw(read_start(file, promised::page_bytes));
   const auto images = find_images(bytes, url.text(), call.value("content-type"));
   return {{"og_image", or_null(images.og_image)}, {"image_url", or_null(images.preview())}};
 }
 
-Json inspect_robots(const Invocation& call, const std::string& file) {
+Json inspect_robots(const Invocation& call, const std::string& bytes) {
   const auto url = source_of(call);
-  // One byte more than it reads tells the parser that the file goes on.
-  const auto bytes = value_or_throw(read_start(file, promised::robots_bytes + 1));
   const auto robots = parse_robots(bytes, call.value_or("agent", BotSettings{}.name));
   Json crawl_delay;
   if (robots.crawl_delay) crawl_delay = std::chrono::duration<double>{*robots.crawl_delay}.count();
@@ -68,20 +59,37 @@ Json inspect_robots(const Invocation& call, const std::string& file) {
           {"crawl_delay", crawl_delay}};
 }
 
-Json inspect_opml(const Invocation& /*call*/, const std::string& file) {
+Json inspect_opml(const Invocation& /*call*/, const std::string& bytes) {
   auto urls = Json::array();
-  const auto bytes = value_or_throw(read_file(file, most_list_bytes));
-  for (const auto& listed : value_from(file, parse_opml(bytes))) urls.push_back(listed.text);
+  for (const auto& listed : value_or_throw(parse_opml(bytes))) urls.push_back(listed.text);
   return {{"feed_urls", std::move(urls)}};
 }
 
-int show_each_file(const Invocation& call, const Console& console,
-                   Json (*inspect)(const Invocation&, const std::string& file)) {
+using Inspect = std::function<Json(const Invocation&, std::string bytes)>;
+
+// A saved file is a publisher's bytes too, so it gets the same sandbox.
+Json inspect_confined(const Invocation& call, const Inspect& inspect, const std::string& file,
+                      std::string bytes) {
+  auto text = attempt([&] {
+    return parse_confined(
+        [&] {
+          return inspect(call, std::move(bytes))
+              .dump(-1, ' ', false, Json::error_handler_t::replace);
+        },
+        !call.has("sandbox-optional"));
+  });
+  if (!text) text.error().message = file + ": " + text.error().message;
+  return Json::parse(value_or_throw(std::move(text)));
+}
+
+int show_each_file(const Invocation& call, const Console& console, const Inspect& inspect,
+                   decltype(read_file)* read, std::size_t most_bytes) {
   const auto files = call.values("file");
   int status = 0;
   for (const auto& file : files) {
     status |= console.reporting_failure([&] {
-      const auto result = inspect(call, file);
+      const auto result =
+          inspect_confined(call, inspect, file, value_or_throw(read(file, most_bytes)));
       if (files.size() > 1 && !console.json) {
         console.write("\n" + console.styled(printable(file), Style::bold) + "\n");
       }
@@ -95,19 +103,20 @@ int show_each_file(const Invocation& call, const Console& console,
 }  // namespace
 
 int run_inspect_feed(const Invocation& call, const Console& console) {
-  return show_each_file(call, console, inspect_feed);
+  return show_each_file(call, console, inspect_feed, read_file, promised::feed_bytes);
 }
 
 int run_inspect_page(const Invocation& call, const Console& console) {
-  return show_each_file(call, console, inspect_page);
+  return show_each_file(call, console, inspect_page, read_start, promised::page_bytes);
 }
 
 int run_inspect_robots(const Invocation& call, const Console& console) {
-  return show_each_file(call, console, inspect_robots);
+  // One byte more than it reads tells the parser that the file goes on.
+  return show_each_file(call, console, inspect_robots, read_start, promised::robots_bytes + 1);
 }
 
 int run_inspect_opml(const Invocation& call, const Console& console) {
-  return show_each_file(call, console, inspect_opml);
+  return show_each_file(call, console, inspect_opml, read_file, most_list_bytes);
 }
 
 }  // namespace serene

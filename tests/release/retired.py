@@ -12,6 +12,8 @@ class Retired:
 
 RETIRED = [
     Retired("0.2.0", "Stop all the nodes of a cluster together."),
+    Retired("0.3.0", "Allow seccomp, or waive the sandbox."),
+    Retired("0.3.0", "Back up to a folder that lasts."),
 ]
 
 
