@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/cluster/cluster_state.hpp"
+#include "actors/scheduler/shard_clock.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -19,6 +20,7 @@ constexpr Duration worth_telling = 1s;
 
 void ClockSync::start() {
   give_up_at_ = node_.environment.clock.now() + node_.environment.timing.presence;
+  earliest_credible_ = latest_time_seen(node_.store) - smallest_clock_jump;
   compare_with_peers();
 }
 
@@ -53,7 +55,12 @@ void ClockSync::compare(const std::string& peer, const ClockReading& reading, Du
     heard_.insert(peer);
     if (reading.settled)
       return settle(offset - std::clamp(0ms, difference - round_trip, difference));
-    node_.clock_offset = offset - ahead;
+    const bool ours_is_credible = self_.now() >= earliest_credible_;
+    if (ours_is_credible == (reading.now >= earliest_credible_)) {
+      node_.clock_offset = offset - ahead;
+    } else if (!ours_is_credible) {
+      node_.clock_offset = offset - difference;
+    }
   } else if (reading.settled) {
     node_.clock_offset = offset - std::min(ahead, largest_correction);
     if (ahead < worth_telling || !log_.allows()) return;

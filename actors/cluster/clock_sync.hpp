@@ -12,7 +12,8 @@ namespace serene {
 // clock was ahead would cut them short.
 //
 // Before it claims anything, a node adopts the time of those that are running. Nodes that start
-// together take the slowest of their clocks. After that, one that drifts ahead is slowed down.
+// together take the slowest of their clocks, leaving out any that is behind what the stores have
+// seen, unless all are. After that, one that drifts ahead is slowed down.
 class ClockSync {
  public:
   explicit ClockSync(Actor& peers) : self_{peers}, node_{peers.node()} {}
@@ -28,6 +29,7 @@ class ClockSync {
   Actor& self_;
   Context& node_;
   Time give_up_at_;  // by the machine's clock
+  Time earliest_credible_;
   std::set<std::string> heard_;
   LogThrottle log_;
 };

@@ -1,6 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/scheduler/job_queue.hpp"
+#include "actors/scheduler/shard_clock.hpp"
 #include "actors/scheduler/spawn.hpp"
 #include "base/text.hpp"
 
@@ -14,6 +15,7 @@ constexpr Duration longest_closure = 10min;
 constexpr std::size_t burst = 64;
 // Jobs that fall due close together start together, since waking threads costs more than a 304.
 constexpr Duration tick = 250ms;
+constexpr Duration between_time_notes = 1min;
 
 class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
  public:
@@ -22,6 +24,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   void start() override {
     for (const Shard shard : all_shards()) on(StartShard{shard});
+    note_times_later();
   }
 
   void on(const JobsScheduled& scheduled) {
@@ -31,6 +34,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   void on(StartShard started) {
     if (node().ownership.phase(started.shard) != Ownership::Phase::serving) return;
+    noted_.at(started.shard) = node().store.head(started.shard).version;
     const bool reading = queue_.is_reading();
     queue_.load(started.shard);
     if (!reading) read_on();
@@ -49,6 +53,19 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
   }
 
  private:
+  void note_times_later() {
+    after(between_time_notes, [this] {
+      for (const Shard shard : node().ownership.serving()) {
+        auto version = node().store.head(shard).version;
+        if (version == noted_.at(shard)) continue;
+        note_the_time(node(), shard);
+        ++version.sequence;  // by the note itself
+        noted_.at(shard) = version;
+      }
+      note_times_later();
+    });
+  }
+
   void read_on() {
     queue_.read_on(now());
     alarm_.set(queue_.next_due());
@@ -118,7 +135,8 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
   JobQueue queue_{node().store, node().settings()};
   Alarm alarm_{*this, [this] { wake_what_is_due(); }};
   Alarm reading_alarm_{*this, [this] { read_on(); }};
-  Time horizon_;  // what was due by then may start
+  std::array<Position, shard_count> noted_;  // each shard's version when it last noted the time
+  Time horizon_;                             // what was due by then may start
   std::size_t started_in_burst_ = 0;
   bool held_up_ = false;
 };

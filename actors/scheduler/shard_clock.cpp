@@ -1,0 +1,106 @@
+#include "actors/scheduler/shard_clock.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "actors/scheduler/stored_times.hpp"
+#include "base/text.hpp"
+
+namespace serene {
+namespace {
+
+constexpr auto record_name = "clock";
+constexpr std::size_t boots_remembered = 8;
+
+struct ShardClock {
+  Time seen;
+  std::vector<Boot> boots;  // of its latest owners
+  // The last time that passed on the clock's word alone, with no boot to measure it by.
+  Time gap_from;
+  Time gap_to;
+  // Events keep their times, so they look older by this much since the clock was set forward.
+  Duration skipped{};
+  Time skipped_at;
+  SERENE_RECORD(seen, boots, gap_from, gap_to, skipped, skipped_at)
+};
+
+std::optional<ShardClock> clock_of(const Store& store, Shard shard) {
+  return store.read<ShardClock>(shard, Table::history, record_name);
+}
+
+Duration skipped_within_retention(const ShardClock& clock, const Context& node) {
+  return node.now() < clock.skipped_at + node.settings().events.retention ? clock.skipped : 0ms;
+}
+
+// Time cannot have run backwards, nor faster than a machine that has been up throughout measured.
+Duration jump_since(const ShardClock& clock, const Boot& boot, Time now) {
+  const auto known = std::ranges::find(clock.boots, boot.id, &Boot::id);
+  const auto gained = known == clock.boots.end() ? 0ms : std::max(boot.at - known->at, 0ms);
+  return std::min(gained, now - clock.seen);
+}
+
+void follow_jump(const Context& node, Duration jump, ShardClock& clock, Change& change) {
+  const auto now = node.now();
+  // A clock that returns into the gap was wrong only after it, so the earlier times are right.
+  const bool undoes_gap = jump < 0ms && clock.gap_from <= now && now < clock.gap_to;
+  const auto wrong_from = undoes_gap ? clock.gap_to : Time{};
+  move_stored_times(node.store, change,
+                    [&](Time time) { return time < wrong_from ? time : time + jump; });
+  clock.boots.clear();
+  clock.gap_from = clock.gap_to = {};
+  if (jump < 0ms) return;
+  clock.skipped = skipped_within_retention(clock, node) + jump;
+  clock.skipped_at = now;
+}
+
+}  // namespace
+
+Result<Nothing> align_with_clock(Context& node, Shard shard) {
+  const auto now = node.now();
+  const Boot boot{node.environment.boot.id, node.environment.boot.at + node.clock_offset.load()};
+  const auto is_this_boot = [&](const Boot& other) { return other.id == boot.id; };
+  auto clock = clock_of(node.store, shard).value_or(ShardClock{.seen = now});
+  Change change{shard};
+  if (const auto jump = jump_since(clock, boot, now);
+      std::chrono::abs(jump) >= smallest_clock_jump) {
+    follow_jump(node, jump, clock, change);
+    spdlog::log(change.batch.empty() ? spdlog::level::debug : spdlog::level::info,
+                "stored_times_moved shard={} by=\"{} {}\"", shard, describe(std::chrono::abs(jump)),
+                jump < 0ms ? "back" : "forward");
+  } else if (std::ranges::none_of(clock.boots, is_this_boot) &&
+             now - clock.seen >= std::min<Duration>(clock.gap_to - clock.gap_from, 1h)) {
+    clock.gap_from = clock.seen;
+    clock.gap_to = now;
+  }
+  clock.seen = now;
+  std::erase_if(clock.boots, is_this_boot);
+  if (boot.id != 0) clock.boots.push_back(boot);
+  if (clock.boots.size() > boots_remembered) clock.boots.erase(clock.boots.begin());
+  change.put(Table::history, record_name, clock);
+  return node.store.write(std::move(change)).map([](bool) { return Nothing{}; });
+}
+
+void note_the_time(Context& node, Shard shard) {
+  const auto key = key_of(shard, Table::history, record_name);
+  const auto stored = node.store.disk().get(key);
+  if (!stored) return;
+  auto clock = decode<ShardClock>(*stored);
+  clock.seen = node.now();
+  Change change{shard};
+  change.guard = {key, stored};
+  change.put(Table::history, record_name, clock);
+  std::ignore = node.store.write(std::move(change));
+}
+
+Time latest_time_seen(const Store& store) {
+  Time latest;
+  for (const Shard shard : all_shards())
+    latest = std::max(latest, clock_of(store, shard).value_or(ShardClock{}).seen);
+  return latest;
+}
+
+Time retained_from(const Context& node, Shard shard) {
+  const auto clock = clock_of(node.store, shard).value_or(ShardClock{});
+  return node.now() - node.settings().events.retention - skipped_within_retention(clock, node);
+}
+
+}  // namespace serene
