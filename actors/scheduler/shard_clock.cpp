@@ -10,6 +10,8 @@ namespace {
 
 constexpr auto record_name = "clock";
 constexpr std::size_t boots_remembered = 8;
+// After a gap of days the clock may be ahead, and is given this long to be corrected.
+constexpr Duration probation = 1h;
 
 struct ShardClock {
   Time seen;
@@ -32,10 +34,12 @@ Duration skipped_within_retention(const ShardClock& clock, const Context& node) 
 }
 
 // Time cannot have run backwards, nor faster than a machine that has been up throughout measured.
-Duration jump_since(const ShardClock& clock, const Boot& boot, Time now) {
+Duration jump_since(const ShardClock& clock, const Boot& boot, const Context& node) {
   const auto known = std::ranges::find(clock.boots, boot.id, &Boot::id);
-  const auto gained = known == clock.boots.end() ? 0ms : std::max(boot.at - known->at, 0ms);
-  return std::min(gained, now - clock.seen);
+  auto gained = known == clock.boots.end() ? 0ms : boot.at - known->at;
+  // A cluster keeps to its slowest clock, so it falls behind this one with no jump.
+  if (node.clustered()) gained = std::max(gained, 0ms);
+  return std::min(gained, node.now() - clock.seen);
 }
 
 void follow_jump(const Context& node, Duration jump, ShardClock& clock, Change& change) {
@@ -60,7 +64,7 @@ Result<Nothing> align_with_clock(Context& node, Shard shard) {
   const auto is_this_boot = [&](const Boot& other) { return other.id == boot.id; };
   auto clock = clock_of(node.store, shard).value_or(ShardClock{.seen = now});
   Change change{shard};
-  if (const auto jump = jump_since(clock, boot, now);
+  if (const auto jump = jump_since(clock, boot, node);
       std::chrono::abs(jump) >= smallest_clock_jump) {
     follow_jump(node, jump, clock, change);
     spdlog::log(change.batch.empty() ? spdlog::level::debug : spdlog::level::info,
@@ -100,7 +104,10 @@ Time latest_time_seen(const Store& store) {
 
 Time retained_from(const Context& node, Shard shard) {
   const auto clock = clock_of(node.store, shard).value_or(ShardClock{});
-  return node.now() - node.settings().events.retention - skipped_within_retention(clock, node);
+  const auto gap = clock.gap_to - clock.gap_from;
+  const auto doubted = gap > one_day && node.now() < clock.gap_to + probation ? gap : 0ms;
+  return node.now() - node.settings().events.retention - skipped_within_retention(clock, node) -
+         doubted;
 }
 
 }  // namespace serene

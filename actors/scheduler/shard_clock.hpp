@@ -4,7 +4,7 @@
 
 // Waits are stored as the times at which they end, so they would grow or shrink whenever a clock is
 // set. Each shard therefore notes what time it last saw. If that shows that the clock has been set
-// since, all its stored times move along, and each wait keeps the length that it had left.
+// since, all its stored times move along, so that no wait is cut short or outlasts its length.
 namespace serene {
 
 // A smaller one is not told from the usual differences between clocks.
