@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "formats/content/sanitiser.hpp"
+#include "formats/limits.hpp"
 #include "formats/podcast.hpp"
 #include "formats/scan.hpp"
 
@@ -134,10 +135,7 @@ std::string language_tag(std::string_view text) {
 }
 
 std::string description_in(const RawText& raw) {
-  const auto text = plain_text(raw);
-  auto end = std::min(text.size(), longest_description);
-  while (end < text.size() && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80) --end;
-  return std::string{trimmed(std::string_view{text}.substr(0, end))};
+  return std::string{cut_to(plain_text(raw), longest_description)};
 }
 
 void pass_on_to_items(ParsedFeed& feed, std::vector<Author> authors) {

@@ -4,6 +4,7 @@
 #include "formats/feed.hpp"
 #include "formats/hashes.hpp"
 #include "formats/identity.hpp"
+#include "formats/limits.hpp"
 #include "formats/scan.hpp"
 
 namespace serene {
@@ -71,6 +72,7 @@ std::vector<Entry> entries_of(const ParsedFeed& feed, std::span<const std::strin
     auto& entry = entries.emplace_back(
         to_entry(feed.items[sighting.item], std::move(sighting.key), embed_hosts));
     entry.revision = std::move(sighting.revision);
+    apply_limits(entry);
   }
   return entries;
 }

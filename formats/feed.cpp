@@ -5,6 +5,7 @@
 #include "base/promises.hpp"
 #include "base/text.hpp"
 #include "formats/charset.hpp"
+#include "formats/limits.hpp"
 #include "formats/page.hpp"
 #include "formats/prose.hpp"
 #include "formats/readers.hpp"
@@ -69,6 +70,8 @@ Result<ParsedFeed> read_any_format(std::string bytes, std::string_view url,
   if (feed && charset == "Big5-HKSCS") {
     for (auto& item : feed->items) item.misread_by_first_release = true;
   }
+  if (feed && apply_limits(*feed))
+    feed->warnings.emplace_back("its title or one of its own URLs is too long to be kept whole");
   if (feed && damaged) feed->warnings.push_back("some bytes are not valid " + charset);
   return feed;
 }

@@ -10,6 +10,7 @@
 #include "formats/causes.hpp"
 #include "formats/hashes.hpp"
 #include "formats/likeness.hpp"
+#include "formats/limits.hpp"
 #include "formats/scan.hpp"
 
 namespace serene {
@@ -110,10 +111,18 @@ std::uint64_t trace_of(const Fingerprint& print) {
 }
 
 Novelty novelty_of_unmatched(const Fingerprint& print, const Seen& before) {
-  const bool in_span = print.date >= before.forgotten_from && print.date <= before.forgotten_until;
-  const bool forgotten =
-      print.date != 0 && (in_span || std::ranges::binary_search(before.traces, trace_of(print)));
-  return forgotten ? Novelty::none : Novelty::added;
+  const bool traced = print.date != 0 && std::ranges::binary_search(before.traces, trace_of(print));
+  return traced ? Novelty::none : Novelty::added;
+}
+
+bool is_dated_among_forgotten(const Fingerprint& print, const Seen& before) {
+  return print.date != 0 && print.date >= before.forgotten_from &&
+         print.date <= before.forgotten_until;
+}
+
+// An application knows an ID as its event gave it.
+std::uint64_t hash_of_known(std::string_view id) {
+  return hash_of_link(id_within_limit(id));
 }
 
 // The entries that have been unlisted longest leave only a trace, and the oldest traces only the
@@ -166,7 +175,7 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
           before.unknown_fields};
   seen.entries.reserve(candidates.size() + before.entries.size());
   std::unordered_set<std::uint64_t> known;
-  for (const auto& id : before.known_ids) known.insert(hash_of_link(id));
+  for (const auto& id : before.known_ids) known.insert(hash_of_known(id));
   known.erase(0);
   KeyMaker keys{before, candidates};
   std::optional<CauseOfNew> cause_of_new;
@@ -176,8 +185,11 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
     const auto& item = feed.items[candidate.item];
     if (match != nullptr) {
       novelty = is_edited(candidate, item, rules) ? Novelty::updated : Novelty::none;
-    } else if (known.contains(hash_of_link(item.id.empty() ? item.url : item.id))) {
+    } else if (!known.empty() &&
+               known.contains(hash_of_known(item.id.empty() ? item.url : item.id))) {
       novelty = Novelty::none;
+      if (const auto date = item.published ? item.published : item.updated)
+        result.oldest_known = std::min(*date, result.oldest_known.value_or(*date));
     }
     auto& entry = seen.entries.emplace_back(
         match != nullptr ? *match : SeenEntry{keys.key_for(candidate.fingerprint)});
@@ -188,6 +200,8 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
     entry.fingerprint = candidate.fingerprint;
     result.sightings.push_back({candidate.item, entry.key, entry.revision, novelty, !was_listed,
                                 match != nullptr && match->revision_version < rules.size()});
+    result.sightings.back().maybe_forgotten =
+        match == nullptr && is_dated_among_forgotten(candidate.fingerprint, before);
     auto& cause = result.sightings.back().cause;
     if (novelty == Novelty::updated)
       cause = cause_of_update(candidate.fingerprint, match->fingerprint);

@@ -57,15 +57,17 @@ struct Sighting {
   Novelty novelty = Novelty::none;
   // The previous document did not list it, so its body must be stored even if it is no news.
   bool newly_listed = false;
-  bool outdated = false;  // an older release stored it, which read less of it
-  std::string cause;      // of its novelty
+  bool outdated = false;         // an older release stored it, which read less of it
+  std::string cause;             // of its novelty
+  bool maybe_forgotten = false;  // it is dated among the entries of which no trace is kept
 };
 
 struct EntryMatches {
   Seen seen;
   std::vector<Sighting> sightings;  // one for each distinct item, in document order
   std::vector<std::string>
-      delisted;  // the keys that the previous document listed and this does not
+      delisted;                      // the keys that the previous document listed and this does not
+  std::optional<Time> oldest_known;  // the date of the oldest item among an import's `known_ids`
 };
 
 // Hashes what counts as an item's content. `body` is its hash_of_body.

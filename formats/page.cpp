@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "formats/charset.hpp"
 #include "formats/html_parser.hpp"
+#include "formats/limits.hpp"
 #include "formats/links.hpp"
 #include "formats/prose.hpp"
 #include "formats/scan.hpp"
@@ -37,7 +38,9 @@ class PageParser : public HtmlParser {
 
   std::string link_to(std::string_view reference) const {
     if (contains(reference, replacement_character)) return {};
-    return in_normal_form(absolute_url(reference, base_));
+    auto url = in_normal_form(absolute_url(reference, base_));
+    if (url.size() > longest_link) url.clear();
+    return url;
   }
 
  private:

@@ -1,8 +1,10 @@
 #include "parsers/documents.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/codec.hpp"
+#include "formats/limits.hpp"
 #include "formats/page.hpp"
 #include "formats/robots.hpp"
 
@@ -19,9 +21,21 @@ EntryToStore entry_for(Sighting sighting, Item item, std::span<const std::string
   auto& entry = stored.entry;
 
   entry.revision = std::move(sighting.revision);
+  stored.shortened = apply_limits(entry);
   stored.text_left_out = entry.summary.size() + entry.content_html.size() > largest_entry_text;
   if (stored.text_left_out) entry.summary = entry.content_html = {};
   return stored;
+}
+
+// A first document lists the past, except for what has appeared since an import's state was taken.
+Backfill backfill_of(const ParseJob& job, bool has_known_ids, std::optional<Time> oldest_known) {
+  if (!job.is_first) return {};
+  const Time news_after =
+      std::chrono::floor<std::chrono::seconds>(job.news_after.value_or(Time::max()));
+  if (!has_known_ids) return {news_after, true};
+  // An application may have dropped its oldest entries, or know them all by other IDs.
+  return {std::min(news_after, oldest_known.value_or(std::min(news_after, job.now) - one_day)),
+          false};
 }
 
 // A publisher may put its bulk in any field.
@@ -58,17 +72,39 @@ Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
     summary_.newest = std::max({summary_.newest, item.published, item.updated});
   if (!job.with_entries) return Nothing{};
 
-  auto matches = match_entries(job.seen.empty() ? Seen{} : decode<Seen>(job.seen), *feed, job.now);
+  const auto before = job.seen.empty() ? Seen{} : decode<Seen>(job.seen);
+  auto matches = match_entries(before, *feed, job.now);
+  backfill_ = backfill_of(job, !before.known_ids.empty(), matches.oldest_known);
   summary_.seen = encode(matches.seen);
   summary_.delisted = std::move(matches.delisted);
   items_ = std::move(feed->items);
   embed_hosts_ = job.embed_hosts;
   sightings_ = std::move(matches.sightings);
+  stored_ = job.stored;
+  if (!stored_.empty()) reconcile_with_stored();
   // Only these are sanitised, which is the costly step.
   std::erase_if(sightings_, [](const Sighting& each) {
     return each.novelty == Novelty::none && !each.newly_listed && !each.outdated;
   });
   return Nothing{};
+}
+
+// The parts that were stored may have announced what this document has taken back.
+void Document::reconcile_with_stored() {
+  std::set<std::string_view> listed;
+  for (auto& sighting : sightings_) {
+    listed.insert(sighting.key);
+    const auto row = stored_.find(sighting.key);
+    if (row == stored_.end() || row->second == sighting.revision) continue;
+    if (sighting.novelty == Novelty::none && !sighting.outdated) {
+      sighting.novelty = Novelty::updated;
+      sighting.cause = "an edit of it was taken back";
+    }
+  }
+  summary_.delisted.clear();
+  for (const auto& [key, revision] : stored_) {
+    if (!listed.contains(key)) summary_.delisted.push_back(key);
+  }
 }
 
 std::string Document::next_part() {
@@ -78,9 +114,15 @@ std::string Document::next_part() {
   for (std::size_t bytes = 0; next_sighting_ < sightings_.size() && bytes < part_bytes;) {
     auto& sighting = sightings_[next_sighting_++];
     auto& item = items_[sighting.item];
-    bytes += size_in_part(
-        part->entries.emplace_back(entry_for(std::move(sighting), std::move(item), embed_hosts_))
-            .entry);
+    const auto date = item.published ? item.published : item.updated;
+    const bool backfill =
+        sighting.maybe_forgotten || (date ? *date < backfill_.before : backfill_.undated);
+    auto& added =
+        part->entries.emplace_back(entry_for(std::move(sighting), std::move(item), embed_hosts_));
+    const auto row = stored_.find(added.entry.key);
+    added.backfill = backfill;
+    added.announced = row != stored_.end() && row->second == added.entry.revision;
+    bytes += size_in_part(added.entry);
   }
   has_more_ = next_sighting_ < sightings_.size();
   if (!has_more_) part->summary = std::move(summary_);

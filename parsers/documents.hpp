@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,7 +21,12 @@ struct ParseJob {
   bool with_entries = true;  // a feed: false to get only its summary
   Time now;
   std::vector<std::string> embed_hosts;
-  SERENE_FIELDS(resource, url, content_type, agent, seen, with_entries, now, embed_hosts)
+  bool is_first = false;           // a feed: no document of it is stored
+  std::optional<Time> news_after;  // as in FeedRecord
+  // A feed whose last document was stored only in part: the revision of each stored entry, by key.
+  std::map<std::string, std::string> stored;
+  SERENE_FIELDS(resource, url, content_type, agent, seen, with_entries, now, embed_hosts, is_first,
+                news_after, stored)
 };
 
 struct FeedSummary {
@@ -47,7 +53,10 @@ struct EntryToStore {
   Entry entry;
   bool text_left_out = false;  // it passed `largest_entry_text`
   std::string cause;
-  SERENE_FIELDS(novelty, entry, text_left_out, cause)
+  bool shortened = false;  // another field passed its limit
+  bool backfill = false;
+  bool announced = false;  // already, by a document that was stored only in part
+  SERENE_FIELDS(novelty, entry, text_left_out, cause, shortened, backfill, announced)
 };
 
 constexpr std::size_t largest_entry_text = 8'000'000;
@@ -57,6 +66,12 @@ struct FeedPart {
   std::vector<EntryToStore> entries;
   std::optional<FeedSummary> summary;  // in the last part
   SERENE_FIELDS(entries, summary)
+};
+
+// Which of a document's new entries are no news.
+struct Backfill {
+  Time before = Time::min();
+  bool undated = false;
 };
 
 // Does one job, a part at a time. A part is an encoded Result: of a FeedPart for a feed, of the
@@ -71,10 +86,14 @@ class Document {
  private:
   Result<Nothing> read_feed(const ParseJob& job, std::string body);
 
+  void reconcile_with_stored();
+
   std::optional<std::string> only_part_;  // for all but a feed that could be read
   std::vector<Item> items_;
   std::vector<std::string> embed_hosts_;
   std::vector<Sighting> sightings_;
+  std::map<std::string, std::string> stored_;
+  Backfill backfill_;
   std::size_t next_sighting_ = 0;
   FeedSummary summary_;
   bool has_more_ = true;

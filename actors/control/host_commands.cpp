@@ -6,6 +6,7 @@
 #include "actors/host/days.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/pacer.hpp"
+#include "actors/icon/icon_rules.hpp"
 #include "actors/robots/robots_record.hpp"
 #include "messages/commands/hosts.hpp"
 
@@ -77,6 +78,22 @@ std::vector<view::Robots> describe_robots(const Context& node, const std::string
   return list;
 }
 
+// A page or an icon in a note from before `concealing_since` may be a private feed's.
+std::string shown_url_of(const RequestNote& note, const HostRecord& record, const Store& store) {
+  const auto resource = policy_of(note.purpose).resource;
+  if (note.for_robots || (resource != Resource::page && resource != Resource::icon) ||
+      (record.concealing_since != Time{} && note.at >= record.concealing_since))
+    return note.url;
+  const auto url = url_of(note.url);
+  const auto concealed = url.origin().append(private_path);
+  bool has_private_feed = false;
+  store.scan(key_of(home_of(url), Table::feed, concealed), [&](auto /*key*/, auto /*feed*/) {
+    has_private_feed = true;
+    return false;
+  });
+  return has_private_feed ? shown_icon_url(url_of(concealed), note.url) : note.url;
+}
+
 // Whose polls start at a host. They lie in other shards too if they have moved, or are in a group.
 void serve_count(const Call<CountFeeds>& call) {
   const auto& node = call.node();
@@ -122,7 +139,8 @@ void serve_host(const Call<ExplainHost>& call) {
                                   .robots = describe_robots(node, host, record)};
     for (const auto& note : record.recent) {
       explained.recent.push_back({note.at, std::string{name_of(note.purpose, note.for_robots)},
-                                  note.url, unless_zero(note.status), note.error});
+                                  shown_url_of(note, record, node.store), unless_zero(note.status),
+                                  note.error});
     }
     for (const auto& count : days_of(node.store, host, record, node.now())) {
       explained.days.push_back({to_rfc3339(count.day).substr(0, 10),

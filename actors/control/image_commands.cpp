@@ -1,6 +1,7 @@
 #include "actors/control/routing.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
+#include "actors/icon/icon_rules.hpp"
 #include "actors/page/image_lookups.hpp"
 #include "messages/commands/images.hpp"
 
@@ -81,10 +82,11 @@ void serve_icon(const Call<GetIcon>& call) {
 
 void serve_read_icon(const Call<ReadIcon>& call) {
   auto icon = call.request.icon;
-  const auto& url = icon.icon_url;
+  const auto url = icon.icon_url;
+  icon.icon_url = url_of(shown_icon_url(icon.feed_url, url.text()));
   auto stored = call.node().store.read<IconRecord>(home_of(url), Table::icon, url.text());
   if (!stored || stored->bytes.empty()) {
-    throw Failure{ErrorCode::not_found, url.text() + " is no longer stored"};
+    throw Failure{ErrorCode::not_found, icon.icon_url.text() + " is no longer stored"};
   }
   icon.media_type = stored->media_type;
   icon.size = stored->bytes.size();

@@ -63,6 +63,8 @@ void serve_feeds(const Call<ListFeeds>& call) {
 }
 
 std::vector<std::string> known_ids_of(const Store& store, const Url& url) {
+  // A GUID or a link may hold the feed's key.
+  if (is_private_name(url)) return {};
   std::vector<std::string> ids;
   const auto shard = home_of(url);
   store.scan(key_of(shard, Table::entry, joined(url.text(), "")),

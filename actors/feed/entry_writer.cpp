@@ -12,9 +12,13 @@ Change EntryWriter::write_for(FeedPart part, Time now) {
   Change change{shard_of(feed_.host())};
   for (auto& stored : part.entries) add(change, std::move(stored), now);
   keep_newest(without_images_);
-  if (!part.summary) return change;
-
   const auto& name = feed_.text();
+  if (!part.summary) {
+    if (auto feed = load_feed(store_, feed_); feed && !std::exchange(feed->half_stored, true))
+      change.put(Table::feed, name, *feed);
+    return change;
+  }
+
   seen_lists::write(change, store_.disk(), name, std::move(part.summary->seen));
   for (const auto& key : part.summary->delisted) {
     change.erase(Table::entry, joined(name, key));
@@ -33,11 +37,14 @@ void EntryWriter::add(Change& change, EntryToStore stored, Time now) {
     spdlog::warn("entry_text_left_out feed={} key={} limit={}", in_quotes(name),
                  in_quotes(entry.key), largest_entry_text);
   }
+  if (stored.shortened)
+    spdlog::warn("entry_shortened feed={} key={}", in_quotes(name), in_quotes(entry.key));
   if (stored.novelty == Novelty::none)
     return change.put(Table::entry, joined(name, entry.key), entry);
 
   ++announced_;
   if (stored.novelty == Novelty::updated) {
+    if (stored.announced) return;
     return change.log_and_store({.at = now,
                                  .type = Event::Type::updated_entry,
                                  .feed_url = name,
@@ -46,13 +53,15 @@ void EntryWriter::add(Change& change, EntryToStore stored, Time now) {
   }
   const auto date = entry.published ? entry.published : entry.updated;
   new_dates_.push_back(date);
+  if (date && !stored.backfill) dates_of_news_.push_back(*date);
   if (entry.image_url.empty() && !entry.url.empty())
     without_images_.push_back({entry.key, entry.url, date});
+  if (stored.announced) return;
   change.log_and_store({.at = now,
                         .type = Event::Type::new_entry,
                         .feed_url = name,
                         .entry = std::move(entry),
-                        .backfill = backfill_,
+                        .backfill = stored.backfill,
                         .cause = std::move(stored.cause)});
 }
 

@@ -7,18 +7,18 @@
 namespace serene {
 
 // Turns the parts of one document into writes. Every part but the last is a write of its own, with
-// entries and their events. Only the last write marks them as seen, so if it is never made they
-// come again, with the same keys.
+// entries and their events. Only the last write marks them as seen. If it is never made, the feed
+// stays `half_stored`, and its next document is compared with the stored entries too.
 class EntryWriter {
  public:
   EntryWriter(const Store& store, Url feed) : store_{store}, feed_{std::move(feed)} {}
 
-  void mark_as_backfill() { backfill_ = true; }
-  bool is_backfill() const { return backfill_; }
   Change write_for(FeedPart part, Time now);
 
   // One for each new entry.
   const std::vector<std::optional<Time>>& new_dates() const { return new_dates_; }
+  // Of those that have a date and are not backfill.
+  const std::vector<Time>& dates_of_news() const { return dates_of_news_; }
   // New or updated.
   std::size_t announced() const { return announced_; }
 
@@ -29,7 +29,7 @@ class EntryWriter {
   Url feed_;
   std::vector<std::optional<Time>> new_dates_;
   std::size_t announced_ = 0;
-  bool backfill_ = false;
+  std::vector<Time> dates_of_news_;
   std::vector<EntryWithoutImage> without_images_;
 };
 

@@ -1,5 +1,6 @@
 #include "actors/feed/feed_view.hpp"
 
+#include "actors/feed/private_view.hpp"
 #include "actors/feed/pushes.hpp"
 #include "actors/feed/schedule.hpp"
 #include "actors/feed/stored_feed.hpp"
@@ -30,7 +31,7 @@ view::Feed describe_feed(const Vantage& from, const Url& url, const FeedRecord& 
       .priority = subscription.priority,
       .self_url = feed.self_url,
       .hubs = feed.hubs,
-      .warnings = warnings_of(feed, from.now),
+      .warnings = warnings_of(feed),
       .details = {feed.details},
       .same_as = feed.same_as,
       .private_ = is_private_name(url)};
@@ -43,6 +44,7 @@ view::Feed describe_feed(const Vantage& from, const Url& url, const FeedRecord& 
     shown.last_error = view_of(*feed.last_error);
     shown.last_error->retry_at.reset();  // next_poll_at says it better
   }
+  if (shown.private_) conceal(shown, subscription, from.settings);
   return shown;
 }
 

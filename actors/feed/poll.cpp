@@ -95,12 +95,17 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
     feed.details = document->summary.details;
     feed.document_warnings = document->summary.warnings;
     feed.body_hash = document->body_hash;
+    feed.half_stored = false;
+  }
+  if (!feed.body_hash && !feed.news_after) feed.news_after = poll.now;
+  // An imported feed may be unchanged for months before it has a document here.
+  if (document || !feed.body_hash) {
     search_for_icon(change, poll.store, poll.url.text(),
                     icon_candidates(feed, url_of(fetch_url_of(feed, poll.url))), poll.first_add,
                     poll.now);
   }
-  feed.validators =
-      validators_after(response, poll.outcome.redirects.url, std::move(feed.validators));
+  feed.validators = validators_after(response, poll.outcome.redirects.url,
+                                     std::move(feed.validators), poll.wall_clock);
   feed.freshness =
       freshness(response, poll.wall_clock).value_or(response.status == 304 ? feed.freshness : 0ms);
   feed.status = FeedStatus::active;
@@ -150,7 +155,7 @@ Result<bool> has_new_document(const Outcome& outcome, const FeedRecord& known, T
     if (const auto wait = retry_after(response, wall_clock)) error.retry_at = now + *wait;
     return fail(std::move(error));
   }
-  return known.body_hash != stable_hash(response.body);
+  return known.half_stored || known.body_hash != stable_hash(response.body);
 }
 
 void conclude(const Poll& poll, const FeedRecord& before, Change& change) {

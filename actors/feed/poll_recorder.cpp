@@ -8,6 +8,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/runtime/parsing.hpp"
 #include "base/text.hpp"
+#include "storage/entry_rows.hpp"
 #include "storage/seen_lists.hpp"
 
 namespace serene {
@@ -17,6 +18,29 @@ namespace {
 std::shared_ptr<void> count_as_unstored(const std::shared_ptr<Context>& node, Shard shard) {
   ++node->ownership.unstored(shard);
   return {nullptr, [node, shard](void*) { --node->ownership.unstored(shard); }};
+}
+
+std::map<std::string, std::string> stored_revisions(const Store& store, const Url& url) {
+  std::map<std::string, std::string> revisions;
+  const auto shard = home_of(url);
+  store.scan(key_of(shard, Table::entry, joined(url.text(), "")),
+             [&](std::string_view key, auto /*row*/) {
+               if (const auto entry = entry_rows::read(store.disk(), shard, name_in(key)))
+                 revisions[entry->key] = entry->revision;
+               return true;
+             });
+  return revisions;
+}
+
+ParseJob parse_job_for(const Context& node, const Url& url, const FeedRecord& feed,
+                       const Outcome& outcome) {
+  ParseJob job{.url = base_url_of(outcome),
+               .seen = seen_lists::read(node.store.disk(), home_of(url), url.text()),
+               .now = node.now(),
+               .is_first = !feed.body_hash,
+               .news_after = feed.news_after};
+  if (feed.half_stored) job.stored = stored_revisions(node.store, url);
+  return job;
 }
 
 }  // namespace
@@ -58,24 +82,21 @@ void PollRecorder::begin(const std::shared_ptr<Response>& response) {
   busy_ = true;
   const auto& node = self_.node();
   auto& outcome = response->outcome;
-  const auto known = response->first_add ? std::nullopt : load_feed(node.store, url_);
-  const auto changed = has_new_document(outcome, known.value_or(FeedRecord{}), node.now(),
-                                        node.environment.clock.wall());
+  const auto known = load_feed(node.store, url_).value_or(FeedRecord{});
+  // A first add is not conditional.
+  const auto changed = has_new_document(outcome, response->first_add ? FeedRecord{} : known,
+                                        node.now(), node.environment.clock.wall());
   if (!changed) return fail_with(*response, changed.error());
   if (!*changed) return record(*response, std::nullopt, Change{home_of(url_)});
 
   response->body_hash = stable_hash(outcome.response->body);
-  if (!known || !known->body_hash) response->entries.mark_as_backfill();
-  ParseJob job{.url = base_url_of(outcome),
-               .seen = seen_lists::read(node.store.disk(), home_of(url_), url_.text()),
-               .now = node.now()};
-  parse<FeedPart>(self_, std::move(job), *outcome.response,
+  parse<FeedPart>(self_, parse_job_for(node, url_, known, outcome), *outcome.response,
                   std::bind_front(&PollRecorder::take, this, response));
 }
 
 void PollRecorder::take(const std::shared_ptr<Response>& response, Result<FeedPart> part,
                         const std::function<void()>& read_on) {
-  remove_secret(part, response->outcome.secret);
+  if (is_private_name(url_)) remove_secret(part, response->outcome.secret);
   if (!part) return fail_with(*response, part.error());
   if (!response->prepare) return store(*response, std::move(*part), read_on);
   std::exchange(response->prepare, {})([this, response, first = std::move(*part),
@@ -129,10 +150,8 @@ void PollRecorder::record(Response& response, const Reading& reading, Change cha
   if (!reading)
     ++counters.errors_by_code.at(static_cast<std::size_t>(reading.error().code) %
                                  counters.errors_by_code.size());
-  for (const auto& date : response.entries.new_dates()) {
-    if (date && !response.entries.is_backfill())
-      counters.entry_delay.add(std::max(node.now() - *date, 0ms));
-  }
+  for (const auto date : response.entries.dates_of_news())
+    counters.entry_delay.add(std::max(node.now() - date, 0ms));
   if (!reading) {
     spdlog::info("poll_failed feed={} code={} error={}", in_quotes(url_.text()),
                  name_of(reading.error().code), in_quotes(reading.error().message));

@@ -42,7 +42,6 @@ std::string base_url_of(const Outcome& outcome) {
 }
 
 void remove_secret(Result<FeedPart>& part, const std::string& secret) {
-  if (secret.empty()) return;
   if (!part) {
     part.error().candidates.clear();
     part.error().feeds.clear();
@@ -51,8 +50,9 @@ void remove_secret(Result<FeedPart>& part, const std::string& secret) {
   const auto blank = [&secret](std::string& url) {
     if (url.find(secret) != std::string::npos) url.clear();
   };
-  if (!part->summary) return;
-  blank(part->summary->site_url);
+  if (secret.empty() || !part->summary) return;
+  if (const auto site = Url::parse(part->summary->site_url))
+    part->summary->site_url = site->origin() + "/";
   blank(part->summary->icon_url);
   blank(part->summary->details.image_url);
 }

@@ -5,6 +5,6 @@
 namespace serene {
 
 // What is wrong with a feed although its polls succeed.
-std::vector<std::string> warnings_of(const FeedRecord& feed, Time now);
+std::vector<std::string> warnings_of(const FeedRecord& feed);
 
 }  // namespace serene

@@ -28,7 +28,7 @@ constexpr std::uint64_t copy_every = 16;
 
 // All in a record that can hold a request back, bar the spacing after the last one.
 std::string waits_in(HostRecord record) {
-  record.expires_at = record.last_end = record.last_background_end = {};
+  record.expires_at = record.concealing_since = record.last_end = record.last_background_end = {};
   record.requests = record.background_passed_over = 0;
   record.recent.clear();
   record.today.clear();
@@ -91,6 +91,10 @@ class Host : public TypedActor<Host, HostActor> {
     if (pacer_) return *pacer_;
     auto record =
         node().store.read<HostRecord>(shard_, Table::host, subject()).value_or(HostRecord{});
+    if (record.concealing_since == Time{}) record.concealing_since = now();
+    // Most requests leave the shard's version as it is, so its clock has no note of their times.
+    record.last_end = std::min(record.last_end, now());
+    record.last_background_end = std::min(record.last_background_end, now());
     saved_waits_ = waits_in(record);
     return pacer_.emplace(std::move(record), load_gap_and_pause(),
                           std::max(quiet_until_, node().ownership.serving_since(shard_)));

@@ -70,7 +70,8 @@ CapturedHop captured(const Fetch& fetch, const Result<Fetched>& fetched) {
 
 void fetch_hop(Actor& self, Fetch fetch, Progress progress, std::function<void(Outcome)> then) {
   fetch.headers =
-      conditions_of(fetch.validators, fetch.url.text(), progress.redirects.visited.empty());
+      conditions_of(fetch.validators, fetch.url.text(), progress.redirects.visited.empty(),
+                    self.node().environment.clock.wall());
   if (auto cookies = progress.cookies.header_for(fetch.url); !cookies.empty())
     fetch.headers.push_back({"Cookie", std::move(cookies)});
   if (!fetch.authorization.empty() && fetch.carries_secret())

@@ -10,35 +10,39 @@ namespace {
 class Icon : public TypedActor<Icon, IconActor> {
  public:
   Icon(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& url)
-      : TypedActor{config, context, Kind::icon, url}, url_{url_of(url)} {}
+      : TypedActor{config, context, Kind::icon, origin_in(url)}, url_{url_of(url)} {}
 
   void on(const WantIcon& want, Respond<IconVerdict> respond) {
     const auto record = load();
     if (now() < record.next_check_at) return respond(verdict_of(record));
     askers_.emplace_back(want, std::move(respond));
     if (askers_.size() > 1) return;
-    fetch_with_redirects(
-        *this,
-        {.url = url_, .purpose = want.purpose, .subject = url_, .validators = record.validators},
-        record.redirects, [this, purpose = want.purpose](const Outcome& outcome) {
-          const auto verdict = conclude(outcome);
-          for (auto& [asked, asker] : std::exchange(askers_, {})) {
-            // What stops a scheduled request need not stop a first icon.
-            asked.purpose == purpose ? asker(verdict) : on(asked, std::move(asker));
-          }
-        });
+    fetch_with_redirects(*this,
+                         {.url = url_,
+                          .purpose = want.purpose,
+                          .subject = url_,
+                          .validators = record.validators,
+                          .concealed = want.concealed},
+                         record.redirects, [this, purpose = want.purpose](const Outcome& outcome) {
+                           const auto verdict = conclude(outcome);
+                           for (auto& [asked, asker] : std::exchange(askers_, {})) {
+                             // What stops a scheduled request need not stop a first icon.
+                             asked.purpose == purpose ? asker(verdict)
+                                                      : on(asked, std::move(asker));
+                           }
+                         });
   }
 
  private:
   IconRecord load() const {
     return node()
-        .store.read<IconRecord>(home_of(url_), Table::icon, subject())
+        .store.read<IconRecord>(home_of(url_), Table::icon, url_.text())
         .value_or(IconRecord{.expires_at = now() + icon_memory});
   }
 
   void save(const IconRecord& record) const {
     Change change{home_of(url_)};
-    change.put(Table::icon, subject(), record);
+    change.put(Table::icon, url_.text(), record);
     value_or_throw(node().store.write(std::move(change)));
   }
 

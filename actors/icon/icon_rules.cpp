@@ -23,6 +23,16 @@ std::vector<std::string> icon_candidates(const FeedRecord& feed, const Url& fetc
   return candidates;
 }
 
+bool is_concealed(const Url& feed, const Url& icon) {
+  return is_private_name(feed) && std::ranges::count(promised::icon_paths, icon.target()) == 0;
+}
+
+std::string shown_icon_url(const Url& feed, const std::string& icon_url) {
+  const auto icon = Url::parse(icon_url);
+  if (!icon) return {};
+  return is_concealed(feed, *icon) ? icon->origin().append(private_path) : icon_url;
+}
+
 void search_for_icon(Change& change, const Store& store, const std::string& feed_url,
                      std::vector<std::string> candidates, bool first, Time now) {
   const auto before = store.read<IconSearch>(change.shard, Table::icon_search, feed_url);
@@ -55,7 +65,8 @@ IconRecord after_check(IconRecord record, const Outcome& outcome, Time now, Time
       response && response->successful() ? image_media_type(response->body) : "";
   record.usable = unchanged || !media_type.empty();
   if (record.usable)
-    record.validators = validators_after(*response, outcome.redirects.url, record.validators);
+    record.validators =
+        validators_after(*response, outcome.redirects.url, record.validators, wall_clock);
   if (!media_type.empty()) {
     record.media_type = media_type;
     record.bytes = response->body;

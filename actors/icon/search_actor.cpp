@@ -13,7 +13,8 @@ class Search : public TypedActor<Search, JobActor> {
   Search(caf::actor_config& config, const std::shared_ptr<Context>& context,
          const std::string& feed_url)
       : TypedActor{config, context, Kind::icon_search, feed_url},
-        shard_{home_of(url_of(feed_url))} {}
+        feed_{url_of(feed_url)},
+        shard_{home_of(feed_)} {}
 
   void on(const Wake& wake, const Respond<Woken>& respond) {
     const auto stored = node().store.disk().get(key());
@@ -47,8 +48,9 @@ class Search : public TypedActor<Search, JobActor> {
   void try_candidate(const Round& round, std::size_t index) {
     const auto url = url_of(round.search.candidates[index]);
     ask_node(node().ownership.owner(home_of(url)),
-             WantIcon{url, round.search.first ? Purpose::first_icon : Purpose::icon}, fetch_timeout,
-             [this, round, index](const Result<IconVerdict>& verdict) {
+             WantIcon{url, round.search.first ? Purpose::first_icon : Purpose::icon,
+                      is_concealed(feed_, url)},
+             fetch_timeout, [this, round, index](const Result<IconVerdict>& verdict) {
                consider(round, index,
                         verdict ? *verdict : IconVerdict{deferral_for(verdict.error(), now())});
              });
@@ -75,7 +77,7 @@ class Search : public TypedActor<Search, JobActor> {
       change.log({.at = now(),
                   .type = Event::Type::icon,
                   .feed_url = subject(),
-                  .url = url,
+                  .url = shown_icon_url(feed_, url),
                   .media_type = verdict.media_type});
     }
     conclude(round, std::move(change));
@@ -90,6 +92,7 @@ class Search : public TypedActor<Search, JobActor> {
     round.respond(node().store.write(std::move(change)).map([](bool) { return Woken{}; }));
   }
 
+  Url feed_;
   Shard shard_;
 };
 

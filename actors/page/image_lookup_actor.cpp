@@ -11,14 +11,15 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
  public:
   ImageLookupJob(caf::actor_config& config, const std::shared_ptr<Context>& context,
                  const std::string& name)
-      : TypedActor{config, context, Kind::image_lookup, name} {}
+      : TypedActor{config, context, Kind::image_lookup, origin_in(name)}, name_{name} {}
 
   void on(const Wake& wake, const Respond<Woken>& respond) {
     const auto& job = wake.job;
     const auto lookup = load(job.shard);
     if (!lookup) return respond(conclude(job, {}));
     const auto page = url_of(lookup->page_url);
-    ask_node(node().ownership.owner(home_of(page)), WantPage{page}, fetch_timeout,
+    ask_node(node().ownership.owner(home_of(page)),
+             WantPage{page, is_private_name(url_of(lookup->feed_url))}, fetch_timeout,
              [=, this](const Result<PageVerdict>& verdict) {
                respond(conclude(
                    job, verdict ? *verdict : PageVerdict{deferral_for(verdict.error(), now())}));
@@ -29,7 +30,7 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
   // The lookup, unless it has expired or is no longer needed.
   std::optional<ImageLookup> load(Shard shard) const {
     const auto& store = node().store;
-    auto lookup = store.read<ImageLookup>(shard, Table::image_lookup, subject());
+    auto lookup = store.read<ImageLookup>(shard, Table::image_lookup, name_);
     if (!lookup || now() >= lookup->give_up_at) return std::nullopt;
     if (!store.read<FeedRecord>(shard, Table::feed, lookup->feed_url)) return std::nullopt;
     // An edit may have given the entry an image of its own (P4).
@@ -50,7 +51,7 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
     } else {
       const auto lookup = load(job.shard);
       if (lookup && !verdict.image_url.empty()) record_image(change, *lookup, verdict.image_url);
-      change.erase(Table::image_lookup, subject());
+      change.erase(Table::image_lookup, name_);
     }
     value_or_throw(node().store.write(std::move(change)));
     return {};
@@ -67,6 +68,8 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
       change.put(Table::found_image, entry, image_url);
     }
   }
+
+  std::string name_;
 };
 
 }  // namespace

@@ -15,19 +15,20 @@ namespace {
 class Page : public TypedActor<Page, PageActor> {
  public:
   Page(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& url)
-      : TypedActor{config, context, Kind::page, url}, url_{url_of(url)} {}
+      : TypedActor{config, context, Kind::page, origin_in(url)}, url_{url_of(url)} {}
 
-  void on(const WantPage& /*want*/, Respond<PageVerdict> respond) {
+  void on(const WantPage& want, Respond<PageVerdict> respond) {
     const auto record = load();
     if (now() < record.next_attempt_at) return respond(verdict_of(record));
     askers_.push_back(std::move(respond));
     if (askers_.size() > 1) return;
-    fetch_with_redirects(*this,
-                         {.url = url_,
-                          .purpose = Purpose::page,
-                          .subject = url_,
-                          .last_try = next_try_ends_round(record)},
-                         record.redirects,
+    const Fetch fetch{.url = url_,
+                      .purpose = Purpose::page,
+                      .subject = url_,
+                      .last_try = next_try_ends_round(record),
+                      .concealed = want.concealed};
+    shown_url_ = fetch.shown_url();
+    fetch_with_redirects(*this, fetch, record.redirects,
                          [this, record](Outcome outcome) { read(record, std::move(outcome)); });
   }
 
@@ -38,14 +39,14 @@ class Page : public TypedActor<Page, PageActor> {
   }
 
   PageRecord load() const {
-    const auto record = node().store.read<PageRecord>(home_of(url_), Table::page, subject());
+    const auto record = node().store.read<PageRecord>(home_of(url_), Table::page, url_.text());
     if (record && now() < record->expires_at) return *record;
     return {.expires_at = now() + promised::page_verdict_lifetime};
   }
 
   void save(const PageRecord& record) const {
     Change change{home_of(url_)};
-    change.put(Table::page, subject(), record);
+    change.put(Table::page, url_.text(), record);
     value_or_throw(node().store.write(std::move(change)));
   }
 
@@ -75,7 +76,7 @@ class Page : public TypedActor<Page, PageActor> {
     if (image_url && !*image_url) {
       if (is_our_fault(image_url->error().code))
         return answer_askers({deferral_for(image_url->error(), now())});
-      spdlog::warn("page_unreadable url={} error={}", in_quotes(subject()),
+      spdlog::warn("page_unreadable url={} error={}", in_quotes(shown_url_),
                    in_quotes(image_url->error().message));
     }
     const auto record =
@@ -89,6 +90,7 @@ class Page : public TypedActor<Page, PageActor> {
   }
 
   Url url_;
+  std::string shown_url_;
   std::vector<Respond<PageVerdict>> askers_;
 };
 

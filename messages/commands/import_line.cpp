@@ -3,6 +3,8 @@
 #include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "formats/date.hpp"
+#include "formats/limits.hpp"
+#include "formats/prose.hpp"
 #include "messages/commands/table.hpp"
 
 namespace serene {
@@ -49,6 +51,11 @@ PriorState prior_state_in(const Json& object) {
     prior.next_poll_at = parse_date(time);
     if (!prior.next_poll_at) refuse("next_poll_at is no time such as 2026-01-31T08:00:00Z");
   }
+  prior.title = cut_to(on_one_line(text_in(object, "title")), longest_title);
+  // The feed's first document replaces it, so a bad one is no reason to refuse the line.
+  if (const auto site = object.find("site_url"); site != object.end() && site->is_string()) {
+    if (const auto url = Url::parse(site->get<std::string>())) prior.site_url = url->text();
+  }
   const auto ids = object.find("known_ids");
   if (ids == object.end() || ids->is_null()) return prior;
   const auto is_id = [](const Json& id) { return id.is_string() || id.is_number_integer(); };
@@ -56,7 +63,8 @@ PriorState prior_state_in(const Json& object) {
     refuse("known_ids must be a list of at most 200,000 strings");
   }
   for (const auto& id : *ids)
-    prior.known_ids.emplace_back(trimmed(id.is_string() ? id.get<std::string>() : id.dump()));
+    prior.known_ids.push_back(
+        id_within_limit(trimmed(id.is_string() ? id.get<std::string>() : id.dump())));
   return prior;
 }
 

@@ -1,3 +1,4 @@
+#include "formats/date.hpp"
 #include "tests/actors/fixture.hpp"
 
 // Servers that a browser copes with.
@@ -26,6 +27,42 @@ TEST_F(AwkwardServer, R7_ApacheGetsItsTagInBothFormsOnceItHasMissedIt) {
   poll();
   EXPECT_EQ(web.visits(feed_url).at(1).header("If-None-Match"), R"("a-gzip")");
   EXPECT_EQ(web.visits(feed_url).at(2).header("If-None-Match"), R"("a-gzip", "a")");
+}
+
+constexpr const char* today = "Thu, 01 Jan 2015 00:00:00 GMT";
+constexpr const char* far_ahead = "Fri, 01 Jan 2100 00:00:00 GMT";
+
+TEST_F(AwkwardServer, R7_TheDateOfAnAnswerReplacesALaterLastModified) {
+  web.serve_in_turn(feed_url, {rss().with("Last-Modified", far_ahead).with("Date", today),
+                               status(304).with("Last-Modified", far_ahead)});
+  subscribe();
+  poll();
+  poll();
+  const auto visits = web.visits(feed_url);
+  EXPECT_EQ(visits.at(1).header("If-Modified-Since"), today);
+  EXPECT_EQ(parse_date(visits.at(2).header("If-Modified-Since")),
+            std::chrono::floor<std::chrono::seconds>(visits.at(1).end));
+}
+
+TEST_F(AwkwardServer, R7_ADateIsDroppedWhenTheServersClockIsSetBack) {
+  web.serve_in_turn(feed_url, {rss().with("Last-Modified", far_ahead).with("Date", far_ahead),
+                               status(304).with("Last-Modified", today).with("Date", today)});
+  subscribe();
+  poll();
+  poll();
+  EXPECT_EQ(web.visits(feed_url).at(1).header("If-Modified-Since"), far_ahead);
+  EXPECT_EQ(web.visits(feed_url).at(2).header("If-Modified-Since"), "");
+}
+
+TEST_F(AwkwardServer, R7_AnImportedDateInTheFutureIsNeverSent) {
+  web.serve(feed_url, status(304));
+  import({Json{{"url", feed_url}, {"etag", "\"1\""}, {"last_modified", in(2 * one_day)}}.dump()});
+  run_for(5 * one_day);
+  ASSERT_GT(web.count(feed_url), 3);
+  for (const auto& visit : web.visits(feed_url)) {
+    EXPECT_EQ(visit.header("If-None-Match"), "\"1\"");
+    EXPECT_EQ(visit.header("If-Modified-Since"), "");
+  }
 }
 
 TEST_F(AwkwardServer, R8_ACookieLastsForOneChainOfRedirects) {
@@ -98,15 +135,13 @@ TEST_F(AwkwardServer, R14_TheFeedsOwnOriginIsTriedForAnIconToo) {
 TEST_F(AwkwardServer, AFeedThatLooksWellButIsNotGetsAWarning) {
   const auto pair = [](const std::string& id) { return item(id + "a") + item(id + "b"); };
   web.serve_in_turn(feed_url, {rss(pair("1")), rss(pair("2")), status(304), rss(pair("3")),
-                               rss(pair("4")), rss(pair("4") + item("5")),
-                               status(304).with("Last-Modified", "Fri, 01 Jan 2100 00:00:00 GMT")});
+                               rss(pair("4")), rss(pair("4") + item("5"))});
   subscribe();
   poll();
   poll();
   EXPECT_THAT(poll()["warnings"], IsEmpty());
   EXPECT_THAT(poll()["warnings"].dump(), HasSubstr("replaced all its entries"));
   EXPECT_THAT(poll()["warnings"], IsEmpty());
-  EXPECT_THAT(poll()["warnings"].dump(), HasSubstr("in the future"));
 }
 
 }  // namespace

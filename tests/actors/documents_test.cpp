@@ -107,7 +107,7 @@ TEST_F(Documents, ALargeFeedIsStoredWholeWithOneRequest) {
   EXPECT_EQ(stored(Table::entry), long_entries + 1);
 }
 
-TEST_F(Documents, EntriesOfADocumentThatWasCutOffComeAgainWithTheirKeys) {
+TEST_F(Documents, EntriesOfADocumentThatWasCutOffComeOnce) {
   web.serve(feed_url, rss(long_items()));
   parser.fatal_part = 2;
   import({feed_url});
@@ -119,8 +119,23 @@ TEST_F(Documents, EntriesOfADocumentThatWasCutOffComeAgainWithTheirKeys) {
 
   parser.fatal_part = 0;
   run_for(2h);
-  EXPECT_THAT(announced_keys(), SizeIs(before + long_entries));
+  EXPECT_THAT(announced_keys(), SizeIs(long_entries));
   EXPECT_EQ(distinct(announced_keys()), long_entries);
+}
+
+TEST_F(Documents, AnEditInADocumentThatWasCutOffCanBeTakenBack) {
+  const auto original = rss(item("a"));
+  web.serve_in_turn(
+      feed_url,
+      {original, rss(item("a", "<description>Edit</description>") + long_items()), original});
+  subscribe();
+  parser.fatal_part = 2;
+  ASSERT_THAT(poll(), has(R"("status": "backoff")"));
+  const auto before = announced_keys().size();
+  run_for(one_day);
+  EXPECT_THAT(announced_keys(), SizeIs(before + 1));
+  EXPECT_THAT(rows("entries", {{"url", feed_url}}), ElementsAre(has(R"("summary": null)")));
+  EXPECT_EQ(stored(Table::entry), 1);
 }
 
 TEST_F(Documents, UnsubscribingInMidDocumentLeavesNothing) {

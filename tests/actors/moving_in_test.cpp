@@ -27,7 +27,41 @@ TEST_F(MovingIn, AnImportedFeedKeepsItsScheduleValidatorsAndKnownEntries) {
   poll();
   const auto entries = events("entry");
   EXPECT_THAT(column(entries, "/entry/id"), ElementsAre("3", "4"));
-  EXPECT_THAT(entries, ElementsAre(has(R"("backfill": true)"), has(R"("backfill": false)")));
+  EXPECT_THAT(entries, Each(has(R"("backfill": false)")));
+}
+
+TEST_F(MovingIn, WhatIsOlderThanAllKnownEntriesIsBackfill) {
+  const auto known = time.now() - 20 * one_day;
+  web.serve(feed_url,
+            rss(dated_item(known + one_day) + dated_item(known) + dated_item(known - 1h)));
+  import({Json{{"url", feed_url}, {"known_ids", {to_rfc3339(known)}}}.dump()});
+  run_for(1min);
+  EXPECT_THAT(events("entry"),
+              ElementsAre(has(R"("backfill": false)"), has(R"("backfill": true)")));
+}
+
+TEST_F(MovingIn, WithValidatorsAloneWhatIsDatedSinceA304IsNews) {
+  const auto old = dated_item(time.now() - 1h);
+  web.serve(feed_url, status(304));
+  import({Json{{"url", feed_url}, {"etag", "\"old\""}}.dump()});
+  run_for(30 * one_day);
+  web.serve(feed_url, rss(dated_item(time.now()) + old));
+  poll();
+  EXPECT_THAT(events("entry"),
+              ElementsAre(has(R"("backfill": false)"), has(R"("backfill": true)")));
+}
+
+TEST_F(MovingIn, AnUnchangedFeedHasItsLinesTitleAndItsSitesIcon) {
+  web.serve(feed_url, status(304));
+  web.serve("https://home.test/favicon.ico", png());
+  const Json line{{"url", feed_url},
+                  {"etag", "\"old\""},
+                  {"title", "Tides"},
+                  {"site_url", "https://home.test/"}};
+  import({line.dump()});
+  run_for(6 * one_day);
+  EXPECT_THAT(feed(), has(R"("title": "Tides", "icon_url": "https://home.test/favicon.ico")"));
+  EXPECT_EQ(web.count("https://home.test/favicon.ico"), 1);
 }
 
 TEST_F(MovingIn, AMisspeltMemberRejectsItsLine) {

@@ -98,6 +98,32 @@ TEST_F(PrivateFeed, ASecretThatThePublisherRepeatsIsNeitherStoredNorPassedOn) {
   EXPECT_THAT(feed(name).dump() + Json(events("feed")).dump(), testing::Not(HasSubstr("hidden")));
 }
 
+TEST_F(PrivateFeed, ATokenThatOnlyThePublisherKnowsIsShownNowhere) {
+  const auto post = site + "/hidden/post";
+  web.serve(feed_url, bare_rss(link_to(site + "/hidden/") + declared_icon(site + "/hidden.png") +
+                               "<description>A podcast at " + post + " for K3y5</description>" +
+                               item("hidden", link_to(post))));
+  web.serve(site + "/hidden.png", png());
+  web.serve(post, html("").taking(10s));
+  const auto name = subscribe_as("K3y5");
+  run_until_in_flight(post);
+  auto shown = Json(rows("actors")).dump();
+  run_for(1min);
+  shown += feed(name).dump() + about(name, "icon").dump() + Json(events("icon")).dump() +
+           row("host", {{"host", "site.test"}}).dump();
+  EXPECT_THAT(shown, testing::Not(HasSubstr("hidden")));
+  EXPECT_EQ(feed(name)["description"], "A podcast at https://site.test/… for …");
+  EXPECT_EQ(icon_bytes(name), png().body);
+}
+
+TEST_F(PrivateFeed, APublicFeedsPagesOnItsHostAreStillShown) {
+  subscribe_as("one");
+  web.serve(site + "/open", rss_linking({site + "/post"}));
+  subscribe(site + "/open");
+  run_for(1min);
+  EXPECT_THAT(row("host", {{"host", "site.test"}}).dump(), HasSubstr(site + "/post"));
+}
+
 TEST_F(PrivateFeed, WithoutTheKeyItSaysSoAndOtherFeedsGoOn) {
   const auto name = subscribe_as("one");
   const auto key = sealing_key_file(settings.secrets);

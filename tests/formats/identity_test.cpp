@@ -164,7 +164,9 @@ TEST_F(Identity, ANewEntryDatedAmongTheForgottenIsNew) {
   EXPECT_EQ(poll({numbered(100), post("found", "found", 100, "")}), ".A");
   for (int day = 801; day <= 3000; ++day) poll({numbered(day)});
   EXPECT_EQ(last.seen.traces.size(), 2000);
-  EXPECT_EQ(poll({numbered(2)}), ".");
+  EXPECT_EQ(poll({post("old", "old", 2, ""), post("late", "late", 2999, "")}), "AA");
+  EXPECT_TRUE(last.sightings.at(0).maybe_forgotten);
+  EXPECT_FALSE(last.sightings.at(1).maybe_forgotten);
 }
 
 // Applications store keys, so a release must not change them.

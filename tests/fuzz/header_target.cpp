@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "base/url.hpp"
 #include "formats/charset.hpp"
+#include "formats/date.hpp"
 #include "formats/http_headers.hpp"
 #include "formats/scan.hpp"
 #include "formats/validators.hpp"
@@ -52,10 +53,15 @@ void header_target(std::string_view bytes) {
   require(is_one_line(error_of(response).message), "an error is one line");
 
   const auto conditions =
-      conditions_of(validators_after(response, "url", {"old", "old"}), "url", true);
-  require(header_value(conditions, "If-None-Match") == response.header("ETag") &&
-              header_value(conditions, "If-Modified-Since") == response.header("Last-Modified"),
-          "R7: validators are echoed as they came");
+      conditions_of(validators_after(response, "url", {"old", "old"}, Time{}), "url", true, Time{});
+  const auto given = response.header("Last-Modified");
+  const auto sent = header_value(conditions, "If-Modified-Since");
+  const auto date = parse_date(response.header("Date"));
+  require(
+      header_value(conditions, "If-None-Match") == response.header("ETag") &&
+          (parse_date(given) > date.value_or(Time{1h}) ? parse_date(sent) == date.value_or(Time{})
+                                                       : sent == given),
+      "R7: validators are echoed as they came, but for a date in the future");
 
   const auto content_type = response.header("Content-Type");
   require(is_utf8(to_utf8("caf\xE9 \x81\x40", content_type)), "any charset gives UTF-8");
