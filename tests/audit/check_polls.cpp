@@ -1,3 +1,5 @@
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -19,6 +21,33 @@ std::string tag_in(const std::string& condition) {
   const auto mark = condition.find("-gzip\", ");
   const auto stem = condition.substr(0, mark);
   return condition == stem + "-gzip\", " + stem + "\"" ? stem + "-gzip\"" : condition;
+}
+
+std::string http_date(Seconds time) {
+  return fmt::format("{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(static_cast<std::time_t>(time)));
+}
+
+// Whether a date is later than the answer's own. Without one, the clocks may differ by an hour.
+bool is_after(const std::string& date, const Request& answer) {
+  const auto sent = read_date(header(answer.response_headers, "date"));
+  return read_date(date) > sent.value_or(answer.end + hour);
+}
+
+// R7: a 200 replaces both, and a 304 those that it carries. Gives all that the bot may hold then.
+std::set<Validators> validators_after(const Request& answer, const Validators& sent) {
+  if (answer.status == 304 && is_after(sent.last_modified, answer)) return {{sent.etag, ""}};
+  Validators given{header(answer.response_headers, "etag"),
+                   header(answer.response_headers, "last-modified")};
+  if (answer.status == 304 && given.etag.empty()) given.etag = sent.etag;
+  if (answer.status == 304 && given.last_modified.empty()) given.last_modified = sent.last_modified;
+  if (!is_after(given.last_modified, answer)) return {given};
+  // P3: such a Last-Modified is not valid, and the Date goes in its place.
+  if (const auto date = header(answer.response_headers, "date"); read_date(date))
+    return {{given.etag, date}};
+  // So does the time at which the bot has taken the answer in.
+  std::set<Validators> possible;
+  for (int late = 0; late <= 3; ++late) possible.insert({given.etag, http_date(answer.end + late)});
+  return possible;
 }
 
 // Follows one feed through its visits.
@@ -89,17 +118,10 @@ class Polls {
     }
     if (!succeeded(visit)) return;
 
-    // R7: a 200 replaces both, and a 304 those that it carries.
-    Validators given{header(request.response_headers, "etag"),
-                     header(request.response_headers, "last-modified")};
-    if (request.status == 304 && given.etag.empty()) given.etag = sent.etag;
-    if (request.status == 304 && given.last_modified.empty()) {
-      given.last_modified = sent.last_modified;
-    }
     // R7: if the first answer of another URL is forgotten, there is nothing to send to that URL.
     if (request.url != validated_url_) possible_.insert(Validators{});
     if (is_kept(visit)) possible_.clear();
-    possible_.insert(given);
+    possible_.merge(validators_after(request, sent));
     validated_url_ = request.url;
   }
 
