@@ -263,10 +263,7 @@ void serve_await(const Call<AwaitEvents>& call) {
       [name](const auto& asked, std::uint64_t version) { asked.answer({name, version}); }));
   const auto& known = call.request.known;
   const auto wait = signal.on_change(known.contains(name) ? known.at(name) : 0, answer);
-  call.self.after(call.request.timeout, [call, wait] {
-    call.node().event_signal.cancel(wait);
-    call.reply({});
-  });
+  call.self.after(call.request.timeout, [call, wait] { call.reply({}); });
 }
 
 }  // namespace

@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
+#include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 namespace serene {
 
@@ -20,29 +21,29 @@ class Signal {
     const auto version = ++version_;
     const auto woken = std::exchange(waiting_, {});
     lock.unlock();
-    for (const auto& [id, callback] : woken) callback(version);
+    for (const auto& each : woken) {
+      if (const auto callback = each.lock()) (*callback)(version);
+    }
   }
 
-  // Calls back once, and at once if the version is already another. Gives an id for `cancel`.
-  std::uint64_t on_change(std::uint64_t known, Callback callback) {
+  // Calls back once, and at once if the version is already another. The wait lasts as long as the
+  // caller keeps what this gives. The signal keeps nothing alive, since a callback may hold the
+  // actor that holds the signal.
+  [[nodiscard]] std::shared_ptr<void> on_change(std::uint64_t known, Callback callback) {
+    auto wait = std::make_shared<Callback>(std::move(callback));
     std::unique_lock lock{mutex_};
-    if (known == version_) return waiting_.emplace(++last_id_, std::move(callback)).first->first;
     const auto version = version_;
+    std::erase_if(waiting_, [](const auto& each) { return each.expired(); });
+    if (known == version) waiting_.push_back(wait);
     lock.unlock();
-    callback(version);
-    return 0;
-  }
-
-  void cancel(std::uint64_t id) {
-    const std::scoped_lock lock{mutex_};
-    waiting_.erase(id);
+    if (known != version) (*wait)(version);
+    return wait;
   }
 
  private:
   std::mutex mutex_;  // guards the rest
   std::uint64_t version_;
-  std::uint64_t last_id_ = 0;
-  std::map<std::uint64_t, Callback> waiting_;
+  std::vector<std::weak_ptr<Callback>> waiting_;
 };
 
 }  // namespace serene
