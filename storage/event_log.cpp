@@ -1,22 +1,59 @@
 #include "storage/event_log.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <numeric>
 #include <queue>
 
+#include "base/private_name.hpp"
+
 namespace serene::event_log {
 namespace {
 
-constexpr std::size_t most_bytes_read = 8'000'000;
 constexpr std::size_t most_trimmed = 2'000;
+constexpr std::size_t most_bytes_trimmed = 8'000'000;
 
-// The start of an Event, to save decoding the rest.
-struct Logged {
+using Offsets = std::map<std::string, ConsumerOffset>;
+
+// An Event without its entry, to save decoding that.
+struct Outline {
   Time at;
-  SERENE_FIELDS(at)
+  Event::Type type = Event::Type::new_entry;
+  std::string feed_url;
+  std::optional<Nothing> entry;
+  std::string entry_key;
+  std::string url;
+  std::string media_type;
+  FeedStatus status = FeedStatus::active;
+  bool backfill = false;
+  std::string feed;
+  std::vector<std::string> changed;
+  std::string cause;
+  std::optional<Time> carried_at;
+  SERENE_FIELDS(at, type, feed_url, entry, entry_key, url, media_type, status, backfill, feed,
+                changed, cause, carried_at)
+
+  // When it came into this log, which is the time that rises from one event to the next.
+  Time logged_at() const { return std::max(at, carried_at.value_or(at)); }
 };
 
-using VisitEvent = std::function<bool(Position, Time at, std::string_view bytes)>;
+struct Placed {
+  Position position;
+  Time at;  // when it was logged
+  bool withdrawn = false;
+};
+
+bool is_withdrawn(const Store& store, Shard shard, Position position, const std::string& feed_url) {
+  if (feed_url.find(private_path) == std::string::npos ||
+      !Url::parse(feed_url).map(is_private_name).value_or(false)) {
+    return false;
+  }
+  const auto feed = store.read<FeedRecord>(shard, Table::feed, feed_url);
+  return !feed || position <= feed->subscribed_after;
+}
+
+using VisitEvent = std::function<bool(const Placed&, std::string_view bytes)>;
 
 void scan_after(const Store& store, Shard shard, Position position, const VisitEvent& visit) {
   const auto head = store.head(shard);
@@ -25,16 +62,46 @@ void scan_after(const Store& store, Shard shard, Position position, const VisitE
   store.scan(
       key_of(shard, Table::event),
       [&](std::string_view key, std::string_view bytes) {
-        return visit(position_in(key), decode<Logged>(bytes).at, bytes);
+        const auto event = decode<Outline>(bytes);
+        const auto place = position_in(key);
+        return visit({place, event.logged_at(), is_withdrawn(store, shard, place, event.feed_url)},
+                     bytes);
       },
       key_of(shard, std::max(position, head.trimmed_to)));
 }
 
-Result<bool> save_offset(Store& store, Shard shard, const std::string& consumer,
-                         const ConsumerOffset& offset) {
-  Change change{shard};
-  change.put(Table::consumer, consumer, offset);
-  return store.write(std::move(change));
+ConsumerOffset offset_in(std::string_view bytes) {
+  auto offset = decode<ConsumerOffset>(bytes);
+  // A record of 0.1.0 is only a position, which tells whether it has ever moved.
+  offset.provisional |= bytes == encode(Position{});
+  return offset;
+}
+
+// From the shard's version, which never repeats. It is short, since a receipt has one for each
+// shard and must fit in a URL.
+std::uint32_t new_generation(const Store& store, Shard shard) {
+  return 1 + stable_hash(encode(store.head(shard).version)) % ((1U << 28) - 1);
+}
+
+ConsumerOffset new_offset(const Store& store, Shard shard) {
+  return {.provisional = true, .generation = new_generation(store, shard)};
+}
+
+// Stores what `edit` makes of an offset, unless that is nothing. The janitor writes offsets too,
+// so it starts again if another write has come between.
+Result<bool> edit_offset(
+    Store& store, Shard shard, const std::string& consumer,
+    const std::function<std::optional<ConsumerOffset>(std::optional<ConsumerOffset>)>& edit) {
+  const auto key = key_of(shard, Table::consumer, consumer);
+  while (true) {
+    const auto stored = store.disk().get(key);
+    const auto edited = edit(stored ? std::optional{offset_in(*stored)} : std::nullopt);
+    if (!edited) return false;
+    Change change{shard};
+    change.put(Table::consumer, consumer, *edited);
+    change.guard = {key, stored};
+    if (auto written = store.write(std::move(change)); !written || *written) return written;
+  }
 }
 
 ConsumerOffset moved_to(ConsumerOffset offset, Position position) {
@@ -43,15 +110,10 @@ ConsumerOffset moved_to(ConsumerOffset offset, Position position) {
   return offset;
 }
 
-struct Placed {
-  Position position;
-  Time at;
-};
-
 std::optional<Placed> first_after(const Store& store, Shard shard, Position offset) {
   std::optional<Placed> first;
-  scan_after(store, shard, offset, [&](Position position, Time at, auto /*bytes*/) {
-    first = {position, at};
+  scan_after(store, shard, offset, [&](const Placed& event, auto /*bytes*/) {
+    first = event;
     return false;
   });
   return first;
@@ -63,18 +125,50 @@ Position last_before(const Store& store, Shard shard, Position known, Time time)
   for (auto beyond = store.head(shard).last_event + 1; beyond - known.sequence > 1;) {
     const Position middle{known.epoch, std::midpoint(known.sequence, beyond)};
     const auto event = store.disk().get(key_of(shard, middle));
-    (event && decode<Logged>(*event).at < time ? known.sequence : beyond) = middle.sequence;
+    const bool earlier = event && decode<Outline>(*event).logged_at() < time;
+    (earlier ? known.sequence : beyond) = middle.sequence;
   }
   return known;
 }
 
+Offsets without(Offsets offsets, const Idle& idle) {
+  // One may have acknowledged something since it was found idle.
+  std::erase_if(offsets, [&](const auto& each) {
+    return each.second.provisional && idle.contains(each.first);
+  });
+  return offsets;
+}
+
+bool all_have_passed(const Offsets& offsets, Position position) {
+  return std::ranges::all_of(offsets,
+                             [&](const auto& each) { return each.second.position() >= position; });
+}
+
+Result<bool> count_missed(Store& store, Shard shard, const std::string& consumer,
+                          const std::vector<Position>& dropped) {
+  return edit_offset(store, shard, consumer, [&](auto offset) -> std::optional<ConsumerOffset> {
+    if (!offset) return std::nullopt;
+    const auto unread =
+        std::ranges::upper_bound(dropped, std::max(offset->position(), offset->missed_to));
+    if (unread == dropped.end()) return std::nullopt;
+    if (offset->missed == 0)
+      spdlog::warn("events_missed consumer={} shard={}", in_quotes(consumer), shard);
+    offset->missed += dropped.end() - unread;
+    offset->missed_to = dropped.back();
+    return offset;
+  });
+}
+
 // Drops the oldest events for as long as `may_go` agrees. It is told the bytes dropped so far.
 Result<bool> trim(Store& store, Shard shard,
-                  const std::function<bool(Position, Time at, std::uint64_t dropped)>& may_go) {
+                  const std::function<bool(const Placed&, std::uint64_t dropped)>& may_go) {
   Change change{shard};
   Change::Trim trim;
-  scan_after(store, shard, {}, [&](Position position, Time at, std::string_view bytes) {
-    if (!may_go(position, at, trim.bytes)) return false;
+  std::vector<Position> readable;
+  scan_after(store, shard, {}, [&](const Placed& placed, std::string_view bytes) {
+    if (!placed.withdrawn && !may_go(placed, trim.bytes)) return false;
+    const auto position = placed.position;
+    if (!placed.withdrawn) readable.push_back(position);
     change.erase_key(key_of(shard, position));
     trim.up_to = position;
     trim.bytes += bytes.size();
@@ -82,9 +176,12 @@ Result<bool> trim(Store& store, Shard shard,
       trim.entries.push_back(
           {position, {Operation::Kind::put, change.entry_row_of(event), encode(*event.entry)}});
     }
-    return change.batch.size() < most_trimmed && trim.bytes < most_bytes_read;
+    return change.batch.size() < most_trimmed && trim.bytes < most_bytes_trimmed;
   });
   if (change.batch.empty()) return false;
+  for (const auto& [name, offset] : consumers(store, shard)) {
+    if (auto counted = count_missed(store, shard, name, readable); !counted) return counted;
+  }
   change.trim = std::move(trim);
   return store.write(std::move(change));
 }
@@ -97,7 +194,7 @@ bool has_reached(const Store& store, Shard shard, Position position) {
 }
 
 std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cursor& cursor,
-                        std::size_t limit) {
+                        std::size_t limit, std::size_t most_bytes) {
   const auto start_of = [&](Shard shard) {
     return cursor.contains(shard) ? cursor[shard] : Position{};
   };
@@ -105,22 +202,24 @@ std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cu
   using Next = std::pair<Time, Shard>;
   std::priority_queue<Next, std::vector<Next>, std::greater<>> oldest;
   for (const Shard shard : shards) {
-    if (const auto at = lag(store, shard, start_of(shard)).oldest) oldest.emplace(*at, shard);
+    if (const auto next = first_after(store, shard, start_of(shard)))
+      oldest.emplace(next->at, shard);
   }
   std::vector<Event> events;
   std::size_t size = 0;
-  const auto full = [&] { return events.size() >= limit || size >= most_bytes_read; };
+  const auto full = [&] { return events.size() >= limit || size >= most_bytes; };
   while (!oldest.empty() && !full()) {
     const Shard shard = oldest.top().second;
     oldest.pop();
-    scan_after(store, shard, start_of(shard), [&](Position position, Time at, auto bytes) {
-      if (!oldest.empty() && at > oldest.top().first) {
-        oldest.emplace(at, shard);
+    scan_after(store, shard, start_of(shard), [&](const Placed& event, auto bytes) {
+      if (!oldest.empty() && event.at > oldest.top().first) {
+        oldest.emplace(event.at, shard);
         return false;
       }
+      cursor[shard] = event.position;
+      if (event.withdrawn) return true;
       events.push_back(decode<Event>(bytes));
       size += bytes.size();
-      cursor[shard] = position;
       return !full();
     });
   }
@@ -128,27 +227,36 @@ std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cu
 }
 
 Result<ConsumerOffset> open_offset(Store& store, Shard shard, const std::string& consumer) {
-  if (auto offset = store.read<ConsumerOffset>(shard, Table::consumer, consumer)) return *offset;
-  ConsumerOffset fresh{.provisional = true};
-  return save_offset(store, shard, consumer, fresh).map([&](bool) { return fresh; });
+  ConsumerOffset opened;
+  const auto create = [&](const std::optional<ConsumerOffset>& stored) {
+    opened = stored ? *stored : new_offset(store, shard);
+    return stored ? std::nullopt : std::optional{opened};
+  };
+  return edit_offset(store, shard, consumer, create).map([&](bool) { return opened; });
 }
 
 Result<std::optional<ConsumerOffset>> acknowledge(Store& store, Shard shard,
-                                                  const std::string& consumer, Position position) {
-  auto before = store.read<ConsumerOffset>(shard, Table::consumer, consumer);
-  if (!before || position <= before->position() || !has_reached(store, shard, position))
-    return before;
-  auto offset = moved_to(*before, position);
-  offset.provisional = false;
-  return save_offset(store, shard, consumer, offset).map([&](bool) { return before; });
+                                                  const std::string& consumer, Bookmark bookmark) {
+  std::optional<ConsumerOffset> before;
+  const auto position = bookmark.position();
+  const auto advance = [&](std::optional<ConsumerOffset> offset) -> std::optional<ConsumerOffset> {
+    before = offset;
+    if (!offset || offset->generation != bookmark.generation || position <= offset->position() ||
+        !has_reached(store, shard, position)) {
+      return std::nullopt;
+    }
+    offset->provisional = false;
+    return moved_to(*offset, position);
+  };
+  return edit_offset(store, shard, consumer, advance).map([&](bool) { return before; });
 }
 
 Result<bool> confirm(Store& store, Shard shard, const std::string& consumer) {
-  // The worker for this shard's partition may not have started yet.
-  auto offset = store.read<ConsumerOffset>(shard, Table::consumer, consumer)
-                    .value_or(ConsumerOffset{.provisional = true});
-  if (!std::exchange(offset.provisional, false)) return false;
-  return save_offset(store, shard, consumer, offset);
+  return edit_offset(store, shard, consumer, [&](const auto& stored) {
+    // The worker for this shard's partition may not have started yet.
+    auto offset = stored.value_or(new_offset(store, shard));
+    return std::exchange(offset.provisional, false) ? std::optional{offset} : std::nullopt;
+  });
 }
 
 Result<bool> seek(Store& store, Shard shard, const std::string& consumer, Time time) {
@@ -157,45 +265,52 @@ Result<bool> seek(Store& store, Shard shard, const std::string& consumer, Time t
        next = first_after(store, shard, position)) {
     position = last_before(store, shard, next->position, time);
   }
-  const auto before = store.read<ConsumerOffset>(shard, Table::consumer, consumer);
-  return save_offset(store, shard, consumer,
-                     moved_to(before.value_or(ConsumerOffset{.provisional = true}), position));
+  return edit_offset(store, shard, consumer, [&](const auto& stored) {
+    auto offset = moved_to(stored.value_or(new_offset(store, shard)), position);
+    offset.generation = new_generation(store, shard);
+    offset.missed = 0;
+    offset.missed_to = {};
+    return offset;
+  });
 }
 
-std::map<std::string, ConsumerOffset> consumers(const Store& store, Shard shard) {
-  std::map<std::string, ConsumerOffset> offsets;
+Offsets consumers(const Store& store, Shard shard) {
+  Offsets offsets;
   store.scan(key_of(shard, Table::consumer), [&](std::string_view key, std::string_view value) {
-    offsets.emplace(name_in(key), decode<ConsumerOffset>(value));
+    offsets.emplace(name_in(key), offset_in(value));
     return true;
   });
   return offsets;
 }
 
 Lag lag(const Store& store, Shard shard, Position offset) {
-  const auto next = first_after(store, shard, offset);
+  std::optional<Placed> next;
+  scan_after(store, shard, offset, [&](const Placed& event, auto /*bytes*/) {
+    if (!event.withdrawn) next = event;
+    return !next;
+  });
   if (!next) return {};
   return {store.head(shard).last_event - next->position.sequence + 1, next->at};
 }
 
-Result<bool> trim_expired(Store& store, Shard shard, Time logged_before) {
-  const auto offsets = consumers(store, shard);
-  return trim(store, shard, [&](Position position, Time at, std::uint64_t /*dropped*/) {
-    return at < logged_before && std::ranges::all_of(
-                                     offsets,
-                                     [&](const auto& consumer) {
-                                       return consumer.second.provisional ||
-                                              consumer.second.position() >= position;
-                                     });
+Offsets holders(const Store& store, Shard shard, const Idle& idle) {
+  auto offsets = consumers(store, shard);
+  if (std::ranges::all_of(offsets, [](const auto& each) { return each.second.provisional; }))
+    return offsets;
+  return without(std::move(offsets), idle);
+}
+
+Result<bool> trim_expired(Store& store, Shard shard, Time logged_before, const Idle& idle) {
+  const auto offsets = without(consumers(store, shard), idle);
+  return trim(store, shard, [&](const Placed& event, std::uint64_t /*dropped*/) {
+    return event.at < logged_before && all_have_passed(offsets, event.position);
   });
 }
 
-Result<bool> trim_acknowledged(Store& store, Shard shard, std::uint64_t bytes) {
-  const auto offsets = consumers(store, shard);
-  return trim(store, shard, [&](Position position, Time /*at*/, std::uint64_t dropped) {
-    return dropped < bytes && !offsets.empty() &&
-           std::ranges::all_of(
-               offsets,
-               [&](const auto& consumer) { return consumer.second.position() >= position; });
+Result<bool> trim_acknowledged(Store& store, Shard shard, std::uint64_t bytes, const Idle& idle) {
+  const auto offsets = holders(store, shard, idle);
+  return trim(store, shard, [&](const Placed& event, std::uint64_t dropped) {
+    return dropped < bytes && !offsets.empty() && all_have_passed(offsets, event.position);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,10 +14,23 @@ namespace serene {
 struct ConsumerOffset {
   std::uint64_t epoch = 0;
   std::uint64_t sequence = 0;
-  // The consumer has never acknowledged anything, in any shard. Its name may be a slip, so it keeps
-  // no event beyond the retention.
+  // This shard knows of no acknowledgement by the consumer, in any shard. Its name may be a slip.
   bool provisional = false;
-  SERENE_RECORD(epoch, sequence, provisional)
+  // Another after each seek, and each time that the consumer is created.
+  std::uint32_t generation = 0;
+  std::uint64_t missed = 0;  // events that were dropped before it had acknowledged them
+  Position missed_to;        // the last of them
+  SERENE_RECORD(epoch, sequence, provisional, generation, missed, missed_to)
+
+  Position position() const { return {epoch, sequence}; }
+};
+
+// How far a page has taken its reader in one shard. It too starts as a Position does.
+struct Bookmark {
+  std::uint64_t epoch = 0;
+  std::uint64_t sequence = 0;
+  std::uint32_t generation = 0;  // of the offset that the reading began at
+  SERENE_FIELDS(epoch, sequence, generation)
 
   Position position() const { return {epoch, sequence}; }
 };
@@ -24,7 +38,8 @@ struct ConsumerOffset {
 }  // namespace serene
 
 // Each shard logs its events in order, and keeps for each named consumer the position of the last
-// event it acknowledged.
+// event it acknowledged. When a private feed is unsubscribed its events are withdrawn: nobody can
+// read them, and they are dropped as soon as they are the oldest.
 namespace serene::event_log {
 
 // How far a reader has come in each shard.
@@ -36,14 +51,15 @@ bool has_reached(const Store& store, Shard shard, Position position);
 
 // The next events after the cursor, oldest first, and the cursor moved past them.
 std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cursor& cursor,
-                        std::size_t limit);
+                        std::size_t limit, std::size_t most_bytes = 8'000'000);
 
 // A consumer's offset. One that is new starts before all that is retained, and is remembered.
 Result<ConsumerOffset> open_offset(Store& store, Shard shard, const std::string& consumer);
 
-// Only ever moves an offset forward, and confirms it. Gives the offset as it was, if there is one.
+// Only ever moves an offset forward, and confirms it. A bookmark of another generation does
+// nothing. Gives the offset as it was, if there is one.
 Result<std::optional<ConsumerOffset>> acknowledge(Store& store, Shard shard,
-                                                  const std::string& consumer, Position position);
+                                                  const std::string& consumer, Bookmark bookmark);
 
 // Notes that the consumer has acknowledged something, perhaps in another shard.
 Result<bool> confirm(Store& store, Shard shard, const std::string& consumer);
@@ -59,15 +75,25 @@ struct Lag {
   SERENE_FIELDS(events, oldest)
 };
 
+// From the first event that can be read.
 Lag lag(const Store& store, Shard shard, Position offset);
 
-// These drop some events and give true if there were any, so call them until they give false.
+// The consumers that have never acknowledged anything. It takes all shards to tell.
+using Idle = std::set<std::string>;
 
-// The events logged before a time, unless a confirmed consumer has yet to acknowledge them.
-Result<bool> trim_expired(Store& store, Shard shard, Time logged_before);
+// The consumers whose unread events stay when the log is full: not the idle ones, if another has
+// acknowledged something.
+std::map<std::string, ConsumerOffset> holders(const Store& store, Shard shard, const Idle& idle);
 
-// About so many bytes of the oldest events that every consumer has acknowledged. If there is no
+// These drop some events and give true if there were any, so call them until they give false. A
+// consumer that loses events by it has them counted as missed.
+
+// The events logged before a time, unless a consumer that is not idle has yet to acknowledge them.
+Result<bool> trim_expired(Store& store, Shard shard, Time logged_before, const Idle& idle = {});
+
+// About so many bytes of the oldest events that every holder has acknowledged. If there is no
 // consumer, nobody has had the events, and they stay.
-Result<bool> trim_acknowledged(Store& store, Shard shard, std::uint64_t bytes);
+Result<bool> trim_acknowledged(Store& store, Shard shard, std::uint64_t bytes,
+                               const Idle& idle = {});
 
 }  // namespace serene::event_log

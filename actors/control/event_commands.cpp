@@ -10,6 +10,7 @@ namespace serene {
 namespace {
 
 using event_log::Cursor;
+using Receipt = std::map<Shard, Bookmark>;
 
 // A node's part of `consumers remove`.
 struct EraseOffsets {
@@ -24,7 +25,7 @@ struct MoveOffsets {
   static constexpr std::string_view command = "move offsets";
   using Row = bool;  // whether this may be the consumer's first acknowledgement
   std::string consumer;
-  Cursor receipt;
+  Receipt receipt;
   SERENE_FIELDS(consumer, receipt)
 };
 
@@ -46,11 +47,18 @@ void check_consumer_name(const std::string& name) {
   }
 }
 
-Cursor cursor_in(const std::string& text) {
+Receipt receipt_in(const std::string& text) {
   if (text.empty()) return {};
-  auto cursor = attempt([bytes = from_cursor(text)] { return decode<Cursor>(bytes); });
-  if (!cursor) throw Failure{ErrorCode::usage, "the receipt is not one that serenebot gave out"};
-  return *cursor;
+  auto receipt = attempt([bytes = from_cursor(text)] { return decode<Receipt>(bytes); });
+  if (!receipt) throw Failure{ErrorCode::usage, "the receipt is not one that serenebot gave out"};
+  return *receipt;
+}
+
+// Several nodes may have the same to say.
+void add_warnings(std::vector<std::string>& warnings, const std::vector<std::string>& more) {
+  for (const auto& warning : more) {
+    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+  }
 }
 
 // A feed never leaves its shard, and offsets are kept by shard, whatever the number of parts.
@@ -76,14 +84,15 @@ Failure no_such_consumer(const std::string& name) {
 void merge_events(const Call<ReadEvents>& call, Gathered<Reply<Event>> gathered) {
   Reply<Event> page{.warnings = warnings_about(call.node(), gathered.missing)};
   if (gathered.parts.empty()) throw Failure{ErrorCode::unavailable, page.warnings.front()};
-  auto cursor = cursor_in(call.request.after);
+  auto receipt = receipt_in(call.request.after);
   for (auto& part : gathered.parts) {
     // Rounding up can give more than was asked for. A part that is left out is read again.
     if (page.rows.size() + part.rows.size() > page_size(call.request.limit)) continue;
     std::ranges::move(part.rows, std::back_inserter(page.rows));
-    for (const auto& [shard, position] : cursor_in(part.cursor)) cursor[shard] = position;
+    add_warnings(page.warnings, part.warnings);
+    for (const auto& [shard, bookmark] : receipt_in(part.cursor)) receipt[shard] = bookmark;
   }
-  page.cursor = to_cursor(encode(cursor));
+  page.cursor = to_cursor(encode(receipt));
   call.reply(page);
 }
 
@@ -102,44 +111,73 @@ void confirm_here(const BasicCall& call, const std::string& consumer) {
     value_or_throw(event_log::confirm(call.node().store, shard, consumer));
 }
 
-// Moves `start` on to the consumer's offsets.
-void skip_acknowledged(const Call<ReadEvents>& call, Cursor& start) {
+// A reader that is no consumer has blank ones.
+std::map<Shard, ConsumerOffset> open_offsets(const Call<ReadEvents>& call) {
+  std::map<Shard, ConsumerOffset> offsets;
+  const auto& consumer = call.request.consumer;
   std::size_t provisional = 0;
   for (const Shard shard : call.shards) {
-    const auto offset =
-        value_or_throw(event_log::open_offset(call.node().store, shard, call.request.consumer));
-    start[shard] = std::max(start[shard], offset.position());
+    auto& offset = offsets[shard];
+    if (consumer.empty()) continue;
+    offset = value_or_throw(event_log::open_offset(call.node().store, shard, consumer));
     provisional += offset.provisional ? 1 : 0;
   }
   // A shard that was out of reach at the first acknowledgement learns of it from the others.
-  if (provisional > 0 && provisional < call.shards.size())
-    confirm_here(call, call.request.consumer);
+  if (provisional > 0 && provisional < call.shards.size()) confirm_here(call, consumer);
+  return offsets;
+}
+
+std::string warning_of_missed_events(const std::string& consumer) {
+  return fmt::format(
+      "events were dropped before the consumer {} had acknowledged any; `consumers` counts them, "
+      "and `entries` has those that their feeds still list",
+      in_quotes(consumer));
 }
 
 void serve_events(const Call<ReadEvents>& call) {
-  const auto& store = call.node().store;
-  auto start = cursor_in(call.request.after);
-  for (const Shard shard : call.shards) {
-    if (!event_log::has_reached(store, shard, start[shard])) start[shard] = {};
+  const auto& node = call.node();
+  const auto& consumer = call.request.consumer;
+  const auto after = receipt_in(call.request.after);
+  const auto offsets = open_offsets(call);
+  Reply<Event> page;
+  Cursor start;
+  Cursor cursor;
+  for (const auto& [shard, offset] : offsets) {
+    start[shard] = offset.position();
+    // A reader that reads on from its receipts must still follow a seek.
+    if (const auto given = after.find(shard);
+        given != after.end() &&
+        (consumer.empty() || given->second.generation == offset.generation) &&
+        event_log::has_reached(node.store, shard, given->second.position())) {
+      start[shard] = std::max(start[shard], given->second.position());
+    }
+    // The receipt covers the gap, so the warning comes until one is acknowledged.
+    cursor[shard] = std::max(start[shard], offset.missed_to);
+    if (cursor[shard] != start[shard]) page.warnings = {warning_of_missed_events(consumer)};
   }
-  if (!call.request.consumer.empty()) skip_acknowledged(call, start);
-  auto cursor = start;
-  Reply<Event> page{event_log::read(store, call.shards, cursor, call.request.limit)};
-  std::erase_if(cursor, [&](const auto& read) { return start[read.first] == read.second; });
-  page.cursor = to_cursor(encode(cursor));
+  page.rows = event_log::read(node.store, call.shards, cursor, call.request.limit,
+                              page_bytes_of_content / node.settings().nodes.size());
+  Receipt receipt;
+  for (const auto& [shard, position] : cursor) {
+    if (position != start[shard] || after.contains(shard))
+      receipt[shard] = {position.epoch, position.sequence, offsets.at(shard).generation};
+  }
+  page.cursor = to_cursor(encode(receipt));
   call.reply(page);
 }
 
 void route_ack(const Call<Acknowledge>& call) {
   check_consumer_name(call.request.consumer);
-  const MoveOffsets move{call.request.consumer, cursor_in(call.request.receipt)};
+  const MoveOffsets move{call.request.consumer, receipt_in(call.request.receipt)};
   std::vector<Shard> shards;
-  for (const auto& [shard, position] : move.receipt) shards.push_back(shard);
+  for (const auto& [shard, bookmark] : move.receipt) shards.push_back(shard);
   ask_owners(call, move, shards, Unserved::wait, [](const auto& asked, const auto& moved) {
+    ReplyTo<Acknowledge> reply{.rows = {view::Acknowledged{}}};
+    for (const auto& part : moved.parts) add_warnings(reply.warnings, part.warnings);
     const auto was_first = [](const Reply<bool>& part) -> bool { return part.rows.at(0); };
-    if (std::ranges::none_of(moved.parts, was_first)) return asked.answer({});
+    if (std::ranges::none_of(moved.parts, was_first)) return asked.reply(reply);
     ask_owners(asked, ConfirmConsumer{asked.request.consumer}, all_shards(), Unserved::skip,
-               [](const auto& confirmed, const auto& /*parts*/) { confirmed.answer({}); });
+               [reply](const auto& confirmed, const auto& /*parts*/) { confirmed.reply(reply); });
   });
 }
 
@@ -147,14 +185,22 @@ void serve_move(const Call<MoveOffsets>& call) {
   const auto& [consumer, receipt] = call.request;
   bool known = false;
   bool first = false;
+  std::vector<std::string> warnings;
   for (const Shard shard : call.shards) {
     const auto before = value_or_throw(
         event_log::acknowledge(call.node().store, shard, consumer, receipt.at(shard)));
-    known |= before.has_value();
-    first |= before && before->provisional;
+    if (!before) continue;
+    known = true;
+    if (before->generation == receipt.at(shard).generation) {
+      first |= before->provisional;
+    } else {
+      warnings = {
+          "the receipt does not count, since the consumer has been moved by a seek or created "
+          "anew, or did not read that page"};
+    }
   }
   if (!known) throw no_such_consumer(consumer);
-  call.answer(first);
+  call.reply({{first}, warnings});
 }
 
 void serve_confirm(const Call<ConfirmConsumer>& call) {
@@ -165,9 +211,12 @@ void serve_confirm(const Call<ConfirmConsumer>& call) {
 // One row for each name, from rows for its shards or its nodes.
 std::vector<view::Consumer> summed(const std::vector<view::Consumer>& parts) {
   std::map<std::string, view::Consumer> by_name;
-  for (const auto& [name, lag, oldest] : parts) {
-    auto& sum = by_name.try_emplace(name, view::Consumer{name}).first->second;
+  for (const auto& [name, lag, oldest, has_acknowledged, missed] : parts) {
+    auto& sum = by_name.try_emplace(name, view::Consumer{.name = name, .has_acknowledged = false})
+                    .first->second;
     sum.lag += lag;
+    sum.has_acknowledged |= has_acknowledged;
+    sum.missed += missed;
     if (oldest)
       sum.oldest_unread_at = std::min(*oldest, sum.oldest_unread_at.value_or(end_of_time));
   }
@@ -193,7 +242,7 @@ void serve_consumers(const Call<ListConsumers>& call) {
   for (const Shard shard : call.shards) {
     for (const auto& [name, offset] : event_log::consumers(store, shard)) {
       const auto lag = event_log::lag(store, shard, offset.position());
-      rows.push_back({name, lag.events, lag.oldest});
+      rows.push_back({name, lag.events, lag.oldest, !offset.provisional, offset.missed});
     }
   }
   call.reply({summed(rows)});

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include "actors/scheduler/shard_clock.hpp"
 #include "actors/scheduler/spawn.hpp"
 #include "base/text.hpp"
+#include "messages/commands/events.hpp"
 #include "storage/event_log.hpp"
 
 namespace serene {
@@ -49,7 +51,7 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
       if (used <= wanted) break;
       const auto before = store.head(shard).event_bytes;
       if (event_log::trim_acknowledged(store, shard,
-                                       std::min(used - wanted, budget / shard_count + 1))
+                                       std::min(used - wanted, budget / shard_count + 1), idle_)
               .value_or(false)) {
         return after(pause_after_trim(shard, before), [this] { make_room(); });
       }
@@ -70,14 +72,36 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
     node().log_holder.set(node().log_is_nearly_full() ? describe_holders() : "");
     node().room_requested = false;
     if (!node().log_is_nearly_full() || node().room_requested.exchange(true)) return;
+    find_idle_consumers();
     after(retry_when_nearly_full, [this] { make_room(); });
+  }
+
+  // A consumer may have acknowledged only in other nodes' shards, so the whole cluster is asked.
+  // Nothing waits for the answer, and one that is incomplete changes nothing.
+  void find_idle_consumers() {
+    const auto has_provisional = [this](Shard shard) {
+      return std::ranges::any_of(event_log::consumers(node().store, shard),
+                                 [](const auto& each) { return each.second.provisional; });
+    };
+    if (finding_idle_ || std::ranges::none_of(node().ownership.serving(), has_provisional)) return;
+    finding_idle_ = true;
+    ask(RunCommand{command_of(ListConsumers{})}, [this](const Result<std::string>& encoded) {
+      finding_idle_ = false;
+      const auto reply = encoded.map(decode<ReplyTo<ListConsumers>>);
+      if (!reply || !reply->warnings.empty()) return;
+      event_log::Idle idle;
+      for (const auto& consumer : reply->rows) {
+        if (!consumer.has_acknowledged) idle.insert(consumer.name);
+      }
+      if (std::exchange(idle_, idle) != idle) next_trim_ = now();
+    });
   }
 
   // Ends the sentence that says that the log is full.
   std::string describe_holders() const {
     std::map<std::string, std::uint64_t> unread;
     for (const Shard shard : node().ownership.serving()) {
-      for (const auto& [name, offset] : event_log::consumers(node().store, shard)) {
+      for (const auto& [name, offset] : event_log::holders(node().store, shard, idle_)) {
         unread[name] += event_log::lag(node().store, shard, offset.position()).events;
       }
     }
@@ -97,17 +121,18 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
       next_trim_ = now() + std::min(node().settings().events.retention / 4, longest_trim_interval);
       sweeping_ = now() >= next_sweep_;
       if (sweeping_) next_sweep_ = now() + sweep_interval;
+      find_idle_consumers();
       tidy_from(0);
     });
   }
 
   void tidy_from(std::size_t index) {
-    const auto logged_before = now() - node().settings().events.retention;
     for (; index < shard_count; ++index) {
       const auto shard = static_cast<Shard>(index);
       if (node().ownership.phase(shard) != Ownership::Phase::serving) continue;
       const auto before = node().store.head(shard).event_bytes;
-      if (event_log::trim_expired(node().store, shard, logged_before).value_or(false)) {
+      const auto logged_before = retained_from(node(), shard);
+      if (event_log::trim_expired(node().store, shard, logged_before, idle_).value_or(false)) {
         return after(pause_after_trim(shard, before), [this, index] { tidy_from(index); });
       }
       if (sweeping_ && sweep(shard)) return after(0ms, [this, index] { tidy_from(index + 1); });
@@ -133,6 +158,8 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
     return any;
   }
 
+  event_log::Idle idle_;
+  bool finding_idle_ = false;
   Time next_trim_;
   Time next_sweep_;
   bool sweeping_ = false;

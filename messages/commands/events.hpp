@@ -90,10 +90,14 @@ struct Consumer {
   std::string name;
   std::uint64_t lag = 0;
   std::optional<Time> oldest_unread_at;
-  SERENE_FIELDS(name, lag, oldest_unread_at)
+  bool has_acknowledged = true;
+  std::uint64_t missed = 0;
+  SERENE_FIELDS(name, lag, oldest_unread_at, has_acknowledged, missed)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"lag", "Events not yet acknowledged."},
+      {"has_acknowledged", "Whether it has ever acknowledged an event."},
+      {"missed", "Events that were dropped before it had. A seek sets it to 0."},
   });
 };
 
@@ -215,7 +219,9 @@ struct Acknowledge {
                                                          "the consumer that read them"}),
                            sets<&Acknowledge::receipt>({"receipt", Form::positional, "RECEIPT",
                                                         "the receipt that came with them"})},
-            .route = {"POST", "/v1/events/ack", "acknowledge"},
+            .route = {"POST", "/v1/events/ack", "acknowledge",
+                      "A receipt from before the consumer was last created or moved by a seek "
+                      "acknowledges nothing, and the answer has a warning."},
             .offered = Offered::http};
   }
 };
@@ -230,7 +236,7 @@ struct ListConsumers {
             .help = "List the consumers and how far behind they are",
             .route = {"GET", "/v1/consumers", "listConsumers"},
             .list = "consumers",
-            .columns = {"name", "lag", "oldest_unread_at"}};
+            .columns = {"name", "lag", "oldest_unread_at", "missed"}};
   }
 };
 

@@ -105,14 +105,21 @@ HttpResponse body_too_large() {
 }
 
 MHD_Result respond(MHD_Connection* connection, HttpResponse response) {
-  const Owned<MHD_Response, MHD_destroy_response> reply{MHD_create_response_from_buffer(
-      response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY)};
-  if (!reply) return MHD_NO;
+  // The library keeps it, with any share of a budget, until it is sent.
+  auto* const kept = new HttpResponse{std::move(response)};
+  const auto release = [](void* sent) { delete static_cast<HttpResponse*>(sent); };
+  const Owned<MHD_Response, MHD_destroy_response> reply{
+      MHD_create_response_from_buffer_with_free_callback_cls(kept->body.size(), kept->body.data(),
+                                                             release, kept)};
+  if (!reply) {
+    release(kept);
+    return MHD_NO;
+  }
   // The library leaves out a header that holds a line break.
-  for (const auto& [name, value] : response.headers) {
+  for (const auto& [name, value] : kept->headers) {
     MHD_add_response_header(reply.get(), name.c_str(), value.c_str());
   }
-  return MHD_queue_response(connection, response.status, reply.get());
+  return MHD_queue_response(connection, kept->status, reply.get());
 }
 
 HttpResponse answer(const HttpServer::Handler& handler, const ServerRequest& request) {

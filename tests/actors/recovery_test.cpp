@@ -226,6 +226,39 @@ TEST_F(Housekeeping, AFullLogStopsNoPollWhileItsConsumersKeepUp) {
   EXPECT_GT(row("stats")["event_log_bytes"], 3500) << "no more is dropped than it takes";
 }
 
+TEST_F(Housekeeping, ANameThatNeverAcknowledgedStopsNoPoll) {
+  settings.events.disk_budget = 5000;
+  post_at_every_poll();
+  subscribe();
+  rows("events", {{"consumer", "mistyped"}});
+  for (const Shard shard : all_shards()) {
+    ASSERT_TRUE(disk.write(
+        {{.key = key_of(shard, Table::consumer, "of-0.1.0"), .value = encode(Position{})}}));
+  }
+  for (std::size_t polls = 2; polls < 100; ++polls) {
+    catch_up("app");
+    poll();
+    ASSERT_EQ(web.count(feed_url), polls);
+  }
+  const auto consumers = rows("consumers");
+  EXPECT_THAT(consumers, ElementsAre(has(R"("has_acknowledged": true, "missed": 0)"),
+                                     has(R"("has_acknowledged": false)"),
+                                     has(R"("has_acknowledged": false)")));
+  EXPECT_GT(consumers.back()["missed"], 0);
+}
+
+TEST_F(Housekeeping, AConsumerThatHasAcknowledgedInOneShardHoldsThemAll) {
+  web.serve(feed_url, rss());
+  subscribe();
+  for (const Shard shard : all_shards()) {
+    const auto position = shard == shard_of("other.test") ? Position{1, 1} : Position{};
+    ASSERT_TRUE(
+        disk.write({{.key = key_of(shard, Table::consumer, "app"), .value = encode(position)}}));
+  }
+  run_for(10 * one_day);
+  EXPECT_THAT(events("entry"), SizeIs(1));
+}
+
 TEST_F(Housekeeping, NoEarlierCursorSkipsTheEventsOfARestoredStore) {
   post_at_every_poll();
   subscribe();

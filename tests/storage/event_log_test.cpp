@@ -35,6 +35,18 @@ class EventLog : public testing::Test {
     return read_on(cursor);
   }
 
+  // With a receipt that is up to date.
+  Result<std::optional<ConsumerOffset>> ack(const std::string& consumer, Position position) {
+    const auto generation = consumers(store, 0)[consumer].generation;
+    return acknowledge(store, 0, consumer, {position.epoch, position.sequence, generation});
+  }
+
+  void put(Table table, const std::string& name, const auto& record) {
+    Change change{0};
+    change.put(table, name, record);
+    value_or_throw(store.write(change));
+  }
+
   std::string retained() const {
     Cursor cursor;
     return read_on(cursor);
@@ -78,12 +90,12 @@ TEST_F(EventLog, APageIsBoundedInBytesButHoldsAtLeastOneEvent) {
 
 TEST_F(EventLog, AnAcknowledgementOnlyMovesItsOwnConsumerForward) {
   log(0, 1, "abc");
-  EXPECT_FALSE(acknowledge(store, 0, "app", {1, 2}).value());
+  EXPECT_FALSE(ack("app", {1, 2}).value());
   EXPECT_TRUE(consumers(store, 0).empty());
   EXPECT_EQ(unread_by("app"), "abc");
   EXPECT_EQ(unread_by("other"), "abc");
-  EXPECT_TRUE(acknowledge(store, 0, "app", {1, 2}).value());
-  EXPECT_TRUE(acknowledge(store, 0, "app", {1, 1}).value());
+  EXPECT_TRUE(ack("app", {1, 2}).value());
+  EXPECT_TRUE(ack("app", {1, 1}).value());
   EXPECT_EQ(unread_by("app"), "c");
   EXPECT_EQ(unread_by("other"), "abc");
 }
@@ -91,7 +103,7 @@ TEST_F(EventLog, AnAcknowledgementOnlyMovesItsOwnConsumerForward) {
 TEST_F(EventLog, AnAcknowledgementFromBeyondTheLogSkipsNothing) {
   ASSERT_EQ(unread_by("app"), "");
   for (const auto position : {Position{1, 1}, Position{2, 0}}) {
-    EXPECT_TRUE(acknowledge(store, 0, "app", position).value());
+    EXPECT_TRUE(ack("app", position).value());
   }
   log(0, 1, "a");
   EXPECT_EQ(unread_by("app"), "a");
@@ -103,7 +115,7 @@ TEST_F(EventLog, AnAcknowledgementFromAnOlderEpochCountsOnlyUpToTheTakeover) {
   // The old owner had also shown events 3 to 5, which never reached this copy.
   ASSERT_TRUE(store.open(0, 2));
   log(0, 2, "cd");
-  EXPECT_TRUE(acknowledge(store, 0, "app", {1, 5}).value());
+  EXPECT_TRUE(ack("app", {1, 5}).value());
   EXPECT_EQ(unread_by("app"), "cd");
   EXPECT_EQ(lag(store, 0, {1, 5}).events, 2);
   EXPECT_EQ(trim_expired(store, 0, at(9)), true);
@@ -130,10 +142,10 @@ TEST_F(EventLog, TrimsOnlyWhatIsOldAndReadByAll) {
   ASSERT_EQ(confirm(store, 0, "slow"), true);
   ASSERT_EQ(seek(store, 0, "quick", at(99)), true);
   EXPECT_EQ(trim_expired(store, 0, at(99)), false);
-  ASSERT_TRUE(acknowledge(store, 0, "slow", {1, 1}).value());
+  ASSERT_TRUE(ack("slow", {1, 1}).value());
   EXPECT_EQ(trim_expired(store, 0, at(99)), true);
   EXPECT_EQ(retained(), "bc");
-  ASSERT_TRUE(acknowledge(store, 0, "slow", {1, 3}).value());
+  ASSERT_TRUE(ack("slow", {1, 3}).value());
   EXPECT_EQ(trim_expired(store, 0, at(20)), true);
   EXPECT_EQ(unread_by("newcomer"), "c");
   EXPECT_EQ(lag(store, 0, {}).events, 1);
@@ -143,17 +155,80 @@ TEST_F(EventLog, AConsumerThatNeverAcknowledgedHoldsEventsOnlyForTheRetention) {
   log(0, 10, "a");
   log(0, 20, "b");
   ASSERT_EQ(unread_by("mistyped"), "ab");
-  EXPECT_EQ(trim_acknowledged(store, 0, 1000), false);
-  EXPECT_EQ(trim_expired(store, 0, at(15)), true);
+  EXPECT_EQ(trim_acknowledged(store, 0, 1000, {"mistyped"}), false);
+  EXPECT_EQ(trim_expired(store, 0, at(15), {"mistyped"}), true);
   EXPECT_EQ(unread_by("mistyped"), "b");
+}
+
+TEST_F(EventLog, AnIdleConsumerHoldsNothingBesideAnActiveOneAndCountsWhatItMisses) {
+  log(0, 10, "abcd");
+  ASSERT_EQ(unread_by("app") + unread_by("late"), "abcdabcd");
+  ASSERT_TRUE(ack("app", {1, 3}).value());
+  EXPECT_EQ(trim_acknowledged(store, 0, 1000), false) << "it may have acknowledged elsewhere";
+  EXPECT_EQ(trim_acknowledged(store, 0, 1, {"late"}), true);
+  EXPECT_EQ(trim_acknowledged(store, 0, 1000, {"late"}), true);
+  EXPECT_EQ(retained(), "d");
+  EXPECT_EQ(consumers(store, 0).at("late").missed, 3);
+  EXPECT_EQ(consumers(store, 0).at("app").missed, 0);
+  ASSERT_TRUE(ack("app", {1, 4}).value());
+  ASSERT_EQ(confirm(store, 0, "late"), true);
+  EXPECT_EQ(trim_acknowledged(store, 0, 1000, {"late"}), false) << "it is no longer idle";
+}
+
+TEST_F(EventLog, AnOffsetThatIsOnlyAPositionTakesAReceiptThatIsOnlyOne) {
+  log(0, 10, "ab");
+  put(Table::consumer, "unmoved", Position{});
+  put(Table::consumer, "app", Position{1, 1});
+  EXPECT_TRUE(consumers(store, 0).at("unmoved").provisional);
+  EXPECT_FALSE(consumers(store, 0).at("app").provisional);
+  const auto receipt = decode<Bookmark>(encode(Position{1, 2}));
+  ASSERT_TRUE(acknowledge(store, 0, "app", receipt).value());
+  EXPECT_EQ(unread_by("app"), "");
+  ASSERT_EQ(seek(store, 0, "app", at(0)), true);
+  ASSERT_TRUE(acknowledge(store, 0, "app", receipt).value());
+  EXPECT_EQ(unread_by("app"), "ab");
+}
+
+TEST_F(EventLog, ACarriedEventCountsFromWhenItWasCarried) {
+  log(0, 10, "a");
+  log(0, 30, "b");
+  Change change{0};
+  for (const auto* letter : {"c", "d", "e"})
+    change.log({.at = at(5), .entry = Entry{.title = "x"}, .url = letter, .carried_at = at(40)});
+  ASSERT_EQ(store.write(change), true);
+  log(0, 50, "f");
+  ASSERT_EQ(seek(store, 0, "app", at(20)), true);
+  EXPECT_EQ(unread_by("app"), "bcdef");
+  EXPECT_EQ(trim_expired(store, 0, at(35), {"app"}), true);
+  EXPECT_EQ(retained(), "cdef");
+}
+
+TEST_F(EventLog, APrivateFeedsEventsAreReadOnlyWithinItsSubscription) {
+  const std::string name = "https://site.test/.private-feed/1";
+  const auto log_privately = [&](const std::string& letter) {
+    Change change{0};
+    change.log({.at = at(10), .feed_url = name, .url = letter});
+    value_or_throw(store.write(change));
+  };
+  log_privately("a");
+  log(0, 10, "b");
+  log_privately("c");
+  EXPECT_EQ(unread_by("app"), "b");
+  EXPECT_EQ(lag(store, 0, {1, 2}).events, 0);
+  put(Table::feed, name, FeedRecord{.subscribed_after = {1, 3}});
+  log_privately("d");
+  EXPECT_EQ(retained(), "bd");
+  EXPECT_EQ(trim_expired(store, 0, at(0)), true) << "nothing holds the first";
+  EXPECT_EQ(unread_by("app"), "bd");
+  EXPECT_EQ(consumers(store, 0).at("app").missed, 0);
 }
 
 TEST_F(EventLog, MakesRoomOnlyFromWhatEveryConsumerHasAcknowledged) {
   log(0, 10, "abcd");
   EXPECT_EQ(trim_acknowledged(store, 0, 1000), false) << "nobody has had them";
   ASSERT_EQ(unread_by("slow") + unread_by("quick"), "abcdabcd");
-  ASSERT_TRUE(acknowledge(store, 0, "quick", {1, 4}).value());
-  ASSERT_TRUE(acknowledge(store, 0, "slow", {1, 3}).value());
+  ASSERT_TRUE(ack("quick", {1, 4}).value());
+  ASSERT_TRUE(ack("slow", {1, 3}).value());
   EXPECT_EQ(trim_acknowledged(store, 0, 1), true);
   EXPECT_EQ(retained(), "bcd");
   EXPECT_EQ(trim_acknowledged(store, 0, 1000), true);

@@ -33,14 +33,20 @@ view::Token Access::identify(const Headers& headers) const {
 }
 
 Scope scope_needed(const CommandSpec& operation, const Arguments& arguments) {
-  // A preview makes a request, and reading as a consumer creates one.
+  // A preview makes a request, and reading as a consumer creates one. Any page may be an article of
+  // a private feed.
   if (is_one_of(operation.name, {"subscribe", "set", "unsubscribe", "import", "refresh", "preview",
-                                 "ack", "consumers seek", "consumers remove"}) ||
+                                 "page", "ack", "consumers seek", "consumers remove"}) ||
       arguments.contains("consumer")) {
     return Scope::app;
   }
-  return operation.route.method == "GET" && !operation.is<ListTokens>() ? Scope::read
-                                                                        : Scope::admin;
+  if (operation.route.method != "GET" || operation.is<ListTokens>()) return Scope::admin;
+  // Of a private feed, `read` may ask only for the state.
+  const auto url = arguments.find("url");
+  const bool names_private_feed =
+      url != arguments.end() && Url::from_pasted(url->second).map(is_private_name).value_or(false);
+  return names_private_feed && !is_one_of(operation.name, {"feed", "forecast"}) ? Scope::app
+                                                                                : Scope::read;
 }
 
 void log_change(const view::Token& token, const CommandSpec& operation, const Arguments& arguments,

@@ -8,6 +8,7 @@
 #include "messages/commands/images.hpp"
 #include "web/api/metrics.hpp"
 #include "web/api/operations.hpp"
+#include "web/api/private_content.hpp"
 #include "web/api/responses.hpp"
 #include "web/status/status_page.hpp"
 
@@ -149,24 +150,41 @@ HttpResponse Api::perform_as(const view::Token& token, const CommandSpec& operat
     require({});
     arguments = arguments_in(request, operation);
     require(arguments);
-    return perform(operation, arguments, request);
+    return perform(token.scope >= Scope::app ? execute_ : without_private_content(execute_),
+                   operation, arguments, request);
   });
   if (!response) response = error_response(response.error());
   log_change(token, operation, arguments, response->status);
   return std::move(*response);
 }
 
-HttpResponse Api::perform(const CommandSpec& operation, Arguments arguments,
+HttpResponse Api::perform(const Execute& execute, const CommandSpec& operation, Arguments arguments,
                           const ServerRequest& request) {
-  if (operation.is<ImportList>()) return import_list(execute_, request.body);
-  if (operation.is<ExportList>()) return export_list(execute_, export_format(arguments["format"]));
-  if (operation.is<DownloadIcon>()) return download_icon(execute_, arguments);
-  if (operation.is<ReadEvents>()) {
-    auto events = long_poll_.read(arguments, request.client_has_left);
-    access_.identify(request.headers);  // the token may have been revoked during the wait
-    return reply_response(operation, std::move(events));
-  }
-  return reply_response(operation, run(execute_, operation, arguments));
+  if (operation.is<ImportList>()) return import_list(execute, request.body);
+  if (operation.is<ExportList>()) return export_list(execute, export_format(arguments["format"]));
+  if (operation.is<DownloadIcon>()) return download_icon(execute, arguments);
+  if (operation.is<ReadEvents>() || operation.is<ListEntries>())
+    return give_page(execute, operation, arguments, request);
+  return reply_response(operation, run(execute, operation, arguments));
+}
+
+HttpResponse Api::give_page(const Execute& execute, const CommandSpec& operation,
+                            const Arguments& arguments, const ServerRequest& request) {
+  std::shared_ptr<PageBudget::Share> share;
+  const auto read_page = [&](const Arguments& given) {
+    share = page_budget_.take(request.client_has_left);
+    auto page = run(execute, operation, given);
+    if (page.rows.empty()) share.reset();  // so that a request that waits has none
+    return page;
+  };
+  auto page = operation.is<ReadEvents>()
+                  ? long_poll_.read(arguments, read_page, request.client_has_left)
+                  : read_page(arguments);
+  access_.identify(request.headers);  // the token may have been revoked during the wait
+  auto response = reply_response(operation, std::move(page));
+  if (share) share->resize(response.body.capacity());
+  response.budget_share = std::move(share);
+  return response;
 }
 
 }  // namespace serene

@@ -8,6 +8,7 @@
 #include "net/server/http_server.hpp"
 #include "web/api/access.hpp"
 #include "web/api/long_poll.hpp"
+#include "web/api/page_budget.hpp"
 
 namespace serene {
 
@@ -28,12 +29,15 @@ class Api {
   HttpResponse route(const ServerRequest& request, const view::Token& token);
   HttpResponse perform_as(const view::Token& token, const CommandSpec& operation,
                           const ServerRequest& request);
-  HttpResponse perform(const CommandSpec& operation, Arguments arguments,
+  HttpResponse perform(const Execute& execute, const CommandSpec& operation, Arguments arguments,
                        const ServerRequest& request);
+  HttpResponse give_page(const Execute& execute, const CommandSpec& operation,
+                         const Arguments& arguments, const ServerRequest& request);
 
   Access access_;
   Execute execute_;
   std::function<bool()> is_ready_;  // asks no actor, so that no command can delay it
+  PageBudget page_budget_;
   LongPoll long_poll_{execute_};
   HttpServer server_;  // last, because its threads use the rest
 };

@@ -59,13 +59,14 @@ LongPoll::LongPoll(Execute execute)
     : execute_{std::move(execute)},
       watcher_{[this](const std::stop_token& stop) { watch_logs(stop); }} {}
 
-Reply<Json> LongPoll::read(Arguments arguments, const std::function<bool()>& client_has_left) {
+Reply<Json> LongPoll::read(Arguments arguments, const ReadPage& read_page,
+                           const std::function<bool()>& client_has_left) {
   const auto deadline = Steady::now() + take_wait(arguments);
   std::optional<Waiter> waiter;
   while (true) {
     // Noted before the read, so that an event just after it is not missed.
     const auto seen = changes();
-    auto reply = run(execute_, control_command(ReadEvents::command), arguments);
+    auto reply = read_page(arguments);
     if (!reply.rows.empty() || Steady::now() >= deadline) return reply;
     if (!waiter) waiter.emplace(*this);
     const auto until =

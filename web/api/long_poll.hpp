@@ -19,8 +19,11 @@ class LongPoll {
 
   explicit LongPoll(Execute execute);
 
-  // Runs `events` until it gives rows or fails, its `wait` is over, or the client has left.
-  Reply<Json> read(Arguments arguments, const std::function<bool()>& client_has_left);
+  using ReadPage = std::function<Reply<Json>(const Arguments&)>;
+
+  // Reads until there are rows or a failure, the `wait` is over, or the client has left.
+  Reply<Json> read(Arguments arguments, const ReadPage& read_page,
+                   const std::function<bool()>& client_has_left);
 
   // Ends every wait, now and from now on.
   void stop();

@@ -102,7 +102,8 @@ export function feedView(url) {
     card(url, "wide", ...answered(feed, (value) => [...state(value), ...controls()]),
       actions.draw()),
     feed.value && card("Recent polls", "half", pollTable(feed.value.recent_polls)),
-    feed.value && card("Entries", "half", ...entries.draw()),
+    feed.value && card("Entries", "half", ...(feed.value.private
+      ? ifAllowed("app", "A private feed's entries", ...entries.draw()) : entries.draw())),
     feed.value && card("Weekly forecast", "half",
       ...answered(week, ({ forecast }) => weekForecast(forecast))),
   ];

@@ -51,6 +51,8 @@ function troubles({ stats, nodes }, failing, consumers) {
       `Polls are late: one has waited ${duration(stats.lag_seconds)} for its node.`),
     ...consumers.filter(isBehind).map(({ name, lag }) => notice("caution",
       `The consumer ${name} is behind, with ${counted(lag, "event")} unread.`)),
+    ...consumers.filter(({ missed }) => missed > 0).map(({ name, missed }) => notice("caution",
+      `The consumer ${name} missed ${counted(missed, "event")} before it acknowledged any.`)),
     failing && failing.count > 0 && notice("caution",
       `${failingCount(failing)}. `, link(route("failing"), "See which and why")),
   ];

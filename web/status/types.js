@@ -52,7 +52,7 @@
  *   replication_lag_seconds: number, draining: boolean, trouble: ?string,
  *   ipv6_egress: ?string, differing_settings: string[]}} NodeRow
  */
-/** @typedef {{name: string, lag: number, oldest_unread_at: ?string}} Consumer */
+/** @typedef {{name: string, lag: number, oldest_unread_at: ?string, missed: number}} Consumer */
 /**
  * @typedef {{node: string, kind: string, role: string, count: number, messages: number,
  *   mailbox: number, handling_seconds: number, restarts: number,
