@@ -54,8 +54,9 @@ struct PriorState {
   std::vector<std::string> known_ids;
   std::string title;
   std::string site_url;
-  std::optional<Time> news_after;  // as in FeedRecord
-  SERENE_FIELDS(etag, last_modified, next_poll_at, known_ids, title, site_url, news_after)
+  std::optional<Time> news_after;  // these two as in FeedRecord
+  bool rebuilt = false;
+  SERENE_FIELDS(etag, last_modified, next_poll_at, known_ids, title, site_url, news_after, rebuilt)
 };
 
 // Fails with usage if the operator's settings do not allow the edit.

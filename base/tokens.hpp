@@ -23,10 +23,10 @@ struct StoredToken {
   SERENE_RECORD(name, scope, created_at, digest)
 };
 
+// How format 2 kept them: under one key, in etcd or in a single node's store.
 struct TokenList {
   std::vector<StoredToken> tokens;
-  std::int64_t revision = 0;  // etcd's, once it has been read from there
-  SERENE_RECORD(tokens, revision)
+  SERENE_FIELDS(tokens)
 };
 
 }  // namespace serene

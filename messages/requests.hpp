@@ -11,6 +11,7 @@
 #include "base/evidence.hpp"
 #include "base/host_controls.hpp"
 #include "base/http.hpp"
+#include "base/instruction.hpp"
 #include "base/job.hpp"
 #include "base/private_name.hpp"
 #include "base/purposes.hpp"
@@ -259,15 +260,19 @@ struct WantIcon {
 struct FeedSubscription {
   Url url;
   Subscription subscription;
-  std::shared_ptr<const PriorState> prior;  // from an import, for the store alone
+  std::string prior;  // from an import, packed
 };
 
 struct SubscriptionChange {
   std::vector<FeedSubscription> added;
   std::vector<Url> removed;
   ControlsByHost hosts;
+  Instructions tokens;  // yet to be stamped
+  Instructions found;   // elsewhere than in the store or etcd; only the later ones are taken
 
-  bool empty() const { return added.empty() && removed.empty() && hosts.empty(); }
+  bool empty() const {
+    return added.empty() && removed.empty() && hosts.empty() && tokens.empty() && found.empty();
+  }
 };
 
 // Makes a change in etcd and then in the store, and gives how many feeds it concerned. With

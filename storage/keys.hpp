@@ -17,9 +17,12 @@ enum class Table : char {
   log = '#',  // version: the keys that a write changed
 
   head = 'h',           // ShardHead
-  history = 'g',        // the last version of each of the shard's earlier epochs
+  history = 'g',        // History, without the current epoch
+  carried = 'G',        // History, of what has been carried over from other copies
   etcd_progress = 'd',  // EtcdProgress
-  tombstone = 'k',      // feed URL: when etcd's record of its deletion may go
+  stamp = 'B',          // subject: the stamp of the instruction in force
+  tombstone = 'K',      // subject: Tombstone
+  prior = 'I',          // feed URL: an import's packed PriorState, while etcd has it too
   subscription = 'b',   // feed URL: Subscription
   feed = 'f',           // feed URL: FeedRecord
   seen = 's',           // feed URL: the entries it has shown, as seen_lists.hpp keeps them
@@ -44,7 +47,7 @@ enum class Table : char {
   address = 'n',        // URL: AddressClaim
   host_days = 'D',      // host: HostDays
   capture = 'C',        // feed URL: CaptureRecord
-  tokens = 'T',         // in shard 0 of a node without etcd: TokenList
+  token = 'T',          // digest: StoredToken, in shard 0
 };
 
 // Their records start with the time at which they are swept away.
@@ -56,6 +59,11 @@ std::string key_of(Shard shard, Table table, std::string_view name = {});
 std::string key_of(Shard shard, Position event);
 std::string log_key(Shard shard, Position version);
 std::string key_of(const ScheduledJob& job);
+
+// A disk puts this key when it is opened from a backup, or without some writes that it had synced.
+inline std::string went_back_key() {
+  return key_of(0, Table::identity, "went back");
+}
 
 // Joins the parts of a name.
 std::string joined(std::string_view first, std::string_view second);

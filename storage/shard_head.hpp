@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "base/shard.hpp"
 #include "base/statuses.hpp"
@@ -16,15 +17,27 @@ struct ShardHead {
   Position trimmed_to;           // no event up to here is retained
   std::uint64_t event_bytes = 0;
   std::map<FeedStatus, std::int64_t> failing;  // how many feeds have each status but active
-  SERENE_RECORD(version, feeds, last_event, trimmed_to, event_bytes, failing)
+  std::uint64_t founding = 0;                  // of the shard table under which it was last claimed
+  Time last_event_at;                          // when the latest event was first logged
+  std::int64_t prior_bytes = 0;                // in Table::prior, and so in etcd
+  SERENE_RECORD(version, feeds, last_event, trimmed_to, event_bytes, failing, founding,
+                last_event_at, prior_bytes)
 };
 
-// How much of a shard's subscriptions and pauses in etcd the store has applied.
+// How much of a shard's instructions in etcd the store has applied.
 struct EtcdProgress {
   std::uint64_t generation = 0;  // these two as in the shard's fence
   Position mark;
   std::int64_t revision = 0;  // etcd's
   SERENE_RECORD(generation, mark, revision)
+};
+
+// What is left of a subscription, a host's controls or a token that has ended. The store keeps it
+// for good, so that no copy can bring back what it ended, however late that returns.
+struct Tombstone {
+  std::uint64_t stamp = 0;
+  std::optional<Time> in_etcd_until;  // nothing once etcd's has been dropped
+  SERENE_RECORD(stamp, in_etcd_until)
 };
 
 }  // namespace serene

@@ -7,12 +7,15 @@
 #include "actors/feed/schedule.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/subscriptions/apply.hpp"
+#include "actors/subscriptions/packed_prior.hpp"
 #include "actors/subscriptions/requested.hpp"
 #include "messages/commands/bulk.hpp"
 
 // The commands that begin, change and end subscriptions.
 namespace serene {
 namespace {
+
+void serve_subscribe(const Call<SubscribeFeed>& call);
 
 // Changes the settings that the request gives, and answers with the feed.
 template <class C>
@@ -29,6 +32,10 @@ void edit_and_show(const Call<C>& call, const Url& name,
   call.self.ask(
       ChangeSubscriptions{.shard = home_of(name), .plan = plan},
       call.template then<std::size_t>([name](const auto& asked, std::size_t /*changed*/) {
+        // It was unsubscribed meanwhile, so this subscription comes after that.
+        if constexpr (std::is_same_v<C, SubscribeFeed>) {
+          if (!load_subscription(asked.node().store, name)) return serve_subscribe(asked);
+        }
         asked.answer(describe_feed(asked.node(), name, subscribed_feed(asked.node(), name)));
       }));
 }
@@ -105,8 +112,21 @@ FeedSubscription imported_subscription(const Context& node, const AddFeeds& batc
   auto prior = details->second.prior;
   const auto latest = node.now() + intervals_for(feed.subscription, node.settings().fetch).longest;
   if (prior.next_poll_at > latest) prior.next_poll_at = latest;
-  feed.prior = std::make_shared<const PriorState>(std::move(prior));
+  feed.prior = packed(prior, feed.url, node.settings());
   return feed;
+}
+
+// What imports give waits in etcd for each feed's first poll, and a full etcd would stop takeovers.
+void require_room_for_priors(const Context& node) {
+  constexpr std::int64_t bytes_for_each_shard = 2'000'000;
+  std::int64_t room = 0;
+  for (const Shard shard : node.ownership.serving())
+    room += bytes_for_each_shard - node.store.head(shard).prior_bytes;
+  if (room >= 0) return;
+  throw Failure{{ErrorCode::rate_limited,
+                 "too many imported feeds are waiting for their first poll; import the same list "
+                 "again when more of them have had it",
+                 node.now() + 10min}};
 }
 
 struct ImportProgress {
@@ -118,6 +138,7 @@ struct ImportProgress {
 };
 
 void serve_add(const Call<AddFeeds>& call) {
+  if (!call.request.details.empty()) require_room_for_priors(call.node());
   const auto progress = std::make_shared<ImportProgress>();
   for (const Shard shard : call.shards) progress->changes[shard];
   const auto& urls = call.request.urls;
@@ -143,13 +164,15 @@ void serve_add(const Call<AddFeeds>& call) {
       }));
   for (const Shard shard : call.shards) {
     const auto plan = [progress, shard, node = call.self.shared_node()] {
-      for (const auto& feed : progress->changes.at(shard).added) {
-        // If the disk refuses this, it refuses the rest too.
-        if (feed.prior) std::ignore = adopt_prior_state(node->store, feed.url, *feed.prior);
-      }
       auto change = what_is_new(node->store, progress->changes.at(shard));
       for (const auto& feed : change.added)
         progress->new_ones.insert(progress->first_index.at(feed.url.text()));
+      // A feed that has not been polled yet can still use what its line knows.
+      for (const auto& [url, subscription, prior] : progress->changes.at(shard).added) {
+        const auto feed = prior.empty() ? std::nullopt : load_feed(node->store, url);
+        if (feed && feed->recent.empty())
+          change.added.push_back({url, load_subscription(node->store, url).value(), prior});
+      }
       return change;
     };
     call.self.ask(ChangeSubscriptions{.shard = shard, .plan = plan},

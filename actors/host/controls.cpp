@@ -28,13 +28,13 @@ ControlsByHost controls_in(const Store& store, Shard shard) {
   return hosts;
 }
 
-ControlsByHost by_host(const ControlsByHost& controls, const Settings& settings, Time now) {
+ControlsByHost by_host(const ControlsByHost& controls, const Settings& settings) {
   ControlsByHost hosts;
   for (const auto& [name, each] : controls) {
-    const auto until = each.paused_until > now ? each.paused_until : Time{};
-    if (until == Time{} && !each.gap) continue;
+    if (each.empty()) continue;
     auto& strictest = hosts[host_of(settings, name)];
-    strictest = {std::max(strictest.paused_until, until), std::max(strictest.gap, each.gap)};
+    strictest = {std::max(strictest.paused_until, each.paused_until),
+                 std::max(strictest.gap, each.gap)};
   }
   return hosts;
 }

@@ -12,9 +12,9 @@ void save_controls(Change& change, const std::string& host, const HostControls& 
 
 ControlsByHost controls_in(const Store& store, Shard shard);
 
-// Those still in force, each under the host that its name now counts as. They thus survive an edit
+// Each under the host that its name now counts as. They thus survive an edit
 // of the host groups, and the strictest among a group's names holds.
-ControlsByHost by_host(const ControlsByHost& controls, const Settings& settings, Time now);
+ControlsByHost by_host(const ControlsByHost& controls, const Settings& settings);
 
 // Makes the shard's controls those of `controls` that belong in it.
 Result<bool> replace_controls(Store& store, Shard shard, const ControlsByHost& controls);

@@ -48,7 +48,7 @@ KeyRing key_ring_for(const Settings& settings, Time now) {
 Result<Checked> check_feed(Settings settings, const Url& url) {
   SystemClock clock;
   auto ring = key_ring_for(settings, clock.wall());
-  const auto controls = by_host(operators_controls(settings), settings, clock.now());
+  const auto controls = by_host(operators_controls(settings), settings);
   settings.nodes = {{.name = "check"}};
   TlsSystem system{std::nullopt};
   const auto transport = make_curl_transport(settings.fetch);

@@ -7,14 +7,16 @@ namespace serene {
 // The part of a change that is not so already.
 SubscriptionChange what_is_new(const Store& store, SubscriptionChange change);
 
-// Makes a change in the store, and tells the feeds and hosts concerned. It may be repeated.
-void apply_to_store(Actor& self, Shard shard, const SubscriptionChange& change,
+// The instructions that make a change, each later than what the store has on its subject.
+Instructions instructions_for(const Context& node, Shard shard, const SubscriptionChange& change);
+
+enum class Source : std::uint8_t {
+  command,    // they are new
+  elsewhere,  // etcd or another copy had them, so their feeds may have been polled before
+};
+
+// Puts instructions in the store, and tells the feeds and hosts concerned. It may be repeated.
+void apply_to_store(Actor& self, Shard shard, const Instructions& instructions, Source source,
                     const Then<Nothing>& then);
-
-// Remembers to drop the tombstones of these feeds later. Throws Failure if the store refuses.
-void note_tombstones(Context& node, Shard shard, const std::vector<Url>& feeds);
-
-// Some of the removed feeds whose tombstones in etcd are no longer needed.
-std::vector<std::string> expired_tombstones(const Store& store, Shard shard, Time now);
 
 }  // namespace serene

@@ -1,18 +1,15 @@
 #include "actors/subscriptions/etcd_records.hpp"
+#include "storage/instruction_rows.hpp"
 
 #include <fmt/core.h>
 
 namespace serene::etcd_records {
 namespace {
 
-struct Value {
-  std::uint32_t format = 1;
-  Time until;  // of a pause
-  Subscription subscription;
-  bool deleted = false;
-  std::optional<Duration> gap;
-  SERENE_FIELDS(format, until, subscription, deleted, gap)
-};
+std::string prefix_of(const EtcdSettings& etcd, Shard shard, Subject::Kind kind) {
+  if (kind == Subject::Kind::feed) return feeds_prefix(etcd, shard);
+  return kind == Subject::Kind::host ? controls_prefix(etcd) : tokens_prefix(etcd) + "/";
+}
 
 }  // namespace
 
@@ -32,39 +29,43 @@ std::string controls_prefix(const EtcdSettings& etcd) {
   return etcd.prefix + "pauses/";
 }
 
-Writes writes_for(const EtcdSettings& etcd, Shard shard, const SubscriptionChange& change) {
-  const auto prefix = feeds_prefix(etcd, shard);
+std::string tokens_prefix(const EtcdSettings& etcd) {
+  return etcd.prefix + "tokens";
+}
+
+std::string key_of(const EtcdSettings& etcd, Shard shard, const Subject& subject) {
+  return prefix_of(etcd, shard, subject.kind) + subject.name;
+}
+
+Writes writes_for(const EtcdSettings& etcd, Shard shard, const Instructions& instructions) {
   Writes writes;
-  for (const auto& [url, subscription, prior] : change.added) {
-    writes[prefix + url.text()] = encode(Value{.subscription = subscription});
-  }
-  for (const auto& url : change.removed)
-    writes[prefix + url.text()] = encode(Value{.deleted = true});
-  for (const auto& [host, controls] : change.hosts) {
-    auto& write = writes[controls_prefix(etcd) + host];
-    if (!controls.empty())
-      write = encode(Value{.until = controls.paused_until, .gap = controls.gap});
-  }
+  for (const auto& [subject, instruction] : instructions)
+    writes[key_of(etcd, shard, subject)] = encode(instruction);
   return writes;
 }
 
-Feeds feeds_in(const EtcdSettings& etcd, Shard shard, const Rows& rows) {
-  const auto prefix_size = feeds_prefix(etcd, shard).size();
-  Feeds feeds;
-  for (const auto& row : rows) {
-    const auto value = decode<Value>(row.value);
-    feeds[row.key.substr(prefix_size)] =
-        value.deleted ? std::nullopt : std::optional{value.subscription};
+Instructions instructions_in(const EtcdSettings& etcd, Shard shard, const Rows& rows) {
+  Instructions instructions;
+  for (const auto kind : {Subject::Kind::feed, Subject::Kind::host, Subject::Kind::token}) {
+    const auto prefix = prefix_of(etcd, shard, kind);
+    for (const auto& row : rows) {
+      if (row.key.starts_with(prefix))
+        instructions[{kind, row.key.substr(prefix.size())}] = decode<Instruction>(row.value);
+    }
   }
-  return feeds;
+  return instructions;
+}
+
+std::optional<Instructions> old_tokens_in(const EtcdSettings& etcd, const Rows& rows) {
+  const auto row = std::ranges::find(rows, tokens_prefix(etcd), &Coordinator::Row::key);
+  if (row == rows.end()) return std::nullopt;
+  return instruction_rows::from_old_list(decode<TokenList>(row->value));
 }
 
 ControlsByHost controls_in(const EtcdSettings& etcd, const Rows& rows) {
   ControlsByHost controls;
-  for (const auto& row : rows) {
-    const auto value = decode<Value>(row.value);
-    controls[row.key.substr(controls_prefix(etcd).size())] = {value.until, value.gap};
-  }
+  for (const auto& [host, instruction] : instructions_in(etcd, 0, rows))
+    controls[host.name] = instruction.controls();
   return controls;
 }
 

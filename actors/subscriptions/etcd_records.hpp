@@ -9,7 +9,7 @@
 #include "messages/requests.hpp"
 #include "net/etcd/coordinator.hpp"
 
-// Subscriptions and hosts' controls as etcd holds them, so that they outlive any disk.
+// Instructions as etcd holds them, so that they outlive any disk.
 namespace serene::etcd_records {
 
 using Rows = std::vector<Coordinator::Row>;
@@ -30,13 +30,17 @@ std::string fences_prefix(const EtcdSettings& etcd);
 std::string fence_key(const EtcdSettings& etcd, Shard shard);
 std::string feeds_prefix(const EtcdSettings& etcd, Shard shard);
 std::string controls_prefix(const EtcdSettings& etcd);
+// It covers the one key under which format 2 kept all tokens, which is the prefix itself.
+std::string tokens_prefix(const EtcdSettings& etcd);
 
-// A removed feed leaves a tombstone.
-Writes writes_for(const EtcdSettings& etcd, Shard shard, const SubscriptionChange& change);
+std::string key_of(const EtcdSettings& etcd, Shard shard, const Subject& subject);
+Writes writes_for(const EtcdSettings& etcd, Shard shard, const Instructions& instructions);
 
-// By URL, from rows under `feeds_prefix`. A tombstone has no subscription.
-using Feeds = std::map<std::string, std::optional<Subscription>, std::less<>>;
-Feeds feeds_in(const EtcdSettings& etcd, Shard shard, const Rows& rows);
+// From rows under the prefixes of a shard's feeds, of controls and of tokens.
+Instructions instructions_in(const EtcdSettings& etcd, Shard shard, const Rows& rows);
+
+// The tokens that format 2 kept, if its key is among the rows.
+std::optional<Instructions> old_tokens_in(const EtcdSettings& etcd, const Rows& rows);
 
 // From the rows under `controls_prefix`.
 ControlsByHost controls_in(const EtcdSettings& etcd, const Rows& rows);

@@ -1,75 +1,92 @@
 #include "actors/subscriptions/reconcile.hpp"
 
 #include "actors/host/host_name.hpp"
+#include "storage/instruction_rows.hpp"
 
 namespace serene {
 namespace {
 
-void reconcile_feeds(Reconciliation how, const Store& store, Shard shard,
-                     const etcd_records::Feeds& feeds, Corrections& corrections) {
-  for (const auto& [name, listed] : feeds) {
-    const auto stored = store.read<Subscription>(shard, Table::subscription, name);
-    if (encode(stored) == encode(listed)) continue;
-    const bool refill = how == Reconciliation::refill;
-    auto& behind = refill ? corrections.in_etcd : corrections.in_store;
-    const auto& right = refill ? stored : listed;
-    right ? behind.added.push_back({url_of(name), *right}) : behind.removed.push_back(url_of(name));
+using enum Subject::Kind;
+
+void settle(Reconciliation how, const Subject& subject, const Instruction& stored,
+            const Instruction& listed, Corrections& corrections) {
+  // Of two from before there were stamps, etcd's was written first and so is the later.
+  const bool unstamped = stored.stamp == 0 && listed.stamp == 0 && encode(stored) != encode(listed);
+  if (supersedes(subject, stored, listed) || (unstamped && how == Reconciliation::refill)) {
+    corrections.in_etcd[subject] = stored;
+  } else if (supersedes(subject, listed, stored) || unstamped) {
+    corrections.in_store[subject] = listed;
   }
-  if (how == Reconciliation::catch_up) return;
-  store.scan(key_of(shard, Table::tombstone), [&](std::string_view key, auto /*until*/) {
-    const auto name = name_in(key);
-    if (!feeds.contains(name) && !store.read<Subscription>(shard, Table::subscription, name)) {
-      corrections.in_etcd.removed.push_back(url_of(name));
-    }
-    return true;
-  });
-  store.scan(key_of(shard, Table::subscription), [&](std::string_view key, auto record) {
-    if (!feeds.contains(name_in(key))) {
-      corrections.in_etcd.added.push_back({url_of(name_in(key)), decode<Subscription>(record)});
-    }
-    return true;
-  });
 }
 
-void correct_controls(const ControlsByHost& have, const ControlsByHost& wanted,
-                      SubscriptionChange& change) {
-  for (const auto& [host, controls] : have) {
-    if (!wanted.contains(host)) change.hosts[host] = {};
+bool belongs_in_etcd(const Store& store, Shard shard, const Subject& subject,
+                     const Instruction& stored) {
+  return !stored.ended ||
+         store.read<Tombstone>(shard, Table::tombstone, instruction_rows::row_name(subject))
+             .value_or(Tombstone{})
+             .in_etcd_until;
+}
+
+// Puts controls under the host that their name now counts as, after an edit of the host groups.
+void regroup(Instructions hosts, const Settings& settings, Time now, Corrections& corrections) {
+  for (const auto& [subject, later] : corrections.in_store) {
+    if (subject.kind == host) hosts[subject] = later;
   }
-  for (const auto& [host, controls] : wanted) {
-    if (!have.contains(host) || have.at(host) != controls) change.hosts[host] = controls;
+  ControlsByHost named;
+  for (const auto& [subject, instruction] : hosts) named[subject.name] = instruction.controls();
+  auto wanted = by_host(named, settings);
+  for (const auto& [name, controls] : named) wanted[name];
+  for (const auto& [name, controls] : wanted) {
+    if (controls == named[name]) continue;
+    auto instruction = instruction_for(controls);
+    instruction.stamp = next_epoch(hosts[{host, name}].stamp, now);
+    corrections.in_store[{host, name}] = corrections.in_etcd[{host, name}] = instruction;
   }
 }
 
 }  // namespace
 
-Reconciliation reconciliation_for(const std::optional<EtcdProgress>& stored,
+Reconciliation reconciliation_for(const std::optional<EtcdProgress>& stored, const History& ours,
                                   const etcd_records::Fence& fence, std::int64_t fence_revision) {
   if (!stored) return Reconciliation::merge;
   if (fence.mark < stored->mark) return Reconciliation::refill;
-  const bool same_past =
-      fence.generation == stored->generation && fence_revision >= stored->revision;
+  const bool same_past = fence.generation == stored->generation &&
+                         fence_revision >= stored->revision &&
+                         std::ranges::count(ours, fence.epoch, &EpochEnd::epoch) > 0;
   return same_past ? Reconciliation::catch_up : Reconciliation::merge;
 }
 
-Corrections corrections_for(Reconciliation how, const Store& store, Shard shard,
-                            const etcd_records::Feeds& feeds, ControlsByHost controls,
-                            const Settings& settings, Time now) {
-  Corrections corrections;
-  reconcile_feeds(how, store, shard, feeds, corrections);
+bool belongs_elsewhere(const Subject& subject, Shard shard, const Settings& settings) {
+  return subject.kind == host && shard_of(host_of(settings, subject.name)) != shard;
+}
 
-  // An edit of the host groups moves controls between shards, so they are always compared in full.
+Corrections corrections_for(Reconciliation how, const Store& store, Shard shard,
+                            Instructions listed, const Settings& settings, Time now) {
   const auto is_elsewhere = [&](const auto& named) {
-    return shard_of(host_of(settings, named.first)) != shard;
+    return belongs_elsewhere(named.first, shard, settings);
   };
-  std::erase_if(controls, is_elsewhere);
-  const auto stored = controls_in(store, shard);
-  auto named = how == Reconciliation::refill ? ControlsByHost{} : controls;
-  if (how != Reconciliation::catch_up) named.insert(stored.begin(), stored.end());
-  std::erase_if(named, is_elsewhere);
-  const auto wanted = by_host(named, settings, now);
-  correct_controls(stored, wanted, corrections.in_store);
-  correct_controls(controls, wanted, corrections.in_etcd);
+  Corrections corrections;
+  auto hosts = instruction_rows::read_all(store, shard, host);
+  auto stored = instruction_rows::read_all(store, shard, token);
+  stored.insert(hosts.begin(), hosts.end());
+  if (how != Reconciliation::catch_up) stored.merge(instruction_rows::read_all(store, shard, feed));
+  for (const auto& named : stored) {
+    const auto& [subject, instruction] = named;
+    if (!listed.contains(subject) && belongs_in_etcd(store, shard, subject, instruction))
+      corrections.in_etcd.insert(named);
+    if (is_elsewhere(named)) corrections.strays.push_back(subject);
+  }
+
+  std::erase_if(listed, is_elsewhere);
+  for (const auto& [subject, instruction] : listed) {
+    if (const auto ours = instruction_rows::read(store, shard, subject)) {
+      settle(how, subject, *ours, instruction, corrections);
+    } else {
+      corrections.in_store[subject] = instruction;
+    }
+  }
+  std::erase_if(hosts, is_elsewhere);
+  regroup(std::move(hosts), settings, now, corrections);
   return corrections;
 }
 

@@ -3,27 +3,31 @@
 #include "actors/subscriptions/etcd_records.hpp"
 #include "storage/store.hpp"
 
-// How a shard's subscriptions and controls in the store and in etcd are made to agree.
+// How a shard's instructions in the store and in etcd are made to agree: each takes those of the
+// other that are later than its own. Nothing ends because one of them lacks it.
 namespace serene {
 
 enum class Reconciliation : std::uint8_t {
-  catch_up,  // the store takes what has changed in etcd since it last looked
-  merge,     // they have no known past in common, so each takes what it lacks
-  refill,    // etcd has gone back in time, and takes what the store has
+  catch_up,  // only the feeds that have changed in etcd since the store last looked can differ
+  merge,     // any may differ
+  refill,    // the same, because etcd has gone back in time
 };
 
-Reconciliation reconciliation_for(const std::optional<EtcdProgress>& stored,
+// `ours` is the history of the store's copy.
+Reconciliation reconciliation_for(const std::optional<EtcdProgress>& stored, const History& ours,
                                   const etcd_records::Fence& fence, std::int64_t fence_revision);
 
+// True of a host that the host groups put in another shard.
+bool belongs_elsewhere(const Subject& subject, Shard shard, const Settings& settings);
+
 struct Corrections {
-  SubscriptionChange in_store;
-  SubscriptionChange in_etcd;
+  Instructions in_store;
+  Instructions in_etcd;
+  std::vector<Subject> strays;  // stored here, though they belong elsewhere
 };
 
-// To catch up, `feeds` need hold only those that have changed. A feed leaves the store only for a
-// tombstone, and never because etcd lacks it.
+// `listed` is what etcd has: all controls, the shard's tokens, and its feeds or those that changed.
 Corrections corrections_for(Reconciliation how, const Store& store, Shard shard,
-                            const etcd_records::Feeds& feeds, ControlsByHost controls,
-                            const Settings& settings, Time now);
+                            Instructions listed, const Settings& settings, Time now);
 
 }  // namespace serene

@@ -4,11 +4,14 @@
 
 #include "actors/host/host_name.hpp"
 #include "actors/subscriptions/apply.hpp"
+#include "storage/instruction_rows.hpp"
 
 namespace serene {
 namespace {
 
-constexpr std::size_t rows_per_read = 5'000;
+constexpr std::size_t fewest_rows_read = 20;
+// etcd takes 1.5 MB in a request.
+constexpr std::size_t bytes_per_write = 1'000'000;
 
 Failure moved() {
   return {ErrorCode::out_of_reach, "the shard is moving between nodes"};
@@ -36,106 +39,122 @@ Then<T> ShardRecords::step(const Then<Nothing>& then, std::function<void(T)> nex
   };
 }
 
-void ShardRecords::read_all(Coordinator::Range range, Rows rows, const Then<Rows>& then) {
-  range.limit = rows_per_read;
-  range.after = rows.empty() ? "" : rows.back().key;
+void ShardRecords::read_all(std::vector<Coordinator::Range> ranges, Rows rows,
+                            const Then<Rows>& then) {
+  if (ranges.empty()) return then(std::move(rows));
+  ranges.back().limit = rows_per_read_;
   const auto all = std::make_shared<Rows>(std::move(rows));
-  node_.environment.coordinator->read(range, self_.resuming<Rows>([=, this](Result<Rows> page) {
-    if (!page) return then(std::move(page));
-    std::ranges::move(*page, std::back_inserter(*all));
-    page->size() < rows_per_read ? then(std::move(*all)) : read_all(range, std::move(*all), then);
-  }));
+  node_.environment.coordinator->read(
+      ranges.back(), self_.resuming<Rows>([=, this](Result<Rows> page) mutable {
+        if (!page) {
+          // The rows may be too large to come in time.
+          rows_per_read_ = std::max(rows_per_read_ / 2, fewest_rows_read);
+          return then(std::move(page));
+        }
+        if (page->size() < ranges.back().limit) {
+          ranges.pop_back();
+        } else {
+          ranges.back().after = page->back().key;
+        }
+        std::ranges::move(*page, std::back_inserter(*all));
+        read_all(std::move(ranges), std::move(*all), then);
+      }));
 }
 
 void ShardRecords::reconcile(const Then<Nothing>& then) {
   in_step_ = false;
   epoch_ = node_.store.open_epoch(shard_).value_or(0);
-  read_all(
-      {etcd_records::fence_key(etcd(), shard_)}, {}, step<Rows>(then, [=, this](const Rows& rows) {
-        fence_ =
-            rows.empty() ? etcd_records::Fence{} : decode<etcd_records::Fence>(rows.front().value);
-        fence_revision_ = rows.empty() ? 0 : rows.front().revision;
-        if (fence_.epoch > epoch_) throw moved();
-        const auto progress = node_.store.read<EtcdProgress>(shard_, Table::etcd_progress, "");
-        stored_mark_ = progress ? progress->mark : Position{};
-        read_changes(reconciliation_for(progress, fence_, fence_revision_),
-                     progress.value_or(EtcdProgress{}), then);
-      }));
+  read_all({{etcd_records::fence_key(etcd(), shard_)}}, {},
+           step<Rows>(then, [=, this](const Rows& rows) {
+             fence_ = rows.empty() ? etcd_records::Fence{}
+                                   : decode<etcd_records::Fence>(rows.front().value);
+             fence_revision_ = rows.empty() ? 0 : rows.front().revision;
+             if (fence_.epoch > epoch_) throw moved();
+             const auto progress = node_.store.read<EtcdProgress>(shard_, Table::etcd_progress, "");
+             stored_mark_ = progress ? progress->mark : Position{};
+             read_changes(reconciliation_for(progress, node_.store.lineage(shard_).own, fence_,
+                                             fence_revision_),
+                          progress.value_or(EtcdProgress{}), then);
+           }));
 }
 
 void ShardRecords::read_changes(Reconciliation how, const EtcdProgress& progress,
                                 const Then<Nothing>& then) {
-  const auto read_controls = step<Rows>(then, [=, this](Rows feeds) {
-    read_all({etcd_records::controls_prefix(etcd())}, {},
-             step<Rows>(then, [=, this, feeds = std::make_shared<Rows>(std::move(feeds))](
-                                  const Rows& controls) { correct(how, *feeds, controls, then); }));
-  });
+  // An edit of the host groups moves controls between shards, so they are always read in full.
+  std::vector<Coordinator::Range> ranges{{etcd_records::controls_prefix(etcd())}};
+  if (shard_ == instruction_rows::token_shard)
+    ranges.push_back({etcd_records::tokens_prefix(etcd())});
   const bool catching_up = how == Reconciliation::catch_up;
-  if (catching_up && fence_.mark == progress.mark) return read_controls(Rows{});
-  read_all({.prefix = etcd_records::feeds_prefix(etcd(), shard_),
-            .changed_after = catching_up ? progress.revision : 0},
-           {}, read_controls);
+  if (!catching_up || fence_.mark != progress.mark) {
+    ranges.push_back({.prefix = etcd_records::feeds_prefix(etcd(), shard_),
+                      .changed_after = catching_up ? progress.revision : 0});
+  }
+  read_all(std::move(ranges), {},
+           step<Rows>(then, [=, this](const Rows& rows) { correct(how, rows, then); }));
 }
 
-void ShardRecords::correct(Reconciliation how, const Rows& feeds, const Rows& controls,
-                           const Then<Nothing>& then) {
-  const auto listed = etcd_records::feeds_in(etcd(), shard_, feeds);
-  const auto [in_store, in_etcd] =
-      corrections_for(how, node_.store, shard_, listed, etcd_records::controls_in(etcd(), controls),
-                      node_.settings(), node_.now());
+void ShardRecords::correct(Reconciliation how, const Rows& rows, const Then<Nothing>& then) {
   const bool refill = how == Reconciliation::refill;
   if (refill && log_.allows()) {
     spdlog::error(
-        "etcd_went_back effect=\"its subscriptions and pauses are refilled from the stores\"");
+        "etcd_went_back effect=\"its subscriptions, pauses and tokens are refilled from the "
+        "stores\"");
   }
-  if (!in_store.added.empty() || !in_store.removed.empty()) {
-    spdlog::info("subscriptions_from_etcd shard={} added={} removed={}", shard_,
-                 in_store.added.size(), in_store.removed.size());
-  }
+  auto [in_store, in_etcd, strays] =
+      corrections_for(how, node_.store, shard_, etcd_records::instructions_in(etcd(), shard_, rows),
+                      node_.settings(), node_.now());
+  if (!in_store.empty())
+    spdlog::info("instructions_from_etcd shard={} count={}", shard_, in_store.size());
   next_generation_ = refill || fence_.generation == 0
                          ? std::optional{next_epoch(fence_.generation, node_.now())}
                          : std::nullopt;
-  auto tombstones = in_etcd.removed;
-  for (const auto& [name, subscription] : listed) {
-    if (!subscription) tombstones.push_back(url_of(name));
+
+  const auto old_tokens = etcd_records::old_tokens_in(etcd(), rows);
+  if (old_tokens && !in_store.contains(old_token_list()) &&
+      !instruction_rows::read(node_.store, shard_, old_token_list())) {
+    for (const auto& token : *old_tokens) {
+      if (in_store.insert(token).second) in_etcd.insert(token);
+    }
   }
-  note_tombstones(node_, shard_, tombstones);
-  commit(etcd_records::writes_for(etcd(), shard_, in_etcd), in_store, then);
+  auto writes = etcd_records::writes_for(etcd(), shard_, in_etcd);
+  if (old_tokens) writes[etcd_records::tokens_prefix(etcd())].reset();
+
+  Change forgetting{shard_};
+  for (const auto& host : strays) {
+    save_controls(forgetting, host.name, {});
+    for (const auto table : {Table::stamp, Table::tombstone})
+      forgetting.erase(table, instruction_rows::row_name(host));
+  }
+  commit(std::move(writes), in_store, Source::elsewhere, std::move(forgetting), then);
 }
 
-void ShardRecords::change(const SubscriptionChange& change, const Then<Nothing>& then) {
-  if (!node_.clustered()) return apply_to_store(self_, shard_, change, then);
-  commit(etcd_records::writes_for(etcd(), shard_, change), change, then);
+void ShardRecords::change(const Instructions& instructions, Source source,
+                          const Then<Nothing>& then) {
+  if (!node_.clustered()) return apply_to_store(self_, shard_, instructions, source, then);
+  commit(etcd_records::writes_for(etcd(), shard_, instructions), instructions, source,
+         Change{shard_}, then);
 }
 
-void ShardRecords::drop_tombstones(const std::vector<std::string>& urls,
-                                   const Then<Nothing>& then) {
-  Writes writes;
-  Change index{shard_};
-  for (const auto& url : urls) {
-    index.erase(Table::tombstone, url);
-    if (node_.store.read<Subscription>(shard_, Table::subscription, url)) continue;
-    writes[etcd_records::feeds_prefix(etcd(), shard_) + url] = std::nullopt;
-  }
-  commit(std::move(writes), {}, step<Nothing>(then, [=, this](Nothing) {
-           then(node_.store.write(index).map([](bool) { return Nothing{}; }));
-         }));
+void ShardRecords::expire(Expiry expiry, const Then<Nothing>& then) {
+  commit(std::move(expiry.in_etcd), {}, Source::command, std::move(expiry.in_store), then);
 }
 
 // The store notes its progress last, so that a crash before then has the change applied again.
-void ShardRecords::commit(Writes writes, const SubscriptionChange& change,
-                          const Then<Nothing>& then) {
+void ShardRecords::commit(Writes writes, const Instructions& instructions, Source source,
+                          Change last, const Then<Nothing>& then) {
   in_step_ = false;
-  const auto note_progress = step<Nothing>(then, [this, then](Nothing) {
-    Change progress{shard_};
-    progress.put(Table::etcd_progress, "",
-                 EtcdProgress{fence_.generation, fence_.mark, fence_revision_});
-    value_or_throw(node_.store.write(std::move(progress)));
-    in_step_ = true;
-    then(Nothing{});
-  });
+  const auto note_progress =
+      step<Nothing>(then, [this, then, last = std::make_shared<Change>(std::move(last))](Nothing) {
+        auto progress = std::move(*last);
+        progress.put(Table::etcd_progress, "",
+                     EtcdProgress{fence_.generation, fence_.mark, fence_revision_});
+        value_or_throw(node_.store.write(std::move(progress)));
+        in_step_ = true;
+        then(Nothing{});
+      });
+  const auto applied = std::make_shared<const Instructions>(instructions);
   write_next(std::make_shared<Writes>(std::move(writes)), step<Nothing>(then, [=, this](Nothing) {
-               apply_to_store(self_, shard_, change, note_progress);
+               apply_to_store(self_, shard_, *applied, source, note_progress);
              }));
 }
 
@@ -143,9 +162,15 @@ void ShardRecords::commit(Writes writes, const SubscriptionChange& change,
 void ShardRecords::write_next(const std::shared_ptr<Writes>& writes, const Then<Nothing>& then) {
   const auto key = etcd_records::fence_key(etcd(), shard_);
   Coordinator::Transaction transaction{.guard = {{key, fence_revision_}}};
+  std::size_t bytes = 0;
+  // From the end, so that the old list of tokens goes only after their own keys have come.
   for (auto room = Coordinator::Transaction::most_operations - 1; room > 0 && !writes->empty();
        --room) {
-    auto write = writes->extract(writes->begin());
+    const auto next = std::prev(writes->end());
+    const auto size = next->first.size() + (next->second ? next->second->size() : 0);
+    if (bytes > 0 && bytes + size > bytes_per_write) break;
+    bytes += size;
+    auto write = writes->extract(next);
     if (write.mapped()) {
       transaction.puts.emplace_back(std::move(write.key()), std::move(*write.mapped()));
     } else {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include "actors/runtime/actor.hpp"
+#include "actors/subscriptions/apply.hpp"
+#include "actors/subscriptions/expiry.hpp"
 #include "actors/subscriptions/reconcile.hpp"
 #include "base/log_throttle.hpp"
 
 namespace serene {
 
-// One shard's subscriptions and controls, in etcd and in the store. Only one of its calls may be
+// One shard's instructions, in etcd and in the store. Only one of its calls may be
 // under way at a time. After any failure it is no longer `in_step`, since etcd may have made the
 // write.
 class ShardRecords {
@@ -23,8 +25,8 @@ class ShardRecords {
   void reconcile(const Then<Nothing>& then);
 
   // These need them to be in step.
-  void change(const SubscriptionChange& change, const Then<Nothing>& then);
-  void drop_tombstones(const std::vector<std::string>& urls, const Then<Nothing>& then);
+  void change(const Instructions& instructions, Source source, const Then<Nothing>& then);
+  void expire(Expiry expiry, const Then<Nothing>& then);
 
  private:
   using Rows = etcd_records::Rows;
@@ -34,11 +36,11 @@ class ShardRecords {
   template <class T>
   Then<T> step(const Then<Nothing>& then, std::function<void(T)> next);
 
-  void read_all(Coordinator::Range range, Rows rows, const Then<Rows>& then);
+  void read_all(std::vector<Coordinator::Range> ranges, Rows rows, const Then<Rows>& then);
   void read_changes(Reconciliation how, const EtcdProgress& progress, const Then<Nothing>& then);
-  void correct(Reconciliation how, const Rows& feeds, const Rows& controls,
-               const Then<Nothing>& then);
-  void commit(Writes writes, const SubscriptionChange& change, const Then<Nothing>& then);
+  void correct(Reconciliation how, const Rows& rows, const Then<Nothing>& then);
+  void commit(Writes writes, const Instructions& instructions, Source source, Change last,
+              const Then<Nothing>& then);
   void write_next(const std::shared_ptr<Writes>& writes, const Then<Nothing>& then);
   const EtcdSettings& etcd() const { return node_.settings().etcd; }
 
@@ -47,6 +49,7 @@ class ShardRecords {
   Shard shard_;
   LogThrottle& log_;
   std::uint64_t epoch_ = 0;
+  std::size_t rows_per_read_ = 5'000;
   bool in_step_ = false;
   etcd_records::Fence fence_;
   std::int64_t fence_revision_ = 0;

@@ -15,7 +15,8 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
  public:
   Subscriptions(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::subscriptions} {
-    for (const Shard shard : all_shards()) queues_.push_back({{*this, shard, refill_log_}});
+    for (const Shard shard : all_shards())
+      queues_.push_back({{*this, shard, refill_log_}, {}, ExpirySearch{shard}});
   }
 
   void start() override {
@@ -23,7 +24,7 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
   }
 
   void on(ChangeSubscriptions request, Respond<std::size_t> respond) {
-    const auto& [records, tasks, next_purge] = queues_[request.shard];
+    const auto& [records, tasks, expiry_search] = queues_[request.shard];
     if (request.change.empty() && !request.plan && tasks.empty() && records.in_step()) {
       return respond(std::size_t{0});
     }
@@ -46,7 +47,7 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
   struct Task {
     SubscriptionChange change;
     std::function<SubscriptionChange()> plan;
-    std::vector<std::string> tombstones;  // to drop, in place of a change
+    std::optional<Expiry> expiry;  // in place of a change
     Respond<std::size_t> respond;
     std::optional<std::size_t> feeds_changed;  // as of its first attempt
     std::optional<Time> deadline;              // set by its first failure
@@ -55,7 +56,7 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
   struct Queue {
     ShardRecords records;
     std::deque<Task> tasks;
-    Time next_purge;
+    ExpirySearch expiry_search;
   };
 
   void stop() override { node().shards_in_doubt = 0; }
@@ -88,15 +89,14 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
     for (const auto& row : rows) fences[row.key] = row.value;
 
     for (const Shard shard : node().ownership.serving()) {
-      auto& [records, tasks, next_purge] = queues_[shard];
+      auto& [records, tasks, expiry_search] = queues_[shard];
       if (!tasks.empty()) continue;
       records.review(fences[etcd_records::fence_key(node().settings().etcd, shard)]);
       Task task;
-      if (now() >= next_purge) {
-        task.tombstones = expired_tombstones(node().store, shard, now());
-        next_purge = now() + one_day;
+      if (records.in_step()) {
+        task.expiry = expiry_search.next(node().store, node().settings().etcd, now());
+        if (task.expiry->in_etcd.empty()) continue;
       }
-      if (records.in_step() && task.tombstones.empty()) continue;
       ++node().shards_in_doubt;
       task.respond = [this](const auto& outcome) { end_review(outcome.has_value()); };
       enqueue(shard, std::move(task));
@@ -128,17 +128,21 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
     auto& task = queues_[shard].tasks.front();
     const Then<Nothing> finished = [this, shard](const auto& outcome) { finish(shard, outcome); };
     if (!records.in_step()) {
+      task.expiry.reset();  // etcd may have something later on the same subjects
       if (!may_reach_etcd(shard))
         return finished(fail(ErrorCode::out_of_reach, "ownership has lapsed"));
       return records.reconcile([=, this](const Result<Nothing>& reconciled) {
         reconciled ? after(0ms, [=, this] { run(shard); }) : finished(reconciled);
       });
     }
-    if (!task.tombstones.empty()) return records.drop_tombstones(task.tombstones, finished);
+    if (task.expiry) return records.expire(*task.expiry, finished);
     const auto change = task.plan ? task.plan() : what_is_new(node().store, task.change);
     const auto feeds = change.added.size() + change.removed.size();
     task.feeds_changed = task.feeds_changed.value_or(feeds);
-    change.empty() ? finished(Nothing{}) : records.change(change, finished);
+    const auto instructions = instructions_for(node(), shard, change);
+    if (instructions.empty()) return finished(Nothing{});
+    records.change(instructions, change.found.empty() ? Source::command : Source::elsewhere,
+                   finished);
   }
 
   bool may_reach_etcd(Shard shard) const {

@@ -38,7 +38,14 @@ Url SealingKey::name_for(const FeedSecret& secret) const {
 }
 
 std::string SealingKey::seal(const FeedSecret& secret) const {
-  const auto plain = encode(secret);
+  return seal_bytes(encode(secret));
+}
+
+Result<FeedSecret> SealingKey::open(std::string_view sealed) const {
+  return open_bytes(sealed).map(decode<FeedSecret>);
+}
+
+std::string SealingKey::seal_bytes(std::string_view plain) const {
   const auto nonce = keyed_hash("nonce", plain, crypto_secretbox_NONCEBYTES);
   std::string box(plain.size() + crypto_secretbox_MACBYTES, '\0');
   crypto_secretbox_easy(writable_data(box), unsigned_data(plain), plain.size(),
@@ -47,7 +54,7 @@ std::string SealingKey::seal(const FeedSecret& secret) const {
   return nonce + box;
 }
 
-Result<FeedSecret> SealingKey::open(std::string_view sealed) const {
+Result<std::string> SealingKey::open_bytes(std::string_view sealed) const {
   constexpr std::size_t overhead = crypto_secretbox_NONCEBYTES + crypto_secretbox_MACBYTES;
   if (sealed.size() > overhead) {
     const auto box = sealed.substr(crypto_secretbox_NONCEBYTES);
@@ -55,7 +62,7 @@ Result<FeedSecret> SealingKey::open(std::string_view sealed) const {
     if (crypto_secretbox_open_easy(
             writable_data(plain), unsigned_data(box), box.size(), unsigned_data(sealed),
             unsigned_data(keyed_hash("box", "", crypto_secretbox_KEYBYTES))) == 0) {
-      return decode<FeedSecret>(plain);
+      return plain;
     }
   }
   return fail(ErrorCode::bad_config,

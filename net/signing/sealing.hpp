@@ -29,6 +29,10 @@ class SealingKey {
   // Fails with bad_config if another key sealed it.
   Result<FeedSecret> open(std::string_view sealed) const;
 
+  // The same for whatever else may hold a feed's secret.
+  std::string seal_bytes(std::string_view plain) const;
+  Result<std::string> open_bytes(std::string_view sealed) const;
+
  private:
   // Each use has a key of its own, derived from ours.
   std::string keyed_hash(std::string_view use, std::string_view message, std::size_t bytes) const;

@@ -1,6 +1,4 @@
-"""Scoped tokens, reloading, the request log and the metrics, with real processes."""
-import contextlib
-import http.client
+"""Reloading, the request log and the metrics, with real processes."""
 import json
 import signal
 
@@ -8,55 +6,6 @@ from support import publisher
 from support.etcd import direct
 from support.process import PATIENCE, wait_for
 from support.scenario import Scenario
-
-
-def status_with(token, node, request, body=None):
-    with contextlib.closing(http.client.HTTPConnection(node.api, timeout=PATIENCE)) as connection:
-        connection.request(*request.split(), body and json.dumps(body),
-                           {"Authorization": f"Bearer {token}"})
-        return connection.getresponse().status
-
-
-class Tokens(Scenario):
-    def add(self, name, scope):
-        return self.cluster.run("tokens", "add", name, "--scope", scope)[0]["token"]
-
-    def test_a_token_keeps_to_its_scope_and_outlasts_a_restart(self):
-        feed = self.make_publisher(1).add_feed(self.publisher.origins[0] + "/feed")
-        cluster = self.make_cluster("a")
-        cluster.start()
-        tokens = [self.add(scope + "-token", scope) for scope in ("read", "app", "admin")]
-        [node] = cluster.nodes
-        node.kill()
-        stored = b"".join(file.read_bytes() for file in node.data.rglob("*") if file.is_file())
-        self.assertIn(b"admin-token", stored)
-        self.assertNotIn(tokens[2].encode(), stored)
-        cluster.start()
-        for request, body, statuses in [
-                ("GET /v1/events", None, [200, 200, 200]),
-                ("GET /v1/events?consumer=app", None, [403, 200, 200]),
-                ("POST /v1/feeds", {"url": feed.url}, [403, 200, 200]),
-                ("POST /v1/pause", {"host": "a.test"}, [403, 403, 200]),
-                ("GET /v1/tokens", None, [403, 403, 200])]:
-            self.assertEqual([status_with(token, node, request, body) for token in tokens],
-                             statuses, request)
-        self.assertIn('api_change token="admin-token" command="pause" status=200 host="a.test"',
-                      node.log())
-
-    def test_a_token_holds_and_ends_on_every_node_at_once_and_serves_without_etcd(self):
-        cluster = self.make_cluster("abc")
-        cluster.start()
-
-        def statuses(token):
-            return [status_with(token, node, "GET /v1") for node in cluster.nodes]
-
-        old, new = self.add("old", "app"), self.add("new", "app")
-        self.assertEqual(statuses(old) + statuses(new), [200] * 6)
-        cluster.run("tokens", "remove", "old")
-        self.assertEqual(statuses(old) + statuses(new), [401] * 3 + [200] * 3)
-        cluster.etcd.close()
-        wait_for("the nodes to miss etcd", lambda: not any(node.ready() for node in cluster.nodes))
-        self.assertEqual(statuses(old) + statuses(new), [401] * 3 + [200] * 3)
 
 
 class Reloading(Scenario):

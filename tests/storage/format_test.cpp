@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include "actors/robots/robots_record.hpp"
+#include "base/instruction.hpp"
 #include "formats/identity.hpp"
+#include "storage/event_log.hpp"
 #include "storage/memory_disk.hpp"
 #include "storage/migrations.hpp"
 #include "tests/storage/fixtures.hpp"
@@ -11,7 +13,7 @@
 namespace serene {
 namespace {
 
-static_assert(Store::format_version == 2, "pin the new format beside these");
+static_assert(Store::format_version == 3, "pin the new format beside these");
 
 std::string in_hex(std::string_view bytes) {
   std::string hex;
@@ -214,12 +216,48 @@ TEST(Format2, AFormat1StoreGainsASubscriptionForEachFeedAndKeepsAllElse) {
   for (const auto& [key, value] : released) ASSERT_TRUE(disk.write({{.key = key, .value = value}}));
 
   auto expected = released;
-  expected[key_of(0, Table::identity)] = from_hex("0402020301");
+  expected[key_of(0, Table::identity)] = from_hex("050302030100");
   expected[from_hex("0762") + "one"] = expected[from_hex("ff62") + "two"] = from_hex("0400000100");
   for (int run = 0; run < 2; ++run) {
     migrate(disk);
     EXPECT_EQ(rows_of(disk), expected);
   }
+}
+
+TEST(Format3, AFormat2StoreGainsTombstonesAndARowForEachToken) {
+  for (const bool clustered : {false, true}) {
+    MemoryDisk disk;
+    const Rows released{
+        {key_of(0, Table::identity), from_hex("04020203") + static_cast<char>(clustered)},
+        {from_hex("0054"), from_hex("090106016e0203016400")},
+        {from_hex("076b") + "removed", from_hex("09")},
+        {from_hex("076b") + "again", from_hex("09")},
+        {from_hex("0762") + "again", from_hex("0400000100")}};
+    for (const auto& [key, value] : released)
+      ASSERT_TRUE(disk.write({{.key = key, .value = value}}));
+
+    Rows expected{
+        {key_of(0, Table::identity), from_hex("05030203") + static_cast<char>(clustered) + '\0'},
+        {from_hex("074b") + "fremoved", from_hex("03000109")},
+        {from_hex("0762") + "again", from_hex("0400000100")}};
+    if (!clustered) {
+      expected[from_hex("0054") + "ZA"] = from_hex("06016e02030164");
+      expected[from_hex("004b") + "t"] = encode(Tombstone{0, end_of_time});
+    }
+    migrate(disk);
+    EXPECT_EQ(rows_of(disk), expected);
+  }
+}
+
+TEST(Format3, InstructionsAndHistories) {
+  expect_stored_as(Instruction{.paused_until = at(2),
+                               .ended = true,
+                               .gap = 3ms,
+                               .stamp = 4,
+                               .prior = "p",
+                               .token = StoredToken{"n", Scope::admin, at(3), "d"}},
+                   "15010204000001000101030401700106016e02030164");
+  expect_stored_as(History{{1, 2, 0}, {3, 4, 5}}, "0202010203030405");
 }
 
 // Appends a field to a record and to every record within it, as a newer release might.
@@ -260,9 +298,9 @@ void expect_new_fields_kept_in() {
 }
 
 TEST(NewerFormat, ARewrittenRecordKeepsTheFieldsThatThisReleaseDoesNotKnow) {
-  expect_new_fields_kept_in<Store::Identity, ShardHead, ConsumerOffset, Subscription, FeedRecord,
-                            Seen, Event, OutstandingWait, HostRecord, RobotsRecord, ImageLookup,
-                            PageRecord, IconRecord, IconSearch>();
+  expect_new_fields_kept_in<Store::Identity, ShardHead, Tombstone, ConsumerOffset, Subscription,
+                            FeedRecord, Seen, Event, OutstandingWait, HostRecord, RobotsRecord,
+                            ImageLookup, PageRecord, IconRecord, IconSearch>();
 }
 
 }  // namespace
