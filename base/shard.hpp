@@ -78,13 +78,13 @@ struct Divergence {
 // A part of what brings a copy to `version` in one step. The keys of all its parts are in order.
 struct TransferPart {
   Shard shard = 0;
-  std::optional<Position>
-      base;  // where the copy must stand; a snapshot, which has none, replaces it
+  Position replaces;      // where the copy must stand, since the owner has all that it had there
+  bool snapshot = false;  // otherwise it has only the keys in which the copy differs
   Position version;
   std::uint32_t index = 0;
   bool last = false;
   Batch batch;
-  SERENE_FIELDS(shard, base, version, index, last, batch)
+  SERENE_FIELDS(shard, replaces, snapshot, version, index, last, batch)
 };
 
 // About how many bytes it takes, in memory or in a message.

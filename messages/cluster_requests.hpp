@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/instruction.hpp"
+#include "base/lineage.hpp"
 #include "base/shard.hpp"
 #include "net/etcd/coordinator.hpp"
 
@@ -14,7 +17,7 @@
 namespace serene {
 
 // Raised when nodes of two releases can no longer work together.
-constexpr std::uint32_t protocol_version = 2;
+constexpr std::uint32_t protocol_version = 3;
 
 // A node together with its store. After its disk is wiped, a node is another replica.
 struct ReplicaId {
@@ -62,21 +65,41 @@ struct Written {
   ShardWrite write;
 };
 
-// Tells the replicator which replicas are to follow each shard: none for those of other nodes.
+struct Followers {
+  std::uint64_t epoch = 0;  // in which this node has the shard open; zero if it has not
+  std::vector<ReplicaId> fed;
+  // Those that etcd lists as the standby, or may come to. Nothing is shown before they have it.
+  std::vector<ReplicaId> awaited;
+};
+
 struct SetFollowers {
   using Answer = void;
-  std::vector<std::vector<ReplicaId>> by_shard;
+  std::vector<Followers> by_shard;
+};
+
+// Answered once the awaited replicas of these shards have these versions, or are no longer awaited.
+// Fails with out_of_reach if a shard moves first, or if that takes too long.
+struct AwaitCopies {
+  using Answer = Nothing;
+  std::map<Shard, Position> versions;
 };
 
 struct FollowerState {
   ReplicaId replica;
-  bool following = false;  // it takes the writes as they come
-  bool complete = false;   // it has every write
-  Duration lag{};          // the age of the oldest write that it may lack
+  bool following = false;      // it takes the writes as they come
+  bool complete = false;       // it has every write
+  Duration lag{};              // the age of the oldest write that it may lack
+  bool has_all_shown = false;  // and is awaited, so that it may be listed as the standby
+  bool unread = false;         // its copy has writes that the owner's does not cover
+};
+
+struct ShardReport {
+  std::vector<FollowerState> followers;
+  std::map<std::string, Time> holding_up_since;  // the nodes that an answer waits for
 };
 
 struct ReplicationReport {
-  std::vector<std::vector<FollowerState>> by_shard{shard_count};
+  std::vector<ShardReport> by_shard{shard_count};
   std::map<std::string, Time> failing_since;  // by node
   std::uint64_t bytes_sent = 0;
 };
@@ -97,15 +120,22 @@ struct Replicate {
   std::uint64_t store = 0;    // the follower's store id; a node with another refuses
   std::vector<Shard> shards;  // whose versions are wanted
   std::vector<ShardWrite> writes;
-  std::map<Shard, std::vector<Position>> histories;  // of the shards whose divergence is wanted
+  std::map<Shard, History> histories;  // of the shards whose divergence is wanted
   std::vector<TransferPart> parts;
   SERENE_FIELDS(store, shards, writes, histories, parts)
 };
 
+struct StoredCopy {
+  Position version;
+  std::uint64_t founding = 0;  // as in ShardHead
+  bool open = false;           // its node still writes to it
+  SERENE_FIELDS(version, founding, open)
+};
+
 struct StoredCopies {
   std::uint64_t store = 0;
-  std::vector<Position> versions;  // by shard
-  SERENE_FIELDS(store, versions)
+  std::vector<StoredCopy> by_shard;
+  SERENE_FIELDS(store, by_shard)
 };
 
 struct ListCopies {
@@ -113,12 +143,64 @@ struct ListCopies {
   SERENE_FIELDS()
 };
 
+// Whether the node's copy of a shard has all that a copy at this version has.
+struct CoversCopy {
+  using Answer = bool;
+  Shard shard = 0;
+  Position version;
+  SERENE_FIELDS(shard, version)
+};
+
+// ---- Carrying
+
+// Where the reading of a copy goes on. Its instructions come first, and then its events.
+struct CopyCursor {
+  std::optional<std::string> instructions_after;  // a key; nothing once they have been read
+  Position events_after;
+  SERENE_FIELDS(instructions_after, events_after)
+};
+
+// Some of what a copy has and its shard's owner may lack.
+struct CopyPage {
+  Instructions instructions;
+  std::map<Position, std::string> events;
+  std::map<std::string, std::string> offsets;  // encoded, by consumer
+  bool related = false;                        // the two copies have some epoch in common
+  std::optional<CopyCursor> next;
+  Lineage lineage;  // of the copy, on the last page
+  SERENE_FIELDS(instructions, events, offsets, related, next, lineage)
+};
+
+// Fails with out_of_reach unless the copy is closed and at this version.
+struct ReadCopy {
+  using Answer = CopyPage;
+  Shard shard = 0;
+  Position version;
+  Lineage owners;
+  std::optional<CopyCursor> cursor;  // nothing for the first page
+  SERENE_FIELDS(shard, version, owners, cursor)
+};
+
+struct Carried {
+  std::uint64_t store = 0;          // the peer's
+  std::set<Shard> covered;          // nothing is left that only the peer's copy has
+  std::map<Shard, Position> ahead;  // the peer's copy has a higher epoch, so it was not read
+};
+
+// Carries into these shards, which this node serves, whatever only a peer's copies have.
+struct CarryFrom {
+  using Answer = Carried;
+  std::string node;
+  std::vector<Shard> shards;
+};
+
 // ---- The cluster's time
 
 struct ClockReading {
   Time now;
-  bool settled = false;  // the node has adopted the cluster's time
-  SERENE_FIELDS(now, settled)
+  bool settled = false;    // the node has adopted the cluster's time
+  Time earliest_credible;  // by what its store, or one that it has heard of, has seen
+  SERENE_FIELDS(now, settled, earliest_credible)
 };
 
 struct ReadClock {
@@ -147,6 +229,17 @@ struct EtcdChecked {
 
 // ---- Ownership
 
+// A shard went on without the copies that had all that it had shown.
+struct Loss {
+  // Any one of them will do. A store of zero is any of that node's that is not `ruled_out`.
+  std::vector<ReplicaId> holders;
+  Time from;  // the events between these may be missing
+  Time until;
+  std::vector<ReplicaId> ruled_out;
+  SERENE_RECORD(holders, from, until, ruled_out)
+  bool operator==(const Loss&) const = default;
+};
+
 struct ClusterReport {
   std::size_t standby_shards = 0;
   bool draining = false;
@@ -154,10 +247,22 @@ struct ClusterReport {
   std::size_t moving_shards = 0;
   Duration replication_lag{};
   std::uint64_t replicated_bytes = 0;
+  std::map<Shard, std::vector<Loss>> losses;  // of the whole cluster
 };
 
 struct DescribeCluster {
   using Answer = ClusterReport;
+};
+
+// Forgets every Loss in the shard table, and gives how many shards had one.
+struct WriteOff {
+  using Answer = std::size_t;
+};
+
+// Gives the founding of the shard table under which the node is fetching, if it is.
+struct WhichCluster {
+  using Answer = std::optional<std::uint64_t>;
+  SERENE_FIELDS()
 };
 
 // Hands every shard over, and answers when none is left. The node takes none until it restarts.

@@ -70,11 +70,14 @@ using SubscriptionsActor = ActorFor<ChangeSubscriptions, ReviewSubscriptions>;
 // Renews the node's lease, and does nothing else.
 using LeaseActor = ActorFor<Announce, Resign>;
 // Claims, confirms and hands over shards.
-using ClusterActor = ActorFor<EtcdChecked, DescribeCluster, Drain>;
+using ClusterActor = ActorFor<EtcdChecked, DescribeCluster, Drain, WriteOff, WhichCluster>;
 // Sends this node's writes to their standbys.
-using ReplicatorActor = ActorFor<Written, SetFollowers, StopShard, DescribeReplication>;
+using ReplicatorActor =
+    ActorFor<Written, SetFollowers, StopShard, AwaitCopies, DescribeReplication>;
 // Keeps copies of other nodes' shards.
-using StandbyActor = ActorFor<Replicate, ListCopies>;
+using StandbyActor = ActorFor<Replicate, ListCopies, ReadCopy, CoversCopy>;
+// Reads other nodes' copies of this node's shards, before they are replaced.
+using CarrierActor = ActorFor<CarryFrom>;
 // Drops old events and expired records.
 using JanitorActor = ActorFor<MakeRoom>;
 // Starts the others, and takes no request.
@@ -87,9 +90,10 @@ using SupervisorActor = ActorFor<>;
 using RpcServerActor = caf::typed_actor<caf::replies_to<std::string>::with<std::string>>;
 
 // Sent by number: append only.
-using RemoteRequests = std::tuple<Hello, RunCommand, Serve, Fetch, WantPage, WantIcon, HostResumed,
-                                  Sign, GetKeyDirectory, ListKeys, ExchangeKeys, Replicate,
-                                  ListCopies, ConfirmFetch, ReadClock>;
+using RemoteRequests =
+    std::tuple<Hello, RunCommand, Serve, Fetch, WantPage, WantIcon, HostResumed, Sign,
+               GetKeyDirectory, ListKeys, ExchangeKeys, Replicate, ListCopies, ConfirmFetch,
+               ReadClock, ReadCopy, CoversCopy, WhichCluster>;
 
 }  // namespace serene
 

@@ -32,7 +32,7 @@ Backfill backfill_of(const ParseJob& job, bool has_known_ids, std::optional<Time
   if (!job.is_first) return {};
   const Time news_after =
       std::chrono::floor<std::chrono::seconds>(job.news_after.value_or(Time::max()));
-  if (!has_known_ids) return {news_after, true};
+  if (!has_known_ids) return {news_after, !job.rebuilt};
   // An application may have dropped its oldest entries, or know them all by other IDs.
   return {std::min(news_after, oldest_known.value_or(std::min(news_after, job.now) - one_day)),
           false};

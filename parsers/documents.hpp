@@ -22,11 +22,12 @@ struct ParseJob {
   Time now;
   std::vector<std::string> embed_hosts;
   bool is_first = false;           // a feed: no document of it is stored
-  std::optional<Time> news_after;  // as in FeedRecord
+  std::optional<Time> news_after;  // these two as in FeedRecord
+  bool rebuilt = false;
   // A feed whose last document was stored only in part: the revision of each stored entry, by key.
   std::map<std::string, std::string> stored;
   SERENE_FIELDS(resource, url, content_type, agent, seen, with_entries, now, embed_hosts, is_first,
-                news_after, stored)
+                news_after, rebuilt, stored)
 };
 
 struct FeedSummary {

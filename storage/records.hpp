@@ -114,11 +114,13 @@ struct FeedRecord {
   Position subscribed_after;       // the end of its shard's event log when it was subscribed
   bool half_stored = false;        // some parts of a document are stored, but not its last
   std::optional<Time> news_after;  // in its first document, entries dated since are not backfill
+  bool rebuilt =
+      false;  // a copy that is away may have polled it, so undated entries are not either
   SERENE_RECORD(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
                 last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
                 moves_in_a_row, redirects, recent, history, weight, self_url, hubs, push,
                 document_warnings, replacements, details, leads_to, same_as, subscribed_after,
-                half_stored, news_after)
+                half_stored, news_after, rebuilt)
 };
 
 // The backoff of a feed that was unsubscribed, kept in case it is subscribed again (R10).

@@ -35,21 +35,17 @@ Position version_of(const Readable& disk, Shard shard) {
   return head ? decode<ShardHead>(*head).version : Position{};
 }
 
-History history_of(const Readable& disk, Shard shard) {
-  const auto earlier = disk.get(key_of(shard, Table::history));
-  auto history = earlier ? decode<History>(*earlier) : History{};
-  if (const auto version = version_of(disk, shard); version != Position{})
-    history.push_back(version);
-  return history;
-}
-
-std::optional<Position> last_in_common(const History& one, const History& other) {
-  std::optional<Position> common;
-  for (const auto& end : one) {
-    const auto same_epoch = std::ranges::find(other, end.epoch, &Position::epoch);
-    if (same_epoch != other.end()) common = std::min(end, *same_epoch);
-  }
-  return common;
+Lineage lineage_of(const Readable& disk, Shard shard) {
+  const auto history_in = [&](Table table) {
+    const auto row = disk.get(key_of(shard, table));
+    return row ? decode<History>(*row) : History{};
+  };
+  const auto row = disk.get(key_of(shard, Table::head));
+  if (!row) return {};
+  const auto head = decode<ShardHead>(*row);
+  Lineage lineage{history_in(Table::history), history_in(Table::carried)};
+  lineage.own.push_back({head.version.epoch, head.version.sequence, head.last_event});
+  return lineage;
 }
 
 std::optional<Keys> changed_since(const Readable& disk, Shard shard, Position version,

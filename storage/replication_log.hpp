@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/lineage.hpp"
 #include "storage/disk.hpp"
 
 // In a cluster, every copy of a shard logs which keys its recent writes changed. The values are not
@@ -14,9 +15,6 @@ namespace serene::replication_log {
 
 using Keys = std::set<std::string>;
 
-// The last version of each of a shard's recent epochs, oldest first, and the current one.
-using History = std::vector<Position>;
-
 // The record of a write, to go in the same batch.
 Operation record_of(Shard shard, Position before, Position after, const Batch& batch);
 
@@ -24,10 +22,7 @@ Operation record_of(Shard shard, Position before, Position after, const Batch& b
 Operation trim(Shard shard, std::optional<Position> up_to);
 
 Position version_of(const Readable& disk, Shard shard);
-History history_of(const Readable& disk, Shard shard);
-
-// The last version that two copies have both had. Only one node ever writes in an epoch.
-std::optional<Position> last_in_common(const History& one, const History& other);
+Lineage lineage_of(const Readable& disk, Shard shard);
 
 // At least the keys that have changed since a version of this copy's history. Gives nothing if the
 // log does not reach back so far, or if the keys pass `most_bytes`.

@@ -136,7 +136,8 @@ class RocksDisk : public Disk {
     auto result = outcome_of(rocksdb::Checkpoint::Create(db_.get(), &created));
     const std::unique_ptr<rocksdb::Checkpoint> checkpoint{created};
     if (result) result = outcome_of(checkpoint->CreateCheckpoint(folder));
-    if (result && !save_lasting_mark(folder, mark)) return refusal(system_message());
+    if (result && (!mark_as_backup(folder) || !save_lasting_mark(folder, mark)))
+      return refusal(system_message());
     return result;
   }
 

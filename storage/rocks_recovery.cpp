@@ -7,6 +7,7 @@
 #include "base/codec.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "storage/keys.hpp"
 #include "storage/rocks_tuning.hpp"
 
 namespace serene {
@@ -16,6 +17,7 @@ namespace fs = std::filesystem;
 using rocksdb::WALRecoveryMode;
 
 constexpr auto mark_name = "SYNCED";
+constexpr auto backup_name = "BACKUP";
 constexpr auto salvage_name = "SALVAGE";
 // Says, from outside the log, that the store has a mark. It sorts after all that is ever scanned.
 constexpr auto has_mark_key = "\xFF\xFF\xFF has a mark";
@@ -105,6 +107,11 @@ bool save_lasting_mark(const fs::path& folder, const SyncMark& synced) {
   return SyncMarkFile{folder}.save(synced) && sync(folder / mark_name) && sync(folder);
 }
 
+bool mark_as_backup(const fs::path& folder) {
+  return Descriptor{::open((folder / backup_name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644)}
+      .valid();
+}
+
 rocksdb::Status recover_and_open(const fs::path& folder,
                                  std::vector<rocksdb::ColumnFamilyHandle*>& families,
                                  rocksdb::DB*& db) {
@@ -120,6 +127,11 @@ rocksdb::Status recover_and_open(const fs::path& folder,
   status = rocksdb::DB::Open(options, folder, rocks_families(), &families, &db);
   if (!status.ok()) return with_advice(status, folder);
   if (salvaging) report_salvage(*db, mark);
+  if (salvaging || fs::exists(folder / backup_name, ignored)) {
+    rocksdb::WriteOptions synced;
+    synced.sync = true;
+    if (db->Put(synced, went_back_key(), "").ok()) fs::remove(folder / backup_name, ignored);
+  }
   // If any of this fails, so will the next write, and that is reported.
   if (save_lasting_mark(folder, current_mark(*db)) && !should_have_mark(*db) &&
       db->Put({}, has_mark_key, "").ok()) {

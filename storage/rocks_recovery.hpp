@@ -38,6 +38,9 @@ class SyncMarkFile {
 // Saves a mark that outlasts a power cut. Gives false, and sets errno, if it cannot.
 bool save_lasting_mark(const std::filesystem::path& folder, const SyncMark& synced);
 
+// Has the store in this folder say, when it is first opened, that it is a backup.
+bool mark_as_backup(const std::filesystem::path& folder);
+
 // Opens the database for writing. Unless its log has all that was synced, it changes nothing, and
 // the status says what to do.
 rocksdb::Status recover_and_open(const std::filesystem::path& folder,

@@ -10,8 +10,11 @@
 namespace serene {
 namespace {
 
-// A copy that has missed more changes of owner than this is sent a snapshot.
-constexpr std::size_t epochs_remembered = 16;
+// The start of an Event.
+struct Logged {
+  Time at;
+  SERENE_FIELDS(at)
+};
 
 Batch identity_batch(const Store::Identity& identity) {
   return {{Operation::Kind::put, key_of(0, Table::identity), encode(identity)}};
@@ -35,6 +38,15 @@ Store::Store(Disk& disk, std::uint64_t id_if_new, Observer observer)
                               "version reads up to format {}",
                               found->format, format_version)};
   }
+  // It lacks what that store has shown since, so it must not pass for it.
+  if (found && disk_.get(went_back_key())) {
+    auto renewed = *found;
+    renewed.id = id_if_new;
+    renewed.restored = true;
+    auto batch = identity_batch(renewed);
+    batch.push_back({Operation::Kind::erase, went_back_key()});
+    value_or_throw(disk_.write(batch));
+  }
   clustered_ = found && found->clustered;
   for (const Shard shard : all_shards()) reload_head(shard);
 }
@@ -51,6 +63,7 @@ void Store::set_cluster_id(std::uint64_t cluster_id, bool clustered) {
   auto changed = identity();
   changed.cluster_id = cluster_id;
   changed.clustered = clustered;
+  changed.restored = false;
   value_or_throw(disk_.write(identity_batch(changed)));
   clustered_ = clustered;
 }
@@ -66,7 +79,12 @@ ShardHead Store::head(Shard shard) const {
   return slots_[shard].head;
 }
 
-Result<Nothing> Store::open(Shard shard, std::uint64_t epoch) {
+Lineage Store::lineage(Shard shard) const {
+  const std::scoped_lock lock{slots_[shard].mutex};
+  return replication_log::lineage_of(disk_, shard);
+}
+
+Result<Nothing> Store::open(Shard shard, std::uint64_t epoch, std::uint64_t founding) {
   close(shard);
   auto& slot = slots_[shard];
   const std::scoped_lock lock{slot.mutex};
@@ -75,11 +93,14 @@ Result<Nothing> Store::open(Shard shard, std::uint64_t epoch) {
   }
   Change change{shard};
   if (clustered_) {
-    auto history = replication_log::history_of(disk_, shard);
+    auto history = replication_log::lineage_of(disk_, shard).own;
     if (history.size() > epochs_remembered) history.erase(history.begin());
     change.put(Table::history, "", history);
   }
-  return commit(slot, std::move(change), epoch).map([&](bool) {
+  auto head = slot.head;
+  head.version.epoch = epoch;
+  head.founding = founding;
+  return commit(slot, std::move(change), std::move(head)).map([&](bool) {
     slot.open = true;
     event_bytes_ += slot.head.event_bytes;
     return Nothing{};
@@ -107,17 +128,18 @@ Result<bool> Store::write(Change change) {
   }
   if (change.guard && disk_.get(change.guard->key) != change.guard->value) return false;
   if (!change.replicated) return disk_.write(change.batch).map([](Nothing) { return true; });
-  return commit(slot, std::move(change), slot.head.version.epoch);
+  return commit(slot, std::move(change), slot.head);
 }
 
-Result<bool> Store::commit(Slot& slot, Change change, std::uint64_t epoch) {
-  auto head = slot.head;
-  head.version = {epoch, head.version.sequence + 1};
+Result<bool> Store::commit(Slot& slot, Change change, ShardHead head) {
+  ++head.version.sequence;
   head.feeds += change.feeds_added;
+  head.prior_bytes += change.prior_bytes_added;
   for (const auto& [status, added] : change.failing_added) head.failing[status] += added;
   for (auto& [event, entry_row] : change.events) {
     head.event_bytes += event.size();
-    const Position position{epoch, ++head.last_event};
+    head.last_event_at = std::max(head.last_event_at, decode<Logged>(event).at);
+    const Position position{head.version.epoch, ++head.last_event};
     change.batch.push_back(
         {Operation::Kind::put, key_of(change.shard, position), std::move(event)});
     if (!entry_row.empty())
@@ -172,7 +194,7 @@ Result<Nothing> Store::install(const TransferPart& transfer,
   auto& slot = slots_[transfer.shard];
   const std::scoped_lock lock{slot.mutex};
   const auto version = slot.head.version;
-  if (slot.open || transfer.version <= version || transfer.base.value_or(version) != version) {
+  if (slot.open || transfer.version <= version || transfer.replaces != version) {
     return Nothing{};
   }
   auto written = write();

@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 
+#include "base/lineage.hpp"
 #include "storage/change.hpp"
 #include "storage/disk.hpp"
 #include "storage/records.hpp"
@@ -17,21 +18,22 @@ namespace serene {
 class Store {
  public:
   // Raise it, and add a step to migrations.cpp, when an older release would misread the store.
-  static constexpr std::uint32_t format_version = 2;
+  static constexpr std::uint32_t format_version = 3;
 
   struct Identity {
     std::uint32_t format = format_version;
-    std::uint64_t id = 0;          // new when the disk is wiped
+    std::uint64_t id = 0;          // new when the disk is wiped or restored
     std::uint64_t cluster_id = 0;  // the id of the store in which its history began, or zero
     bool clustered = false;
-    SERENE_RECORD(format, id, cluster_id, clustered)
+    bool restored = false;  // and has not joined or served since
+    SERENE_RECORD(format, id, cluster_id, clustered, restored)
   };
 
   // Hears each write to an open shard, in order and before the next.
   using Observer =
       std::function<void(ShardWrite, std::vector<ScheduledJob> scheduled, bool has_events)>;
 
-  // An empty disk gets the id. Throws Failure if a newer release wrote the disk.
+  // An empty or restored disk gets the id. Throws Failure if a newer release wrote the disk.
   Store(Disk& disk, std::uint64_t id_if_new, Observer observer = {});
 
   Disk& disk() const { return disk_; }
@@ -48,11 +50,14 @@ class Store {
   void scan(std::string_view prefix, const Disk::Visit& visit, std::string_view after = {}) const;
 
   ShardHead head(Shard shard) const;
+  // As of one moment.
+  Lineage lineage(Shard shard) const;
+
   // Over the open shards.
   std::uint64_t event_bytes() const { return event_bytes_; }
 
   // Opens a shard that this node has claimed, for writes. Fails unless the epoch is a later one.
-  Result<Nothing> open(Shard shard, std::uint64_t epoch);
+  Result<Nothing> open(Shard shard, std::uint64_t epoch, std::uint64_t founding = 0);
   void close(Shard shard);
   // Nothing if the shard is not open.
   std::optional<std::uint64_t> open_epoch(Shard shard) const;
@@ -75,7 +80,7 @@ class Store {
     bool open = false;
   };
 
-  Result<bool> commit(Slot& slot, Change change, std::uint64_t epoch);
+  Result<bool> commit(Slot& slot, Change change, ShardHead head);
   void reload_head(Shard shard);
 
   Disk& disk_;

@@ -5,21 +5,22 @@ namespace {
 
 // What goes before the keys of a transfer, unless it is small enough to be logged.
 Batch erasures_before(const TransferPart& first) {
-  return first.base ? Batch{replication_log::trim(first.shard, std::nullopt)}
-                    : erasure_of(first.shard);
+  return first.snapshot ? erasure_of(first.shard)
+                        : Batch{replication_log::trim(first.shard, std::nullopt)};
 }
 
 }  // namespace
 
-Divergence divergence_of(const Store& store, Shard shard, const replication_log::History& owners,
+Divergence divergence_of(const Store& store, Shard shard, const History& owners,
                          std::size_t most_key_bytes) {
-  const auto history = replication_log::history_of(store.disk(), shard);
-  Divergence divergence{history.empty() ? Position{} : history.back()};
-  const auto common = replication_log::last_in_common(history, owners);
+  const auto copy = store.lineage(shard);
+  Divergence divergence{copy.version()};
+  // What the owner has only carried over is no state that it ever had.
+  const auto common = Lineage{owners}.last_covered(copy.own);
   if (!common) return divergence;
   if (const auto keys =
-          replication_log::changed_since(store.disk(), shard, *common, most_key_bytes)) {
-    divergence.common = common;
+          replication_log::changed_since(store.disk(), shard, common->version(), most_key_bytes)) {
+    divergence.common = common->version();
     divergence.keys = {keys->begin(), keys->end()};
   }
   return divergence;
@@ -28,12 +29,15 @@ Divergence divergence_of(const Store& store, Shard shard, const replication_log:
 OutgoingTransfer::OutgoingTransfer(const Store& store, Shard shard, const Divergence& copy,
                                    std::size_t most_key_bytes)
     : view_{store.disk().view(key_of(shard, Table::log), range_of(shard).to)},
-      next_{.shard = shard, .version = replication_log::version_of(*view_, shard)},
+      next_{.shard = shard,
+            .replaces = copy.version,
+            .snapshot = true,
+            .version = replication_log::version_of(*view_, shard)},
       snapshot_from_{range_of(shard).from} {
   if (!copy.common) return;
   auto keys = replication_log::changed_since(*view_, shard, *copy.common, most_key_bytes);
   if (!keys) return;
-  next_.base = copy.version;
+  next_.snapshot = false;
   changed_keys_ = std::move(*keys);
   changed_keys_.insert(copy.keys.begin(), copy.keys.end());
 }
@@ -41,7 +45,7 @@ OutgoingTransfer::OutgoingTransfer(const Store& store, Shard shard, const Diverg
 TransferPart OutgoingTransfer::next_part(std::size_t bytes) {
   auto part = next_;
   ++next_.index;
-  part.base ? read_changed_keys(part, bytes) : read_snapshot(part, bytes);
+  part.snapshot ? read_snapshot(part, bytes) : read_changed_keys(part, bytes);
   return part;
 }
 
@@ -78,8 +82,9 @@ Result<Nothing> IncomingTransfer::take(TransferPart part) {
     const auto erasures = erasures_before(part);
     batch.insert(batch.begin(), erasures.begin(), erasures.end());
   } else if (!staged_ ||
-             std::tie(part.shard, part.base, part.version, part.index) !=
-                 std::tie(awaited_.shard, awaited_.base, awaited_.version, awaited_.index)) {
+             std::tie(part.shard, part.replaces, part.snapshot, part.version, part.index) !=
+                 std::tie(awaited_.shard, awaited_.replaces, awaited_.snapshot, awaited_.version,
+                          awaited_.index)) {
     return Nothing{};
   }
   awaited_ = part;
@@ -93,9 +98,9 @@ Result<Nothing> IncomingTransfer::take(TransferPart part) {
 // Installing files would cost a small shard far more than one write does.
 Result<Nothing> IncomingTransfer::install_whole(TransferPart part) {
   auto batch =
-      part.base
-          ? Batch{replication_log::record_of(part.shard, *part.base, part.version, part.batch)}
-          : erasures_before(part);
+      part.snapshot
+          ? erasures_before(part)
+          : Batch{replication_log::record_of(part.shard, part.replaces, part.version, part.batch)};
   std::ranges::move(part.batch, std::back_inserter(batch));
   return store_.install(part, [&] { return store_.disk().write(batch); });
 }

@@ -10,7 +10,7 @@
 namespace serene {
 
 // Where the copy in this store parts from its owner's history.
-Divergence divergence_of(const Store& store, Shard shard, const replication_log::History& owners,
+Divergence divergence_of(const Store& store, Shard shard, const History& owners,
                          std::size_t most_key_bytes);
 
 // The shard as it stood when the transfer began: the keys in which the copy differs if both logs

@@ -32,7 +32,7 @@ template <class C, class Part>
 void ask_owners(const Call<C>& call, const Part& request, const std::vector<Shard>& shards,
                 Unserved unserved, auto then) {
   scatter(call, command_of(request), shards, unserved,
-          [call, then](const Gathered<std::string>& encoded) mutable {
+          [call, then = std::move(then)](const Gathered<std::string>& encoded) mutable {
             Gathered<ReplyTo<Part>> gathered{.missing = encoded.missing};
             for (const auto& part : encoded.parts)
               gathered.parts.push_back(decode<ReplyTo<Part>>(part));

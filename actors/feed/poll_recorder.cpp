@@ -38,7 +38,8 @@ ParseJob parse_job_for(const Context& node, const Url& url, const FeedRecord& fe
                .seen = seen_lists::read(node.store.disk(), home_of(url), url.text()),
                .now = node.now(),
                .is_first = !feed.body_hash,
-               .news_after = feed.news_after};
+               .news_after = feed.news_after,
+               .rebuilt = feed.rebuilt};
   if (feed.half_stored) job.stored = stored_revisions(node.store, url);
   return job;
 }

@@ -15,6 +15,7 @@ void take_over(Change& change, const Url& url, FeedRecord& feed, const PriorStat
   if (!prior.title.empty()) feed.title = prior.title;
   if (!prior.site_url.empty()) feed.site_url = prior.site_url;
   feed.news_after = prior.news_after;
+  feed.rebuilt = prior.rebuilt;
   feed.next_poll_at = std::max(feed.next_poll_at, prior.next_poll_at);
   if (!prior.known_ids.empty())
     change.put(Table::seen, url.text(), Seen{.known_ids = prior.known_ids});

@@ -38,6 +38,7 @@ class Supervisor : public TypedActor<Supervisor, SupervisorActor> {
       keep(Kind::peers, spawn_peers);
       keep(Kind::standby, spawn_standby);
       keep(Kind::replicator, spawn_replicator);
+      keep(Kind::carrier, spawn_carrier);
       keep(Kind::lease, spawn_lease);
       keep(Kind::cluster, spawn_cluster);
     }

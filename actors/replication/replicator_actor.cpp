@@ -1,6 +1,6 @@
 #include <spdlog/spdlog.h>
 
-#include <set>
+#include <list>
 
 #include "actors/replication/sender.hpp"
 #include "actors/replication/spawn.hpp"
@@ -10,11 +10,13 @@
 namespace serene {
 namespace {
 
+// The least time from one answer of a follower to the next message, so that writes travel together.
 constexpr Duration gathering_time = 50ms;
+constexpr Duration gathering_time_when_awaited = 10ms;
 constexpr Duration timeout = 1min;
 
-// Carries the sender's messages to the other nodes. It has a thread of its own, and reads only a
-// message's worth from the store in one turn.
+// Carries the sender's messages to the other nodes, and tells when a write has reached them. It has
+// a thread of its own, and reads only a message's worth from the store in one turn.
 class Replicator : public TypedActor<Replicator, ReplicatorActor> {
  public:
   Replicator(caf::actor_config& config, const std::shared_ptr<Context>& context)
@@ -25,7 +27,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
 
   void on(Written written) {
     sender_.note(std::move(written.write), now());
-    alarm_.set(now() + gathering_time);
+    sending_.set(now() + gathering_time);
   }
 
   void on(const SetFollowers& plan) {
@@ -34,49 +36,111 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
       if (sender_.set_followers(shard, plan.by_shard[shard], now()))
         std::ignore = node().store.write(Change{shard});
     }
+    review_waits();
     send_to_all();
   }
 
-  void on(StopShard stopped) { sender_.set_followers(stopped.shard, {}, now()); }
+  void on(StopShard stopped) {
+    sender_.set_followers(stopped.shard, {}, now());
+    review_waits();
+  }
+
+  void on(AwaitCopies request, Respond<Nothing> respond) {
+    Wait wait{std::move(request.versions), now(), std::move(respond)};
+    if (has_ended(wait)) return;
+    waits_.push_back(std::move(wait));
+    reviewing_.set(now() + timing().check_every / 4);
+    send_to_all();
+  }
 
   void on(DescribeReplication /*describe*/, const Respond<ReplicationReport>& respond) {
-    respond(sender_.report(now()));
+    auto report = sender_.report(now());
+    for (const auto& wait : waits_) {
+      for (const auto& [shard, version] : wait.versions) {
+        for (const auto& replica : sender_.lacking(shard, version).value_or(Replicas{}))
+          report.by_shard[shard].holding_up_since.try_emplace(replica.node, wait.since);
+      }
+    }
+    respond(std::move(report));
   }
 
  private:
+  using Replicas = std::vector<ReplicaId>;
+
+  struct Wait {
+    std::map<Shard, Position> versions;  // those that are still to be copied
+    Time since;
+    Respond<Nothing> respond;
+  };
+
+  struct Peer {
+    Time answered_at;
+    Time resting_until;  // after a failure
+  };
+
+  const Timing& timing() const { return node().environment.timing; }
+
+  // Answers it, if it can be.
+  bool has_ended(Wait& wait) {
+    bool moved = false;
+    std::erase_if(wait.versions, [&](const auto& wanted) {
+      const auto& [shard, version] = wanted;
+      const auto lacking = sender_.lacking(shard, version);
+      moved |= !lacking && node().store.open_epoch(shard) != version.epoch;
+      return lacking && lacking->empty();
+    });
+    if (wait.versions.empty()) {
+      wait.respond(Nothing{});
+    } else if (moved || now() > wait.since + 2 * timing().lease) {
+      wait.respond(fail(ErrorCode::out_of_reach, "the shard's standby has not confirmed it"));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void review_waits() {
+    waits_.remove_if([this](Wait& wait) { return has_ended(wait); });
+    if (waits_.empty()) return;
+    // The cluster actor can take a standby off the table.
+    if (now() >= waits_.front().since + timing().check_every / 4) node().copying_failed = true;
+    reviewing_.set(now() + timing().check_every / 4);
+  }
+
   void send_to_all() {
     for (const auto& each : node().settings().nodes) {
-      if (each.name != node().self.name && !resting_.contains(each.name)) send_to(each.name);
+      if (each.name != node().self.name) send_to(each.name);
     }
   }
 
-  void send_to(const std::string& peer) {
-    auto message = sender_.next_for(peer);
+  void send_to(const std::string& name) {
+    const auto& [answered_at, resting_until] = peers_[name];
+    auto due = answered_at + (waits_.empty() ? gathering_time : gathering_time_when_awaited);
+    if (now() < due && sender_.is_behind(name)) due = now();
+    due = std::max(due, resting_until);
+    if (now() < due) return sending_.set(due);
+
+    auto message = sender_.next_for(name);
     if (!message) return;
-    ask_node(peer, std::move(*message), timeout, [this, peer](const Result<Replicated>& answer) {
-      if (!answer) node().copying_failed = true;
+    ask_node(name, std::move(*message), timeout, [this, name](const Result<Replicated>& answer) {
       if (!answer && answer.error().code != ErrorCode::out_of_reach && failure_log_.allows()) {
-        spdlog::warn("copy_failed standby={} error={}", in_quotes(peer),
+        spdlog::warn("copy_failed standby={} error={}", in_quotes(name),
                      in_quotes(answer.error().message));
       }
-      if (!sender_.acknowledge(peer, answer, now()))
-        return rest(peer, node().environment.timing.check_every);
-      sender_.is_behind(peer) ? send_to(peer) : rest(peer, gathering_time);
-    });
-  }
-
-  void rest(const std::string& peer, Duration time) {
-    resting_.insert(peer);
-    after(time, [this, peer] {
-      resting_.erase(peer);
-      send_to(peer);
+      const bool taken = sender_.acknowledge(name, answer, now());
+      if (!answer || sender_.has_unread()) node().copying_failed = true;
+      peers_[name] = {now(), taken ? now() : now() + timing().check_every};
+      review_waits();
+      send_to(name);
     });
   }
 
   Sender sender_{node().store, node().environment.replication};
-  std::set<std::string> resting_;
+  std::map<std::string, Peer> peers_;
+  std::list<Wait> waits_;  // oldest first
   LogThrottle failure_log_;
-  Alarm alarm_{*this, [this] { send_to_all(); }};
+  Alarm sending_{*this, [this] { send_to_all(); }};
+  Alarm reviewing_{*this, [this] { review_waits(); }};
 };
 
 }  // namespace

@@ -57,7 +57,8 @@ void Sender::drop_acknowledged(Stream& stream) {
   }
 }
 
-bool Sender::set_followers(Shard shard, const std::vector<ReplicaId>& replicas, Time now) {
+bool Sender::set_followers(Shard shard, const Followers& followers, Time now) {
+  const auto& replicas = followers.fed;
   auto& stream = streams_[shard];
   std::erase_if(stream.followers, [&](const Follower& follower) {
     if (std::ranges::count(replicas, follower.replica) > 0) return false;
@@ -71,7 +72,33 @@ bool Sender::set_followers(Shard shard, const std::vector<ReplicaId>& replicas, 
     stream.followers.push_back({.replica = replica, .behind_since = now});
   }
   drop_acknowledged(stream);
+  set_awaited(shard, followers);
   return stream.followers.size() > kept;
+}
+
+void Sender::set_awaited(Shard shard, const Followers& followers) {
+  auto& stream = streams_[shard];
+  const bool same_epoch = std::exchange(stream.epoch, followers.epoch) == followers.epoch;
+  std::erase_if(stream.awaited, [&](const Awaited& each) {
+    return !same_epoch || std::ranges::count(followers.awaited, each.replica) == 0;
+  });
+  for (const auto& replica : followers.awaited) {
+    if (std::ranges::count(stream.awaited, replica, &Awaited::replica) > 0) continue;
+    const auto fed = std::ranges::find(stream.followers, replica, &Follower::replica);
+    const bool follows = fed != stream.followers.end() && fed->state == State::following;
+    stream.awaited.push_back(
+        {replica, store_.head(shard).version, follows ? fed->copied : Position{}});
+  }
+}
+
+std::optional<std::vector<ReplicaId>> Sender::lacking(Shard shard, Position version) const {
+  const auto& stream = streams_[shard];
+  if (stream.epoch != version.epoch) return std::nullopt;
+  std::vector<ReplicaId> replicas;
+  for (const auto& each : stream.awaited) {
+    if (each.copied < version) replicas.push_back(each.replica);
+  }
+  return replicas;
 }
 
 Sender::Follower* Sender::follower_on(const std::string& node, Shard shard) {
@@ -107,6 +134,9 @@ std::optional<Replicate> Sender::next_for(const std::string& node) {
 void Sender::add_to(Draft& draft, Peer& peer, Shard shard, Follower& follower) {
   auto& message = draft.message;
   message.store = follower.replica.store;
+  // A copy is read before it is replaced.
+  if (follower.state == State::unread && store_.lineage(shard).covers(follower.divergence.version))
+    follower.state = State::compared;
   if (follower.state == State::unknown) {
     message.shards.push_back(shard);
   } else if (follower.state == State::following) {
@@ -119,7 +149,7 @@ void Sender::add_to(Draft& draft, Peer& peer, Shard shard, Follower& follower) {
       message.writes.push_back(next->write);
     }
   } else if (follower.state == State::diverged) {
-    message.histories[shard] = replication_log::history_of(store_.disk(), shard);
+    message.histories[shard] = store_.lineage(shard).own;
   } else if (follower.state == State::compared && !peer.transfer &&
              draft.transfer_bytes < limits_.message_bytes) {
     peer.transfer.emplace(store_, shard, std::exchange(follower.divergence, {}), limits_.key_bytes);
@@ -158,7 +188,8 @@ bool Sender::acknowledge(const std::string& node, const Result<Replicated>& answ
   for (const auto& [shard, divergence] : answer->divergences) {
     auto* follower = follower_on(node, shard);
     if (follower == nullptr || follower->state != State::diverged) continue;
-    follower->state = State::compared;
+    const bool covered = store_.lineage(shard).covers(divergence.version);
+    follower->state = covered ? State::compared : State::unread;
     follower->divergence = divergence;
   }
   // A node whose disk refuses every write may still answer questions.
@@ -175,6 +206,9 @@ bool Sender::note_version(Shard shard, Follower& follower, Position copied) {
   follower.state = state_at(shard, copied);
   if (follower.state == State::following) {
     const auto next = std::ranges::lower_bound(stream.unsent, copied, {}, version_before);
+    for (auto& each : stream.awaited) {
+      if (each.replica == follower.replica) each.copied = copied;
+    }
     follower.behind_since = next == stream.unsent.end() ? std::nullopt : std::optional{next->at};
   }
   drop_acknowledged(stream);
@@ -196,7 +230,7 @@ Sender::State Sender::state_at(Shard shard, Position copied) const {
 bool Sender::is_behind(const std::string& node) const {
   const auto is_waiting = [&](const Follower& follower) {
     return follower.replica.node == node && follower.state != State::following &&
-           follower.state != State::ahead;
+           !follower.is_unread();
   };
   return unsent_bytes_ > limits_.message_bytes ||
          std::ranges::any_of(streams_, [&](const Stream& stream) {
@@ -204,14 +238,26 @@ bool Sender::is_behind(const std::string& node) const {
          });
 }
 
+bool Sender::has_unread() const {
+  return std::ranges::any_of(streams_, [](const Stream& stream) {
+    return std::ranges::any_of(stream.followers, &Follower::is_unread);
+  });
+}
+
 ReplicationReport Sender::report(Time now) const {
   ReplicationReport report{.bytes_sent = bytes_sent_};
   for (const Shard shard : all_shards()) {
-    for (const auto& follower : streams_[shard].followers) {
+    const auto& stream = streams_[shard];
+    for (const auto& follower : stream.followers) {
       const bool following = follower.state == State::following;
-      report.by_shard[shard].push_back({follower.replica, following,
-                                        following && follower.copied == store_.head(shard).version,
-                                        now - follower.behind_since.value_or(now)});
+      const auto awaited = std::ranges::find(stream.awaited, follower.replica, &Awaited::replica);
+      report.by_shard[shard].followers.push_back(
+          {.replica = follower.replica,
+           .following = following,
+           .complete = following && follower.copied == store_.head(shard).version,
+           .lag = now - follower.behind_since.value_or(now),
+           .has_all_shown = awaited != stream.awaited.end() && awaited->copied >= awaited->since,
+           .unread = follower.is_unread()});
     }
   }
   for (const auto& [node, peer] : peers_) {

@@ -22,7 +22,11 @@ class Sender {
   void note(ShardWrite write, Time now);
 
   // Gives true if any of them is new.
-  bool set_followers(Shard shard, const std::vector<ReplicaId>& replicas, Time now);
+  bool set_followers(Shard shard, const Followers& followers, Time now);
+
+  // The awaited replicas that lack a version. Gives nothing until the followers of its epoch are
+  // set.
+  std::optional<std::vector<ReplicaId>> lacking(Shard shard, Position version) const;
 
   // The next message for a node, if there is anything to send and the last one has been answered.
   std::optional<Replicate> next_for(const std::string& node);
@@ -32,6 +36,9 @@ class Sender {
   // Whether the node has more coming than new writes, which are worth gathering for a moment.
   bool is_behind(const std::string& node) const;
 
+  // Whether some follower waits for its copy to be read.
+  bool has_unread() const;
+
   ReplicationReport report(Time now) const;
 
  private:
@@ -39,9 +46,10 @@ class Sender {
     unknown,       // its version has to be asked for
     following,     // the writes in memory continue from its version
     diverged,      // they do not, so its divergence has to be asked for
+    unread,        // it has writes that must be carried into the shard first
     compared,      // its transfer can start
     transferring,  // and has
-    ahead,         // it has a later epoch, so this node is about to lose the shard
+    ahead,         // it has a higher epoch, so the shard is about to be lost or claimed again
   };
 
   struct Follower {
@@ -50,6 +58,8 @@ class Sender {
     Position copied;  // or, while transferring, about to be
     std::optional<Time> behind_since;
     Divergence divergence;
+
+    bool is_unread() const { return state == State::unread || state == State::ahead; }
   };
 
   struct Unsent {
@@ -57,7 +67,15 @@ class Sender {
     Time at;
   };
 
+  struct Awaited {
+    ReplicaId replica;
+    Position since;  // what was shown before then may have been shown without it
+    Position copied;
+  };
+
   struct Stream {
+    std::uint64_t epoch = 0;  // of the followers
+    std::vector<Awaited> awaited;
     std::deque<Unsent> unsent;  // writes that some follower has not acknowledged
     std::size_t bytes = 0;
     std::uint64_t last_sequence = 0;  // the shard's, after the last write that was noted
@@ -74,6 +92,7 @@ class Sender {
 
   struct Draft;
 
+  void set_awaited(Shard shard, const Followers& followers);
   Follower* follower_on(const std::string& node, Shard shard);
   void add_to(Draft& draft, Peer& peer, Shard shard, Follower& follower);
   void add_part(Draft& draft, Peer& peer);

@@ -6,5 +6,6 @@ namespace serene {
 
 ReplicatorActor spawn_replicator(const Spawner& spawner);
 StandbyActor spawn_standby(const Spawner& spawner);
+CarrierActor spawn_carrier(const Spawner& spawner);
 
 }  // namespace serene

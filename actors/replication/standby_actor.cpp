@@ -1,3 +1,4 @@
+#include "actors/replication/copy_pages.hpp"
 #include "actors/replication/receiver.hpp"
 #include "actors/replication/spawn.hpp"
 
@@ -26,9 +27,22 @@ class Standby : public TypedActor<Standby, StandbyActor> {
 
   void on(ListCopies /*list*/, const Respond<StoredCopies>& respond) {
     StoredCopies copies{node().store.identity().id};
-    for (const Shard shard : all_shards())
-      copies.versions.push_back(node().store.head(shard).version);
+    for (const Shard shard : all_shards()) {
+      // In this order, a copy that is said to be closed has its owner's last write.
+      const bool open = node().store.open_epoch(shard).has_value();
+      const auto head = node().store.head(shard);
+      copies.by_shard.push_back({head.version, head.founding, open});
+    }
     respond(std::move(copies));
+  }
+
+  void on(const ReadCopy& request, const Respond<CopyPage>& respond) {
+    respond(read_copy(node().store, request, node().environment.replication));
+  }
+
+  void on(const CoversCopy& copy, const Respond<bool>& respond) {
+    when_synced([respond, covers = node().store.lineage(copy.shard).covers(copy.version)](
+                    const Result<Nothing>& synced) { respond(synced && covers); });
   }
 
  private:

@@ -35,6 +35,7 @@ enum class Kind : std::uint8_t {
   subscriptions,
   lease,
   hub,
+  carrier,
 };
 
 struct KindText {
@@ -55,6 +56,7 @@ inline constexpr auto kind_texts = std::to_array<KindText>({
     {"standby", "receives copies"},      {"supervisor", "restarts actors"},
     {"door", "answers other nodes"},     {"subscriptions", "keeps subscriptions"},
     {"lease", "renews the lease"},       {"hub", "keeps one WebSub lease"},
+    {"carrier", "reads other copies"},
 });
 
 inline std::string_view name_of(Kind kind) {

@@ -32,25 +32,32 @@ std::optional<std::string> Context::blocked_reason() const {
   for (const auto* problem : {&supervisor_problem, &signer_problem}) {
     if (auto text = problem->get(); !text.empty()) return text;
   }
-  if (auto reason = environment.disk.blocked_reason()) return reason;
-  if (auto reason = environment.transport.blocked_reason()) return reason;
-  if (auto reason = environment.parser.blocked_reason()) return reason;
+  if (auto reason = machine_problem()) return reason;
   // The log comes last, since its cure is to read it, which the other faults may prevent.
   if (store.event_bytes() < settings().events.disk_budget) return std::nullopt;
   return fmt::format("the event log has reached its disk budget of {} bytes{}",
                      settings().events.disk_budget, log_holder.get());
 }
 
+std::optional<std::string> Context::machine_problem() const {
+  if (auto reason = environment.disk.blocked_reason()) return reason;
+  if (auto reason = environment.transport.blocked_reason()) return reason;
+  return environment.parser.blocked_reason();
+}
+
 std::optional<std::string> Context::trouble() const {
   if (auto reason = blocked_reason()) return reason;
-  // A cluster that has taken its time from a clock that is far behind would poll nothing.
-  if (const auto offset = std::chrono::abs(clock_offset.load()); offset > 15min) {
+  // The cluster may have taken its time from a wrong clock, unless this one has since come to
+  // agree.
+  if (const auto offset = std::min(std::chrono::abs(clock_offset.load()),
+                                   std::chrono::abs(environment.clock.wall() - now()));
+      offset > 15min) {
     return fmt::format(
         "its machine's clock is {} from the cluster's time; correct the clocks, and then stop all "
         "the nodes before you start them",
         describe(offset));
   }
-  for (const auto* problem : {&etcd_refusal, &shard_problem}) {
+  for (const auto* problem : {&etcd_refusal, &shard_problem, &link_problem}) {
     if (auto text = problem->get(); !text.empty()) return text;
   }
   return std::nullopt;

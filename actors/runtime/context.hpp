@@ -15,7 +15,7 @@
 #include "actors/runtime/services.hpp"
 #include "actors/runtime/signal.hpp"
 #include "base/histogram.hpp"
-#include "base/tokens.hpp"
+#include "base/instruction.hpp"
 #include "storage/store.hpp"
 
 namespace serene {
@@ -70,8 +70,10 @@ struct Counters {
 };
 
 struct KnownTokens {
-  TokenList list;
-  Time read_at;
+  Instructions instructions;
+  std::optional<Time> current_at;  // it has every change that was acknowledged by then
+  bool saved = true;
+  SERENE_FIELDS(instructions, current_at)
 };
 
 // What the actors of one node share. Everything in it is safe to use from any thread.
@@ -87,7 +89,11 @@ struct Context {
 
   // Why the node starts no scheduled work, if it does not.
   std::optional<std::string> blocked_reason() const;
-  // That, or what else keeps it from doing all its work. It is ready when there is no trouble.
+  // The part of that which lies in its own machine, so that another node could do the work.
+  std::optional<std::string> machine_problem() const;
+
+  // Its `blocked_reason`, or what else keeps it from doing all its work. It is ready when there is
+  // no trouble.
   std::optional<std::string> trouble() const;
 
   // From here on, the janitor drops acknowledged events before their retention is over.
@@ -111,7 +117,7 @@ struct Context {
   ActorStats actor_stats;
   Counters counters;
   RequestLog request_log;
-  Shared<KnownTokens> tokens;  // as etcd last gave them
+  Shared<KnownTokens> tokens;
   Shared<std::set<std::string>> reachable_peers;
   Signal event_signal{environment.incarnation};  // raised when there may be more events to read
   std::atomic<bool> room_requested = false;  // the janitor knows that the event log is nearly full
@@ -121,6 +127,7 @@ struct Context {
   Shared<std::string> coordinator_problem;
   Shared<std::string> etcd_refusal;  // why etcd takes no writes, though it is in reach
   Shared<std::string> shard_problem;
+  Shared<std::string> link_problem;
   std::atomic<bool> etcd_lost = false;           // the latest check failed
   std::atomic<bool> etcd_write_failed = false;   // since the cluster actor last looked
   std::atomic<bool> copying_failed = false;      // likewise

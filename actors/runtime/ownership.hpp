@@ -40,6 +40,9 @@ class Ownership {
     return shards;
   }
 
+  // Whether it goes on without its newest copies.
+  std::atomic<bool>& given_up(Shard shard) { return shards_[shard].given_up; }
+
   // Every host of the shard counts as contacted at this time (R2).
   Time serving_since(Shard shard) const { return shards_[shard].since; }
 
@@ -77,6 +80,7 @@ class Ownership {
     std::atomic<Time> since{};
     std::atomic<std::uint64_t> served_epoch = 0;
     std::atomic<std::uint64_t> granted_epoch = 0;
+    std::atomic<bool> given_up = false;
     std::atomic<int> transfers = 0;
     std::atomic<int> unstored = 0;
   };

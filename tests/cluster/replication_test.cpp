@@ -56,21 +56,32 @@ struct Traffic {
     bytes += size;
     largest_message = std::max(largest_message, size);
     writes += message.writes.size();
-    for (const auto& part : message.parts) ++(part.base ? delta_parts : snapshot_parts);
+    for (const auto& part : message.parts) ++(part.snapshot ? snapshot_parts : delta_parts);
   }
 };
+
+// Stands in for the carrier, as these copies have no events or instructions.
+void read_copy_of(Replica& follower, Replica& owner) {
+  const auto ours = owner.store.lineage(shard);
+  const auto theirs = follower.store.lineage(shard);
+  if (ours.covers(theirs.version())) return;
+  Change change{shard};
+  change.put(Table::carried, "", ours.carried_with(theirs));
+  value_or_throw(owner.store.write(std::move(change)));
+}
 
 // Sends all that the owner has for the follower, with no loss.
 Traffic catch_up(Replica& owner, Replica& follower) {
   Traffic traffic;
-  owner.sender->set_followers(shard, {follower.id}, {});
+  read_copy_of(follower, owner);
+  owner.sender->set_followers(shard, {.fed = {follower.id}}, {});
   for (int round = 0; round < 1000; ++round) {
     const auto message = owner.sender->next_for(follower.id.node);
     if (!message) break;
     traffic.count(*message);
     owner.sender->acknowledge(follower.id.node, follower.receiver->receive(*message), {});
   }
-  EXPECT_TRUE(owner.sender->report({}).by_shard[shard].at(0).complete);
+  EXPECT_TRUE(owner.sender->report({}).by_shard[shard].followers.at(0).complete);
   EXPECT_EQ(follower.rows(), owner.rows());
   return traffic;
 }
@@ -126,6 +137,40 @@ TEST_P(Copying, AnOwnerThatDiedWithUncopiedWritesIsCutBack) {
   EXPECT_LT(traffic.bytes, 2'000);
 }
 
+TEST_P(Copying, ACopyWithWritesOfItsOwnIsNotReplacedUntilItHasBeenRead) {
+  a.write("only here", "never copied");
+  a.store.close(shard);
+  value_or_throw(b.store.open(shard, 2));
+  const auto before = a.rows();
+  b.sender->set_followers(shard, {.fed = {a.id}}, {});
+  while (const auto message = b.sender->next_for("a"))
+    b.sender->acknowledge("a", a.receiver->receive(*message), {});
+  EXPECT_EQ(a.rows(), before);
+  EXPECT_TRUE(b.sender->report({}).by_shard[shard].followers.at(0).unread);
+  catch_up(b, a);
+}
+
+TEST_P(Copying, AWriteIsLackingUntilTheAwaitedReplicaHasItOrIsNoLongerAwaited) {
+  const auto has_all_shown = [&] {
+    return a.sender->report({}).by_shard[shard].followers.at(0).has_all_shown;
+  };
+  a.write("1", "shown without b");
+  EXPECT_FALSE(a.sender->lacking(shard, a.version())) << "its epoch has no followers yet";
+  a.sender->set_followers(shard, {1, {b.id}, {b.id}}, {});
+  EXPECT_THAT(a.sender->lacking(shard, a.version()).value(), testing::ElementsAre(b.id));
+  EXPECT_FALSE(has_all_shown());
+
+  a.sender->acknowledge("b", b.receiver->receive(a.sender->next_for("b").value()), {});
+  EXPECT_THAT(a.sender->lacking(shard, a.version()).value(), testing::IsEmpty());
+  EXPECT_TRUE(has_all_shown());
+
+  a.write("1", "not copied");
+  a.sender->set_followers(shard, {1, {}, {b.id}}, {});
+  EXPECT_THAT(a.sender->lacking(shard, a.version()).value(), testing::ElementsAre(b.id));
+  a.sender->set_followers(shard, {1}, {});
+  EXPECT_THAT(a.sender->lacking(shard, a.version()).value(), testing::IsEmpty());
+}
+
 TEST_P(Copying, WritesThatOverflowTheMemoryComeFromTheLog) {
   for (int number = 0; number < 30; ++number)
     a.write(std::to_string(number), std::string(500, 'y'));
@@ -145,7 +190,7 @@ TEST_P(Copying, ALogThatNoLongerReachesBackMeansASnapshot) {
 }
 
 TEST_P(Copying, LagIsTheAgeOfTheOldestWriteThatIsNotAcknowledged) {
-  const auto lag = [&] { return a.sender->report(Time{5s}).by_shard[shard].at(0).lag; };
+  const auto lag = [&] { return a.sender->report(Time{5s}).by_shard[shard].followers.at(0).lag; };
   EXPECT_EQ(lag(), 0s);
   a.write("1", "new");
   const auto message = a.sender->next_for("b").value();
@@ -237,6 +282,7 @@ class Weather {
     const auto before = to.version();
     auto answer = to.receiver->receive(message);
     EXPECT_GE(to.version(), before) << "a copy never goes back";
+    EXPECT_TRUE(to.store.lineage(shard).covers(before)) << "a copy is read before it is replaced";
     return answer;
   }
 
@@ -246,7 +292,11 @@ class Weather {
     for (const auto& node : nodes_) {
       if (&node != &from) others.push_back(node.id);
     }
-    if (&from == owner_) from.sender->set_followers(shard, others, {});
+    if (&from == owner_) from.sender->set_followers(shard, {.fed = others}, {});
+    if (&from == owner_ && !from.store.lineage(shard).covers(to.version()) && random_() % 2 == 0) {
+      read_copy_of(to, from);
+      remember();
+    }
     const auto message = from.sender->next_for(to.id.node);
     if (!message) return;
     traffic.count(*message);
