@@ -30,6 +30,11 @@ groups:
         annotations:
           summary: "{{ $value }} shards of node {{ $labels.node }} have no current second copy; `serenebot nodes` shows the lag."
 
+      - alert: SerenebotShardsGivenUp
+        expr: serenebot_given_up_shards > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} shards of node {{ $labels.node }} went on without their newest copies, and may lack events; `serenebot losses` says which, since when, and whose disks have them."
       - alert: SerenebotPollsLate
         expr: serenebot_lag_seconds > 3600
         for: 30m

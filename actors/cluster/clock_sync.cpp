@@ -55,6 +55,7 @@ void ClockSync::compare(const std::string& peer, const ClockReading& reading, Du
     heard_.insert(peer);
     if (reading.settled)
       return settle(offset - std::clamp(0ms, difference - round_trip, difference));
+    earliest_credible_ = std::max(earliest_credible_, reading.earliest_credible);
     const bool ours_is_credible = self_.now() >= earliest_credible_;
     if (ours_is_credible == (reading.now >= earliest_credible_)) {
       node_.clock_offset = offset - ahead;

@@ -19,6 +19,7 @@ class ClockSync {
   explicit ClockSync(Actor& peers) : self_{peers}, node_{peers.node()} {}
 
   void start();
+  ClockReading reading() const { return {self_.now(), node_.clock_settled, earliest_credible_}; }
 
  private:
   void compare_with_peers();

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "actors/cluster/admission.hpp"
+#include "actors/cluster/awaited_standbys.hpp"
 #include "actors/cluster/etcd_upkeep.hpp"
+#include "actors/cluster/other_copies.hpp"
 #include "actors/cluster/owned_shards.hpp"
 #include "actors/cluster/peer_history.hpp"
 #include "actors/cluster/spare_copies.hpp"
@@ -31,6 +34,9 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
         node().environment.incarnation + node().actor_stats.totals(Kind::cluster).restarts;
     me.cluster_id = identity.cluster_id;
     me.clustered = identity.clustered;
+    me.newcomer = !identity.clustered || identity.restored;
+    me.waiting = true;
+    node().shard_problem.set("it has not joined the cluster yet");
     taking_part_ = true;
     check_now();
     watch_lease_actor();
@@ -42,6 +48,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     if (!checked.rows) return note_etcd_lost(checked.rows.error());
     if (!std::exchange(connected_, true)) node().tell<SubscriptionsActor>(ReviewSubscriptions{});
     upkeep_.run();
+    review_ability();
     auto reachable = node().reachable_peers.get();
     if (node().copying_failed.exchange(false)) stable_until_ = {};
     if (now() < stable_until_ && *checked.rows == rows_ && reachable == view_.reachable) return;
@@ -49,14 +56,14 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     stable_until_ = {};
     if (std::exchange(rows_, *checked.rows) != *checked.rows) {
       auto state = read_cluster_state(etcd(), *rows_);
-      const auto objection = state ? reason_to_stay_out(*state, view_.me) : state.error();
-      if (objection) return leave_cluster([this, objection] { node().fatal_error.set(objection); });
+      if (!state) return refuse(state.error());
       state_ = std::move(*state);
     }
     update_view();
+    if (state_.table) owned_.apply_table(*state_.table, view_.me);
+    if (!is_admitted()) return;
     if (!state_.table) return bootstrap();
     join(*state_.table);
-    owned_.apply_table(*state_.table, view_.me);
     replan();
   }
 
@@ -77,6 +84,15 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     view_.me.draining = true;
     drainers_.push_back(std::move(respond));
     check_now();
+  }
+
+  void on(WriteOff /*write_off*/, const Respond<std::size_t>& respond) {
+    write_off(now() + timing().lease, respond);
+  }
+
+  void on(WhichCluster /*which*/, const Respond<std::optional<std::uint64_t>>& respond) {
+    const bool fetching = taking_part_ && !view_.me.waiting && node().ownership.confirmed(now());
+    respond(fetching && state_.table ? std::optional{state_.table->founding} : std::nullopt);
   }
 
  private:
@@ -110,12 +126,57 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     if (owned_.leaving()) answer_drainers(fail(error));
   }
 
+  // A node says that it cannot poll only after a while, and is slower still to take that back,
+  // since either moves all its shards.
+  void review_ability() {
+    auto& unable = view_.me.unable;
+    if (node().machine_problem().has_value() == unable) unchanged_at_ = now();
+    if (now() < unchanged_at_ + (unable ? 10 : 1) * timing().lease) return;
+    unable = !unable;
+    unchanged_at_ = now();
+    check_now();
+  }
+
+  bool is_admitted() {
+    const auto reason = admission_.reason_not_to_join(state_, view_);
+    if (!reason) {
+      refuse(reason.error());
+      return false;
+    }
+    if (const bool waiting = !reason->empty(); waiting != view_.me.waiting) {
+      view_.me.waiting = waiting;
+      check_now();
+    }
+    // Of two that join at once, each must see the other's key as it is after joining.
+    const auto has_joined = [&](const Member& each) {
+      return each.incarnation == view_.me.incarnation && !each.waiting;
+    };
+    if (reason->empty()) return std::ranges::any_of(state_.members, has_joined);
+    owned_.end_all();
+    stand_by(*reason);
+    return false;
+  }
+
+  void stand_by(const std::string& reason) {
+    if (owned_.leaving()) return leave_cluster([this] { answer_drainers(Nothing{}); });
+    if (node().shard_problem.get() != reason)
+      spdlog::info("waiting_to_join reason={}", in_quotes(reason));
+    node().coordinator_problem.set(reason);
+    node().shard_problem.set(reason);
+    next_check_.set(now() + timing().check_every / 4);
+  }
+
+  void refuse(const Error& objection) {
+    leave_cluster([this, objection] { node().fatal_error.set(objection); });
+  }
+
   void update_view() {
+    view_.founding = state_.table ? state_.table->founding : 0;
     std::vector<Member> peers;
     for (const auto& member : state_.members) {
       if (member.replica.node == node().self.name) continue;
       const auto why = disagreement(view_.me, member);
-      if (!why) peers.push_back(member);
+      if (!why && !member.waiting) peers.push_back(member);
       if (why && std::exchange(last_refused_, member.incarnation) != member.incarnation) {
         spdlog::error("node_refused node={} reason={}", in_quotes(member.replica.node),
                       in_quotes(*why));
@@ -130,6 +191,12 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     names.erase("");
     names.erase(node().self.name);
     history_.update(view_, names, peers, now());
+    node().link_problem.set(
+        view_.cut_off.empty()
+            ? ""
+            : fmt::format("it cannot reach node {}, so redirects, pages and icons on that node's "
+                          "hosts wait",
+                          fmt::join(view_.cut_off, " or ")));
   }
 
   // Creates the first shard table. Each node first publishes the versions of its shards, so that no
@@ -140,31 +207,28 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
       owned_.end_all();
       for (const Shard shard : all_shards())
         me.versions.push_back(node().store.head(shard).version);
-      bootstrapping_since_ = now();
       return check_now();
     }
     auto members = view_.peers;
     members.push_back(me);
-    const bool all_told = std::ranges::all_of(
-        members, [](const Member& member) { return member.versions.size() == shard_count; });
-    const bool rebuilding = std::ranges::any_of(members, &Member::clustered);
-    const auto timeout =
-        rebuilding ? node().settings().give_up_after : (me.cluster_id != 0 ? 0ms : timing().reply);
-    const bool all_here = members.size() >= node().settings().nodes.size();
-    if (all_told && (all_here || now() >= bootstrapping_since_ + timeout) && !proposing_) {
-      spdlog::info("founding_cluster nodes={} from_earlier_stores={}", members.size(), rebuilding);
-      return propose(bootstrap_table(members));
+    if (const auto reason = admission_.reason_not_to_found(members, view_); !reason.empty())
+      return stand_by(reason);
+    if (proposing_) return;
+    std::vector<std::string> absent;
+    for (const auto& each : node().settings().nodes) {
+      const auto is_it = [&](const Member& member) { return member.replica.node == each.name; };
+      if (std::ranges::none_of(members, is_it)) absent.push_back(each.name);
     }
-    if (owned_.leaving()) return leave_cluster([this] { answer_drainers(Nothing{}); });
-    node().coordinator_problem.set("etcd has no shard table yet; waiting for the other nodes");
-    next_check_.set(now() + timing().check_every / 4);
+    spdlog::info("founding_cluster nodes={} from_earlier_stores={}", members.size(),
+                 std::ranges::any_of(members, &Member::clustered));
+    propose(bootstrap_table(members, absent, now()));
   }
 
   void join(const ShardTable& table) {
     auto& me = view_.me;
     node().coordinator_problem.set("");
+    if (!std::exchange(joined_, true)) node().store.set_cluster_id(table.cluster_id, true);
     if (me.clustered && me.versions.empty()) return;
-    if (!me.clustered) node().store.set_cluster_id(table.cluster_id, true);
     me.versions.clear();
     me.cluster_id = table.cluster_id;
     me.clustered = true;
@@ -176,7 +240,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     if (std::exchange(planning_, true)) return;
     ask(DescribeReplication{}, [this](const Result<ReplicationReport>& replication) {
       planning_ = false;
-      if (connected_ && state_.table && !proposing_)
+      if (connected_ && state_.table && !view_.me.waiting && !proposing_)
         plan(replication.value_or(ReplicationReport{}));
     });
   }
@@ -187,23 +251,26 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
       if (now() >= since + timing().presence) view_.failing.insert(name);
     }
     auto table = state_.table.value();
-    std::vector<std::vector<ReplicaId>> followers(shard_count);
-    bool stable = drainers_.empty() && !history_.in_doubt();
+    std::vector<Followers> followers(shard_count);
+    awaited_.note_revision(state_.table_revision);
+    bool settled = true;
     for (const Shard shard : all_shards()) {
       auto& row = table.rows[shard];
       if (owned_.holds(shard)) {
-        row = owned_.advance(shard, row, replication.by_shard[shard], view_);
-        if (owned_.leads(shard))
-          followers[shard] = followers_of(state_.table->rows[shard], shard, view_);
-        stable &= owned_.is_settled(shard);
+        row = advance(shard, row, replication.by_shard[shard]);
+        if (owned_.leads(shard)) followers[shard] = followers_for(shard, row);
+        settled &= is_settled(shard) && replication.by_shard[shard].holding_up_since.empty();
       } else if (!owned_.leaving() && should_claim(row, shard, view_)) {
         row = owned_.claim(shard, row, view_.me);
       }
-      spares_.review(shard, row, view_, now());
+      spares_.review(shard, row, view_);
     }
     set_followers(std::move(followers));
+    other_copies_.read();
     node().shard_problem.set(owned_.problem());
-    if (table.rows != state_.table->rows) return propose(table);
+    if (table.rows != state_.table->rows || awaited_.in_doubt()) return propose(table);
+
+    const bool stable = settled && drainers_.empty() && !history_.in_doubt();
     if (drained()) {
       if (owned_.leaving()) return leave_cluster([this] { answer_drainers(Nothing{}); });
       answer_drainers(Nothing{});
@@ -217,14 +284,35 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     next_check_.set(owned_.next_deadline());
   }
 
+  bool is_settled(Shard shard) const {
+    return owned_.is_settled(shard) && other_copies_.all_read(shard);
+  }
+
+  ShardRow advance(Shard shard, ShardRow row, const ShardReport& copying) {
+    row = owned_.advance(shard, std::move(row), copying, view_);
+    if (!owned_.serves(shard)) return row;
+    other_copies_.review(shard, row, copying.followers, view_);
+    const auto ahead = other_copies_.ahead(shard);
+    return ahead ? owned_.claim_beyond(shard, row, view_.me, *ahead) : row;
+  }
+
+  // `wanted` is the row that is about to be proposed.
+  Followers followers_for(Shard shard, const ShardRow& wanted) {
+    const auto& listed = state_.table->rows[shard];
+    const auto& next = owned_.next_standby(shard);
+    if (next != wanted.standby) next_check_.set(now() + timing().check_every / 10);
+    return {listed.epoch, followers_of(listed, shard, view_),
+            awaited_.of(shard, listed, wanted, next)};
+  }
+
   // A peer that has restarted may have been restored from a backup, which no idle shard would
   // notice. Leaving it out once makes the sender ask where its copies stand.
-  void set_followers(std::vector<std::vector<ReplicaId>> followers) {
+  void set_followers(std::vector<Followers> followers) {
     for (const auto& peer : view_.peers) {
       if (std::exchange(incarnations_[peer.replica.node], peer.incarnation) == peer.incarnation)
         continue;
       auto others = followers;
-      for (auto& replicas : others) std::erase(replicas, peer.replica);
+      for (auto& each : others) std::erase(each.fed, peer.replica);
       node().tell<ReplicatorActor>(SetFollowers{std::move(others)});
     }
     node().tell<ReplicatorActor>(SetFollowers{std::move(followers)});
@@ -256,6 +344,26 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
         }));
   }
 
+  // The table may change under it, and is then read again.
+  void write_off(Time deadline, const Respond<std::size_t>& respond) {
+    if (!connected_ || !state_.table || now() > deadline)
+      return respond(fail(ErrorCode::unavailable, "etcd does not take the change just now"));
+    auto table = *state_.table;
+    std::size_t shards = 0;
+    for (auto& row : table.rows) shards += std::exchange(row.losses, {}).empty() ? 0 : 1;
+    if (shards == 0) return respond(shards);
+    const auto key = table_key(etcd());
+    node().environment.coordinator->write(
+        {.guard = {{key, state_.table_revision}}, .puts = {{key, encode(table)}}},
+        resuming<std::int64_t>([=, this](const Result<std::int64_t>& revision) {
+          check_now();
+          if (revision.value_or(0) == 0)
+            return after(timing().check_every / 2, [=, this] { write_off(deadline, respond); });
+          spdlog::warn("losses_written_off shards={}", shards);
+          after(timing().check_every, [=] { respond(shards); });  // by when every node has seen it
+        }));
+  }
+
   void leave_cluster(const std::function<void()>& then) {
     owned_.end_all();
     taking_part_ = connected_ = false;
@@ -269,8 +377,9 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     for (const Shard shard : state_.table ? all_shards() : std::vector<Shard>{}) {
       const auto& row = state_.table->rows[shard];
       if (row.standby == view_.me.replica) ++report.standby_shards;
+      if (!row.losses.empty()) report.losses[shard] = row.losses;
       if (!owned_.holds(shard)) continue;
-      const auto& followers = replication.by_shard[shard];
+      const auto& followers = replication.by_shard[shard].followers;
       const auto standby = std::ranges::find(followers, row.standby, &FollowerState::replica);
       const bool fed = standby != followers.end();
       const bool in_reach = view_.usable(row.standby) != nullptr;
@@ -278,7 +387,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
       const auto lag = fed ? standby->lag : unfed;
       report.replication_lag = std::max(report.replication_lag, lag);
       if (!in_reach || lag > timing().lease) ++report.unprotected_shards;
-      if (!owned_.is_settled(shard)) ++report.moving_shards;
+      if (!is_settled(shard)) ++report.moving_shards;
     }
     return report;
   }
@@ -291,16 +400,20 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
                         .rebuild_after = node().settings().rebuild_after,
                         .give_up_after = node().settings().give_up_after}};
   OwnedShards owned_{*this, [this] { replan(); }};
-  SpareCopies spares_{node().store};
+  OtherCopies other_copies_{*this, [this] { replan(); }};
+  AwaitedStandbys awaited_;
+  SpareCopies spares_{*this};
+  Admission admission_{*this};
   EtcdUpkeep upkeep_{*this};
   Alarm next_check_{*this, [this] { check_now(); }};
   bool taking_part_ = false;
+  bool joined_ = false;
   bool connected_ = false;
   bool checked_lately_ = false;
   bool planning_ = false;
   bool proposing_ = false;
-  Time stable_until_;  // until then, an unchanged cluster state needs no new plan
-  Time bootstrapping_since_;
+  Time stable_until_;          // until then, an unchanged cluster state needs no new plan
+  Time unchanged_at_ = now();  // when `unable` was last right
   std::uint64_t last_refused_ = 0;
   std::map<std::string, std::uint64_t> incarnations_;  // of the peers, at the last plan
   std::vector<Respond<Nothing>> drainers_;

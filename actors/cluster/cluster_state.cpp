@@ -52,15 +52,20 @@ Result<ClusterState> read_cluster_state(const EtcdSettings& etcd,
   });
 }
 
-std::optional<Error> reason_to_stay_out(const ClusterState& state, const Member& me) {
+std::optional<Error> clash_of_settings(const ClusterState& state, const Member& me) {
   for (const auto& earlier : state.members) {
-    if (earlier.replica.node == me.replica.node) break;
+    if (earlier.replica.node == me.replica.node && !me.waiting) break;
+    if (earlier.replica.node == me.replica.node || earlier.waiting) continue;
     if (const auto why = disagreement(me, earlier)) {
       return Error{ErrorCode::bad_config,
                    "refusing to join the cluster: " + *why +
                        "; to change what all nodes must share, stop them all and then start them"};
     }
   }
+  return std::nullopt;
+}
+
+std::optional<Error> clash_of_histories(const ClusterState& state, const Member& me) {
   if (!state.table || me.cluster_id == 0 || me.cluster_id == state.table->cluster_id)
     return std::nullopt;
   return Error{

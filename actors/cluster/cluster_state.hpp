@@ -22,8 +22,10 @@ std::string member_key(const EtcdSettings& etcd, const std::string& node);
 Result<ClusterState> read_cluster_state(const EtcdSettings& etcd,
                                         std::vector<Coordinator::Row> rows);
 
-// Why a node must not join, if it must not. Of two nodes whose settings differ, the one whose
-// member key changed later stays out.
-std::optional<Error> reason_to_stay_out(const ClusterState& state, const Member& me);
+// Of two nodes whose settings differ, the one whose member key changed later stays out. The key of
+// a node that has died takes a moment to expire.
+std::optional<Error> clash_of_settings(const ClusterState& state, const Member& me);
+
+std::optional<Error> clash_of_histories(const ClusterState& state, const Member& me);
 
 }  // namespace serene

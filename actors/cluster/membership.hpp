@@ -23,8 +23,11 @@ struct Member {
   std::vector<Position> versions;  // of its shards, only while there is no table
   bool leaving = false;  // it drains because its process is about to end, and is expected back
   std::string ipv6_egress;
+  bool waiting = false;  // it has not joined yet, and the others carry on as if it were away
+  bool unable = false;   // its machine has kept it from polling, so its shards go to those that can
+  bool newcomer = false;  // its store was new, or restored, when the process started
   SERENE_FIELDS(replica, incarnation, draining, cluster_id, clustered, egress, listed_egresses,
-                shared_settings, versions, leaving, ipv6_egress)
+                shared_settings, versions, leaving, ipv6_egress, waiting, unable, newcomer)
 };
 
 // Fills in what the settings say. The caller adds the replica, the incarnation and the cluster id.

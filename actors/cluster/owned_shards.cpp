@@ -4,13 +4,47 @@
 
 #include <algorithm>
 
+#include "actors/cluster/time_held.hpp"
+#include "actors/scheduler/shard_clock.hpp"
 #include "base/text.hpp"
 
 namespace serene {
 
+namespace {
+
+// A copy from another founding never counts as newer than one from the table's own.
+bool is_newer(const StoredCopy& one, const StoredCopy& other, std::uint64_t founding) {
+  const auto rank = [&](const StoredCopy& copy) {
+    return std::pair{copy.founding == founding && copy.version != Position{}, copy.version};
+  };
+  return rank(one) > rank(other);
+}
+
+void log_losses(Shard shard, const ShardRow& row) {
+  for (const auto& loss : row.losses) {
+    std::vector<std::string> holders;
+    holders.reserve(loss.holders.size());
+    for (const auto& holder : loss.holders) holders.push_back(holder.node);
+    spdlog::error("shard_given_up shard={} events_missing_from={} until={} last_on={}", shard,
+                  loss.from == Time{} ? "ever" : to_rfc3339(loss.from), to_rfc3339(loss.until),
+                  in_quotes(fmt::format("{}", fmt::join(holders, " or "))));
+  }
+}
+
+}  // namespace
+
+ShardRow OwnedShards::claim_beyond(Shard shard, const ShardRow& row, const Member& me,
+                                   Position other) {
+  auto claim = row;
+  claim.epoch = epoch_after(std::max(row.epoch, other.epoch), me, self_.now());
+  claim.no_wait_needed = true;
+  claims_[shard] = claims_[shard].value_or(claim.epoch);
+  return claim;
+}
+
 ShardRow OwnedShards::claim(Shard shard, const ShardRow& row, const Member& me) {
-  const auto stored = node_.store.head(shard).version;
-  if (stored.epoch > row.epoch) wait_out_every_lease();
+  const auto stored = node_.store.head(shard);
+  if (stored.version.epoch > row.epoch) wait_out_every_lease();
   auto claim = claimed(row, me, stored, self_.now());
   claims_[shard] = claims_[shard].value_or(claim.epoch);
   return claim;
@@ -29,6 +63,7 @@ void OwnedShards::apply_table(const ShardTable& table, const Member& me) {
     if (const auto& owned = shards_[shard]; owned && (!mine || owned->epoch != row.epoch))
       end(shard);
     if (mine && claims_[shard] && row.epoch >= *claims_[shard]) begin(shard, row);
+    node_.ownership.given_up(shard) = !row.losses.empty();
     node_.ownership.set_owner(shard, row.owner.node);
   }
 
@@ -104,7 +139,7 @@ void OwnedShards::stop_work(Shard shard) {
   node_.store.close(shard);
 }
 
-void OwnedShards::ask_for_copies(const std::string& peer) {
+void OwnedShards::ask_for_copies(const std::string& peer, std::uint64_t founding) {
   if (!asked_for_copies_.insert(peer).second) return;
   std::map<Shard, std::uint64_t> epochs;
   for (const Shard shard : all_shards()) {
@@ -113,13 +148,13 @@ void OwnedShards::ask_for_copies(const std::string& peer) {
   }
   self_.ask_node(peer, ListCopies{}, timing().reply, [=, this](const Result<StoredCopies>& copies) {
     asked_for_copies_.erase(peer);
-    if (!copies || copies->versions.size() != shard_count) return;
+    if (!copies || copies->by_shard.size() != shard_count) return;
     for (const auto& [shard, epoch] : epochs) {
       auto& owned = shards_[shard];
       if (!owned || owned->epoch != epoch) continue;
       owned->compared_with.insert(peer);
-      if (copies->versions[shard] <= owned->newest) continue;
-      owned->newest = copies->versions[shard];
+      if (!is_newer(copies->by_shard[shard], owned->newest, founding)) continue;
+      owned->newest = copies->by_shard[shard];
       owned->newest_holder = {peer, copies->store};
     }
     replan_();
@@ -136,7 +171,7 @@ bool OwnedShards::has_compared(OwnedShard& owned, const ShardRow& row, const Loc
         owned.compared_with.contains(name))
       continue;
     const bool reachable = view.reachable.contains(name);
-    if (reachable) ask_for_copies(name);
+    if (reachable) ask_for_copies(name, view.founding);
     answered &= !reachable && name != row.standby.node && self_.now() >= owned.stage_ends;
   }
   return answered || self_.now() >= owned.stage_ends + timing().reply;
@@ -154,8 +189,9 @@ std::optional<ShardRow> OwnedShards::give_up(Shard shard, const ShardRow& row,
   return std::nullopt;
 }
 
-ShardRow OwnedShards::advance(Shard shard, ShardRow row,
-                              const std::vector<FollowerState>& followers, const LocalView& view) {
+ShardRow OwnedShards::advance(Shard shard, ShardRow row, const ShardReport& copying,
+                              const LocalView& view) {
+  const auto& followers = copying.followers;
   auto& owned = shards_[shard].value();
   if (owned.stage < Stage::serving) {
     if (const auto passed = prepare(shard, row, view)) return *passed;
@@ -163,7 +199,7 @@ ShardRow OwnedShards::advance(Shard shard, ShardRow row,
   if (!leads(shard)) return row;
 
   const auto listed = row.standby;
-  row = review_standby(shard, std::move(row), followers, view);
+  row = review_standby(shard, std::move(row), copying, view);
   const auto found = std::ranges::find(followers, row.standby, &FollowerState::replica);
   const auto standby = found == followers.end() ? FollowerState{} : *found;
   const bool moving = should_hand_over(row, shard, view);
@@ -201,17 +237,17 @@ std::optional<ShardRow> OwnedShards::prepare(Shard shard, const ShardRow& row,
   if (owned.stage == Stage::comparing && has_compared(owned, row, view))
     owned.stage = Stage::opening;
   if (owned.stage == Stage::opening) {
-    const auto ours = node_.store.head(shard).version;
-    if (owned.newest > ours && !view.departed.contains(owned.newest_holder.node)) {
-      // A copy of the same epoch lacks only its last writes, and so will do as the standby.
-      return waited ? std::optional{passed_on(row, owned.newest_holder,
-                                              owned.newest.epoch == ours.epoch)}
+    const auto head = node_.store.head(shard);
+    if (is_newer(owned.newest, {head.version, head.founding}, view.founding) &&
+        !view.departed.contains(owned.newest_holder.node)) {
+      return waited ? std::optional{passed_on(row, owned.newest_holder, /*in_sync=*/false)}
                     : std::nullopt;
     }
-    open(shard, owned);
+    open(shard, owned, view.founding);
   }
   if (owned.stage == Stage::reconciling && !owned.reconciled) reconcile(shard, owned);
   if (!owned.reconciled || !waited) return give_up(shard, row, view);
+  log_losses(shard, row);
   owned.stage = Stage::serving;
   node_.ownership.serve(shard, owned.epoch, now);
   node_.tell<SchedulerActor>(StartShard{shard});
@@ -219,8 +255,11 @@ std::optional<ShardRow> OwnedShards::prepare(Shard shard, const ShardRow& row,
   return std::nullopt;
 }
 
-void OwnedShards::open(Shard shard, OwnedShard& owned) {
-  const auto opened = node_.store.open(shard, owned.epoch);
+void OwnedShards::open(Shard shard, OwnedShard& owned, std::uint64_t founding) {
+  Result<Nothing> opened;
+  if (node_.store.open_epoch(shard) != owned.epoch)
+    opened = node_.store.open(shard, owned.epoch, founding);
+  if (opened) opened = align_with_clock(node_, shard);
   if (!opened) return note_failure(shard, owned, opened.error());
   owned.stage = Stage::reconciling;
   owned.failure.clear();
@@ -246,27 +285,34 @@ void OwnedShards::note_failure(Shard shard, OwnedShard& owned, const Error& erro
               "shard_not_served shard={} error={}", shard, in_quotes(error.message));
 }
 
-// A standby that only lags stays listed, since some second copy is better than none.
-ShardRow OwnedShards::review_standby(Shard shard, ShardRow row,
-                                     const std::vector<FollowerState>& followers,
+// A standby that only lags stays listed, since some second copy is better than none, but not
+// at the price of answers that wait for it.
+ShardRow OwnedShards::review_standby(Shard shard, ShardRow row, const ShardReport& copying,
                                      const LocalView& view) {
   auto& owned = shards_[shard].value();
   const auto now = self_.now();
+  std::vector<ReplicaId> keeping_up;
   std::vector<ReplicaId> in_sync;
-  for (const auto& [replica, following, complete, lag] : followers) {
-    const bool healthy = view.usable(replica) != nullptr && !view.failing.contains(replica.node);
-    if (healthy && following && lag <= timing().check_every) in_sync.push_back(replica);
+  for (const auto& each : copying.followers) {
+    if (view.usable(each.replica) == nullptr || view.failing.contains(each.replica.node) ||
+        !each.following || each.lag > timing().check_every)
+      continue;
+    keeping_up.push_back(each.replica);
+    if (each.has_all_shown) in_sync.push_back(each.replica);
   }
   const bool away = !row.standby.node.empty() && view.usable(row.standby) == nullptr;
-  owned.standby_away_since =
-      away ? std::optional{owned.standby_away_since.value_or(now)} : std::nullopt;
+  const auto away_for = time_held(owned.standby_away_since, away, now);
   // A shard that is settled is not looked at every second, so the time of its loss counts too.
   if (std::exchange(owned.had_standby, view.usable(row.standby) != nullptr))
     owned.protected_at = now;
-  const bool lost = view.failing.contains(row.standby.node) ||
-                    (away && now >= *owned.standby_away_since + timing().presence);
+  const auto holding_up = copying.holding_up_since.find(row.standby.node);
+  const bool in_the_way = holding_up != copying.holding_up_since.end() &&
+                          (away || now >= holding_up->second + timing().presence);
+  const bool lost =
+      view.failing.contains(row.standby.node) || in_the_way || away_for >= timing().presence;
   const auto wanted = wanted_standby(row, shard, view);
   owned.settled = !away && (row.standby == wanted || view.usable(wanted) == nullptr);
+  owned.next_standby = with_standby(row, wanted, keeping_up, lost).standby;
   return with_standby(std::move(row), wanted, in_sync, lost);
 }
 

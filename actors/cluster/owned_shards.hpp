@@ -18,13 +18,15 @@ class OwnedShards {
   // Gives the row with which this process claims a shard.
   ShardRow claim(Shard shard, const ShardRow& row, const Member& me);
 
+  // Claims a shard that is served here again, in an epoch beyond that of another node's copy.
+  ShardRow claim_beyond(Shard shard, const ShardRow& row, const Member& me, Position other);
+
   // Adds the shards whose claims have succeeded, and drops at once those that have moved.
   void apply_table(const ShardTable& table, const Member& me);
   void end_all();
 
   // Takes a shard to its next stage, and gives the row that the table should now have for it.
-  ShardRow advance(Shard shard, ShardRow row, const std::vector<FollowerState>& followers,
-                   const LocalView& view);
+  ShardRow advance(Shard shard, ShardRow row, const ShardReport& copying, const LocalView& view);
 
   // Starts to release every shard. At the deadline a shard is released even without a successor.
   void leave(Time deadline) { leaving_by_ = deadline; }
@@ -38,6 +40,9 @@ class OwnedShards {
   bool is_settled(Shard shard) const { return serves(shard) && shards_[shard]->settled; }
 
   Time protected_at(Shard shard) const { return shards_[shard]->protected_at; }
+
+  // The follower that is to be listed as the standby once it has all that was shown.
+  const ReplicaId& next_standby(Shard shard) const { return shards_[shard]->next_standby; }
 
   // When a shard is next due for another stage.
   Time next_deadline() const;
@@ -61,13 +66,14 @@ class OwnedShards {
     Stage stage = Stage::catching_up;
     Time stage_ends;  // a minimum for the stages before `serving`, and a deadline for those after
     std::set<std::string> compared_with;
-    Position newest;  // among those nodes' copies
+    StoredCopy newest;  // among those nodes' copies
     ReplicaId newest_holder;
     bool reconciling = false;
     bool reconciled = false;
     bool settled = false;
     bool had_standby = false;  // in reach, at the last plan
     std::string failure;       // why it could not be opened or reconciled
+    ReplicaId next_standby;
     std::optional<Time> standby_away_since;
     Time protected_at;  // when it was claimed, or last had a standby in reach
     Time quiet_from;    // when the shard's last responses will have been stored or cut off
@@ -81,14 +87,14 @@ class OwnedShards {
   void note_epochs(const ShardTable& table);
   void begin(Shard shard, const ShardRow& row);
   void end(Shard shard);
-  void ask_for_copies(const std::string& peer);
+  void ask_for_copies(const std::string& peer, std::uint64_t founding);
   bool has_compared(OwnedShard& owned, const ShardRow& row, const LocalView& view);
   std::optional<ShardRow> give_up(Shard shard, const ShardRow& row, const LocalView& view);
   std::optional<ShardRow> prepare(Shard shard, const ShardRow& row, const LocalView& view);
-  void open(Shard shard, OwnedShard& owned);
+  void open(Shard shard, OwnedShard& owned, std::uint64_t founding);
   void reconcile(Shard shard, OwnedShard& owned);
   static void note_failure(Shard shard, OwnedShard& owned, const Error& error);
-  ShardRow review_standby(Shard shard, ShardRow row, const std::vector<FollowerState>& followers,
+  ShardRow review_standby(Shard shard, ShardRow row, const ShardReport& copying,
                           const LocalView& view);
   void wind_down(Shard shard, OwnedShard& owned);
   void close_for_handover(Shard shard, OwnedShard& owned);

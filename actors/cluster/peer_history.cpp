@@ -1,15 +1,9 @@
 #include "actors/cluster/peer_history.hpp"
+#include "actors/cluster/time_held.hpp"
 
 #include <algorithm>
 
 namespace serene {
-namespace {
-
-void note_since(std::optional<Time>& since, bool holds, Time now) {
-  since = holds ? std::optional{since.value_or(now)} : std::nullopt;
-}
-
-}  // namespace
 
 void PeerHistory::note_etcd_lost() {
   connected_since_.reset();
@@ -20,16 +14,19 @@ void PeerHistory::note_etcd_lost() {
 
 void PeerHistory::update(LocalView& view, const std::set<std::string>& names,
                          const std::vector<Member>& members, Time now) {
-  note_since(connected_since_, true, now);
+  time_held(connected_since_, true, now);
   for (const auto& name : names) peers_[name];
   for (const auto& member : members) peers_[member.replica.node].member = member;
-  view = {.me = view.me, .reachable = view.reachable, .failing = view.failing};
+  view = {.me = view.me,
+          .founding = view.founding,
+          .reachable = view.reachable,
+          .failing = view.failing};
   in_doubt_ = false;
   for (auto& [name, peer] : peers_) {
     const bool listed =
         std::ranges::any_of(members, [&](const Member& each) { return each.replica.node == name; });
-    note_since(peer.missing_since, !listed, now);
-    note_since(peer.cut_since, listed && !view.reachable.contains(name), now);
+    time_held(peer.missing_since, !listed, now);
+    time_held(peer.cut_since, listed && !view.reachable.contains(name), now);
     classify(name, peer, view, now);
   }
 }
@@ -45,13 +42,14 @@ void PeerHistory::classify(const std::string& name, Peer& peer, LocalView& view,
   const bool departed = has_departed(peer, reachable, now);
   const bool cut_off = peer.cut_since && now > *peer.cut_since + waits_.for_link;
   in_doubt_ |= peer.missing_since ? !departed : peer.cut_since && !cut_off;
+  if (cut_off) view.cut_off.insert(name);
   if (departed) {
     peer.member.reset();
     view.departed.insert(name);
     if (now > *peer.missing_since + waits_.give_up_after) view.given_up.insert(name);
   }
   if (peer.member) view.peers.push_back(*peer.member);
-  note_since(peer.away_since, !peer.member || !reachable, now);
+  time_held(peer.away_since, !peer.member || !reachable, now);
   const bool lately_gone =
       peer.away_since && now < *peer.away_since + waits_.rebuild_after && !cut_off;
   if (lately_gone || (peer.member && peer.member->leaving)) view.awaited.insert(name);

@@ -29,7 +29,7 @@ class Peers : public TypedActor<Peers, PeersActor> {
   }
 
   void on(ReadClock /*read*/, const Respond<ClockReading>& respond) {
-    respond(ClockReading{now(), node().clock_settled});
+    respond(clock_sync_.reading());
   }
 
   void on(const CallPeer& call, const Respond<std::string>& respond) {

@@ -6,14 +6,20 @@ namespace serene {
 namespace {
 
 // Rendezvous hashing: a node that joins or leaves moves only its own share.
-std::pair<bool, std::uint64_t> rank_for(Shard shard, const Member& member) {
-  return {!member.draining, stable_hash(member.replica.node + "/" + std::to_string(shard))};
+std::uint64_t hash_for(Shard shard, const Member& member) {
+  return stable_hash(member.replica.node + "/" + std::to_string(shard));
+}
+
+std::tuple<bool, bool, std::uint64_t> rank_for(Shard shard, const Member& member) {
+  return {!member.draining, !member.unable, hash_for(shard, member)};
 }
 
 const Member* best_peer(Shard shard, const LocalView& view, bool as_standby) {
   const auto rank = [&](const Member& peer) {
-    return std::pair{!as_standby || !view.failing.contains(peer.replica.node),
-                     rank_for(shard, peer)};
+    // A node that cannot poll keeps its copies, unless it would be handed the shard.
+    const bool must_poll = !as_standby || view.me.unable || view.me.draining;
+    return std::tuple{!as_standby || !view.failing.contains(peer.replica.node), !peer.draining,
+                      !must_poll || !peer.unable, hash_for(shard, peer)};
   };
   const Member* best = nullptr;
   for (const auto& peer : view.peers) {
@@ -43,12 +49,14 @@ const Member* LocalView::usable(const ReplicaId& replica) const {
   return peer != peers.end() && reachable.contains(replica.node) ? &*peer : nullptr;
 }
 
-ShardTable bootstrap_table(const std::vector<Member>& members) {
+ShardTable bootstrap_table(const std::vector<Member>& members,
+                           const std::vector<std::string>& absent, Time now) {
   const auto& founder = *std::ranges::max_element(members, {}, [](const Member& each) {
     return std::pair{each.clustered, each.cluster_id != 0};
   });
-  ShardTable table{.cluster_id =
-                       founder.cluster_id != 0 ? founder.cluster_id : founder.replica.store};
+  ShardTable table{
+      .cluster_id = founder.cluster_id != 0 ? founder.cluster_id : founder.replica.store,
+      .founding = next_epoch(0, now)};
   for (const Shard shard : all_shards()) {
     const auto version_at = [&](const Member& member) {
       return member.cluster_id == table.cluster_id ? member.versions.at(shard) : Position{};
@@ -61,8 +69,32 @@ ShardTable bootstrap_table(const std::vector<Member>& members) {
     table.rows.push_back({.owner = best.replica,
                           .epoch = version_at(best).epoch,
                           .no_wait_needed = !founder.clustered});
+    if (!founder.clustered) continue;
+    // Nothing says any more which node had the shard last.
+    auto& losses = table.rows.back().losses;
+    for (const auto& name : absent) losses.push_back({.holders = {{name}}, .until = now});
+    if (!losses.empty() || version_at(best) != Position{}) continue;
+    Loss on_replaced_stores{.until = now};
+    for (const auto& member : members) {
+      if (!member.newcomer) continue;
+      on_replaced_stores.holders.push_back({member.replica.node});
+      on_replaced_stores.ruled_out.push_back(member.replica);
+    }
+    if (!on_replaced_stores.holders.empty()) losses.push_back(std::move(on_replaced_stores));
   }
   return table;
+}
+
+bool replaces_needed_store(const ShardTable& table, const Member& member,
+                           const std::vector<Member>& members) {
+  const auto is_running = [&](const ReplicaId& replica) {
+    return std::ranges::count(members, replica, &Member::replica) > 0;
+  };
+  return std::ranges::any_of(table.rows, [&](const ShardRow& row) {
+    const auto& name = member.replica.node;
+    return (row.owner.node == name || row.standby.node == name) && row.epoch != 0 &&
+           !is_running(row.owner) && !is_running(row.standby);
+  });
 }
 
 bool should_claim(const ShardRow& row, Shard shard, const LocalView& view) {
@@ -78,17 +110,46 @@ bool should_claim(const ShardRow& row, Shard shard, const LocalView& view) {
   return rival == nullptr || rank_for(shard, view.me) > rank_for(shard, *rival);
 }
 
-ShardRow claimed(ShardRow row, const Member& me, Position stored, Time now) {
+ShardRow claimed(ShardRow row, const Member& me, const ShardHead& stored, Time now) {
+  if (row.owner != me.replica && row.standby != me.replica && row.epoch != 0) {
+    Loss loss{{row.owner}, stored.last_event_at, now};
+    if (!row.standby.node.empty()) loss.holders.push_back(row.standby);
+    row.losses.push_back(std::move(loss));
+  }
   if (row.owner != me.replica) {
     row.standby = {};
     row.lagging = row.owner;
   }
   // A table that is behind the store has been restored, and may not know of the real owner.
-  row.no_wait_needed = row.no_wait_needed && row.released() && stored.epoch <= row.epoch;
+  row.no_wait_needed = row.no_wait_needed && row.released() && stored.version.epoch <= row.epoch;
   row.owner = me.replica;
   row.incarnation = me.incarnation;
-  row.epoch = next_epoch(std::max(row.epoch, stored.epoch), now);
+  row.epoch = epoch_after(std::max(row.epoch, stored.version.epoch), me, now);
   return row;
+}
+
+// While the clock is behind the last epoch, two tables that know nothing of each other would
+// otherwise both give out the next.
+std::uint64_t epoch_after(std::uint64_t last, const Member& me, Time now) {
+  constexpr std::uint64_t spread = 10'000;
+  const auto epoch = next_epoch(last, now);
+  return epoch > last + 1 ? epoch
+                          : epoch + stable_hash(std::to_string(me.incarnation + last)) % spread;
+}
+
+void note_copy_read(ShardRow& row, const Member& holder) {
+  const auto names = [](const auto& replicas, const ReplicaId& replica) {
+    return std::ranges::count(replicas, replica) > 0;
+  };
+  const ReplicaId any_store{holder.replica.node};
+  for (auto& loss : row.losses) {
+    if (holder.newcomer && names(loss.holders, any_store) && !names(loss.ruled_out, holder.replica))
+      loss.ruled_out.push_back(holder.replica);
+  }
+  std::erase_if(row.losses, [&](const Loss& loss) {
+    return names(loss.holders, holder.replica) ||
+           (names(loss.holders, any_store) && !names(loss.ruled_out, holder.replica));
+  });
 }
 
 ShardRow handed_over(ShardRow row) {

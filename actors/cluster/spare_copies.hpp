@@ -3,27 +3,30 @@
 #include <array>
 
 #include "actors/cluster/shard_table.hpp"
-#include "storage/store.hpp"
+#include "actors/runtime/actor.hpp"
 
 namespace serene {
 
-// Discards a copy that the shard table does not mention, once it has lain unchanged for an hour
-// while the shard's owner and standby were both up. A copy that changes is still being filled, and
-// its owner is about to list it as the standby.
+// Discards a copy that the shard table does not mention, once it has lain unchanged for an hour and
+// both the owner and the standby say that they have all that it has. A copy that changes is still
+// being filled, and its owner is about to list it as the standby.
 class SpareCopies {
  public:
-  explicit SpareCopies(Store& store) : store_{store} {}
+  explicit SpareCopies(Actor& cluster) : self_{cluster}, store_{cluster.node().store} {}
 
-  void review(Shard shard, const ShardRow& row, const LocalView& view, Time now) {
-    const auto is_present = [&](const ReplicaId& replica) {
-      return std::ranges::count(view.peers, replica, &Member::replica) > 0;
-    };
+  void review(Shard shard, const ShardRow& row, const LocalView& view) {
     const auto version = store_.head(shard).version;
     auto& spare = spares_[shard];
-    if (!is_present(row.owner) || !is_present(row.standby) || version != spare.version) {
-      spare = {version, now};
-    } else if (now > spare.since + 1h && version != Position{}) {
-      std::ignore = store_.discard(shard, version);
+    if (view.usable(row.owner) == nullptr || view.usable(row.standby) == nullptr ||
+        version != spare.version) {
+      spare = {version, self_.now()};
+    } else if (self_.now() > spare.since + 1h && version != Position{}) {
+      spare.since = self_.now();
+      const CoversCopy copy{shard, version};
+      if_covered(row.owner, copy, [this, copy, standby = row.standby] {
+        if_covered(standby, copy,
+                   [this, copy] { std::ignore = store_.discard(copy.shard, copy.version); });
+      });
     }
   }
 
@@ -36,6 +39,14 @@ class SpareCopies {
     Time since;
   };
 
+  void if_covered(const ReplicaId& by, const CoversCopy& copy, const std::function<void()>& then) {
+    self_.ask_node(by.node, copy, self_.node().environment.timing.reply,
+                   [then](const Result<bool>& covers) {
+                     if (covers.value_or(false)) then();
+                   });
+  }
+
+  Actor& self_;
   Store& store_;
   std::array<Spare, shard_count> spares_;
 };

@@ -59,6 +59,11 @@ void route_nodes(const Call<ListNodes>& call) {
       if (!node.differing_settings.empty())
         reply.warnings.push_back(
             fmt::format("node {} has {}", node.name, fmt::join(node.differing_settings, "; ")));
+      if (node.given_up_shards > 0 && !call.request.only_this_node) {
+        reply.warnings.push_back(
+            fmt::format("{} shards of node {} may lack events; `losses` says which",
+                        node.given_up_shards, node.name));
+      }
     }
     call.reply(reply);
   });
@@ -69,6 +74,9 @@ void show_node(const Call<ListNodes>& call, const ClusterReport& cluster) {
   std::vector<std::string> settings;
   for (const auto& [name, value] : values_of(node.settings(), /*with_paths=*/false))
     settings.push_back(fmt::format("{} = {}", name, in_quotes(value)));
+  const auto is_ours = [&](const auto& lost) {
+    return node.ownership.owner(lost.first) == node.self.name;
+  };
   call.answer({.name = node.self.name,
                .up = true,
                .egress = node.self.egress,
@@ -81,7 +89,9 @@ void show_node(const Call<ListNodes>& call, const ClusterReport& cluster) {
                .moving_shards = cluster.moving_shards,
                .replication_lag_seconds = cluster.replication_lag,
                .replicated_bytes = cluster.replicated_bytes,
-               .differing_settings = std::move(settings)});
+               .differing_settings = std::move(settings),
+               .given_up_shards =
+                   static_cast<std::size_t>(std::ranges::count_if(cluster.losses, is_ours))});
 }
 
 void serve_nodes(const Call<ListNodes>& call) {
@@ -151,6 +161,31 @@ void serve_drain(const Call<DrainNode>& call) {
   }));
 }
 
+void route_losses(const Call<ListLosses>& call) {
+  if (!call.node().clustered()) return call.reply({});
+  if (!call.node().ownership.confirmed(call.self.now()))
+    throw Failure{ErrorCode::no_node, call.node().trouble().value_or("etcd is out of reach")};
+  call.self.ask(DescribeCluster{}, call.then<ClusterReport>([](const auto& asked, auto cluster) {
+    Reply<view::Loss> reply;
+    for (const auto& [shard, losses] : cluster.losses) {
+      for (const auto& loss : losses) {
+        view::Loss shown{shard, asked.node().ownership.owner(shard), {}, loss.until};
+        if (loss.from != Time{}) shown.missing_from = loss.from;
+        for (const auto& holder : loss.holders) shown.last_on.push_back(holder.node);
+        reply.rows.push_back(std::move(shown));
+      }
+    }
+    asked.reply(reply);
+  }));
+}
+
+void route_write_off(const Call<WriteOffLosses>& call) {
+  if (!call.node().clustered()) return call.answer({});
+  call.self.ask(WriteOff{}, call.then<std::size_t>([](const auto& asked, std::size_t shards) {
+    asked.answer({shards});
+  }));
+}
+
 using Keys = std::vector<view::Key>;
 
 void route_keys(const Call<ShowKeys>& call) {
@@ -196,9 +231,14 @@ void serve_backup(const Call<BackUp>& call) {
 
 CommandHandlers node_commands() {
   return {
-      handler<ListNodes>(route_nodes, serve_nodes), handler<DrainNode>(route_drain, serve_drain),
-      handler<ShowKeys>(route_keys, nullptr),       handler<RotateKeys>(route_rotate, nullptr),
-      handler<BackUp>(route_backup, serve_backup),  handler<WaitUntilSafe>(route_wait, nullptr),
+      handler<ListNodes>(route_nodes, serve_nodes),
+      handler<DrainNode>(route_drain, serve_drain),
+      handler<ShowKeys>(route_keys, nullptr),
+      handler<RotateKeys>(route_rotate, nullptr),
+      handler<BackUp>(route_backup, serve_backup),
+      handler<WaitUntilSafe>(route_wait, nullptr),
+      handler<ListLosses>(route_losses, nullptr),
+      handler<WriteOffLosses>(route_write_off, nullptr),
   };
 }
 

@@ -23,9 +23,10 @@ struct Node {
   OptionalText api;
   OptionalText ipv6_egress;
   std::vector<std::string> differing_settings;
+  std::size_t given_up_shards = 0;
   SERENE_FIELDS(name, up, egress, shards, standby_shards, draining, trouble, version,
                 unprotected_shards, moving_shards, replication_lag_seconds, replicated_bytes, api,
-                ipv6_egress, differing_settings)
+                ipv6_egress, differing_settings, given_up_shards)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"unprotected_shards", "Those that it owns and that lack a current copy elsewhere."},
@@ -35,7 +36,27 @@ struct Node {
       {"api", "The host and port of its HTTP API; null if it has no such listener."},
       {"ipv6_egress", "Its second address, if it has one of each family."},
       {"differing_settings", "Those in force here that some other node does not share."},
+      {"given_up_shards", "Those that it owns and that `losses` lists."},
   });
+};
+
+struct Loss {
+  std::size_t shard = 0;
+  std::string node;
+  std::optional<Time> missing_from;
+  Time missing_until;
+  std::vector<std::string> last_on;
+  SERENE_FIELDS(shard, node, missing_from, missing_until, last_on)
+  static constexpr auto member_docs = std::to_array<MemberDoc>({
+      {"node", "The shard's owner now."},
+      {"missing_from", "Events since then may be missing; null if any earlier one may be too."},
+      {"last_on", "The nodes whose disks had them. Any one will do."},
+  });
+};
+
+struct WrittenOff {
+  std::size_t shards = 0;
+  SERENE_FIELDS(shards)
 };
 
 struct Drained {
@@ -110,6 +131,36 @@ struct DrainNode {
   }
 };
 
+struct ListLosses {
+  static constexpr std::string_view command = "losses";
+  using Row = view::Loss;
+  SERENE_FIELDS()
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "List the shards that went on without their newest copies",
+            .route = {"GET", "/v1/losses", "listLosses"},
+            .list = "losses",
+            .columns = {"shard", "node", "missing_from", "missing_until", "last_on"}};
+  }
+};
+
+struct WriteOffLosses {
+  static constexpr std::string_view command = "losses write-off";
+  using Row = view::WrittenOff;
+  SERENE_FIELDS()
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "Stop reporting them, when those copies will not return",
+            .route = {"DELETE", "/v1/losses", "writeOffLosses",
+                      "A copy that returns after all is still read."},
+            .confirmation = [](const MemberText& text) {
+              return "Wrote off the losses of " + text("shards") + " shards.";
+            }};
+  }
+};
+
 struct ShowKeys {
   static constexpr std::string_view command = "keys";
   using Row = view::Key;
@@ -171,7 +222,7 @@ struct Reload {
   }
 };
 
-using NodeCommands =
-    CommandList<ListNodes, Reload, WaitUntilSafe, DrainNode, ShowKeys, RotateKeys, BackUp>;
+using NodeCommands = CommandList<ListNodes, Reload, WaitUntilSafe, DrainNode, ListLosses,
+                                 WriteOffLosses, ShowKeys, RotateKeys, BackUp>;
 
 }  // namespace serene

@@ -7,6 +7,8 @@ tests:
       - {series: 'serenebot_ready{node="a"}', values: 1+0x60}
       - {series: 'serenebot_shards{node="a"}', values: 256+0x10 128+0x50}
       - {series: 'serenebot_unprotected_shards{node="a"}', values: 0+0x60}
+      - {series: 'serenebot_given_up_shards{node="a"}', values: 0+0x60}
+      - {series: 'serenebot_given_up_shards{node="b"}', values: 0+0x10 3+0x50}
       - {series: 'serenebot_lag_seconds{node="a"}', values: 2+0x60}
       - {series: 'serenebot_polls_total{node="a"}', values: 0+100x60}
       - {series: 'serenebot_errors_total{node="a"}', values: 0+10x60}
@@ -30,5 +32,5 @@ tests:
       - expr: count by (node) (ALERTS{alertstate="firing"})
         eval_time: 60m
         exp_samples:
-          - {labels: '{node="b"}', value: 7}
+          - {labels: '{node="b"}', value: 8}
           - {labels: '{}', value: 2}

@@ -44,7 +44,7 @@ TEST(ShardTable, TheFirstTableGivesEachShardToItsNewestCopy) {
                        .versions{shard_count, Position{1, 5}}});
   }
   members.back().versions[shard] = {2, 1};
-  const auto table = bootstrap_table(members);
+  const auto table = bootstrap_table(members, {}, {});
   EXPECT_EQ(table.rows.at(shard).owner, c);
   EXPECT_EQ(table.rows.at(shard).epoch, 2);
   EXPECT_FALSE(table.rows.at(shard).no_wait_needed) << "a node may still be fetching";
@@ -82,14 +82,64 @@ TEST(ShardTable, AClaimWaitsUnlessTheShardWasReleasedAndTheTableIsCurrent) {
   const Member me{.replica = b, .incarnation = 10};
   const ShardRow held{
       .owner = a, .incarnation = 5, .epoch = 7, .standby = b, .no_wait_needed = true};
-  EXPECT_FALSE(claimed(held, me, {7, 1}, {}).no_wait_needed);
-  EXPECT_EQ(claimed(held, me, {7, 1}, {}).lagging, a);
-  EXPECT_TRUE(claimed(handed_over(held), me, {7, 1}, {}).no_wait_needed);
-  EXPECT_EQ(claimed(handed_over(held), me, {7, 1}, {}).standby, a);
+  EXPECT_FALSE(claimed(held, me, {{7, 1}}, {}).no_wait_needed);
+  EXPECT_EQ(claimed(held, me, {{7, 1}}, {}).lagging, a);
+  EXPECT_TRUE(claimed(handed_over(held), me, {{7, 1}}, {}).no_wait_needed);
+  EXPECT_EQ(claimed(handed_over(held), me, {{7, 1}}, {}).standby, a);
 
-  const auto after_a_restore = claimed(handed_over(held), me, {20, 1}, {});
+  const auto after_a_restore = claimed(handed_over(held), me, {{20, 1}}, {});
   EXPECT_FALSE(after_a_restore.no_wait_needed);
-  EXPECT_EQ(after_a_restore.epoch, 21);
+  EXPECT_GT(after_a_restore.epoch, 20);
+  const Member other{.replica = a, .incarnation = 11};
+  EXPECT_NE(after_a_restore.epoch, claimed(held, other, {{20, 1}}, {}).epoch)
+      << "under another table";
+}
+
+TEST(ShardTable, AClaimByACopyThatWasNotInSyncIsALossUntilOneThatWasIsRead) {
+  const ShardRow held{.owner = a, .incarnation = 5, .epoch = 7, .standby = b};
+  EXPECT_THAT(claimed(held, {.replica = b}, {}, Time{9s}).losses, IsEmpty());
+  auto row = claimed(held, {.replica = c}, {.last_event_at = Time{2s}}, Time{9s});
+  EXPECT_THAT(row.losses, ElementsAre(Loss{{a, b}, Time{2s}, Time{9s}}));
+  note_copy_read(row, {.replica = {"b", 99}});
+  EXPECT_EQ(row.losses.size(), 1) << "that is another disk";
+  note_copy_read(row, {.replica = b});
+  EXPECT_THAT(row.losses, IsEmpty());
+}
+
+TEST(ShardTable, ATableThatIsFoundedWithoutANodeMissesItsStore) {
+  const Member member{
+      .replica = a, .cluster_id = 9, .clustered = true, .versions{shard_count, Position{}}};
+  auto row = bootstrap_table({member}, {"b"}, {}).rows.at(shard);
+  for (const bool newcomer : {true, false}) {
+    note_copy_read(row, {.replica = {"b", 99}, .newcomer = newcomer});
+    EXPECT_EQ(row.losses.size(), 1) << "that store was empty when it came";
+  }
+  note_copy_read(row, {.replica = b});
+  EXPECT_THAT(row.losses, IsEmpty());
+}
+
+TEST(ShardTable, AnEmptyStoreWaitsOnlyWhileAShardHasNoOtherCopy) {
+  const ShardTable table{.rows = {{.owner = a, .epoch = 7, .standby = b}}};
+  const Member empty{.replica = {"a", 99}};
+  EXPECT_TRUE(replaces_needed_store(table, empty, {empty, {.replica = c}}));
+  EXPECT_FALSE(replaces_needed_store(table, empty, {empty, {.replica = b}}));
+  EXPECT_FALSE(replaces_needed_store(table, {.replica = c}, {{.replica = c}}));
+}
+
+TEST(ShardTable, ANodeThatCannotPollHandsOverToOneThatCanAndKeepsItsCopies) {
+  const ShardRow row{.owner = a, .incarnation = 10, .standby = b};
+  auto owner = seen_by(a, {b, c});
+  owner.me.unable = true;
+  EXPECT_TRUE(should_hand_over(row, shard, owner));
+  owner.peers.front().unable = true;
+  EXPECT_EQ(wanted_standby(row, shard, owner), c);
+  owner.peers.back().unable = true;
+  EXPECT_FALSE(should_hand_over(row, shard, owner));
+
+  auto successor = seen_by(b, {a, c});
+  successor.peers.front().unable = true;
+  EXPECT_EQ(wanted_standby(handed_over(row), shard, successor), a);
+  EXPECT_FALSE(should_hand_over(handed_over(row), shard, successor));
 }
 
 TEST(ShardTable, AClaimantThatPassesOnStaysTheStandbyOnlyIfItIsInSync) {

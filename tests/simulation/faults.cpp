@@ -78,8 +78,14 @@ void Faults::strike(std::size_t node) {
       [&] { drain(node, length); },
       [&] { freeze(node, length); },
       [&] { cut("cut from etcd", "etcd", node, length, from_etcd); },
-      [&] { cut("cut from one peer", "link", node, length, from_next); },
-      [&] { cut("cut from both peers", "link", node, length, from_peers); },
+      [&] {
+        cut("cut from one peer", "link", node, length, from_next);
+        note_other_end(next, length);
+      },
+      [&] {
+        cut("cut from both peers", "link", node, length, from_peers);
+        for (const auto peer : {next, previous}) note_other_end(peer, length);
+      },
       [&] { cut("cut from everything", "cut", node, length, from_all); },
       [&] { etcd_fault("etcd down", "etcd", node, length, no_quorum); },
       [&] { etcd_fault("etcd full", "etcd", node, length, no_space); },
@@ -207,6 +213,12 @@ void Faults::note(const char* kind, std::size_t node, Duration length) {
                                .uncopied = in_seconds(time_without_standby(node)),
                                .node = std::to_string(node)});
   last_began_.at(node) = world_.now();
+}
+
+// It excuses nothing but that this node says that it is not ready.
+void Faults::note_other_end(std::size_t node, Duration length) {
+  world_.log.outages.push_back(
+      {"peer", world_.stamp(), world_.stamp() + in_seconds(length), std::to_string(node)});
 }
 
 void Faults::end_after(Duration length, std::size_t node, const Action& mend) {

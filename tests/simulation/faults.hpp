@@ -36,6 +36,7 @@ class Faults {
 
   void begin(const char* name, std::size_t node);
   void note(const char* kind, std::size_t node, Duration length);
+  void note_other_end(std::size_t node, Duration length);
   void end_after(Duration length, std::size_t node, const Action& mend);
   Duration some_length();
   Duration time_without_standby(std::size_t node) const;

@@ -25,6 +25,7 @@ constexpr auto node_metrics = std::to_array<Metric>({
   {"ready", "ready", "1 if the node is fetching, 0 if it has had to stop."},
   {"shards", "shards", "Shards that the node owns."},
   {"unprotected_shards", "unprotected_shards", "Those of them that lack a current copy elsewhere."},
+  {"given_up_shards", "given_up_shards", "Those that went on without their newest copies."},
   {"replication_lag_seconds", "replication_lag_seconds", "Age of the oldest uncopied write."},
   {"replicated_bytes_total", "replicated_bytes", "Bytes sent to other nodes' copies."},
   {"feeds", "feeds", "Feeds in the node's shards."},
@@ -117,6 +118,21 @@ std::string figures_text(const NodeFigures& figures, std::string_view node) {
                    figures.entry_delay);
 }
 
+std::string losses_text(const Execute& execute, const std::string& node, std::string_view label) {
+  std::map<std::string, std::int64_t> by_shard;
+  // They are unknown while etcd is out of reach, which other metrics tell.
+  for (const auto& loss :
+       attempt([&] { return run(execute, ListLosses{}); }).value_or(Reply<view::Loss>{}).rows) {
+    if (loss.node != node) continue;
+    const auto from = loss.missing_from.value_or(Time{}).time_since_epoch() / 1s;
+    auto& earliest = by_shard.try_emplace(std::to_string(loss.shard), from).first->second;
+    earliest = std::min(earliest, from);
+  }
+  return family("events_missing_since_seconds",
+                "Unix time from which a shard that was given up may lack events.", label, "shard",
+                by_shard);
+}
+
 }  // namespace
 
 std::string metrics_text(const Execute& execute) {
@@ -135,6 +151,7 @@ std::string metrics_text(const Execute& execute) {
   text += family("build_info", "Always 1; its label is the version.", node_label, "version",
                  {{node.at("version").get<std::string>(), 1}});
   text += figures_text(figures, node_label);
+  if (node.at("given_up_shards") != 0) text += losses_text(execute, node.at("name"), node_label);
   const auto kinds = json_of(local_rows<ListActors>(execute));
   for (const auto& metric : actor_metrics) {
     text += heading(metric);
