@@ -91,7 +91,8 @@ struct Node::Parts {
                 .save_keys = std::bind_front(save_key_ring, settings.secrets),
                 .incarnation = random_id(),
                 .coordinator = coordinator.get(),
-                .dialer = &dialer}} {}
+                .dialer = &dialer,
+                .boot = clock.boot()}} {}
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
   ~Parts() { halt_and_wait(actors); }
@@ -142,6 +143,10 @@ const Settings& Node::settings() const {
 
 bool Node::is_ready() const {
   return !parts_->actors.node().trouble();
+}
+
+bool Node::must_restart() const {
+  return parts_->clock.was_set() && !parts_->actors.node().clustered();
 }
 
 Result<HttpResponse> Node::key_directory() {

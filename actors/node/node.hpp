@@ -15,7 +15,7 @@ namespace serene {
 class Node {
  public:
   // Throws Failure if it cannot start: a missing secret, an egress address that the machine lacks,
-  // a port in use, or a store that is locked or too new.
+  // a port in use, a sandbox that is refused, or a store that is locked, damaged or too new.
   Node(const Settings& settings, const std::string& name);
   ~Node();
 
@@ -23,6 +23,10 @@ class Node {
 
   // Whether it is polling what is due. Any thread may ask, and the answer comes at once.
   bool is_ready() const;
+
+  // The machine's clock has been set, and the node takes the new time only as it starts. One node
+  // of a cluster keeps the cluster's time.
+  bool must_restart() const;
 
   // As of the latest reload.
   const Settings& settings() const;

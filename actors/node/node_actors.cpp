@@ -2,6 +2,7 @@
 
 #include "actors/host/controls.hpp"
 #include "actors/node/spawn.hpp"
+#include "actors/scheduler/shard_clock.hpp"
 #include "storage/migrations.hpp"
 
 namespace serene {
@@ -15,13 +16,17 @@ void own_everything(Context& node) {
                   "the store in " + node.self.data.string() +
                       " belongs to a cluster and holds only a part of it; set [cluster] etcd"};
   }
-  store.set_cluster_id(store.identity().id, false);
+  const auto identity = store.identity();
+  store.set_cluster_id(identity.cluster_id != 0 ? identity.cluster_id : identity.id, false);
   ControlsByHost controls;
-  for (const Shard shard : all_shards()) controls.merge(controls_in(store, shard));
-  controls = by_host(controls, node.settings(), node.now());
   for (const Shard shard : all_shards()) {
-    const auto epoch = next_epoch(store.head(shard).version.epoch, node.now());
-    value_or_throw(store.open(shard, epoch));
+    value_or_throw(store.open(shard, next_epoch(store.head(shard).version.epoch, node.now())));
+    value_or_throw(align_with_clock(node, shard));
+    controls.merge(controls_in(store, shard));
+  }
+  controls = by_host(controls, node.settings());
+  for (const Shard shard : all_shards()) {
+    const auto epoch = store.head(shard).version.epoch;
     value_or_throw(replace_controls(store, shard, controls));
     node.ownership.set_owner(shard, node.self.name);
     node.ownership.grant(shard, epoch);

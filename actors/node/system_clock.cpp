@@ -4,12 +4,13 @@
 
 #include <ctime>
 
+#include "actors/scheduler/shard_clock.hpp"
+#include "base/files.hpp"
+
 namespace serene {
 namespace {
 
 using std::chrono::system_clock;
-
-constexpr Duration smallest_jump = 10s;
 
 std::chrono::nanoseconds since_boot() {
   timespec time{};
@@ -28,16 +29,25 @@ Time SystemClock::now() const {
 Time SystemClock::wall() const {
   const auto wall = std::chrono::floor<Duration>(system_clock::now());
   const Duration offset = wall - now();
-  if (std::chrono::abs(offset - known_offset_.exchange(offset)) < smallest_jump) return wall;
-  if (std::chrono::abs(offset) < smallest_jump) {
+  if (std::chrono::abs(offset - known_offset_.exchange(offset)) < smallest_clock_jump) return wall;
+  if (std::chrono::abs(offset) < smallest_clock_jump) {
     spdlog::info("wall_clock_restored");
   } else {
     spdlog::error(
-        "wall_clock_jumped offset=\"{} {}\" effect=\"signatures follow it and schedules do not; "
-        "if the new time is right, restart the node, or in a cluster all nodes together\"",
+        "wall_clock_jumped offset=\"{} {}\" effect=\"waits keep their lengths; a single node "
+        "takes the new time now, and a cluster when all its nodes are stopped together\"",
         describe(std::chrono::abs(offset)), offset > 0s ? "ahead" : "behind");
   }
   return wall;
+}
+
+bool SystemClock::was_set() const {
+  return std::chrono::abs(wall() - now()) >= smallest_clock_jump;
+}
+
+Boot SystemClock::boot() const {
+  const auto id = read_start("/proc/sys/kernel/random/boot_id", 64);
+  return {id ? stable_hash(*id) : 0, std::chrono::floor<Duration>(boot_)};
 }
 
 }  // namespace serene

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "base/time.hpp"
+#include "actors/runtime/environment.hpp"
 
 namespace serene {
 
@@ -14,6 +14,9 @@ class SystemClock : public Clock {
   Time now() const override;
   // Logs it when the machine's time has jumped.
   Time wall() const override;
+
+  bool was_set() const;
+  Boot boot() const;
 
  private:
   std::chrono::system_clock::time_point boot_;

@@ -132,7 +132,8 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
       if (node().ownership.phase(shard) != Ownership::Phase::serving) continue;
       const auto before = node().store.head(shard).event_bytes;
       const auto logged_before = retained_from(node(), shard);
-      if (event_log::trim_expired(node().store, shard, logged_before, idle_).value_or(false)) {
+      if (event_log::trim_expired(node().store, shard, logged_before, idle_, now())
+              .value_or(false)) {
         return after(pause_after_trim(shard, before), [this, index] { tidy_from(index); });
       }
       if (sweeping_ && sweep(shard)) return after(0ms, [this, index] { tidy_from(index + 1); });

@@ -15,7 +15,6 @@ constexpr Duration longest_closure = 10min;
 constexpr std::size_t burst = 64;
 // Jobs that fall due close together start together, since waking threads costs more than a 304.
 constexpr Duration tick = 250ms;
-constexpr Duration between_time_notes = 1min;
 
 class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
  public:

@@ -42,18 +42,19 @@ Duration jump_since(const ShardClock& clock, const Boot& boot, const Context& no
   return std::min(gained, node.now() - clock.seen);
 }
 
-void follow_jump(const Context& node, Duration jump, ShardClock& clock, Change& change) {
-  const auto now = node.now();
-  // A clock that returns into the gap was wrong only after it, so the earlier times are right.
-  const bool undoes_gap = jump < 0ms && clock.gap_from <= now && now < clock.gap_to;
-  const auto wrong_from = undoes_gap ? clock.gap_to : Time{};
-  move_stored_times(node.store, change,
-                    [&](Time time) { return time < wrong_from ? time : time + jump; });
+ClockJump describe_jump(Duration by, const ShardClock& clock, Time now) {
+  // A clock that returns into the gap was wrong only after it.
+  if (by >= 0ms || now < clock.gap_from || now >= clock.gap_to) return {by};
+  return {by,
+          {{clock.gap_from, clock.gap_to, std::max(clock.seen, now - by) + between_time_notes}}};
+}
+
+void note_jump(const Context& node, Duration jump, ShardClock& clock) {
   clock.boots.clear();
   clock.gap_from = clock.gap_to = {};
   if (jump < 0ms) return;
   clock.skipped = skipped_within_retention(clock, node) + jump;
-  clock.skipped_at = now;
+  clock.skipped_at = node.now();
 }
 
 }  // namespace
@@ -64,12 +65,14 @@ Result<Nothing> align_with_clock(Context& node, Shard shard) {
   const auto is_this_boot = [&](const Boot& other) { return other.id == boot.id; };
   auto clock = clock_of(node.store, shard).value_or(ShardClock{.seen = now});
   Change change{shard};
-  if (const auto jump = jump_since(clock, boot, node);
-      std::chrono::abs(jump) >= smallest_clock_jump) {
-    follow_jump(node, jump, clock, change);
+  const auto jump = describe_jump(jump_since(clock, boot, node), clock, now);
+  const bool jumped = std::chrono::abs(jump.by) >= smallest_clock_jump;
+  if (jumped) {
+    move_stored_times(node.store, change, jump);
+    note_jump(node, jump.by, clock);
     spdlog::log(change.batch.empty() ? spdlog::level::debug : spdlog::level::info,
-                "stored_times_moved shard={} by=\"{} {}\"", shard, describe(std::chrono::abs(jump)),
-                jump < 0ms ? "back" : "forward");
+                "stored_times_moved shard={} by=\"{} {}\"", shard,
+                describe(std::chrono::abs(jump.by)), jump.by < 0ms ? "back" : "forward");
   } else if (std::ranges::none_of(clock.boots, is_this_boot) &&
              now - clock.seen >= std::min<Duration>(clock.gap_to - clock.gap_from, 1h)) {
     clock.gap_from = clock.seen;
@@ -80,7 +83,9 @@ Result<Nothing> align_with_clock(Context& node, Shard shard) {
   if (boot.id != 0) clock.boots.push_back(boot);
   if (clock.boots.size() > boots_remembered) clock.boots.erase(clock.boots.begin());
   change.put(Table::history, record_name, clock);
-  return node.store.write(std::move(change)).map([](bool) { return Nothing{}; });
+  return node.store.write(std::move(change)).and_then([&](bool) {
+    return jumped ? move_bulky_times(node.store, shard, jump) : Nothing{};
+  });
 }
 
 void note_the_time(Context& node, Shard shard) {

@@ -9,6 +9,7 @@ namespace serene {
 
 // A smaller one is not told from the usual differences between clocks.
 constexpr Duration smallest_clock_jump = 10s;
+constexpr Duration between_time_notes = 1min;
 
 // For a shard that has just been opened, before anything else reads or writes it.
 Result<Nothing> align_with_clock(Context& node, Shard shard);

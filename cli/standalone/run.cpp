@@ -136,6 +136,7 @@ int run_alone(const Invocation& call, const Console& console) {
   EventPrinter events{execute, {{"consumer", "run"}}, console};
   while (!stop_requested()) {
     node.throw_if_failed();
+    if (subscriber.done()) node.follow_the_clock();
     subscriber.advance();
     // Asked before reading, so that the last work's events cannot slip in between.
     const bool finished =

@@ -19,10 +19,16 @@ class ServingNode {
 
   void throw_if_failed() const;
 
+  // Starts afresh if the machine's clock has been set. No other thread may be using the executor.
+  void follow_the_clock();
+
  private:
+  void start(const Settings& settings);
+
+  NodeSettings own_;
   std::string api_token_;  // read first, so that without it no store is created
   // The listeners call the node, so they come after it and stop before it.
-  Node node_;
+  std::optional<Node> node_;
   std::optional<HttpServer> public_listener_;
   std::optional<Api> api_;
 };

@@ -70,6 +70,7 @@ int run_node(const Invocation& call, const Console& /*console*/) {
   ServingNode node{settings, own};
   while (sleep_unless_stopped(1s)) {
     node.throw_if_failed();
+    node.follow_the_clock();
     if (!take_reload_request()) continue;
     const auto outcome = node.executor()(command_of(Reload{.only_this_node = true}));
     if (!outcome) spdlog::error("reload_failed error={}", in_quotes(outcome.error().message));

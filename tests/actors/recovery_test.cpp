@@ -318,7 +318,7 @@ TEST_F(Housekeeping, NothingIsLeftOfAFeedTwoMonthsAfterItWasUnsubscribed) {
   EXPECT_THAT(web.log(), SizeIs(requests));
   for (char letter = 'A'; letter <= 'z'; ++letter) {
     const auto table = static_cast<Table>(letter);
-    EXPECT_EQ(stored(table), table == Table::head ? 256 : 0) << letter;
+    EXPECT_EQ(stored(table), table == Table::head || table == Table::history ? 256 : 0) << letter;
   }
 }
 

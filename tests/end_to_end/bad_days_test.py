@@ -168,6 +168,7 @@ class ClockJump(BadDay):
             self.post_and_wait()
         self.assertEqual(len(self.web.requests(broken)), 1)
         self.set_clock(0)
+        wait_for("the node to take the time", lambda: self.node.log().count("listener=api") == 4)
         self.cluster.run("unsubscribe", broken)
         self.assert_recovers()
 
