@@ -44,14 +44,26 @@ struct Placed {
   bool withdrawn = false;
 };
 
-bool is_withdrawn(const Store& store, Shard shard, Position position, const std::string& feed_url) {
-  if (feed_url.find(private_path) == std::string::npos ||
-      !Url::parse(feed_url).map(is_private_name).value_or(false)) {
-    return false;
+// Reads each private feed's record once, however many of its events a scan passes.
+class Withdrawals {
+ public:
+  Withdrawals(const Store& store, Shard shard) : store_{store}, shard_{shard} {}
+
+  bool cover(Position position, const std::string& feed_url) {
+    if (feed_url.find(private_path) == std::string::npos) return false;
+    const auto [known, is_new] = readable_after_.try_emplace(feed_url, Position{});
+    if (is_new && Url::parse(feed_url).map(is_private_name).value_or(false)) {
+      const auto feed = store_.read<FeedRecord>(shard_, Table::feed, feed_url);
+      known->second = feed ? std::optional{feed->subscribed_after} : std::nullopt;
+    }
+    return !known->second || position <= *known->second;
   }
-  const auto feed = store.read<FeedRecord>(shard, Table::feed, feed_url);
-  return !feed || position <= feed->subscribed_after;
-}
+
+ private:
+  const Store& store_;
+  Shard shard_;
+  std::map<std::string, std::optional<Position>> readable_after_;
+};
 
 using VisitEvent = std::function<bool(const Placed&, std::string_view bytes)>;
 
@@ -59,13 +71,13 @@ void scan_after(const Store& store, Shard shard, Position position, const VisitE
   const auto head = store.head(shard);
   const auto at_end = position.epoch == head.version.epoch && position.sequence >= head.last_event;
   if (at_end || head.event_bytes == 0) return;
+  Withdrawals withdrawals{store, shard};
   store.scan(
       key_of(shard, Table::event),
       [&](std::string_view key, std::string_view bytes) {
         const auto event = decode<Outline>(bytes);
         const auto place = position_in(key);
-        return visit({place, event.logged_at(), is_withdrawn(store, shard, place, event.feed_url)},
-                     bytes);
+        return visit({place, event.logged_at(), withdrawals.cover(place, event.feed_url)}, bytes);
       },
       key_of(shard, std::max(position, head.trimmed_to)));
 }
@@ -190,7 +202,13 @@ Result<bool> trim(Store& store, Shard shard,
 
 bool has_reached(const Store& store, Shard shard, Position position) {
   const auto head = store.head(shard);
-  return position <= Position{head.version.epoch, head.last_event};
+  if (position > Position{head.version.epoch, head.last_event}) return false;
+  if (position.epoch == head.version.epoch || position.epoch == head.trimmed_to.epoch ||
+      position <= head.trimmed_to) {
+    return true;
+  }
+  const auto first = first_after(store, shard, {position.epoch, 0});
+  return first && first->position.epoch == position.epoch;
 }
 
 std::vector<Event> read(const Store& store, const std::vector<Shard>& shards, Cursor& cursor,
@@ -300,10 +318,21 @@ Offsets holders(const Store& store, Shard shard, const Idle& idle) {
   return without(std::move(offsets), idle);
 }
 
-Result<bool> trim_expired(Store& store, Shard shard, Time logged_before, const Idle& idle) {
+Result<bool> trim_expired(Store& store, Shard shard, Time logged_before, const Idle& idle,
+                          Time now) {
   const auto offsets = without(consumers(store, shard), idle);
+  std::optional<Placed> dated;  // the first event from the one in hand on whose time can be right
   return trim(store, shard, [&](const Placed& event, std::uint64_t /*dropped*/) {
-    return event.at < logged_before && all_have_passed(offsets, event.position);
+    if (event.at <= now) {
+      dated = event;
+    } else if (!dated || dated->position < event.position) {
+      scan_after(store, shard, event.position, [&](const Placed& later, auto /*bytes*/) {
+        dated = later;
+        return later.at > now;
+      });
+    }
+    return dated && dated->position >= event.position && dated->at < logged_before &&
+           all_have_passed(offsets, event.position);
   });
 }
 

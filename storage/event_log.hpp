@@ -45,8 +45,8 @@ namespace serene::event_log {
 // How far a reader has come in each shard.
 using Cursor = std::map<Shard, Position>;
 
-// False for a position that this store has never reached, as after a restore with the clock set
-// back.
+// False for a position that may lie in another history than this log's, so that the events before
+// it here may never have been read. That happens after a restore, or when a shard was given up.
 bool has_reached(const Store& store, Shard shard, Position position);
 
 // The next events after the cursor, oldest first, and the cursor moved past them.
@@ -89,7 +89,9 @@ std::map<std::string, ConsumerOffset> holders(const Store& store, Shard shard, c
 // consumer that loses events by it has them counted as missed.
 
 // The events logged before a time, unless a consumer that is not idle has yet to acknowledge them.
-Result<bool> trim_expired(Store& store, Shard shard, Time logged_before, const Idle& idle = {});
+// One that a wrong clock dated after `now` is as old as the next.
+Result<bool> trim_expired(Store& store, Shard shard, Time logged_before, const Idle& idle = {},
+                          Time now = end_of_time);
 
 // About so many bytes of the oldest events that every holder has acknowledged. If there is no
 // consumer, nobody has had the events, and they stay.

@@ -71,6 +71,27 @@ TEST_F(EventLog, MergesShardsByTimeInPagesOfAnySize) {
   }
 }
 
+TEST_F(EventLog, AReceiptFromAnotherHistorySkipsNothing) {
+  log(0, 1, "ab");
+  value_or_throw(store.open(0, 3));
+  log(0, 2, "c");
+  EXPECT_EQ(unread_by("app"), "abc");
+  value_or_throw(ack("app", {2, 1}));
+  EXPECT_EQ(unread_by("app"), "abc");
+  value_or_throw(ack("app", {1, 9}));
+  EXPECT_EQ(unread_by("app"), "c") << "that history had all of epoch 1, and more";
+}
+
+TEST_F(EventLog, AnEventThatIsDatedAheadExpiresWithTheNext) {
+  log(0, 900, "ab");
+  EXPECT_FALSE(value_or_throw(trim_expired(store, 0, at(5), {}, at(10))));
+  log(0, 4, "c");
+  log(0, 900, "d");
+  log(0, 6, "e");
+  EXPECT_TRUE(value_or_throw(trim_expired(store, 0, at(5), {}, at(10))));
+  EXPECT_EQ(retained(), "de");
+}
+
 TEST_F(EventLog, KeepsAShardsOrderWhenItsClockGoesBack) {
   log(0, 9, "a");
   log(0, 1, "b");

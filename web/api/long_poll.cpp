@@ -68,6 +68,8 @@ Reply<Json> LongPoll::read(Arguments arguments, const ReadPage& read_page,
     const auto seen = changes();
     auto reply = read_page(arguments);
     if (!reply.rows.empty() || Steady::now() >= deadline) return reply;
+    // It need not pass again over the events that it may not read.
+    if (!reply.cursor.empty()) arguments["after"] = reply.cursor;
     if (!waiter) waiter.emplace(*this);
     const auto until =
         reply.warnings.empty() ? deadline : std::min(deadline, Steady::now() + retry_incomplete);
