@@ -7,9 +7,10 @@ from handshakes import cores, https
 from load import copies, crowd, failover, retention, slow
 from rig import Overlap, Rig
 from scale import million, million_cluster, ten_million
+from standby import standby
 
 USUAL = [unchanged, mature, changed, delivery, parsing, cores, slow]
-FURTHER = [cluster, https, crowd, retention, copies, failover, million, million_cluster,
+FURTHER = [cluster, https, crowd, retention, copies, failover, standby, million, million_cluster,
            ten_million]
 MEASURES = {measure.__name__: measure for measure in USUAL + FURTHER}
 
@@ -32,6 +33,8 @@ def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("measures", nargs="*",
                         help=f"by default {names_of(USUAL)}; on request {names_of(FURTHER)}")
+    parser.add_argument("--against", metavar="PROGRAM",
+                        help="another serenebot, such as a release, for standby to measure too")
     millions = parser.add_argument_group("for the measures of millions of feeds")
     millions.add_argument("--feeds", type=int)
     millions.add_argument("--entries", type=int, default=2, help="in each feed")

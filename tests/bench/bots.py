@@ -45,7 +45,8 @@ def folder_bytes(folder):
 
 class Bot:
     def __init__(self, folder, nodes=1, interval="12h", fetch="", events='disk_budget = "1000GB"',
-                 gap="0s"):
+                 gap="0s", program=SERENEBOT):
+        self.program = program
         self.folder = Path(folder)
         self.folder.mkdir(parents=True)
         self.names = "abc"[:nodes]
@@ -75,7 +76,7 @@ class Bot:
         return self.etcd_url
 
     def _command(self, *words):
-        return [SERENEBOT, "--config", self.folder / "cluster.conf", "--json", *words]
+        return [self.program, "--config", self.folder / "cluster.conf", "--json", *words]
 
     def run(self, *words):
         return subprocess.run(self._command(*words), capture_output=True, check=True).stdout
@@ -96,8 +97,9 @@ class Bot:
         self.start(name)
         self.wait_until_serving()
 
-    def consume(self):
-        """Reads and acknowledges every event over HTTP, in usual pages, and counts them."""
+    def consume(self, take=None, ended=None):
+        """Reads and acknowledges every event over HTTP, in usual pages, and counts them. Given the
+        arguments, it passes each to `take`, and waits for more until `ended` is set."""
         token = (self.folder / "secrets/api.token").read_text().strip()
         api = http.client.HTTPConnection("127.0.0.1", self.api_ports[0])
 
@@ -106,7 +108,12 @@ class Bot:
                         {"Authorization": f"Bearer {token}", "Content-Type": "application/json"})
             return json.load(api.getresponse())
         count = 0
-        while (page := call("GET", "/v1/events?consumer=bench"))["events"]:
+        while not (ended and ended.is_set()):
+            page = call("GET", f"/v1/events?consumer=bench&wait={1 if ended else 0}")
+            if not page["events"] and not ended:
+                break
+            for event in page["events"] if take else []:
+                take(event)
             count += len(page["events"])
             answer = call("POST", "/v1/events/ack",
                           {"consumer": "bench", "receipt": page["receipt"]})
