@@ -137,6 +137,17 @@ class SoonAfter(ReleaseTest):
             del self.recorded["tokens"], self.answers["/v1/tokens"]
         self.check_it_carries_on()
 
+    def test_tokens_outlast_the_loss_of_etcd_once_the_cluster_is_upgraded(self):
+        self.unpack("cluster")
+        self.start_soon_after()
+        self.bot.stop()
+        self.bot.etcd.wipe()
+        for file in self.bot.secrets.glob("*.tokens"):
+            file.unlink()
+        self.bot.start()
+        self.check_the_tokens()
+        self.assertCountEqual(self.bot.get("/v1/export", format="urls").split(), self.feeds)
+
     def test_a_cluster_that_lost_its_disks_has_what_operators_set_from_etcd(self):
         self.unpack("cluster")
         self.bot.sections["cluster"]["give_up_after"] = "1s"

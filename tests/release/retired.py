@@ -14,6 +14,17 @@ RETIRED = [
     Retired("0.2.0", "Stop all the nodes of a cluster together."),
     Retired("0.3.0", "Allow seccomp, or waive the sandbox."),
     Retired("0.3.0", "Back up to a folder that lasts."),
+    Retired("0.3.0", "Stop all the nodes of a cluster together."),
+    Retired("0.3.0", "Take a private feed's picture from `/v1/icon/bytes`.",
+            r".*\.etag was .* and is None"),
+    Retired("0.3.0", "Replace the keys of private feeds whose links repeat them.",
+            r".*\.recent\[\d+\]\.url was '(http://[^/]+/).*' and is '\1'"),
+    Retired("0.3.0", "Expect long fields to be cut."),
+    Retired("0.3.0", "Give `app` tokens to programs that read private feeds or `/v1/page`."),
+    Retired("0.3.0", "Read a private feed's last events before you unsubscribe it."),
+    Retired("0.3.0", "Read events until a page is empty."),
+    Retired("0.3.0", "Expect a node with an empty store to wait for its volume."),
+    Retired("0.3.0", "Give an import only the GUIDs that a feed may still list."),
 ]
 
 
