@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdio>
+#include <limits>
 
 #include "base/text.hpp"
 
@@ -66,6 +67,8 @@ rocksdb::DBOptions rocks_options() {
   options.max_total_wal_size = 128 << 20;
   // The sync mark shows a loss at the end of the log, and this shows one in its earlier files.
   options.track_and_verify_wals_in_manifest = true;
+  // RocksDB 7.8 may report a log as missing after it has begun a new manifest while running.
+  options.max_manifest_file_size = std::numeric_limits<std::uint64_t>::max();
   options.max_open_files = 512;
   options.allow_fallocate = false;
   options.info_log = std::make_shared<LogForwarder>();

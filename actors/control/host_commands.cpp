@@ -6,7 +6,6 @@
 #include "actors/host/days.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/pacer.hpp"
-#include "actors/icon/icon_rules.hpp"
 #include "actors/robots/robots_record.hpp"
 #include "messages/commands/hosts.hpp"
 
@@ -79,19 +78,12 @@ std::vector<view::Robots> describe_robots(const Context& node, const std::string
 }
 
 // A page or an icon in a note from before `concealing_since` may be a private feed's.
-std::string shown_url_of(const RequestNote& note, const HostRecord& record, const Store& store) {
+std::string shown_url_of(const RequestNote& note, const HostRecord& record) {
   const auto resource = policy_of(note.purpose).resource;
   if (note.for_robots || (resource != Resource::page && resource != Resource::icon) ||
       (record.concealing_since != Time{} && note.at >= record.concealing_since))
     return note.url;
-  const auto url = url_of(note.url);
-  const auto concealed = url.origin().append(private_path);
-  bool has_private_feed = false;
-  store.scan(key_of(home_of(url), Table::feed, concealed), [&](auto /*key*/, auto /*feed*/) {
-    has_private_feed = true;
-    return false;
-  });
-  return has_private_feed ? shown_icon_url(url_of(concealed), note.url) : note.url;
+  return url_of(note.url).origin() + "/";
 }
 
 // Whose polls start at a host. They lie in other shards too if they have moved, or are in a group.
@@ -139,7 +131,7 @@ void serve_host(const Call<ExplainHost>& call) {
                                   .robots = describe_robots(node, host, record)};
     for (const auto& note : record.recent) {
       explained.recent.push_back({note.at, std::string{name_of(note.purpose, note.for_robots)},
-                                  shown_url_of(note, record, node.store), unless_zero(note.status),
+                                  shown_url_of(note, record), unless_zero(note.status),
                                   note.error});
     }
     for (const auto& count : days_of(node.store, host, record, node.now())) {

@@ -9,6 +9,6 @@ target_compile_options(auditor PRIVATE -O1)
 add_executable(audit main.cpp)
 target_link_libraries(audit PRIVATE auditor)
 
-add_executable(audit_tests audit_test.cpp settings_test.cpp websub_test.cpp)
+add_executable(audit_tests audit_test.cpp settings_test.cpp websub_test.cpp validators_test.cpp)
 target_link_libraries(audit_tests PRIVATE auditor GTest::gmock GTest::gtest_main OpenSSL::Crypto)
 add_test(NAME audit COMMAND audit_tests --gtest_brief=1)
