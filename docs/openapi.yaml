@@ -509,6 +509,8 @@ paths:
     post:
       operationId: acknowledge
       summary: Acknowledge the events up to a receipt
+      description: A receipt from before the consumer was last created or moved by a seek acknowledges
+        nothing, and the answer has a warning.
       requestBody:
         required: true
         content:
@@ -658,6 +660,28 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Drained'}
+        default: {$ref: '#/components/responses/failure'}
+  /v1/losses:
+    get:
+      operationId: listLosses
+      summary: List the shards that went on without their newest copies
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Losses'}
+        default: {$ref: '#/components/responses/failure'}
+    delete:
+      operationId: writeOffLosses
+      summary: Stop reporting them, when those copies will not return
+      description: A copy that returns after all is still read.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WrittenOff'}
         default: {$ref: '#/components/responses/failure'}
   /v1/keys:
     get:
@@ -1493,13 +1517,16 @@ components:
         warnings: {$ref: '#/components/schemas/Warnings'}
     Consumer:
       type: object
-      required: [name, lag, oldest_unread_at]
+      required: [name, lag, oldest_unread_at, has_acknowledged, missed]
       properties:
         name: {type: string}
         lag: {type: integer, description: Events not yet acknowledged.}
         oldest_unread_at:
           type: [string, 'null']
           format: date-time
+        has_acknowledged: {type: boolean, description: Whether it has ever acknowledged an event.}
+        missed: {type: integer, description: Events that were dropped before it had. A seek
+            sets it to 0.}
     Consumers:
       type: object
       required: [consumers]
@@ -1620,7 +1647,8 @@ components:
     Node:
       type: object
       required: [name, up, egress, shards, standby_shards, draining, trouble, version, unprotected_shards,
-        moving_shards, replication_lag_seconds, replicated_bytes, api, ipv6_egress, differing_settings]
+        moving_shards, replication_lag_seconds, replicated_bytes, api, ipv6_egress, differing_settings,
+        given_up_shards]
       properties:
         name: {type: string}
         up: {type: boolean}
@@ -1651,6 +1679,7 @@ components:
           type: array
           items: {type: string}
           description: Those in force here that some other node does not share.
+        given_up_shards: {type: integer, description: Those that it owns and that `losses` lists.}
     Nodes:
       type: object
       required: [nodes]
@@ -1683,6 +1712,35 @@ components:
       required: [name, shards]
       properties:
         name: {type: string}
+        shards: {type: integer}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    Loss:
+      type: object
+      required: [shard, node, missing_from, missing_until, last_on]
+      properties:
+        shard: {type: integer}
+        node: {type: string, description: The shard's owner now.}
+        missing_from:
+          type: [string, 'null']
+          format: date-time
+          description: Events since then may be missing; null if any earlier one may be too.
+        missing_until: {type: string, format: date-time}
+        last_on:
+          type: array
+          items: {type: string}
+          description: The nodes whose disks had them. Any one will do.
+    Losses:
+      type: object
+      required: [losses]
+      properties:
+        losses:
+          type: array
+          items: {$ref: '#/components/schemas/Loss'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    WrittenOff:
+      type: object
+      required: [shards]
+      properties:
         shards: {type: integer}
         warnings: {$ref: '#/components/schemas/Warnings'}
     KeyState:

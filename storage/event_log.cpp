@@ -204,9 +204,10 @@ bool has_reached(const Store& store, Shard shard, Position position) {
   const auto head = store.head(shard);
   if (position > Position{head.version.epoch, head.last_event}) return false;
   if (position.epoch == head.version.epoch || position.epoch == head.trimmed_to.epoch ||
-      position <= head.trimmed_to) {
+      position <= head.trimmed_to || !store.identity().clustered) {
     return true;
   }
+  // The epoch may have been that of an owner that had none of these events.
   const auto first = first_after(store, shard, {position.epoch, 0});
   return first && first->position.epoch == position.epoch;
 }

@@ -30,7 +30,11 @@ Result<std::string> Admission::reason_not_to_join(const ClusterState& state,
   if (time_held(stranger_since_, is_stranger, now) < node_.environment.timing.presence &&
       is_stranger)
     return "it has another store than before, and is looking for the other copies";
-  const bool replacing = may_wait && replaces_needed_store(*state.table, me, state.members);
+  // With every store new, nothing is served until the cluster is rebuilt from etcd.
+  const bool all_are_new = std::cmp_equal(
+      std::ranges::count(state.members, true, &Member::newcomer), node_.settings().nodes.size());
+  const bool replacing =
+      may_wait && !all_are_new && replaces_needed_store(*state.table, me, state.members);
   if (time_held(replacing_since_, replacing, now) > patience || !replacing) return "";
   return fmt::format(
       "{} is not the store that this node had, and some shards have no other copy; if a volume is "

@@ -79,11 +79,11 @@ std::vector<view::Robots> describe_robots(const Context& node, const std::string
 
 // A page or an icon in a note from before `concealing_since` may be a private feed's.
 std::string shown_url_of(const RequestNote& note, const HostRecord& record) {
-  const auto resource = policy_of(note.purpose).resource;
-  if (note.for_robots || (resource != Resource::page && resource != Resource::icon) ||
-      (record.concealing_since != Time{} && note.at >= record.concealing_since))
+  if (note.for_robots || (record.concealing_since != Time{} && note.at >= record.concealing_since))
     return note.url;
-  return url_of(note.url).origin() + "/";
+  const auto resource = is_known(note.purpose) ? policy_of(note.purpose).resource : Resource::page;
+  return resource == Resource::page || resource == Resource::icon ? url_of(note.url).origin() + "/"
+                                                                  : note.url;
 }
 
 // Whose polls start at a host. They lie in other shards too if they have moved, or are in a group.

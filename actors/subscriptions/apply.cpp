@@ -51,8 +51,11 @@ class Applying {
   void put_tombstones() {
     for (const auto& [subject, stamp] : ended_) {
       const bool for_good = subject.kind == Subject::Kind::token;
-      change_.put(Table::tombstone, row_name(subject),
-                  Tombstone{stamp, for_good ? end_of_time : node_.now() + tombstone_time_in_etcd});
+      // A single node meets no other copy, though its tokens may come back from a backup.
+      if (for_good || node_.clustered())
+        change_.put(
+            Table::tombstone, row_name(subject),
+            Tombstone{stamp, for_good ? end_of_time : node_.now() + tombstone_time_in_etcd});
       change_.erase(Table::stamp, row_name(subject));
       if (subject.kind == Subject::Kind::feed)
         instruction_rows::put_prior(change_, node_.store, subject.name, "");

@@ -138,6 +138,8 @@ class Cluster(ApiTest):
         self.assertIsNone(self.get("/v1/hosts")["hosts"][0]["paused_until"])
 
     def use_the_cluster(self):
+        self.assertEqual(self.get("/v1/losses")["losses"], [])
+        self.assertEqual(self.call("DELETE", "/v1/losses")["shards"], 0)
         self.get("/healthz")
         self.get("/readyz")
         self.assertNotIn(b'node="b"', self.get("/metrics"))

@@ -15,7 +15,6 @@ class Etcd(busy_cluster.BusyCluster):
             node.kill()
             if wipe:
                 node.wipe()
-                self.cluster.sections["cluster"]["give_up_after"] = "1s"
         self.cluster.start()
 
     def test_a_lost_answer_to_an_unsubscribe_does_not_undo_the_next_subscription(self):

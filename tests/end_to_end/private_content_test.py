@@ -57,6 +57,10 @@ class PrivateContent(Scenario):
 
     def test_a_read_token_sees_the_state_and_no_content(self):
         name = self.subscribe_privately()
+        feed = self.web.resources[self.url]
+        feed.body = feed.body.replace(b"</description>", b" again</description>")
+        wait_for("its change", lambda: any(event["type"] == "feed"
+                                           for event in self.get("/v1/events")["events"]))
         self.subscribe(self.public.url)
         read, app = (self.cluster.run("tokens", "add", scope, "--scope", scope)[0]["token"]
                      for scope in ("read", "app"))

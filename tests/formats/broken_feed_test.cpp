@@ -193,12 +193,13 @@ TEST(Limits, R16_AChainOfEntitiesIsRefusedBeforeItIsExpanded) {
 
 TEST(Limits, ADocumentIsTheSameWhereverItsPiecesEnd) {
   // Four-byte characters in GB18030 become surrogate pairs, here at every offset of ICU's buffer.
-  const auto title = repeated("a\x94\x39\xFC\x36", 500'000);
-  const auto feed = parse_feed(rss("<title>" + title + "</title><item><guid>1</guid></item>"),
-                               "https://site.test/", "text/xml; charset=gb18030")
-                        .value();
-  EXPECT_TRUE(feed.title == repeated("a😀", 500'000));
-  EXPECT_EQ(feed.items.size(), 1);
+  const auto text = repeated("a\x94\x39\xFC\x36", 500'000);
+  const auto feed =
+      parse_feed(rss("<item><guid>1</guid><description>" + text + "</description></item>"),
+                 "https://site.test/", "text/xml; charset=gb18030")
+          .value();
+  ASSERT_EQ(feed.items.size(), 1);
+  EXPECT_TRUE(feed.items.front().summary.text == repeated("a😀", 500'000));
 }
 
 }  // namespace

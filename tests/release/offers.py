@@ -83,7 +83,7 @@ def in_help():
     def flags(*command):
         return {term.split()[0] for term in terms(*command) if term.startswith("--")}
 
-    commands = [re.match(r"[a-z]+( [a-z]+)*", term)[0] for term in terms() if term[0] != "-"]
+    commands = [re.match(r"[a-z]+( [a-z][a-z-]*)*", term)[0] for term in terms() if term[0] != "-"]
     common = flags()
     return {*commands, *common, *(f"{command} {flag}" for command in commands
                                   for flag in flags(*command.split()) - common)}

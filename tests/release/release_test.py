@@ -34,6 +34,7 @@ def by_feed(events):
 def differences(released, today, at=""):
     """Today's answer may have more members than the released one, and must otherwise match."""
     if isinstance(released, dict) and isinstance(today, dict):
+        at += "(private)" if released.get("private") else ""
         for name, value in released.items():
             if name not in today:
                 yield f"{at}.{name} is missing"
@@ -219,7 +220,10 @@ class SoonAfter(ReleaseTest):
                            offers.in_operations(self.bot.get("/v1")))
         for each in OFFERED["tour"]:
             with self.subTest(each["step"]):
-                self.assert_offers(each["gives"], offers.in_json(self.bot.perform(each["step"])))
+                answer = self.bot.perform(each["step"])
+                about = "private" if '"private": true' in json.dumps(answer) else ""
+                self.assert_offers([about + sentence for sentence in each["gives"]],
+                                   offers.in_json(answer, about))
 
 
 class YearsAfter(ReleaseTest):

@@ -16,7 +16,7 @@ RETIRED = [
     Retired("0.3.0", "Back up to a folder that lasts."),
     Retired("0.3.0", "Stop all the nodes of a cluster together."),
     Retired("0.3.0", "Take a private feed's picture from `/v1/icon/bytes`.",
-            r".*\.etag was .* and is None"),
+            r".*\(private\)\.etag was .* and is None|private.*\.etag: string"),
     Retired("0.3.0", "Replace the keys of private feeds whose links repeat them.",
             r".*\.recent\[\d+\]\.url was '(http://[^/]+/).*' and is '\1'"),
     Retired("0.3.0", "Expect long fields to be cut."),

@@ -187,9 +187,10 @@ TEST_F(RocksDisk, NamesAFolderThatItCannotUse) {
 
 TEST_F(RocksDisk, ABackupOpensWholeAndIsNeverOverwritten) {
   ASSERT_TRUE(back_up(folder / "backups/first"));
-  const auto then = model;
+  auto then = model;
   write_more();
   ASSERT_NE(model, then);
+  then[went_back_key()] = "";
   const auto again = back_up(folder / "backups/first");
   ASSERT_FALSE(again);
   EXPECT_THAT(again.error().message, HasSubstr("it exists"));

@@ -72,6 +72,7 @@ TEST_F(EventLog, MergesShardsByTimeInPagesOfAnySize) {
 }
 
 TEST_F(EventLog, AReceiptFromAnotherHistorySkipsNothing) {
+  store.set_cluster_id(1, true);
   log(0, 1, "ab");
   value_or_throw(store.open(0, 3));
   log(0, 2, "c");

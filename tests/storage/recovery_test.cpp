@@ -45,7 +45,11 @@ class WriteAheadLog : public testing::Test {
     return failure_of([&] { open_rocks_disk(copy); });
   }
 
-  std::size_t rows_recovered() const { return rows_of(*open_rocks_disk(copy)).size(); }
+  std::size_t rows_recovered() const {
+    auto rows = rows_of(*open_rocks_disk(copy));
+    rows.erase(went_back_key());
+    return rows.size();
+  }
 
   ScratchFolder folder;
   fs::path copy = folder / "copy";
