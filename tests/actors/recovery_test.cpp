@@ -263,6 +263,7 @@ TEST_F(Housekeeping, NoEarlierCursorSkipsTheEventsOfARestoredStore) {
   post_at_every_poll();
   subscribe();
   run_for(1min);
+  rows("events", {{"consumer", "app"}});
   Batch backup{{Operation::Kind::erase_range, "", "\xFF\xFF"}};
   disk.scan("", "\xFF\xFF", [&](std::string_view key, std::string_view value) {
     backup.push_back({.key = std::string{key}, .value = std::string{value}});
@@ -279,7 +280,6 @@ TEST_F(Housekeeping, NoEarlierCursorSkipsTheEventsOfARestoredStore) {
   poll();
   poll();
   EXPECT_THAT(rows("events", {{"after", receipt}}), SizeIs(2));
-  rows("events", {{"consumer", "app"}});
   row("ack", {{"consumer", "app"}, {"receipt", receipt}});
   EXPECT_THAT(rows("events", {{"consumer", "app"}}), SizeIs(2));
 }

@@ -662,6 +662,19 @@ TEST_F(AuditOfReadiness, AReadThatGivesNothingOfWhatAReadyNodeStored) {
   EXPECT_THAT(broken(), IsEmpty());
 }
 
+TEST_F(AuditOfReadiness, OnlyAHandoverOfTheFeedsOwnHostExcusesAReadThatSaysItIsIncomplete) {
+  deliver_at(500);
+  log.reads.push_back({.at = 200, .end = 201, .complete = false});
+  log.readiness.push_back({200, "c", "ready", "", {"b.test"}});
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.readiness.push_back({202, "c", "ready", "", {"a.test", "b.test"}});
+  EXPECT_THAT(broken(), IsEmpty());
+  log.reads.back().complete = true;
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.reads.back() = {.at = 300, .end = 301, .complete = false};
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+}
+
 TEST_F(AuditOfReadiness, AFullLogIsNoExcuseForAnEmptyRead) {
   deliver_at(500);
   unready("a", 150, 205, "log full");

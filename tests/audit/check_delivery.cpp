@@ -59,7 +59,10 @@ std::vector<const Read*> empty_reads(const Evidence& evidence, const std::string
   const Hosts home{split_url(feed).host};
   auto excuses = evidence.disturbed(home);
   // The log does not say which node was asked, and a read that met a fault there is incomplete.
-  const auto any_fault = evidence.disturbed({});
+  auto any_fault = evidence.disturbed({});
+  // So is one that meets a handover, which also follows a node's own outage.
+  for (const Seconds at : evidence.nodes.takeovers(split_url(feed).host))
+    any_fault.push_back({at - evidence.setup.noticing, at + evidence.setup.noticing});
   for (const auto& [node, statements] : evidence.nodes.statements()) {
     for (const auto& each : statements) {
       if (!each.unready() || each.log_full() || !each.covers(home)) continue;

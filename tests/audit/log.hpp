@@ -159,7 +159,7 @@ struct Readiness {
 
 // Trouble on one node's own machine. Unlike a fault, it excuses no lateness.
 struct Outage {
-  std::string kind;  // "network" or "disk"
+  std::string kind;  // "network", "disk", or "peer" at the far end of a cut link
   Seconds at = 0;
   Seconds until = 0;
   std::string node;
