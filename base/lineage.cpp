@@ -23,11 +23,12 @@ bool Lineage::covers(Position copy) const {
 }
 
 std::optional<EpochEnd> Lineage::last_covered(const History& other) const {
-  for (auto theirs = other.rbegin(); theirs != other.rend(); ++theirs) {
-    if (const auto ours = end_of_epoch(*this, theirs->epoch))
-      return ours->sequence < theirs->sequence ? *ours : *theirs;
+  std::optional<EpochEnd> last;
+  for (const auto& theirs : other) {
+    if (const auto ours = end_of_epoch(*this, theirs.epoch))
+      last = ours->sequence < theirs.sequence ? *ours : theirs;
   }
-  return std::nullopt;
+  return last;
 }
 
 History Lineage::carried_with(const Lineage& other) const {

@@ -156,6 +156,15 @@ void forget_excess(Seen& seen, std::size_t listed, Time now) {
   traces.erase(traces.begin(), first_kept);
 }
 
+void add_unlisted(EntryMatches& result, const Seen& before, const std::vector<bool>& matched) {
+  for (std::size_t index = 0; index < before.entries.size(); ++index) {
+    if (matched[index]) continue;
+    auto& entry = result.seen.entries.emplace_back(before.entries[index]);
+    if (entry.listed) result.delisted.push_back(entry.key);
+    entry.listed = false;
+  }
+}
+
 }  // namespace
 
 EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
@@ -209,12 +218,7 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
       cause = (cause_of_new ? *cause_of_new
                             : cause_of_new.emplace(before, related))(candidate.fingerprint);
   }
-  for (std::size_t index = 0; index < before.entries.size(); ++index) {
-    if (matched[index]) continue;
-    auto& entry = seen.entries.emplace_back(before.entries[index]);
-    if (entry.listed) result.delisted.push_back(entry.key);
-    entry.listed = false;
-  }
+  add_unlisted(result, before, matched);
   forget_excess(seen, candidates.size(), now);
   return result;
 }

@@ -1,5 +1,7 @@
 #include "actors/control/known_tokens.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "actors/control/routing.hpp"
 #include "actors/subscriptions/etcd_records.hpp"
 #include "base/text.hpp"

@@ -165,18 +165,19 @@ void route_losses(const Call<ListLosses>& call) {
   if (!call.node().clustered()) return call.reply({});
   if (!call.node().ownership.confirmed(call.self.now()))
     throw Failure{ErrorCode::no_node, call.node().trouble().value_or("etcd is out of reach")};
-  call.self.ask(DescribeCluster{}, call.then<ClusterReport>([](const auto& asked, auto cluster) {
-    Reply<view::Loss> reply;
-    for (const auto& [shard, losses] : cluster.losses) {
-      for (const auto& loss : losses) {
-        view::Loss shown{shard, asked.node().ownership.owner(shard), {}, loss.until};
-        if (loss.from != Time{}) shown.missing_from = loss.from;
-        for (const auto& holder : loss.holders) shown.last_on.push_back(holder.node);
-        reply.rows.push_back(std::move(shown));
-      }
-    }
-    asked.reply(reply);
-  }));
+  call.self.ask(DescribeCluster{},
+                call.then<ClusterReport>([](const auto& asked, const auto& cluster) {
+                  Reply<view::Loss> reply;
+                  for (const auto& [shard, losses] : cluster.losses) {
+                    for (const auto& loss : losses) {
+                      view::Loss shown{shard, asked.node().ownership.owner(shard), {}, loss.until};
+                      if (loss.from != Time{}) shown.missing_from = loss.from;
+                      for (const auto& holder : loss.holders) shown.last_on.push_back(holder.node);
+                      reply.rows.push_back(std::move(shown));
+                    }
+                  }
+                  asked.reply(reply);
+                }));
 }
 
 void route_write_off(const Call<WriteOffLosses>& call) {

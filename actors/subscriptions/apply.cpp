@@ -1,5 +1,7 @@
 #include "actors/subscriptions/apply.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <set>
 
 #include "actors/feed/replan.hpp"

@@ -38,7 +38,7 @@ Result<PriorState> decompressed(const std::string& bytes) {
 std::string packed(const PriorState& prior, const Url& feed, const Settings& settings) {
   const auto plain = encode(prior);
   if (plain == encode(PriorState{})) return "";
-  const auto bytes = compressed(plain);
+  auto bytes = compressed(plain);
   if (bytes.size() > most_packed_bytes) {
     throw Failure{ErrorCode::too_large,
                   "known_ids take more than 1 MB even when compressed; give only the newest"};

@@ -22,7 +22,7 @@ class LateNodes(Newsroom):
         self.post()
         self.post()
         self.lose_two_nodes()
-        self.assertTrue(self.news - self.logged().keys(), "some shard had both its copies on those two")
+        self.assertTrue(self.news - self.logged().keys(), "they had both copies of some shard")
         self.post()
         self.cluster.start()
         self.assert_nothing_is_lost()
