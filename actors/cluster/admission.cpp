@@ -79,8 +79,7 @@ std::string Admission::reason_not_to_found(const std::vector<Member>& members,
   if (time_held(unlisted_since_, !all_listed, self_.now()) > node_.environment.timing.presence) {
     return fmt::format(
         "etcd has no shard table under {}, and does not list node {} there, though that is "
-        "running; "
-        "every node needs the same [cluster] etcd and etcd_prefix",
+        "running; every node needs the same [cluster] etcd and etcd_prefix",
         in_quotes(node_.settings().etcd.prefix), *unlisted);
   }
   const bool all_told = std::ranges::all_of(

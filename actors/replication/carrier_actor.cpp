@@ -11,8 +11,9 @@ namespace {
 constexpr Duration timeout = 1min;
 
 // Reads what only another node's copies have, a shard and a page at a time, into this node's
-// shards. Until it has, no transfer replaces such a copy and its node does not discard it. A copy
-// that is cut short is read again from its start, which only repeats events.
+// shards. Until it has, no transfer replaces such a copy and its node does not discard it. A
+// reading that fails goes on where it stopped. If the shard has moved, it starts again, which only
+// repeats events.
 class Carrier : public TypedActor<Carrier, CarrierActor> {
  public:
   Carrier(caf::actor_config& config, const std::shared_ptr<Context>& context)
