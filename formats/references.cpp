@@ -33,10 +33,11 @@ bool is_hex_digit(char letter) {
 std::optional<char32_t> take_character_code(std::string_view& rest) {
   if (!take(rest, "#")) return std::nullopt;
   const bool hex = take(rest, "x") || take(rest, "X");
-  const auto code = whole_number(take_while(rest, hex ? is_hex_digit : is_digit), hex ? 16 : 10);
-  if (!code) return std::nullopt;
+  const auto digits = take_while(rest, hex ? is_hex_digit : is_digit);
+  if (digits.empty()) return std::nullopt;
   take(rest, ";");
-  const bool exists = *code <= 0x10FFFF && *code != 0xFFFE && *code != 0xFFFF;
+  const auto code = whole_number(digits, hex ? 16 : 10);
+  const bool exists = code && *code <= 0x10FFFF && *code != 0xFFFE && *code != 0xFFFF;
   return exists ? static_cast<char32_t>(*code) : U'\uFFFD';
 }
 

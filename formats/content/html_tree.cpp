@@ -81,23 +81,25 @@ void rename_selects(std::string& html) {
 }
 
 // Gumbo would make U+FFFD of a stray control, and of each half of an emoji written as two
-// references.
-std::string as_meant(std::string_view rest) {
+// references. It lets a reference's number overflow, and then writes bytes that are not UTF-8.
+std::string as_meant(std::string written) {
+  // These go first, since what lies either side of one may join into a reference.
+  std::erase_if(written,
+                [](char letter) { return letter != '\f' && is_forbidden_control(letter); });
   std::string html;
-  html.reserve(rest.size());
+  html.reserve(written.size());
+  std::string_view rest = written;
   while (true) {
-    html += take_while(rest,
-                       [](char letter) { return letter != '&' && !is_forbidden_control(letter); });
-    if (rest.empty()) return with_intended_punctuation(html);
-    auto after = rest.substr(1);
-    if (const auto character = rest.starts_with("&#") ? take_reference(after) : "";
+    html += take_while(rest, [](char letter) { return letter != '&'; });
+    if (!take(rest, "&")) return with_intended_punctuation(html);
+    auto after = rest;
+    if (const auto character = rest.starts_with('#') ? take_reference(after) : "";
         character.size() > 1) {
       html += character;
       rest = after;
-      continue;
+    } else {
+      html += '&';
     }
-    if (rest.front() == '&' || rest.front() == '\f') html += rest.front();
-    rest.remove_prefix(1);
   }
 }
 

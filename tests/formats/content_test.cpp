@@ -96,6 +96,15 @@ TEST(Content, SurvivesASelectInAFormulaInATable) {
   EXPECT_EQ(sanitised("a<table><math><SELECT><mi><select><td>b").text, "a b");
 }
 
+TEST(Content, ReplacesAReferenceWhoseNumberOverflows) {
+  expect_html({{"<p>a&#11111111111111111111111111111111111146;b", "<p>a\uFFFDb</p>"},
+               {"<p>a&#xFFFFFFFFFFFFFFFEA;b", "<p>a\uFFFDb</p>"},
+               {"<p>a&\x01#xFFFFFFEA;b", "<p>a\uFFFDb</p>"},
+               {"<p>a&#42\x01"
+                "94967274;b",
+                "<p>a\uFFFDb</p>"}});
+}
+
 TEST(Content, KeepsSmallRasterPicturesThatAreInline) {
   const auto png = [](std::size_t size) {
     return "data:image/png;base64," + to_base64("\x89PNG\r\n\x1A\n" + std::string(size - 8, 'x'));
