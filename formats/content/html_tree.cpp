@@ -69,14 +69,19 @@ std::string_view affordable_start(std::string_view html) {
   return html;
 }
 
-// Gumbo 0.10.1 aborts on some <select> elements within SVG or MathML. <canvas> is hidden likewise.
-void rename_selects(std::string& html) {
+// Gumbo 0.10.1 aborts on some <select> elements and CDATA sections within SVG or MathML. <canvas>
+// is hidden likewise, and a section in lower case is a comment, as any is in HTML itself.
+void avoid_aborts(std::string& html) {
   const auto lower = lower_case(html);
   if (!contains(lower, "<svg") && !contains(lower, "<math")) return;
   for (const std::string_view tag : {"<select", "</select"}) {
     for (auto at = lower.find(tag); at != std::string::npos; at = lower.find(tag, at + 1)) {
       html.replace(at + tag.find('s'), 6, "canvas");
     }
+  }
+  constexpr std::string_view section = "<![CDATA[";
+  for (auto at = html.find(section); at != std::string::npos; at = html.find(section, at + 1)) {
+    html.replace(at, section.size(), "<![cdata[");
   }
 }
 
@@ -138,7 +143,7 @@ HtmlTree::HtmlTree(std::string_view html) {
   if (root_ != nullptr) return;
   constexpr std::string_view opening = "<!doctype html><body>";
   source_.append(opening).append(affordable_start(meant));
-  rename_selects(source_);
+  avoid_aborts(source_);
   while (root_ == nullptr) {
     try {
       parse();

@@ -96,6 +96,13 @@ TEST(Content, SurvivesASelectInAFormulaInATable) {
   EXPECT_EQ(sanitised("a<table><math><SELECT><mi><select><td>b").text, "a b");
 }
 
+TEST(Content, SurvivesACdataSectionInAFormulaInATable) {
+  for (const std::string section : {"<![CDATA[<![CDATA[x]]>]]>", "<\x01![CDATA[x]]>"}) {
+    EXPECT_EQ(sanitised("a <table><math><mi>" + section + "b").text, "a b");
+    EXPECT_EQ(sanitised("a<table><svg><desc>" + section + "b").text, "a");
+  }
+}
+
 TEST(Content, ReplacesAReferenceWhoseNumberOverflows) {
   expect_html({{"<p>a&#11111111111111111111111111111111111146;b", "<p>a\uFFFDb</p>"},
                {"<p>a&#xFFFFFFFFFFFFFFFEA;b", "<p>a\uFFFDb</p>"},
