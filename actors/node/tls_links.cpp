@@ -50,8 +50,14 @@ class Scribe final : public caf::io::scribe {
   }
 
   void graceful_shutdown() override {
+    const caf::intrusive_ptr<Scribe> alive{this};
     stream_.graceful_shutdown();
     detach(&stream_.backend(), /*invoke_disconnect_message=*/false);
+    // The stream holds this scribe until the event loop says that it has stopped reading. The loop
+    // says nothing of a socket that is added and removed in one turn, as when a heartbeat ends a
+    // link that has just been made.
+    if ((stream_.eventbf() & network::input_mask) == 0)
+      stream_.removed_from_loop(network::operation::read);
   }
 
   std::string addr() const override {
