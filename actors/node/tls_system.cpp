@@ -36,6 +36,16 @@ caf::actor broker_of(caf::actor_system& system) {
   return system.middleman().named_broker<caf::io::basp_broker>(caf::atom("BASP"));
 }
 
+// CAF 0.17 leaves an ended broker's mailbox open. A heartbeat that is left in it holds its sender,
+// which is the broker itself, so neither would ever be freed.
+void close_mailbox_at_end(const caf::actor& handle) {
+  auto* broker = caf::actor_cast<caf::io::basp_broker*>(handle);
+  // This is the step that a broker's own cleanup skips. The rest of it does nothing a second time.
+  broker->attach_functor([broker](const caf::error& reason) {
+    broker->scheduled_actor::cleanup(caf::error{reason}, nullptr);
+  });
+}
+
 }  // namespace
 
 TlsSystem::TlsSystem(std::optional<TlsIdentity> identity) : identity_{std::move(identity)} {
@@ -52,6 +62,7 @@ TlsSystem::TlsSystem(std::optional<TlsIdentity> identity) : identity_{std::move(
     config_.set("middleman.workers", 0);
   }
   system_ = std::make_unique<caf::actor_system>(config_);
+  if (identity_) close_mailbox_at_end(broker_of(*system_));
 }
 
 TlsSystem::~TlsSystem() = default;
