@@ -2,8 +2,6 @@
 # and has the machine to itself.
 set(environment SERENEBOT=$<TARGET_FILE:serenebot> AUDIT=$<TARGET_FILE:audit>
                 VERIFIER=${PROJECT_BINARY_DIR}/verifier)
-# Now and then a node exits with one TLS connection not freed, which would change its exit status.
-list(APPEND environment ASAN_OPTIONS=detect_leaks=0)
 
 function(end_to_end name)
   add_test(NAME ${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${ARGN})

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from support.loopback import split
 from support.name_server import AAAA, NameServer
-from support.process import unless_sanitised, wait_for
+from support.process import wait_for
+from support.sanitisers import unless_sanitised
 from support.scenario import INTERVAL, Scenario, entry_names
 
 DAY = 86_400

@@ -5,7 +5,8 @@ import time
 from pathlib import Path
 
 from support import publisher
-from support.process import unless_sanitised, wait_for
+from support.process import wait_for
+from support.sanitisers import unless_sanitised
 from support.scenario import Scenario, entry_names
 
 HOUR, DAY = 3600, 86_400

@@ -3,7 +3,8 @@ import concurrent.futures
 
 from delivery_test import Delivery
 from support import publisher
-from support.process import status_of, unless_sanitised, wait_for
+from support.process import status_of, wait_for
+from support.sanitisers import unless_sanitised
 from support.scenario import Scenario, entry_names
 
 

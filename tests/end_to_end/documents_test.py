@@ -5,8 +5,9 @@ import resource
 import signal
 from pathlib import Path
 
-from support.process import status_of, unless_sanitised, wait_for
+from support.process import status_of, wait_for
 from support.publisher import ENTRY_BYTES, MEGABYTE, Response, large_feed
+from support.sanitisers import unless_sanitised
 from support.scenario import Scenario
 
 

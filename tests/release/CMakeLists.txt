@@ -9,7 +9,7 @@ foreach(recording IN LISTS recordings)
   # Debian's Python, because the tests need its yaml package.
   add_test(NAME release_${version}
            COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/release_test.py ${classes})
-  set(environment SERENEBOT=$<TARGET_FILE:serenebot> RELEASE=${version} ASAN_OPTIONS=detect_leaks=0)
+  set(environment SERENEBOT=$<TARGET_FILE:serenebot> RELEASE=${version})
   # The recorded feeds have fixed addresses, which only one test at a time can serve.
   set_tests_properties(release_${version} PROPERTIES ENVIRONMENT "${environment}"
                                                      RESOURCE_LOCK recorded_feeds)

@@ -3,7 +3,6 @@ import base64
 import contextlib
 import json
 import os
-import signal
 import string
 import tarfile
 import tempfile
@@ -51,9 +50,7 @@ class Bot(Cluster):
 
     def stop(self):
         running = [node for node in self.nodes if node.running()]
-        for node in running:
-            node.signal(signal.SIGTERM)
-        statuses = [node.wait() for node in running]
+        statuses = super().stop()
         # libfaketime leaves these behind when, as here, one program has exec'd another.
         for node in running:
             for file in Path("/dev/shm").glob(f"*faketime_*_{node.child.pid}"):

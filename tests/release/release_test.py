@@ -13,6 +13,7 @@ import web
 from bot import clock_at, target, unpacked
 from support.cluster import serenebot
 from support.process import wait_for
+from support.sanitisers import no_reports
 
 HERE = Path(__file__).resolve().parent
 RELEASE = HERE / os.environ.get("RELEASE", "0.2.0")
@@ -51,6 +52,9 @@ def differences(released, today, at=""):
 
 class ReleaseTest(unittest.TestCase):
     maxDiff = None
+
+    def setUp(self):
+        self.enterContext(no_reports())
 
     def unpack(self, name):
         self.bot, self.sites, self.recorded = self.enterContext(unpacked(RELEASE, name))

@@ -6,12 +6,14 @@ import http.client
 import json
 import os
 import shutil
+import signal
 import subprocess
 import urllib.parse
 
 from support.etcd import Etcd, direct
 from support.process import PATIENCE, Process, wait_for
 from support.relay import Relay
+from support.sanitisers import is_sanitised
 
 SHARDS = 256
 KEY_DIRECTORY = "/.well-known/http-message-signatures-directory"
@@ -106,13 +108,26 @@ class Cluster:
         for name in names:
             self.add_node(name)
 
+    def stop(self):
+        """Gives the exit statuses of the nodes that were running."""
+        running = [node for node in self.nodes if node.running()]
+        for node in running:
+            node.signal(signal.SIGTERM)
+            node.signal(signal.SIGCONT)
+        return [node.wait() for node in running]
+
     def close(self):
-        for node in self.nodes:
-            node.kill()
-            for relay in node.relays.values():
-                relay.close()
-        if self.etcd:
-            self.etcd.close()
+        try:
+            # A process that is killed does not look for leaks.
+            if is_sanitised():
+                self.stop()
+        finally:
+            for node in self.nodes:
+                node.kill()
+                for relay in node.relays.values():
+                    relay.close()
+            if self.etcd:
+                self.etcd.close()
 
     def add_node(self, name):
         self.nodes.append(Node(self, name))

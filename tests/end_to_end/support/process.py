@@ -5,17 +5,10 @@ import re
 import signal
 import subprocess
 import time
-import unittest
 from pathlib import Path
 
 PATIENCE = 120  # seconds; only a failing test waits this long
 DIES_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"]
-
-
-def unless_sanitised(reason):
-    """Skips a test if the program was built with the sanitisers."""
-    libraries = subprocess.check_output(["ldd", os.environ["SERENEBOT"]])
-    return unittest.skipIf(b"libasan" in libraries, reason)
 
 
 def wait_for(what, condition, patience=PATIENCE, every=0.1):

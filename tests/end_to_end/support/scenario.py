@@ -15,6 +15,7 @@ from support.journal import Journal
 from support.loopback import Loopback
 from support.process import Process, wait_for
 from support.publisher import Publisher
+from support.sanitisers import no_reports
 
 HOST_GAP = 0.25
 INTERVAL = 3
@@ -24,6 +25,7 @@ class Scenario(unittest.TestCase):
     """Set $KEEP_LOGS to a folder to keep the files of every test there."""
 
     def setUp(self):
+        self.enterContext(no_reports())
         if keep := os.environ.get("KEEP_LOGS"):
             self.folder = Path(tempfile.mkdtemp(prefix=self._testMethodName[:40], dir=keep))
         else:

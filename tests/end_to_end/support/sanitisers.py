@@ -1,0 +1,33 @@
+"""Makes a sanitiser's report fail the test, whatever the test makes of an exit status."""
+import contextlib
+import functools
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from unittest import mock
+
+
+@functools.cache
+def is_sanitised():
+    return b"libasan" in subprocess.check_output(["ldd", os.environ["SERENEBOT"]])
+
+
+def unless_sanitised(reason):
+    """Skips a test if the program was built with the sanitisers."""
+    return unittest.skipIf(is_sanitised(), reason)
+
+
+@contextlib.contextmanager
+def no_reports():
+    """Fails at its end if a process that was started within it has made a report."""
+    with tempfile.TemporaryDirectory() as folder:
+        # Beside ASan, GCC's UBSan writes only to standard error. So it aborts, which ASan reports.
+        wanted = {"ASAN_OPTIONS": "handle_abort=1", "UBSAN_OPTIONS": "abort_on_error=1"}
+        options = {name: f"{os.environ.get(name, '')}:{option}:log_path={folder}/report"
+                   for name, option in wanted.items()}
+        with mock.patch.dict(os.environ, options):
+            yield
+        if reports := [file.read_text(errors="replace") for file in Path(folder).iterdir()]:
+            raise AssertionError("a sanitiser reported:\n" + "\n".join(reports))
