@@ -13,6 +13,23 @@ namespace {
 
 constexpr Time now = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
 
+// RFC 3986, section 5.2.4, for a target that starts with a slash.
+std::string resolved(std::string_view target) {
+  auto rest = target.substr(0, target.find('?'));
+  const auto query = target.substr(rest.size());
+  std::string path;
+  while (take(rest, "/")) {
+    const auto segment = take_while(rest, [](char letter) { return letter != '/'; });
+    if (segment == ".." && !path.empty()) path.erase(path.rfind('/'));
+    if (segment != "." && segment != "..") {
+      path.append("/").append(segment);
+    } else if (rest.empty()) {
+      path += '/';
+    }
+  }
+  return path.append(query);
+}
+
 void check_url(const Result<Url>& url) {
   if (!url) {
     require(url.error().code == ErrorCode::bad_url && is_one_line(url.error().message),
@@ -22,8 +39,9 @@ void check_url(const Result<Url>& url) {
   const auto& text = url->text();
   require(!text.empty() && is_link_or_missing(text) && !contains(text, "#"),
           "a URL fits a request line", text);
-  require(url->target().starts_with('/') && url->origin().append(url->target()) == text,
-          "a URL is its origin and its target", text);
+  require(text.starts_with(url->origin() + '/') &&
+              url->target() == resolved(std::string_view{text}.substr(url->origin().size())),
+          "a URL is its origin and its target, but for dot segments", text);
   require(!url->host().empty() && url->authority().starts_with(url->host()) &&
               url->host() == lower_case(url->host()) && url->port() != 0,
           "R1: a host has one name", text);
