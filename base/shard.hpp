@@ -16,10 +16,18 @@ namespace serene {
 
 // The unit of ownership. Every stored key starts with its shard.
 using Shard = std::uint8_t;
-constexpr std::size_t shard_count = 256;
+// Stored data depends on it. Only the simulation lowers it, between runs, since most of a run's
+// work is done once for each shard.
+inline std::size_t shard_count = 256;
+
+// One value for each shard.
+template <class T>
+struct PerShard : std::vector<T> {
+  PerShard() : std::vector<T>(shard_count) {}
+};
 
 inline Shard shard_of(std::string_view host) {
-  return static_cast<Shard>(stable_hash(host));
+  return static_cast<Shard>(stable_hash(host) % shard_count);
 }
 
 inline std::vector<Shard> all_shards() {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/invariant.hpp"
+#include "base/probe.hpp"
 #include "storage/entry_rows.hpp"
 #include "storage/replication_log.hpp"
 
@@ -15,6 +17,10 @@ struct Logged {
   Time at;
   SERENE_FIELDS(at)
 };
+
+bool is_in(Shard shard, const Operation& operation) {
+  return static_cast<Shard>(operation.key.front()) == shard;
+}
 
 Batch identity_batch(const Store::Identity& identity) {
   return {{Operation::Kind::put, key_of(0, Table::identity), encode(identity)}};
@@ -40,6 +46,7 @@ Store::Store(Disk& disk, std::uint64_t id_if_new, Observer observer)
   }
   // It lacks what that store has shown since, so it must not pass for it.
   if (found && disk_.get(went_back_key())) {
+    probe<"a restored store takes a new id">();
     auto renewed = *found;
     renewed.id = id_if_new;
     renewed.restored = true;
@@ -133,6 +140,13 @@ Result<bool> Store::write(Change change) {
 
 Result<bool> Store::commit(Slot& slot, Change change, ShardHead head) {
   ++head.version.sequence;
+  invariant(head.version > slot.head.version, "a shard's version only rises");
+  invariant(std::ranges::all_of(change.batch, std::bind_front(is_in, change.shard)),
+            "a write stays within its shard");
+  if (costly_invariants) {
+    const auto stored = read<ShardHead>(change.shard, Table::head, "").value_or(ShardHead{});
+    invariant(stored.version == slot.head.version, "a shard has one writer");
+  }
   head.feeds += change.feeds_added;
   head.prior_bytes += change.prior_bytes_added;
   for (const auto& [status, added] : change.failing_added) head.failing[status] += added;
@@ -147,6 +161,8 @@ Result<bool> Store::commit(Slot& slot, Change change, ShardHead head) {
           {Operation::Kind::put, std::move(entry_row), entry_rows::reference_to(position)});
   }
   if (change.trim) {
+    invariant(change.trim->up_to > head.trimmed_to && change.trim->bytes <= head.event_bytes,
+              "an event is trimmed once");
     head.trimmed_to = change.trim->up_to;
     head.event_bytes -= change.trim->bytes;
     for (auto& [event, put] : change.trim->entries) {
@@ -183,6 +199,7 @@ Result<Nothing> Store::apply_replicated(ShardWrite write) {
     return fail(ErrorCode::unavailable, "this node is too old to copy the write");
   }
   auto head = decode<ShardHead>(batch.back().value);
+  invariant(head.version > before, "a copy's version only rises");
   batch.push_back(replication_log::record_of(shard, before, head.version, batch));
   auto written = disk_.write(batch);
   if (written) slot.head = std::move(head);
@@ -195,6 +212,7 @@ Result<Nothing> Store::install(const TransferPart& transfer,
   const std::scoped_lock lock{slot.mutex};
   const auto version = slot.head.version;
   if (slot.open || transfer.version <= version || transfer.replaces != version) {
+    probe<"a transfer no longer fits its copy">();
     return Nothing{};
   }
   auto written = write();
@@ -206,6 +224,7 @@ Result<Nothing> Store::discard(Shard shard, Position if_at) {
   auto& slot = slots_[shard];
   const std::scoped_lock lock{slot.mutex};
   if (slot.open || slot.head.version != if_at) return Nothing{};
+  probe<"a spare copy is discarded">();
   auto written = disk_.write(erasure_of(shard));
   reload_head(shard);
   return written;

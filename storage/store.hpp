@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <functional>
 #include <mutex>
@@ -85,7 +84,7 @@ class Store {
 
   Disk& disk_;
   Observer observer_;
-  std::array<Slot, shard_count> slots_;
+  PerShard<Slot> slots_;
   std::atomic<std::uint64_t> event_bytes_ = 0;
   std::atomic<bool> clustered_ = false;  // and so keeps a replication log
 };

@@ -1,4 +1,5 @@
 #include "storage/transfers.hpp"
+#include "base/probe.hpp"
 
 namespace serene {
 namespace {
@@ -36,7 +37,9 @@ OutgoingTransfer::OutgoingTransfer(const Store& store, Shard shard, const Diverg
       snapshot_from_{range_of(shard).from} {
   if (!copy.common) return;
   auto keys = replication_log::changed_since(*view_, shard, *copy.common, most_key_bytes);
+  probe<"the log does not reach back, so a snapshot is sent">(!keys);
   if (!keys) return;
+  probe<"a transfer has only the keys that differ">();
   next_.snapshot = false;
   changed_keys_ = std::move(*keys);
   changed_keys_.insert(copy.keys.begin(), copy.keys.end());
@@ -87,6 +90,7 @@ Result<Nothing> IncomingTransfer::take(TransferPart part) {
                           awaited_.index)) {
     return Nothing{};
   }
+  probe<"a transfer has several parts">();
   awaited_ = part;
   ++awaited_.index;
   auto result = staged_->add(batch);

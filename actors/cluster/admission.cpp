@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "actors/cluster/time_held.hpp"
+#include "base/probe.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -17,10 +18,13 @@ Result<std::string> Admission::reason_not_to_join(const ClusterState& state,
   const auto rival = state.table ? rivalry(view) : std::nullopt;
   if (time_held(rivalled_since_, rival.has_value(), now) > 2 * node_.environment.timing.lease)
     return fail(rival.value());
+  probe<"a node makes way for another cluster">(rival.has_value());
+  if (rival) return "waiting to see whether another cluster goes on polling";
 
   const auto clash = clash_of_settings(state, me);
   if (time_held(clashing_since_, clash.has_value(), now) > 3 * node_.environment.timing.presence)
     return fail(clash.value());
+  probe<"a node has other settings">(clash.has_value());
   if (clash) return "waiting to see whether a node with other settings is still running";
 
   const auto patience = node_.settings().give_up_after;
@@ -36,6 +40,7 @@ Result<std::string> Admission::reason_not_to_join(const ClusterState& state,
   const bool replacing =
       may_wait && !all_are_new && replaces_needed_store(*state.table, me, state.members);
   if (time_held(replacing_since_, replacing, now) > patience || !replacing) return "";
+  probe<"a node waits for its volume">();
   return fmt::format(
       "{} is not the store that this node had, and some shards have no other copy; if a volume is "
       "not mounted, mount it and restart the node, which otherwise joins without it after {}",
@@ -77,6 +82,7 @@ std::string Admission::reason_not_to_found(const std::vector<Member>& members,
   const bool all_listed = unlisted == view.reachable.end();
   const auto waited = time_held(founding_since_, all_listed, self_.now());
   if (time_held(unlisted_since_, !all_listed, self_.now()) > node_.environment.timing.presence) {
+    probe<"a node declines to found a second cluster">();
     return fmt::format(
         "etcd has no shard table under {}, and does not list node {} there, though that is "
         "running; every node needs the same [cluster] etcd and etcd_prefix",

@@ -1,9 +1,11 @@
 #include "actors/cluster/clock_sync.hpp"
 
 #include <spdlog/spdlog.h>
+#include <utility>
 
 #include "actors/cluster/cluster_state.hpp"
 #include "actors/scheduler/shard_clock.hpp"
+#include "base/probe.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -56,10 +58,11 @@ void ClockSync::compare(const std::string& peer, const ClockReading& reading, Du
     if (reading.settled)
       return settle(offset - std::clamp(0ms, difference - round_trip, difference));
     earliest_credible_ = std::max(earliest_credible_, reading.earliest_credible);
-    const bool ours_is_credible = self_.now() >= earliest_credible_;
-    if (ours_is_credible == (reading.now >= earliest_credible_)) {
+    // The slowest clock is taken, unless it is behind what the stores have seen.
+    if (std::min(self_.now(), reading.now) >= earliest_credible_) {
       node_.clock_offset = offset - ahead;
-    } else if (!ours_is_credible) {
+    } else if (difference < 0ms) {
+      probe<"a clock that is behind the stores gives way">();
       node_.clock_offset = offset - difference;
     }
   } else if (reading.settled) {
@@ -73,6 +76,7 @@ void ClockSync::compare(const std::string& peer, const ClockReading& reading, Du
 
 // If others are running, out of reach, the offset that this node last had is the best guess.
 void ClockSync::settle_without_the_rest() {
+  probe<"a clock is settled without every peer">();
   using Rows = std::vector<Coordinator::Row>;
   const auto& etcd = node_.settings().etcd;
   node_.environment.coordinator->read(
@@ -84,6 +88,11 @@ void ClockSync::settle_without_the_rest() {
         };
         if (members && std::ranges::none_of(*members, is_unheard))
           return settle(node_.clock_offset);
+        // One may have joined only just now, and is about to be heard.
+        if (members && !std::exchange(has_waited_, true)) {
+          give_up_at_ = node_.environment.clock.now() + node_.environment.timing.presence;
+          return;
+        }
         settle(node_.store.read<Duration>(0, Table::identity, record_name)
                    .value_or(node_.clock_offset));
       }));

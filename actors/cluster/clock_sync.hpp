@@ -29,7 +29,8 @@ class ClockSync {
 
   Actor& self_;
   Context& node_;
-  Time give_up_at_;  // by the machine's clock
+  Time give_up_at_;          // by the machine's clock
+  bool has_waited_ = false;  // for a second time
   Time earliest_credible_;
   std::set<std::string> heard_;
   LogThrottle log_;

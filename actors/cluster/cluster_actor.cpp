@@ -25,6 +25,9 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
 
   void start() override {
     if (!node().clock_settled) return after(timing().check_every / 20, [this] { start(); });
+    // A new store's id must outlast a power cut before the table can name it.
+    if (!std::exchange(synced_, true))
+      return when_synced([this](const auto& /*or full*/) { start(); });
     const auto identity = node().store.identity();
     auto& me = view_.me = describe_member(node().settings(), node().self, timing().lease);
     me.replica = {node().self.name, identity.id};
@@ -261,7 +264,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
         if (owned_.leads(shard)) followers[shard] = followers_for(shard, row);
         settled &= is_settled(shard) && replication.by_shard[shard].holding_up_since.empty();
       } else if (!owned_.leaving() && should_claim(row, shard, view_)) {
-        row = owned_.claim(shard, row, view_.me);
+        row = owned_.claim(shard, row, view_);
       }
       spares_.review(shard, row, view_);
     }
@@ -292,8 +295,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     row = owned_.advance(shard, std::move(row), copying, view_);
     if (!owned_.serves(shard)) return row;
     other_copies_.review(shard, row, copying.followers, view_);
-    const auto ahead = other_copies_.ahead(shard);
-    return ahead ? owned_.claim_beyond(shard, row, view_.me, *ahead) : row;
+    if (const auto ahead = other_copies_.ahead(shard)) owned_.overtake(shard, *ahead);
+    return row;
   }
 
   // `wanted` is the row that is about to be proposed.
@@ -406,6 +409,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   Admission admission_{*this};
   EtcdUpkeep upkeep_{*this};
   Alarm next_check_{*this, [this] { check_now(); }};
+  bool synced_ = false;
   bool taking_part_ = false;
   bool joined_ = false;
   bool connected_ = false;

@@ -1,4 +1,5 @@
 #include "actors/cluster/other_copies.hpp"
+#include "base/probe.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -11,6 +12,7 @@ void OtherCopies::review(Shard shard, ShardRow& row, const std::vector<FollowerS
   const auto losses = row.losses.size();
   note_copy_read(row, view.me);
   for (const auto& [name, holder] : copies.read) note_copy_read(row, *holder);
+  probe<"a copy that was given up returns">(row.losses.size() < losses);
   if (row.losses.size() < losses) spdlog::info("shard_copy_returned shard={}", shard);
   // An earlier owner may have written to a copy since it was read.
   for (const auto& follower : followers) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "actors/cluster/shard_table.hpp"
 #include "actors/runtime/actor.hpp"
 
@@ -46,7 +44,7 @@ class OtherCopies {
 
   Actor& self_;
   std::function<void()> replan_;
-  std::array<Copies, shard_count> shards_;
+  PerShard<Copies> shards_;
   std::map<std::string, Peer> peers_;
 };
 

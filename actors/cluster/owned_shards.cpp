@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "actors/cluster/time_held.hpp"
+#include "actors/feed/gone_feeds.hpp"
 #include "actors/scheduler/shard_clock.hpp"
+#include "base/invariant.hpp"
+#include "base/probe.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -18,6 +21,10 @@ bool is_newer(const StoredCopy& one, const StoredCopy& other, std::uint64_t foun
     return std::pair{copy.founding == founding && copy.version != Position{}, copy.version};
   };
   return rank(one) > rank(other);
+}
+
+bool names_absent_node(const ShardRow& row, const LocalView& view) {
+  return view.departed.contains(row.owner.node) || view.departed.contains(row.standby.node);
 }
 
 void log_losses(Shard shard, const ShardRow& row) {
@@ -33,20 +40,28 @@ void log_losses(Shard shard, const ShardRow& row) {
 
 }  // namespace
 
+void OwnedShards::overtake(Shard shard, Position other) {
+  shards_[shard]->to_overtake = other;
+  wind_down(shard, *shards_[shard]);
+}
+
 ShardRow OwnedShards::claim_beyond(Shard shard, const ShardRow& row, const Member& me,
                                    Position other) {
+  probe<"a shard is claimed again, beyond another copy">();
   auto claim = row;
   claim.epoch = epoch_after(std::max(row.epoch, other.epoch), me, self_.now());
   claim.no_wait_needed = true;
+  replaced_[shard] = row;
   claims_[shard] = claims_[shard].value_or(claim.epoch);
   return claim;
 }
 
-ShardRow OwnedShards::claim(Shard shard, const ShardRow& row, const Member& me) {
+ShardRow OwnedShards::claim(Shard shard, const ShardRow& row, const LocalView& view) {
   const auto stored = node_.store.head(shard);
   if (stored.version.epoch > row.epoch) wait_out_every_lease();
-  auto claim = claimed(row, me, stored, self_.now());
+  auto claim = claimed(row, view.me, stored, self_.now(), names_absent_node(row, view));
   claims_[shard] = claims_[shard].value_or(claim.epoch);
+  replaced_[shard] = row;
   return claim;
 }
 
@@ -82,6 +97,7 @@ void OwnedShards::note_epochs(const ShardTable& table) {
     went_back |= epoch < std::exchange(epochs_seen_[shard], epoch);
   }
   if (!went_back) return;
+  probe<"the shard table goes back">();
   spdlog::error("etcd_went_back effect=\"shards are claimed again, by their newest copies\"");
   wait_out_every_lease();
   claims_ = {};
@@ -111,7 +127,7 @@ std::string OwnedShards::problem() const {
   const auto is_stuck = [&](const auto& owned) {
     return owned && !owned->failure.empty() && self_.now() >= owned->stage_ends;
   };
-  const auto* first = std::ranges::find_if(shards_, is_stuck);
+  const auto first = std::ranges::find_if(shards_, is_stuck);
   if (first == shards_.end()) return "";
   return fmt::format("{} of its shards cannot be served: {}",
                      std::ranges::count_if(shards_, is_stuck), first->value().failure);
@@ -149,16 +165,35 @@ void OwnedShards::ask_for_copies(const std::string& peer, std::uint64_t founding
   self_.ask_node(peer, ListCopies{}, timing().reply, [=, this](const Result<StoredCopies>& copies) {
     asked_for_copies_.erase(peer);
     if (!copies || copies->by_shard.size() != shard_count) return;
-    for (const auto& [shard, epoch] : epochs) {
-      auto& owned = shards_[shard];
-      if (!owned || owned->epoch != epoch) continue;
-      owned->compared_with.insert(peer);
-      if (!is_newer(copies->by_shard[shard], owned->newest, founding)) continue;
-      owned->newest = copies->by_shard[shard];
-      owned->newest_holder = {peer, copies->store};
-    }
+    for (const auto& [shard, epoch] : epochs)
+      compare(shard, epoch, {peer, copies->store}, copies->by_shard[shard], founding);
     replan_();
   });
+}
+
+// A restored table may be from before the cluster was founded again. So of two copies from
+// different foundings, one that has all of the other is the newer, whichever the table's is.
+void OwnedShards::compare(Shard shard, std::uint64_t epoch, const ReplicaId& holder,
+                          const StoredCopy& theirs, std::uint64_t founding) {
+  const auto note = [=, this](const StoredCopy& copy) {
+    auto& owned = shards_[shard];
+    if (!owned || owned->epoch != epoch) return;
+    owned->compared_with.insert(holder.node);
+    if (!is_newer(copy, owned->newest, founding)) return;
+    owned->newest = copy;
+    owned->newest_holder = holder;
+  };
+  const auto ours = node_.store.head(shard);
+  if (theirs.founding == ours.founding || ours.version == Position{}) return note(theirs);
+  if (node_.store.lineage(shard).covers(theirs.version)) return note({});
+  if (theirs.version < ours.version || theirs.founding == founding) return note(theirs);
+  self_.ask_node(holder.node, CoversCopy{shard, ours.version}, timing().reply,
+                 [=, this](const Result<bool>& covers) {
+                   if (!covers) return;
+                   probe<"a copy from a later founding is the newer">(*covers);
+                   note({theirs.version, *covers ? founding : theirs.founding});
+                   replan_();
+                 });
 }
 
 // The table may name a copy that has lost writes to a power cut, or was restored from a backup.
@@ -174,6 +209,8 @@ bool OwnedShards::has_compared(OwnedShard& owned, const ShardRow& row, const Loc
     if (reachable) ask_for_copies(name, view.founding);
     answered &= !reachable && name != row.standby.node && self_.now() >= owned.stage_ends;
   }
+  probe<"a node that may have a newer copy does not answer">(
+      !answered && self_.now() >= owned.stage_ends + timing().reply);
   return answered || self_.now() >= owned.stage_ends + timing().reply;
 }
 
@@ -214,10 +251,21 @@ ShardRow OwnedShards::advance(Shard shard, ShardRow row, const ShardReport& copy
     if (node_.ownership.busy(shard)) owned.quiet_from = now + time_to_store();
     if (overdue || now >= owned.quiet_from) close_for_handover(shard, owned);
   } else if (owned.stage == Stage::closed && now >= owned.quiet_from) {
-    if (moving && standby.complete) return handed_over(row);
-    if (overdue || found == followers.end() || standby.complete) return released(row);
+    return after_closing(shard, row, found == followers.end() ? nullptr : &*found, view);
   }
   return row;
+}
+
+// `standby` is null if it is not being fed.
+ShardRow OwnedShards::after_closing(Shard shard, const ShardRow& row, const FollowerState* standby,
+                                    const LocalView& view) {
+  const auto& owned = shards_[shard].value();
+  if (owned.to_overtake && !leaving()) return claim_beyond(shard, row, view.me, *owned.to_overtake);
+  if (standby != nullptr && standby->complete)
+    return should_hand_over(row, shard, view) ? handed_over(row) : released(row);
+  if (standby != nullptr && self_.now() < owned.stage_ends) return row;
+  probe<"a handover finds its standby behind or gone">();
+  return released(row);
 }
 
 // Gives a row only if the shard is to go to another node instead.
@@ -237,16 +285,21 @@ std::optional<ShardRow> OwnedShards::prepare(Shard shard, const ShardRow& row,
   if (owned.stage == Stage::comparing && has_compared(owned, row, view))
     owned.stage = Stage::opening;
   if (owned.stage == Stage::opening) {
-    const auto head = node_.store.head(shard);
-    if (is_newer(owned.newest, {head.version, head.founding}, view.founding) &&
-        !view.departed.contains(owned.newest_holder.node)) {
-      return waited ? std::optional{passed_on(row, owned.newest_holder, /*in_sync=*/false)}
-                    : std::nullopt;
+    if (must_pass_on(shard, owned, view)) {
+      if (!waited) return std::nullopt;
+      auto passed = passed_on(row, owned.newest_holder, /*in_sync=*/false);
+      // A restored table names copies that have long been replaced, so the claim gave nothing up.
+      if (owned.newest.version.epoch > replaced_[shard].epoch &&
+          !names_absent_node(replaced_[shard], view))
+        passed.losses = replaced_[shard].losses;
+      return passed;
     }
-    open(shard, owned, view.founding);
+    open(shard, row, view.founding);
   }
   if (owned.stage == Stage::reconciling && !owned.reconciled) reconcile(shard, owned);
   if (!owned.reconciled || !waited) return give_up(shard, row, view);
+  invariant(node_.store.open_epoch(shard) == owned.epoch && row.epoch == owned.epoch,
+            "a shard is served in the epoch of its claim");
   log_losses(shard, row);
   owned.stage = Stage::serving;
   node_.ownership.serve(shard, owned.epoch, now);
@@ -255,11 +308,26 @@ std::optional<ShardRow> OwnedShards::prepare(Shard shard, const ShardRow& row,
   return std::nullopt;
 }
 
-void OwnedShards::open(Shard shard, OwnedShard& owned, std::uint64_t founding) {
+// Three copies from two foundings could pass a claim round for ever, so a copy gives way to an
+// earlier version only once.
+bool OwnedShards::must_pass_on(Shard shard, const OwnedShard& owned, const LocalView& view) {
+  const auto head = node_.store.head(shard);
+  if (!is_newer(owned.newest, {head.version, head.founding}, view.founding) ||
+      view.departed.contains(owned.newest_holder.node))
+    return false;
+  if (owned.newest.version > head.version) return true;
+  if (gave_way_[shard].first != head.version) gave_way_[shard] = {head.version, owned.epoch};
+  return gave_way_[shard].second == owned.epoch;
+}
+
+void OwnedShards::open(Shard shard, const ShardRow& row, std::uint64_t founding) {
+  auto& owned = shards_[shard].value();
   Result<Nothing> opened;
   if (node_.store.open_epoch(shard) != owned.epoch)
     opened = node_.store.open(shard, owned.epoch, founding);
   if (opened) opened = align_with_clock(node_, shard);
+  if (opened && !row.losses.empty())
+    opened = retry_gone_feeds(node_.store, shard, row.losses.back().until, self_.now());
   if (!opened) return note_failure(shard, owned, opened.error());
   owned.stage = Stage::reconciling;
   owned.failure.clear();
@@ -308,6 +376,7 @@ ShardRow OwnedShards::review_standby(Shard shard, ShardRow row, const ShardRepor
   const auto holding_up = copying.holding_up_since.find(row.standby.node);
   const bool in_the_way = holding_up != copying.holding_up_since.end() &&
                           (away || now >= holding_up->second + timing().presence);
+  probe<"a standby is dropped for holding up an answer">(in_the_way);
   const bool lost =
       view.failing.contains(row.standby.node) || in_the_way || away_for >= timing().presence;
   const auto wanted = wanted_standby(row, shard, view);

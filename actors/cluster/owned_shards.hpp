@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 
 #include "actors/cluster/shard_table.hpp"
@@ -16,11 +15,10 @@ class OwnedShards {
       : self_{cluster}, node_{cluster.node()}, replan_{std::move(replan)} {}
 
   // Gives the row with which this process claims a shard.
-  ShardRow claim(Shard shard, const ShardRow& row, const Member& me);
+  ShardRow claim(Shard shard, const ShardRow& row, const LocalView& view);
 
-  // Claims a shard that is served here again, in an epoch beyond that of another node's copy.
-  ShardRow claim_beyond(Shard shard, const ShardRow& row, const Member& me, Position other);
-
+  // Winds down a shard that is served here, to claim it again in an epoch beyond another copy's.
+  void overtake(Shard shard, Position other);
   // Adds the shards whose claims have succeeded, and drops at once those that have moved.
   void apply_table(const ShardTable& table, const Member& me);
   void end_all();
@@ -74,6 +72,7 @@ class OwnedShards {
     bool had_standby = false;  // in reach, at the last plan
     std::string failure;       // why it could not be opened or reconciled
     ReplicaId next_standby;
+    std::optional<Position> to_overtake;
     std::optional<Time> standby_away_since;
     Time protected_at;  // when it was claimed, or last had a standby in reach
     Time quiet_from;    // when the shard's last responses will have been stored or cut off
@@ -83,15 +82,21 @@ class OwnedShards {
   // The time allowed for a response to reach its actor after its transfer has ended.
   Duration time_to_store() const { return timing().check_every / 2; }
 
+  ShardRow claim_beyond(Shard shard, const ShardRow& row, const Member& me, Position other);
   void wait_out_every_lease();
   void note_epochs(const ShardTable& table);
   void begin(Shard shard, const ShardRow& row);
   void end(Shard shard);
   void ask_for_copies(const std::string& peer, std::uint64_t founding);
+  void compare(Shard shard, std::uint64_t epoch, const ReplicaId& holder, const StoredCopy& theirs,
+               std::uint64_t founding);
   bool has_compared(OwnedShard& owned, const ShardRow& row, const LocalView& view);
   std::optional<ShardRow> give_up(Shard shard, const ShardRow& row, const LocalView& view);
+  ShardRow after_closing(Shard shard, const ShardRow& row, const FollowerState* standby,
+                         const LocalView& view);
   std::optional<ShardRow> prepare(Shard shard, const ShardRow& row, const LocalView& view);
-  void open(Shard shard, OwnedShard& owned, std::uint64_t founding);
+  bool must_pass_on(Shard shard, const OwnedShard& owned, const LocalView& view);
+  void open(Shard shard, const ShardRow& row, std::uint64_t founding);
   void reconcile(Shard shard, OwnedShard& owned);
   static void note_failure(Shard shard, OwnedShard& owned, const Error& error);
   ShardRow review_standby(Shard shard, ShardRow row, const ShardReport& copying,
@@ -103,11 +108,15 @@ class OwnedShards {
   Actor& self_;
   Context& node_;
   std::function<void()> replan_;
-  std::array<std::optional<OwnedShard>, shard_count> shards_;
+  PerShard<std::optional<OwnedShard>> shards_;
   // The epoch of the first claim that is still unanswered. A row that names this process with an
   // earlier epoch comes from a restored etcd.
-  std::array<std::optional<std::uint64_t>, shard_count> claims_;
-  std::array<std::uint64_t, shard_count> epochs_seen_{};
+  PerShard<std::optional<std::uint64_t>> claims_;
+  PerShard<ShardRow> replaced_;  // by the latest claim
+  // The copy that last gave way to an earlier version, and the epoch of the claim that it passed
+  // on.
+  PerShard<std::pair<Position, std::uint64_t>> gave_way_;
+  PerShard<std::uint64_t> epochs_seen_;
   Time no_takeover_before_;
   std::set<std::string> asked_for_copies_;
   std::optional<Time> leaving_by_;

@@ -1,4 +1,5 @@
 #include "actors/cluster/shard_table.hpp"
+#include "base/probe.hpp"
 
 #include <algorithm>
 
@@ -70,9 +71,11 @@ ShardTable bootstrap_table(const std::vector<Member>& members,
                           .epoch = version_at(best).epoch,
                           .no_wait_needed = !founder.clustered});
     if (!founder.clustered) continue;
+    probe<"a cluster is founded again">();
     // Nothing says any more which node had the shard last.
     auto& losses = table.rows.back().losses;
     for (const auto& name : absent) losses.push_back({.holders = {{name}}, .until = now});
+    probe<"a cluster is founded again without a node">(!absent.empty());
     if (!losses.empty() || version_at(best) != Position{}) continue;
     Loss on_replaced_stores{.until = now};
     for (const auto& member : members) {
@@ -110,8 +113,13 @@ bool should_claim(const ShardRow& row, Shard shard, const LocalView& view) {
   return rival == nullptr || rank_for(shard, view.me) > rank_for(shard, *rival);
 }
 
-ShardRow claimed(ShardRow row, const Member& me, const ShardHead& stored, Time now) {
-  if (row.owner != me.replica && row.standby != me.replica && row.epoch != 0) {
+ShardRow claimed(ShardRow row, const Member& me, const ShardHead& stored, Time now,
+                 bool holder_is_away) {
+  // A table that is behind the store has been restored, and may not know of the real owner.
+  const bool is_outdated = stored.version.epoch > row.epoch;
+  if (row.owner != me.replica && row.standby != me.replica && row.epoch != 0 &&
+      (holder_is_away || !is_outdated)) {
+    probe<"a shard is given up">();
     Loss loss{{row.owner}, stored.last_event_at, now};
     if (!row.standby.node.empty()) loss.holders.push_back(row.standby);
     row.losses.push_back(std::move(loss));
@@ -120,8 +128,7 @@ ShardRow claimed(ShardRow row, const Member& me, const ShardHead& stored, Time n
     row.standby = {};
     row.lagging = row.owner;
   }
-  // A table that is behind the store has been restored, and may not know of the real owner.
-  row.no_wait_needed = row.no_wait_needed && row.released() && stored.version.epoch <= row.epoch;
+  row.no_wait_needed = row.no_wait_needed && row.released() && !is_outdated;
   row.owner = me.replica;
   row.incarnation = me.incarnation;
   row.epoch = epoch_after(std::max(row.epoch, stored.version.epoch), me, now);
@@ -164,6 +171,8 @@ ShardRow released(ShardRow row) {
 }
 
 ShardRow passed_on(ShardRow row, const ReplicaId& newer, bool in_sync) {
+  probe<"a claim passes to a newer copy">(!in_sync);
+  probe<"a shard that cannot be opened passes to its standby">(in_sync);
   const auto claimant = std::exchange(row.owner, newer);
   row.standby = in_sync ? claimant : ReplicaId{};
   row.lagging = in_sync ? ReplicaId{} : claimant;

@@ -66,8 +66,9 @@ bool replaces_needed_store(const ShardTable& table, const Member& member,
 // For a shard that this process does not hold.
 bool should_claim(const ShardRow& row, Shard shard, const LocalView& view);
 // `stored` is the head of the claimant's own copy. One that was not in sync gives the shard up: the
-// row then notes a Loss.
-ShardRow claimed(ShardRow row, const Member& me, const ShardHead& stored, Time now);
+// row then notes a Loss, unless a restored table names stores that running nodes have replaced.
+ShardRow claimed(ShardRow row, const Member& me, const ShardHead& stored, Time now,
+                 bool holder_is_away = false);
 
 // The epoch of a claim by this process.
 std::uint64_t epoch_after(std::uint64_t last, const Member& me, Time now);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "actors/cluster/shard_table.hpp"
 #include "actors/runtime/actor.hpp"
 
@@ -20,7 +18,7 @@ class SpareCopies {
     if (view.usable(row.owner) == nullptr || view.usable(row.standby) == nullptr ||
         version != spare.version) {
       spare = {version, self_.now()};
-    } else if (self_.now() > spare.since + 1h && version != Position{}) {
+    } else if (self_.now() > spare.since + patience() && version != Position{}) {
       spare.since = self_.now();
       const CoversCopy copy{shard, version};
       if_covered(row.owner, copy, [this, copy, standby = row.standby] {
@@ -39,6 +37,9 @@ class SpareCopies {
     Time since;
   };
 
+  // By then no log reaches back to it.
+  Duration patience() const { return 2 * self_.node().environment.replication.log_retention; }
+
   void if_covered(const ReplicaId& by, const CoversCopy& copy, const std::function<void()>& then) {
     self_.ask_node(by.node, copy, self_.node().environment.timing.reply,
                    [then](const Result<bool>& covers) {
@@ -48,7 +49,7 @@ class SpareCopies {
 
   Actor& self_;
   Store& store_;
-  std::array<Spare, shard_count> spares_;
+  PerShard<Spare> spares_;
 };
 
 }  // namespace serene

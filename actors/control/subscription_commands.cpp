@@ -10,6 +10,7 @@
 #include "actors/subscriptions/packed_prior.hpp"
 #include "actors/subscriptions/requested.hpp"
 #include "messages/commands/bulk.hpp"
+#include "storage/instruction_rows.hpp"
 
 // The commands that begin, change and end subscriptions.
 namespace serene {
@@ -72,13 +73,37 @@ void serve_set(const Call<SetFeed>& call) {
   edit_and_show(call, name, resealed(call.node().settings(), *before, edit));
 }
 
-void serve_unsubscribe(const Call<UnsubscribeFeed>& call) {
+// The owner's part of `unsubscribe`, which is repeated if its answer is lost.
+struct RemoveFeed {
+  static constexpr std::string_view command = "remove feed";
+  using Row = UnsubscribeFeed::Row;
+  Url url;
+  Time asked_at;
+  SERENE_FIELDS(url, asked_at)
+};
+
+void route_unsubscribe(const Call<UnsubscribeFeed>& call) {
   const auto& url = call.request.url;
-  call.self.ask(ChangeSubscriptions{home_of(url), {.removed = {url}}},
-                call.then<std::size_t>([](const auto& asked, std::size_t removed) {
-                  if (removed == 0) throw Failure{not_subscribed(asked.request.url).value()};
-                  asked.answer({asked.request.url});
-                }));
+  pass_to_owner(call, command_of(RemoveFeed{url, call.self.now()}), home_of(url));
+}
+
+bool was_removed_since(const Store& store, const Url& url, Time time) {
+  const auto last = instruction_rows::read(store, home_of(url), {Subject::Kind::feed, url.text()});
+  return last && last->ended && Time{Duration{last->stamp}} >= time;
+}
+
+void serve_remove(const Call<RemoveFeed>& call) {
+  const auto& url = call.request.url;
+  call.self.ask(
+      ChangeSubscriptions{home_of(url), {.removed = {url}}},
+      call.then<std::size_t>([](const auto& asked, std::size_t removed) {
+        const auto& [name, asked_at] = asked.request;
+        // A repeat comes late enough to allow for the nodes' clocks differing a little.
+        const auto leeway = std::min<Duration>(asked.self.now() - asked_at, 1s);
+        if (removed == 0 && !was_removed_since(asked.node().store, name, asked_at - leeway))
+          throw Failure{not_subscribed(name).value()};
+        asked.answer({name});
+      }));
 }
 
 void route_add(const Call<AddFeeds>& call) {
@@ -186,7 +211,8 @@ CommandHandlers subscription_commands() {
   return {
       handler<SubscribeFeed>(route_settings, serve_subscribe),
       handler<SetFeed>(route_settings, serve_set),
-      handler<UnsubscribeFeed>(to_url_owner, serve_unsubscribe),
+      handler<UnsubscribeFeed>(route_unsubscribe, nullptr),
+      handler<RemoveFeed>(nullptr, serve_remove),
       handler<AddFeeds>(route_add, serve_add),
   };
 }

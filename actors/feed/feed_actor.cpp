@@ -147,8 +147,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
                       .purpose = Purpose::poll,
                       .subject = url_,
                       .withdrawn = poll_withdrawn_,
-                      // They no longer stand for what is stored.
-                      .validators = feed->half_stored ? Validators{} : feed->validators,
+                      .validators = feed->validators,
                       .hops = is_captured(node().store, url_, now())
                                   ? std::make_shared<std::vector<CapturedHop>>()
                                   : nullptr};

@@ -106,6 +106,8 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
   }
   feed.validators = validators_after(response, poll.outcome.redirects.url,
                                      std::move(feed.validators), poll.wall_clock);
+  // The document is as it was before, but what is stored is not.
+  if (feed.half_stored) feed.validators = {};
   feed.freshness =
       freshness(response, poll.wall_clock).value_or(response.status == 304 ? feed.freshness : 0ms);
   feed.status = FeedStatus::active;

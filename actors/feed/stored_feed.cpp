@@ -4,6 +4,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/hub/leases.hpp"
 #include "actors/icon/icon_rules.hpp"
+#include "base/invariant.hpp"
 #include "storage/entry_rows.hpp"
 #include "storage/seen_lists.hpp"
 
@@ -49,6 +50,8 @@ std::optional<ScheduledJob> job_for(const FeedRecord& feed, const Url& url) {
 }
 
 void save_feed(Change& change, const Url& url, const FeedRecord& before, const FeedRecord& feed) {
+  invariant(feed.next_poll_at || feed.status == FeedStatus::gone,
+            "a feed that is not gone has a next poll");
   if (const auto old = job_for(before, url)) change.cancel(*old);
   if (auto next = job_for(feed, url)) change.schedule(std::move(*next));
   change.put(Table::feed, url.text(), feed);

@@ -218,6 +218,7 @@ class Host : public TypedActor<Host, HostActor> {
   }
 
   void sign_and_send(Place place) {
+    invariant(!current_, "a host's actor makes one request at a time");
     current_ = std::move(*place);
     queue_.erase(place);
     ask(Sign{.url = current_->fetch.url, .post = !current_->fetch.form.empty()},
@@ -253,12 +254,14 @@ class Host : public TypedActor<Host, HostActor> {
     ++node().counters.requests;
     sent_at_ = now();
     ++node().ownership.transfers(shard_);
+    node().open_requests.begin(subject());
     const auto resume = resuming<HttpResponse>(std::bind_front(&Host::finish, this));
-    node().environment.transport.send(std::move(request),
-                                      [node = shared_node(), shard = shard_, resume](auto outcome) {
-                                        resume(std::move(outcome));
-                                        --node->ownership.transfers(shard);
-                                      });
+    node().environment.transport.send(std::move(request), [node = shared_node(), shard = shard_,
+                                                           host = subject(), resume](auto outcome) {
+      node->open_requests.end(host);
+      resume(std::move(outcome));
+      --node->ownership.transfers(shard);
+    });
   }
 
   void finish(Result<HttpResponse> outcome) {

@@ -8,6 +8,7 @@
 #include "actors/icon/spawn.hpp"
 #include "actors/node/spawn.hpp"
 #include "actors/page/spawn.hpp"
+#include "base/probe.hpp"
 
 namespace serene {
 namespace {
@@ -26,6 +27,9 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     if (!is_known(fetch.purpose)) {
       return respond(fail(ErrorCode::unavailable, "this node is too old to know the purpose"));
     }
+    // Not all work passes this node's scheduler, and an answer that it cannot read is wasted.
+    if (auto why = fetch.asker.empty() ? node().environment.parser.blocked_reason() : std::nullopt)
+      return respond(fail(ErrorCode::unavailable, std::move(*why)));
     const auto host = host_of(node().settings(), fetch.url.host());
     const auto to = shard_of(host);
     if (const auto from = fetch.asker.empty() ? shard_of_asker(fetch) : to; from != to) {
@@ -146,6 +150,7 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     worker.handle = nullptr;
     if (kind != Kind::host) return;
     std::erase_if(quiet_until_, [&](const auto& host) { return host.second < now(); });
+    probe<"a host's actor is replaced">();
     quiet_until_[name] = after_any_transfer();
   }
 

@@ -10,6 +10,7 @@
 #include "actors/scheduler/spawn.hpp"
 #include "actors/signer/spawn.hpp"
 #include "actors/subscriptions/spawn.hpp"
+#include "base/probe.hpp"
 
 namespace serene {
 namespace {
@@ -78,6 +79,7 @@ class Supervisor : public TypedActor<Supervisor, SupervisorActor> {
     ++node().actor_stats.totals(child.mapped().kind).restarts;
     spdlog::warn("actor_restarting kind={}", name_of(child.mapped().kind));
     const auto kind = child.mapped().kind;
+    probe<"a service is restarted">();
     note_down(kind, true);
     after(restart_delay, [this, kind, respawn = child.mapped().respawn] {
       begin(respawn());

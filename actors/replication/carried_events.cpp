@@ -3,6 +3,7 @@
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "base/private_name.hpp"
+#include "base/probe.hpp"
 #include "storage/entry_rows.hpp"
 #include "storage/event_log.hpp"
 
@@ -37,27 +38,56 @@ bool is_known_otherwise(const Seen& seen, const Entry& entry) {
   });
 }
 
-void restate_entries(Change& change, const Vantage& from, const Latest& carried,
+// Only its last few polls are known, and one that is being stored is not yet among them.
+bool may_be_later(const FeedRecord& feed, Time time) {
+  const auto found_more = [&](const auto& poll) { return !poll.error && poll.at > time; };
+  return feed.half_stored || std::ranges::any_of(feed.recent, found_more) ||
+         (!feed.recent.empty() && feed.recent.front().at > time);
+}
+
+// A node that was frozen logs late what it had fetched before its shard was claimed from it.
+Time next_claim_after(const Store& store, Shard shard, std::uint64_t epoch) {
+  const auto history = store.lineage(shard).own;
+  const auto next = std::ranges::upper_bound(history, epoch, {}, &EpochEnd::epoch);
+  return next == history.end() ? end_of_time : Time{Duration{next->epoch}};
+}
+
+// Leaves the consumer, and the store, with the later of two versions of an entry.
+void restate_entries(Change& change, const Vantage& from, const Latest& carried, Time fetched_by,
                      LastLogged& logged) {
+  const auto update = [&](const Event& event, Entry entry) {
+    return Event{.at = from.now,
+                 .type = Event::Type::updated_entry,
+                 .feed_url = event.feed_url,
+                 .entry = std::move(entry),
+                 .cause = "an event from another node's copy showed it otherwise"};
+  };
   const auto restate = [&](const Event& event, Entry entry) {
     entry = with_found_image(from.store, url_of(event.feed_url), std::move(entry));
     if (entry.revision == event.entry->revision && entry.image_url == event.entry->image_url)
       return;
-    change.log({.at = from.now,
-                .type = Event::Type::updated_entry,
-                .feed_url = event.feed_url,
-                .entry = std::move(entry),
-                .cause = "an event from another node's copy showed it otherwise"});
+    probe<"a carried entry is restated">();
+    change.log(update(event, std::move(entry)));
   };
   Latest unlisted;
   std::pair<std::string, Seen> seen;
   for (const auto& [name, event] : carried) {
+    const auto url = url_of(event.feed_url);
     if (auto entry = entry_rows::read(from.store.disk(), change.shard, name)) {
-      restate(event, std::move(*entry));
+      const auto before = load_feed(from.store, url);
+      if (!before || may_be_later(*before, std::min(event.at, fetched_by))) {
+        restate(event, std::move(*entry));
+      } else if (entry->revision != event.entry->revision) {
+        probe<"a carried entry replaces an older one">();
+        change.log_and_store(update(event, *event.entry));
+        // The publisher may have undone the edit, so the next poll compares every entry.
+        auto feed = *before;
+        feed.half_stored = true;
+        save_feed(change, url, *before, feed);
+      }
       continue;
     }
-    if (seen.first != event.feed_url)
-      seen = {event.feed_url, load_seen(from.store, url_of(event.feed_url))};
+    if (seen.first != event.feed_url) seen = {event.feed_url, load_seen(from.store, url)};
     if (is_known_otherwise(seen.second, *event.entry)) unlisted.emplace(name, event);
   }
   look_up(from.store, change.shard, unlisted, logged);
@@ -98,6 +128,7 @@ void carry_offsets(Change& change, const Store& store, const ShardHead& head, co
     const auto acknowledged =
         std::ranges::upper_bound(carried, theirs.position()) - carried.begin();
     if (acknowledged > 0 && event_log::lag(store, change.shard, ours.position()).events == 0) {
+      probe<"an acknowledgement is carried">();
       ours.epoch = head.version.epoch;
       ours.sequence = head.last_event + acknowledged;
     }
@@ -126,7 +157,9 @@ std::vector<Position> add_events(Change& change, const Vantage& from, const Copy
       feeds[url.text()] = std::move(event);
     }
   }
-  restate_entries(change, from, entries, logged);
+  if (carried.empty()) return carried;
+  restate_entries(change, from, entries,
+                  next_claim_after(from.store, change.shard, carried.back().epoch), logged);
   restate_feeds(change, from, feeds);
   return carried;
 }

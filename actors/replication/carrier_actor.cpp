@@ -3,6 +3,7 @@
 #include "actors/replication/carried_events.hpp"
 #include "actors/replication/spawn.hpp"
 #include "base/log_throttle.hpp"
+#include "base/probe.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -57,6 +58,7 @@ class Carrier : public TypedActor<Carrier, CarrierActor> {
         const auto& begun = unfinished_[{job->request.node, shard}];
         const bool goes_on =
             begun.version == copy.version && begun.owners.version().epoch == ours.version().epoch;
+        probe<"a carry goes on where it stopped">(goes_on);
         return read(job, goes_on ? begun : ReadCopy{shard, copy.version, ours});
       }
     }
@@ -67,6 +69,7 @@ class Carrier : public TypedActor<Carrier, CarrierActor> {
     ask_node(job->request.node, request, timeout, [=, this](Result<CopyPage> page) {
       if (!page) return end_shard(job, fail(page.error()));
       if (page->instructions.empty()) return take_events(job, request, *page);
+      probe<"instructions are carried">();
       ask(ChangeSubscriptions{request.shard, {.found = std::exchange(page->instructions, {})}},
           [=, this, rest = *page](const Result<std::size_t>& taken) {
             taken ? take_events(job, request, rest) : end_shard(job, fail(taken.error()));
@@ -81,6 +84,8 @@ class Carrier : public TypedActor<Carrier, CarrierActor> {
     const auto events = carry_events(store, {store, node().settings(), node().self.name, now()},
                                      request.shard, page);
     if (!events) return end_shard(job, fail(events.error()));
+    probe<"events are carried">(*events > 0);
+    probe<"a copy with no common past is read">(!page.related);
     job->events += *events;
     request.cursor = page.next;
     const std::pair copy{job->request.node, request.shard};

@@ -1,9 +1,11 @@
 #include "actors/replication/receiver.hpp"
+#include "base/probe.hpp"
 
 namespace serene {
 
 Result<Replicated> Receiver::receive(Replicate message) {
   if (message.store != store_.identity().id) {
+    probe<"writes come for a store that was replaced">();
     return fail(ErrorCode::out_of_reach, "the node has another store now");
   }
   return attempt([&] {
@@ -30,6 +32,7 @@ Result<Replicated> Receiver::receive(Replicate message) {
 
 bool Receiver::drop_stalled_transfers() {
   for (auto each = incoming_.begin(); each != incoming_.end();) {
+    probe<"a stalled transfer is dropped">(each->second.stalled);
     each = std::exchange(each->second.stalled, true) ? incoming_.erase(each) : std::next(each);
   }
   return !incoming_.empty();

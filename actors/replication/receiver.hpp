@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 
 #include "messages/cluster_requests.hpp"
@@ -31,8 +30,8 @@ class Receiver {
   Store& store_;
   ReplicationLimits limits_;
   std::map<Shard, Incoming> incoming_;
-  std::array<Position, shard_count> logged_at_last_trim_{};
-  std::array<Position, shard_count> trimmed_to_{};
+  PerShard<Position> logged_at_last_trim_;
+  PerShard<Position> trimmed_to_;
 };
 
 }  // namespace serene

@@ -5,6 +5,7 @@
 #include "actors/replication/sender.hpp"
 #include "actors/replication/spawn.hpp"
 #include "base/log_throttle.hpp"
+#include "base/probe.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -92,6 +93,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
     if (wait.versions.empty()) {
       wait.respond(Nothing{});
     } else if (moved || now() > wait.since + 2 * timing().lease) {
+      probe<"an answer is withheld for want of a copy">();
       wait.respond(fail(ErrorCode::out_of_reach, "the shard's standby has not confirmed it"));
     } else {
       return false;

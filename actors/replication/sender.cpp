@@ -1,4 +1,5 @@
 #include "actors/replication/sender.hpp"
+#include "base/probe.hpp"
 
 #include <algorithm>
 
@@ -37,6 +38,7 @@ void Sender::note(ShardWrite write, Time now) {
 }
 
 void Sender::drop_longest_stream() {
+  probe<"unsent writes overflow">();
   auto& stream = *std::ranges::max_element(streams_, {}, &Stream::bytes);
   unsent_bytes_ -= std::exchange(stream.bytes, 0);
   stream.unsent.clear();
@@ -116,7 +118,7 @@ std::optional<Replicate> Sender::next_for(const std::string& node) {
   // The first shard rotates, so that the last shards do not always wait behind busy ones.
   first_shard_ += 37;
   for (std::size_t offset = 0; offset < shard_count; ++offset) {
-    const auto shard = static_cast<Shard>(first_shard_ + offset);
+    const auto shard = static_cast<Shard>((first_shard_ + offset) % shard_count);
     if (auto* follower = follower_on(node, shard)) add_to(draft, peer, shard, *follower);
   }
   auto& message = draft.message;
@@ -172,6 +174,7 @@ bool Sender::acknowledge(const std::string& node, const Result<Replicated>& answ
   auto& peer = peers_[node];
   peer.awaited = false;
   if (!answer) {
+    probe<"a transfer is cut off">(peer.transfer.has_value());
     peer.transfer.reset();
     peer.failing_since = peer.failing_since.value_or(now);
     for (const Shard shard : all_shards()) {
@@ -189,6 +192,7 @@ bool Sender::acknowledge(const std::string& node, const Result<Replicated>& answ
     auto* follower = follower_on(node, shard);
     if (follower == nullptr || follower->state != State::diverged) continue;
     const bool covered = store_.lineage(shard).covers(divergence.version);
+    probe<"a follower's copy must be read first">(!covered);
     follower->state = covered ? State::compared : State::unread;
     follower->divergence = divergence;
   }
@@ -212,12 +216,14 @@ bool Sender::note_version(Shard shard, Follower& follower, Position copied) {
     follower.behind_since = next == stream.unsent.end() ? std::nullopt : std::optional{next->at};
   }
   drop_acknowledged(stream);
+  probe<"a follower refuses what it is sent">(refused);
   return !refused;
 }
 
 Sender::State Sender::state_at(Shard shard, Position copied) const {
   const auto& stream = streams_[shard];
   const auto version = store_.head(shard).version;
+  probe<"a follower is ahead of its owner">(copied > version);
   if (copied > version) return State::ahead;
   // A transfer may bring a copy past writes that have yet to be noted here.
   const bool has_all_noted =

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <deque>
 #include <map>
 #include <optional>
@@ -103,7 +102,7 @@ class Sender {
 
   const Store& store_;
   ReplicationLimits limits_;
-  std::array<Stream, shard_count> streams_;
+  PerShard<Stream> streams_;
   std::map<std::string, Peer> peers_;
   std::size_t unsent_bytes_ = 0;
   std::uint64_t bytes_sent_ = 0;

@@ -10,6 +10,7 @@
 
 #include "actors/runtime/actor_stats.hpp"
 #include "actors/runtime/environment.hpp"
+#include "actors/runtime/open_requests.hpp"
 #include "actors/runtime/ownership.hpp"
 #include "actors/runtime/request_log.hpp"
 #include "actors/runtime/services.hpp"
@@ -114,6 +115,7 @@ struct Context {
   Services services;
   Store store;
   Ownership ownership;
+  OpenRequests open_requests;
   ActorStats actor_stats;
   Counters counters;
   RequestLog request_log;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <mutex>
 #include <string>
@@ -86,8 +85,8 @@ class Ownership {
   };
 
   mutable std::mutex mutex_;
-  std::array<std::string, shard_count> owners_;
-  std::array<State, shard_count> shards_;
+  PerShard<std::string> owners_;
+  PerShard<State> shards_;
   std::atomic<Time> confirmed_until_{};
 };
 

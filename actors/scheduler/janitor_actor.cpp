@@ -10,7 +10,6 @@ namespace serene {
 namespace {
 
 constexpr Duration longest_trim_interval = 1h;
-constexpr Duration retry_when_nearly_full = 5s;
 constexpr Duration sweep_interval = one_day;
 // In bytes of events a second.
 constexpr std::uint64_t trim_rate = 50'000'000;
@@ -49,6 +48,7 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
     for (const auto& [oldest, shard] : by_age) {
       const auto used = store.event_bytes();
       if (used <= wanted) break;
+      if (!knows_every_reader(shard)) continue;
       const auto before = store.head(shard).event_bytes;
       if (event_log::trim_acknowledged(store, shard,
                                        std::min(used - wanted, budget / shard_count + 1), idle_)
@@ -72,29 +72,33 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
     node().log_holder.set(node().log_is_nearly_full() ? describe_holders() : "");
     node().room_requested = false;
     if (!node().log_is_nearly_full() || node().room_requested.exchange(true)) return;
-    find_idle_consumers();
-    after(retry_when_nearly_full, [this] { make_room(); });
+    list_consumers([] {});
+    after(node().environment.timing.reply, [this] { make_room(); });
   }
 
-  // A consumer may have acknowledged only in other nodes' shards, so the whole cluster is asked.
-  // Nothing waits for the answer, and one that is incomplete changes nothing.
-  void find_idle_consumers() {
-    const auto has_provisional = [this](Shard shard) {
-      return std::ranges::any_of(event_log::consumers(node().store, shard),
-                                 [](const auto& each) { return each.second.provisional; });
-    };
-    if (finding_idle_ || std::ranges::none_of(node().ownership.serving(), has_provisional)) return;
-    finding_idle_ = true;
-    ask(RunCommand{command_of(ListConsumers{})}, [this](const Result<std::string>& encoded) {
-      finding_idle_ = false;
-      const auto reply = encoded.map(decode<ReplyTo<ListConsumers>>);
-      if (!reply || !reply->warnings.empty()) return;
-      event_log::Idle idle;
-      for (const auto& consumer : reply->rows) {
-        if (!consumer.has_acknowledged) idle.insert(consumer.name);
-      }
-      if (std::exchange(idle_, idle) != idle) next_trim_ = now();
+  // A consumer may have acknowledged only in other nodes' shards, so the whole cluster is asked. An
+  // answer that is incomplete makes no consumer idle.
+  void list_consumers(const std::function<void()>& then) {
+    if (std::exchange(listing_, true)) return then();
+    ask(RunCommand{command_of(ListConsumers{})}, [this, then](const Result<std::string>& encoded) {
+      listing_ = false;
+      if (const auto reply = encoded.map(decode<ReplyTo<ListConsumers>>)) note_consumers(*reply);
+      then();
     });
+  }
+
+  void note_consumers(const ReplyTo<ListConsumers>& reply) {
+    readers_.clear();
+    event_log::Idle idle;
+    for (const auto& consumer : reply.rows)
+      (consumer.has_acknowledged ? readers_ : idle).insert(consumer.name);
+    if (reply.warnings.empty() && std::exchange(idle_, idle) != idle) next_trim_ = now();
+  }
+
+  // A shard that was out of reach or has been rebuilt learns of a consumer only at its next read.
+  bool knows_every_reader(Shard shard) const {
+    const auto known = event_log::consumers(node().store, shard);
+    return std::ranges::all_of(readers_, [&](const auto& name) { return known.contains(name); });
   }
 
   // Ends the sentence that says that the log is full.
@@ -121,8 +125,7 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
       next_trim_ = now() + std::min(node().settings().events.retention / 4, longest_trim_interval);
       sweeping_ = now() >= next_sweep_;
       if (sweeping_) next_sweep_ = now() + sweep_interval;
-      find_idle_consumers();
-      tidy_from(0);
+      list_consumers([this] { tidy_from(0); });
     });
   }
 
@@ -132,7 +135,8 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
       if (node().ownership.phase(shard) != Ownership::Phase::serving) continue;
       const auto before = node().store.head(shard).event_bytes;
       const auto logged_before = retained_from(node(), shard);
-      if (event_log::trim_expired(node().store, shard, logged_before, idle_, now())
+      if (knows_every_reader(shard) &&
+          event_log::trim_expired(node().store, shard, logged_before, idle_, now())
               .value_or(false)) {
         return after(pause_after_trim(shard, before), [this, index] { tidy_from(index); });
       }
@@ -160,7 +164,8 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
   }
 
   event_log::Idle idle_;
-  bool finding_idle_ = false;
+  std::set<std::string> readers_;  // the consumers that have acknowledged something
+  bool listing_ = false;
   Time next_trim_;
   Time next_sweep_;
   bool sweeping_ = false;

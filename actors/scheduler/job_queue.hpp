@@ -93,7 +93,7 @@ class JobQueue {
 
   const Store& store_;
   const Settings& settings_;
-  std::array<bool, shard_count> loaded_{};
+  PerShard<bool> loaded_;
   std::map<Shard, std::string> unread_from_;
   Time read_until_;
   HostQueues queues_;

@@ -2,6 +2,7 @@
 
 #include "actors/scheduler/job_queue.hpp"
 #include "actors/scheduler/shard_clock.hpp"
+#include "actors/scheduler/shard_invariants.hpp"
 #include "actors/scheduler/spawn.hpp"
 #include "base/text.hpp"
 
@@ -33,13 +34,17 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   void on(StartShard started) {
     if (node().ownership.phase(started.shard) != Ownership::Phase::serving) return;
+    check_invariants(node().store, started.shard);
     noted_.at(started.shard) = node().store.head(started.shard).version;
     const bool reading = queue_.is_reading();
     queue_.load(started.shard);
     if (!reading) read_on();
   }
 
-  void on(StopShard stopped) { queue_.drop(stopped.shard); }
+  void on(StopShard stopped) {
+    check_invariants(node().store, stopped.shard);
+    queue_.drop(stopped.shard);
+  }
 
   void on(const HostResumed& resumed, const Respond<Nothing>& respond) {
     queue_.reopen(resumed.host);
@@ -134,8 +139,8 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
   JobQueue queue_{node().store, node().settings()};
   Alarm alarm_{*this, [this] { wake_what_is_due(); }};
   Alarm reading_alarm_{*this, [this] { read_on(); }};
-  std::array<Position, shard_count> noted_;  // each shard's version when it last noted the time
-  Time horizon_;                             // what was due by then may start
+  PerShard<Position> noted_;  // each shard's version when it last noted the time
+  Time horizon_;              // what was due by then may start
   std::size_t started_in_burst_ = 0;
   bool held_up_ = false;
 };

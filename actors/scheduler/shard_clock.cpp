@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/scheduler/stored_times.hpp"
+#include "base/probe.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -68,6 +69,7 @@ Result<Nothing> align_with_clock(Context& node, Shard shard) {
   const auto jump = describe_jump(jump_since(clock, boot, node), clock, now);
   const bool jumped = std::chrono::abs(jump.by) >= smallest_clock_jump;
   if (jumped) {
+    probe<"stored times are moved">();
     move_stored_times(node.store, change, jump);
     note_jump(node, jump.by, clock);
     spdlog::log(change.batch.empty() ? spdlog::level::debug : spdlog::level::info,

@@ -89,6 +89,10 @@ void move_table(const Store& store, Shard shard, Table table, const ClockJump& j
     auto record = decode<T>(value);
     if (!was_stored_by_wrong_clock(record, jump)) return true;
     move(record, jump);
+    // Rules of unknown age are read again, since here it is trusting them too long that does harm.
+    if constexpr (std::is_same_v<T, RobotsRecord>) {
+      if (jump.by < 0ms) record.fresh_until = {};
+    }
     if (auto bytes = encode(record); bytes != value)
       put({Operation::Kind::put, std::string{key}, std::move(bytes)});
     return true;

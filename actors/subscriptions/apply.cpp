@@ -10,6 +10,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/subscriptions/packed_prior.hpp"
 #include "actors/subscriptions/reconcile.hpp"
+#include "base/probe.hpp"
 #include "base/text.hpp"
 #include "storage/instruction_rows.hpp"
 
@@ -102,6 +103,9 @@ class Applying {
       // What it posted while its copies were away is news, and the rest is a repeat.
       prior.rebuilt =
           !is_new && instruction.prior.empty() && node_.ownership.given_up(change_.shard);
+      probe<"a feed is rebuilt from etcd">(prior.rebuilt);
+      probe<"an import's state comes from etcd or another copy">(!is_new &&
+                                                                 !instruction.prior.empty());
       if (prior.rebuilt) prior.news_after = std::max(given_at, node_.now() - oldest_news);
       const auto due = is_new ? std::min(given_at, node_.now()) : node_.now();
       add_feed(change_, node_.store, url, instruction.subscription, due, &prior);

@@ -4,6 +4,7 @@
 
 #include "actors/host/host_name.hpp"
 #include "actors/subscriptions/apply.hpp"
+#include "base/probe.hpp"
 #include "storage/instruction_rows.hpp"
 
 namespace serene {
@@ -95,6 +96,7 @@ void ShardRecords::read_changes(Reconciliation how, const EtcdProgress& progress
 
 void ShardRecords::correct(Reconciliation how, const Rows& rows, const Then<Nothing>& then) {
   const bool refill = how == Reconciliation::refill;
+  probe<"etcd is refilled from a store">(refill);
   if (refill && log_.allows()) {
     spdlog::error(
         "etcd_went_back effect=\"its subscriptions, pauses and tokens are refilled from the "
@@ -103,6 +105,7 @@ void ShardRecords::correct(Reconciliation how, const Rows& rows, const Then<Noth
   auto [in_store, in_etcd, strays] =
       corrections_for(how, node_.store, shard_, etcd_records::instructions_in(etcd(), shard_, rows),
                       node_.settings(), node_.now());
+  probe<"etcd has instructions that the store lacks">(!in_store.empty());
   if (!in_store.empty())
     spdlog::info("instructions_from_etcd shard={} count={}", shard_, in_store.size());
   next_generation_ = refill || fence_.generation == 0
@@ -184,6 +187,7 @@ void ShardRecords::write_next(const std::shared_ptr<Writes>& writes, const Then<
     fence_.mark = {epoch_, std::max(fence_.mark.sequence, stored_mark_.sequence) + 1};
   transaction.puts.emplace_back(key, encode(fence_));
   const auto go_on = step<std::int64_t>(then, [=, this](std::int64_t revision) {
+    probe<"another write reaches the fence first">(revision == 0);
     if (revision == 0) throw Failure{ErrorCode::unavailable, "another write reached etcd first"};
     fence_revision_ = revision;
     writes->empty() ? then(Nothing{}) : write_next(writes, then);

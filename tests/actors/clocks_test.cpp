@@ -105,14 +105,14 @@ TEST_F(SetClock, P10_AWaitThatOutlastsAWrongBootIsNotCutShortByItsCorrection) {
   EXPECT_THAT(first_wait(feed_url), jittered(one_day));
 }
 
-TEST_F(SetClock, R6_RobotsTxtFromAMonthAheadIsReadAgainAfterADay) {
+TEST_F(SetClock, R6_RobotsTxtFromAMonthAheadIsReadAgainAtTheNextPoll) {
   web.serve(feed_url, rss());
   settings.fetch.min_interval = settings.fetch.max_interval = 1h;
   start(30 * one_day, 1);
   add(feed_url);
   time.run_for(90s);
   start(0ms, 1);
-  EXPECT_THAT(first_wait(robots_url), between(23h, 26h));
+  EXPECT_THAT(first_wait(robots_url), between(1h, 70min));
 }
 
 TEST_F(SetClock, AJumpAheadDropsNoEventBeforeItsRetentionIsOver) {

@@ -51,6 +51,13 @@ TEST_F(Commands, SubscribeAnswersWithTheFeed) {
               HasSubstr("no entry has shown when it posts"));
 }
 
+TEST_F(Commands, ANodeWithoutAParserAsksForNothing) {
+  web.serve(feed_url, rss(link_to("/home")));
+  parser.outage = "no parser can be started";
+  EXPECT_EQ(code_of(subscribe()), "unavailable");
+  EXPECT_THAT(web.visits(robots_url), IsEmpty());
+}
+
 TEST_F(Commands, SubscribingToAPageListsItsFeedsUnfetched) {
   web.serve(site + "/", html(R"(<link rel="alternate" type="application/rss+xml" href="/feed">)"));
   EXPECT_THAT(subscribe(site)["error"],

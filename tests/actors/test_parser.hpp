@@ -15,8 +15,11 @@ class TestParser : public Parser {
     direct_.parse(std::move(job), std::move(body), watched(std::move(receive), 1));
   }
 
+  std::optional<std::string> blocked_reason() const override { return outage; }
+
   static constexpr std::string_view poison = "this ends any parser";
-  Duration delay{};    // before each part
+  Duration delay{};  // before each part
+  std::optional<std::string> outage;
   int fatal_part = 0;  // from 1
 
  private:

@@ -26,6 +26,12 @@ struct Copy {
     value_or_throw(store.write(std::move(change)));
   }
 
+  void poll(Time at) {
+    Change change{shard};
+    save_feed(change, feed, {}, {.next_poll_at = at + 1h, .recent = {{at, 200}}});
+    value_or_throw(store.write(std::move(change)));
+  }
+
   std::vector<std::string> events(Position after = {}) const {
     event_log::Cursor cursor{{shard, after}};
     std::vector<std::string> words;
@@ -96,7 +102,27 @@ TEST_F(Carrying, AnEditThatTheWinnerNeverSawIsFollowedByWhatItHas) {
   EXPECT_THAT(winner.events(), ElementsAre("a1", "a2", "a1"));
 }
 
-TEST_F(Carrying, SoIsAnEarlierRevisionOfAnEntryThatIsNoLongerListed) {
+TEST_F(Carrying, AnEditStandsIfTheWinnerHasNotPolledSince) {
+  loser.log("a", "1");
+  loser.poll(Time{});
+  copy_loser();
+  loser.log("a", "2", Time{1ms});
+  take_over();
+  carry();
+  EXPECT_THAT(winner.events(), ElementsAre("a1", "a2", "a2"));
+  EXPECT_TRUE(load_feed(winner.store, feed)->half_stored) << "the publisher may undo the edit";
+}
+
+TEST_F(Carrying, WhatAFrozenLoserLogsLateIsOlderThanTheWinnersPoll) {
+  loser.log("a", "1", Time{9s});
+  take_over();
+  winner.log("a", "2", Time{5s});
+  winner.poll(Time{5s});
+  carry();
+  EXPECT_THAT(winner.events(), ElementsAre("a2", "a1", "a2"));
+}
+
+TEST_F(Carrying, AnEarlierRevisionOfAnEntryThatIsNoLongerListedIsRestated) {
   loser.log("a", "1", Time{1s});
   take_over();
   winner.log("a", "2", Time{2s});

@@ -98,6 +98,10 @@ TEST(ShardTable, AClaimWaitsUnlessTheShardWasReleasedAndTheTableIsCurrent) {
 TEST(ShardTable, AClaimByACopyThatWasNotInSyncIsALossUntilOneThatWasIsRead) {
   const ShardRow held{.owner = a, .incarnation = 5, .epoch = 7, .standby = b};
   EXPECT_THAT(claimed(held, {.replica = b}, {}, Time{9s}).losses, IsEmpty());
+  EXPECT_THAT(claimed(held, {.replica = c}, {{8, 1}}, Time{9s}).losses, IsEmpty())
+      << "the table was restored from before this copy was claimed";
+  EXPECT_EQ(
+      claimed(held, {.replica = c}, {{8, 1}}, Time{9s}, /*holder_is_away=*/true).losses.size(), 1);
   auto row = claimed(held, {.replica = c}, {.last_event_at = Time{2s}}, Time{9s});
   EXPECT_THAT(row.losses, ElementsAre(Loss{{a, b}, Time{2s}, Time{9s}}));
   note_copy_read(row, {.replica = {"b", 99}});
