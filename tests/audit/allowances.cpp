@@ -19,7 +19,7 @@ bool Evidence::was_frozen(const Fault& fault, const Request& request) const {
 bool Evidence::is_late(const Request& request) const {
   return std::ranges::any_of(log.faults, [&](const Fault& fault) {
     return was_frozen(fault, request) && fault.until <= request.at + setup.tolerance &&
-           request.at <= fault.until + 1;
+           request.at <= fault.until + setup.waking;
   });
 }
 
@@ -47,27 +47,43 @@ bool Evidence::took_part(const Fault& fault, const Visit& visit) const {
                    {visit.last().at - setup.copy_lag, visit.last().end});
 }
 
-// A shard that changes hands waits only a few seconds for its answers, and not at all if a restored
-// etcd takes it away.
+// A shard that changes hands waits only a few seconds for its answers, and not at all if its node
+// finds that it has lost the shard already.
 bool Evidence::may_outlast_handover(const Visit& visit) const {
   const auto& request = visit.last();
-  const bool slow = request.end - request.at + setup.copy_lag > setup.handover_wait;
-  const bool after_restore = std::ranges::any_of(log.faults, [&](const Fault& fault) {
-    return fault.kind == "restore" && until_recovered(fault).meets({request.at, request.end});
-  });
-  if (!slow && !after_restore) return false;
-  if (log.readiness.empty()) return meets_any({request.at, request.at}, disturbed({}));
+  Seconds kept_by = written_by(visit) + setup.copy_lag;
+  bool at_risk = kept_by - request.at > setup.handover_wait;
+  bool near_fault = false;
+  for (const auto& fault : log.faults) {
+    if (!until_recovered(fault).meets({request.at, request.end})) continue;
+    near_fault |= took_part(fault, visit) || fault.kind == "stop";
+    at_risk |= fault.kind == "restore" || ((fault.kind == "etcd" || fault.kind == "service") &&
+                                           !fault.node.empty() && took_part(fault, visit));
+    // While etcd takes no writes, a shard that has closed is still its node's.
+    if (fault.kind == "etcd" && fault.node.empty())
+      kept_by = std::max(kept_by, until_recovered(fault).to);
+  }
+  if (!at_risk || log.readiness.empty()) return at_risk && near_fault;
+  // A node that is not ready goes on listing a shard that it has closed.
+  if (meets_any({kept_by, kept_by}, nodes.unready(hosts_of(visit)))) kept_by += setup.handover_wait;
   return std::ranges::any_of(hosts_of(visit), [&](const std::string& host) {
-    return nodes.stayed(host, {request.at, request.at}) &&
-           !nodes.stayed(host, {request.at, request.end + setup.copy_lag});
+    const auto was_served = [&](Seconds at) { return nodes.stayed(host, {at, at}); };
+    const auto sent = was_served(request.at) ? request.at : request.at - setup.waking;
+    return was_served(sent) && !nodes.stayed(host, {sent, kept_by});
   });
 }
 
-// An answer that a full disk refuses is asked for again, but not while that disk would refuse it.
+// An answer that cannot be parsed or stored is asked for again, but not while that is still so.
 bool Evidence::was_refused(const Visit& visit, const Outage& outage) const {
   const auto end = visit.last().end;
-  if (outage.kind != "disk" || end + setup.copy_lag < outage.at || end > outage.until) return false;
-  const auto hosts = hosts_of(visit);
+  if (end + setup.copy_lag < outage.at || end > outage.until || outage.kind == "network")
+    return false;
+  if (outage.kind == "parser" && visit.last().status / 100 != 2) return false;
+  // The host's node keeps its waits and robots.txt, and the subject's node parses and keeps the
+  // rest.
+  Hosts hosts{split_url(visit.subject).host};
+  if (outage.kind == "disk") hosts.insert(host_of(split_url(visit.last().url)));
+  if (visit.purpose == Purpose::robots) hosts.insert(host_of(split_url(visit.subject)));
   if (!nodes.had(outage.node, hosts, {end, end})) return false;
   return std::ranges::none_of(log.requests, [&](const Request& again) {
     return end < again.at && again.at < outage.until && again.url == visit.last().url &&
@@ -75,28 +91,56 @@ bool Evidence::was_refused(const Visit& visit, const Outage& outage) const {
   });
 }
 
-bool Evidence::was_lost_in(const Fault& fault, const Visit& visit) const {
-  const auto meets = [&, written = written_by(visit)](Seconds from, Seconds to) {
+// A process that lives on forgets nothing that only one of its hosts was concerned with.
+bool Evidence::stayed_in_place(const Fault& fault, const Visit& visit) const {
+  const bool lives_on = fault.kind != "crash" && fault.kind != "stop" && fault.kind != "worker";
+  const bool is_job = visit.purpose == Purpose::poll || visit.purpose == Purpose::page;
+  const auto hosts = hosts_of(visit);
+  if (!lives_on || !is_job || hosts.size() > 1 || visit.last().hung_up) return false;
+  const Period period{visit.at(), until_recovered(fault).to};
+  return fault.node.empty() ? nodes.stayed(*hosts.begin(), period)
+                            : nodes.kept(fault.node, *hosts.begin(), period);
+}
+
+bool Evidence::was_lost_in(const Fault& fault, const Visit& visit, Seconds written) const {
+  const auto meets = [&](Seconds from, Seconds to) {
     return visit.last().at - setup.copy_lag <= to && from <= written + setup.copy_lag;
   };
+  if (!meets(fault.at - fault.uncopied, std::max(fault.at, fault.until)) || fault.kind == "clock" ||
+      fault.kind == "volume")
+    return false;
   bool lost = meets(fault.at - fault.uncopied, fault.at);
   if (fault.kind == "stop") {
     lost &= fault.uncopied > 0;
   } else if (fault.kind == "link") {
-    // Only an answer that is passed on to another host's node can be lost on the way.
-    lost = meets(fault.at, fault.until) && hosts_of(visit).size() > 1;
+    // An answer is lost on its way to another host's node, or with a shard that could not be
+    // copied.
+    const auto hosts = hosts_of(visit);
+    const auto had_it = [&](const std::string& node) {
+      return nodes.had(node, hosts, {visit.last().at, written});
+    };
+    if (!meets(fault.at, fault.until) ||
+        !(took_part(fault, visit) || std::ranges::any_of(fault.peers, had_it)))
+      return false;
+    if (log.readiness.empty()) return hosts.size() > 1;
+    return !nodes.stayed_together(
+        hosts, {visit.last().at, std::max(written, fault.until) + setup.noticing});
+  } else if (fault.kind == "service" || fault.kind == "worker") {
+    lost = meets(fault.at - fault.uncopied, fault.until);
   } else if (fault.kind == "etcd" || fault.kind == "restore") {
     // Only a first add waits for etcd before it is stored. But the node may lose its shards, and
-    // with them what it could not copy.
+    // with them what it could not copy, and it hangs up as its lease ends.
     const bool cut_off = std::ranges::any_of(log.faults, [&](const Fault& other) {
-      return other.kind == "link" && meets(other.at, other.until);
+      return other.kind == "link" && meets(other.at, other.until) &&
+             (fault.node.empty() || other.touches(fault.node));
     });
     lost = meets(fault.at - fault.uncopied, fault.until) &&
-           (visit.purpose == Purpose::first_add || fault.uncopied > 0 || cut_off);
+           (visit.purpose == Purpose::first_add || fault.uncopied > 0 || cut_off ||
+            visit.last().hung_up);
   } else if (fault.kind == "freeze") {
     lost |= meets(fault.until, fault.until);
   }
-  return lost && took_part(fault, visit);
+  return lost && took_part(fault, visit) && !stayed_in_place(fault, visit);
 }
 
 // A pause that ends a request at its time limit looks like a timeout.
@@ -106,12 +150,48 @@ bool Evidence::may_have_been_paused(const Request& request) const {
   return pauses != possibly_paused.end() && meets_any({request.end, request.end}, pauses->second);
 }
 
-bool Evidence::may_be_forgotten(const Visit& visit) const {
-  return may_have_been_paused(visit.last()) || may_outlast_handover(visit) ||
-         std::ranges::any_of(log.outages,
-                             [&](const Outage& each) { return was_refused(visit, each); }) ||
-         std::ranges::any_of(log.faults,
-                             [&](const Fault& each) { return was_lost_in(each, visit); });
+std::string Evidence::why_forgotten(const Visit& visit) const {
+  const auto written = written_by(visit);
+  for (const auto& fault : log.faults) {
+    if (was_lost_in(fault, visit, written)) return fault.kind;
+  }
+  for (const auto& outage : log.outages) {
+    if (was_refused(visit, outage)) return outage.kind;
+  }
+  if (may_have_been_paused(visit.last())) return "pause";
+  return may_outlast_handover(visit) ? "handover" : "";
+}
+
+bool Evidence::was_given_up(const std::string& url, const Period& period) const {
+  Hosts hosts;
+  add_hosts(url, hosts);
+  return meets_any(period, nodes.given_up(hosts));
+}
+
+std::vector<Seconds> Evidence::setbacks(const std::string& url) const {
+  Hosts hosts;
+  add_hosts(url, hosts);
+  std::vector<Seconds> times;
+  for (const auto& period : nodes.given_up(hosts)) times.push_back(period.from);
+  std::ranges::sort(times);
+  return times;
+}
+
+bool Evidence::had_setback(const std::string& url, const Period& period) const {
+  return std::ranges::any_of(setbacks(url), [&](Seconds at) { return period.meets({at, at}); });
+}
+
+Periods Evidence::put_off(const Hosts& hosts, const Period& between_polls, Seconds due) const {
+  Periods periods;
+  for (const auto& fault : log.faults) {
+    if (!between_polls.meets({fault.at, fault.until})) continue;
+    // The job of an actor that has failed waits as a failed poll does.
+    if (fault.kind == "worker" && nodes.had(fault.node, hosts, {fault.at, fault.at}))
+      periods.push_back({fault.at, fault.at + 15 * minute + setup.recovery});
+    // A clock that went back cannot tell how much of a wait had passed.
+    if (fault.kind == "clock") periods.push_back({due, due + fault.until - between_polls.from});
+  }
+  return periods;
 }
 
 Period Evidence::until_recovered(const Fault& fault) const {
@@ -125,6 +205,7 @@ Periods Evidence::disturbed(const Hosts& hosts) const {
     periods.push_back({start, start + setup.recovery});
   }
   for (const auto& fault : log.faults) {
+    if (fault.kind == "clock") continue;
     const auto period = until_recovered(fault);
     const auto changed_hands = [&](const std::string& host) { return !nodes.stayed(host, period); };
     if (hosts.empty() || fault.node.empty() || nodes.had(fault.node, hosts, period) ||

@@ -388,7 +388,8 @@ TEST_F(Audit, LosingEtcdAndThenALinkExcusesOnlyAnswersDuringBoth) {
 TEST_F(Audit, ARunThatIsMostlyExcusedProvesTooLittle) {
   log.setup.most_excused = 0.3;
   page(100, 200);
-  poll(hour);
+  page(200, 200);
+  poll(hour, 500);
   log.faults = {{"crash", 101, 130}};
   EXPECT_THAT(broken(), IsEmpty());
   log.faults.push_back({"crash", hour + 1, hour + 30});
@@ -512,44 +513,15 @@ TEST_F(Audit, ALateRequestMayNotFetchThePageOfAnEntryWithAnImage) {
   EXPECT_THAT(broken(), ElementsAre("P4"));
 }
 
-// Node "a" has the feed, which is overdue from about 1,100 s, and node "b" has another host.
-class AuditOfReadiness : public Audit {
- protected:
-  AuditOfReadiness() {
-    log.setup.max_interval = 1000;
-    says("a", 0, "ready");
-    says("b", 0, "ready");
-    log.end = End{1000};
-  }
-
-  void says(const std::string& node, Seconds at, const char* state) {
-    log.readiness.push_back({at, node, state, "", {node + ".test"}});
-  }
-
-  void unready(const std::string& node, Seconds from, Seconds until, const char* state) {
-    says(node, from, state);
-    says(node, until, "ready");
-  }
-
-  void announced_outage(const char* kind, const std::string& node, Seconds from, Seconds until) {
-    log.outages.push_back({kind, from, until, node});
-    unready(node, from, until, "not ready");
-  }
-
-  void deliver_at(Seconds at) {
-    for (auto& delivery : log.deliveries) delivery.at = at;
-  }
-};
-
 TEST_F(AuditOfReadiness, ItsRowsSurviveAFile) {
   announced_outage("disk", "a", 100, 200);
-  log.reads.push_back({.at = 300, .end = 301, .events = 2, .complete = false, .stray = true});
+  log.reads.push_back({.at = 300, .end = 301, .events = 2, .complete = false, .node = "b"});
   std::stringstream file;
   write_log(log, file);
   const auto copy = read_log(file);
   EXPECT_THAT(copy.readiness.back().hosts, ElementsAre("a.test"));
   EXPECT_EQ(copy.outages.at(0).until, 200);
-  EXPECT_TRUE(copy.reads.at(0).stray);
+  EXPECT_EQ(copy.reads.at(0).node, "b");
 }
 
 TEST_F(AuditOfReadiness, AReadyNodeThatLeavesADueFeed) {
@@ -667,6 +639,7 @@ TEST_F(AuditOfReadiness, OnlyAHandoverOfTheFeedsOwnHostExcusesAReadThatSaysItIsI
   log.reads.push_back({.at = 200, .end = 201, .complete = false});
   log.readiness.push_back({200, "c", "ready", "", {"b.test"}});
   EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.readiness.push_back({201, "a", "ready"});
   log.readiness.push_back({202, "c", "ready", "", {"a.test", "b.test"}});
   EXPECT_THAT(broken(), IsEmpty());
   log.reads.back().complete = true;
@@ -695,15 +668,6 @@ TEST_F(AuditOfReadiness, AFullLogWhileTheConsumerIsUpToDate) {
   log.reads.push_back({895, 896});
   EXPECT_THAT(broken(), IsEmpty());
   log.reads.push_back({200, 201});
-  EXPECT_THAT(broken(), ElementsAre("readiness"));
-}
-
-TEST_F(AuditOfReadiness, AStrayReaderThatHoldsTheLogBeyondTheRetention) {
-  unready("a", 100, 900, "log full");
-  log.reads = {{.at = 50, .end = 51, .events = 2, .stray = true}, {200, 201}};
-  log.setup.retention = 800;
-  EXPECT_THAT(broken(), IsEmpty());
-  log.setup.retention = 600;
   EXPECT_THAT(broken(), ElementsAre("readiness"));
 }
 

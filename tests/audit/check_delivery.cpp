@@ -57,12 +57,8 @@ std::optional<Seconds> stored_by(const Evidence& evidence, const Visit& visit) {
 // reading can empty it.
 std::vector<const Read*> empty_reads(const Evidence& evidence, const std::string& feed) {
   const Hosts home{split_url(feed).host};
+  // These excuse only a read that says that it is incomplete.
   auto excuses = evidence.disturbed(home);
-  // The log does not say which node was asked, and a read that met a fault there is incomplete.
-  auto any_fault = evidence.disturbed({});
-  // So is one that meets a handover, which also follows a node's own outage.
-  for (const Seconds at : evidence.nodes.takeovers(split_url(feed).host))
-    any_fault.push_back({at - evidence.setup.noticing, at + evidence.setup.noticing});
   for (const auto& [node, statements] : evidence.nodes.statements()) {
     for (const auto& each : statements) {
       if (!each.unready() || each.log_full() || !each.covers(home)) continue;
@@ -71,9 +67,15 @@ std::vector<const Read*> empty_reads(const Evidence& evidence, const std::string
   }
   std::vector<const Read*> reads;
   for (const auto& read : evidence.log.reads) {
-    if (read.events > 0 || read.stray) continue;
     const Period period{read.at, read.end};
-    if (!meets_any(period, excuses) && (read.complete || !meets_any(period, any_fault)))
+    if (read.events > 0 || evidence.was_given_up(feed, period)) continue;
+    const auto met = [&](const Fault& fault) {
+      return fault.touches(read.node) && evidence.until_recovered(fault).meets(period);
+    };
+    const Period around{read.at - evidence.setup.noticing, read.end + evidence.setup.noticing};
+    if (read.complete ||
+        (!meets_any(period, excuses) && evidence.nodes.stayed(*home.begin(), around) &&
+         std::ranges::none_of(evidence.log.faults, met)))
       reads.push_back(&read);
   }
   return reads;
@@ -91,8 +93,10 @@ void check_owed(const Evidence& evidence, const std::string& url, const Delivere
     if (const auto etag = header(answer.response_headers, "etag"); answer.feed && !etag.empty()) {
       by_etag[etag] = feed;
     }
-    if (answer.status == 304) {
-      feed = std::exchange(by_etag[header(answer.headers, "if-none-match")], nullptr);
+    if (const auto sent = header(answer.headers, "if-none-match");
+        answer.status == 304 &&
+        std::ranges::count(evidence.calls_about(url), sent, &Call::etag) == 0) {
+      feed = std::exchange(by_etag[sent], nullptr);
     }
     const auto stored = feed == nullptr ? std::nullopt : stored_by(evidence, *visit);
     if (!stored) continue;
@@ -100,7 +104,9 @@ void check_owed(const Evidence& evidence, const std::string& url, const Delivere
     const Seconds deadline = next_read == reads.end() ? INFINITY : (*next_read)->end;
     for (const auto& entry : feed->entries) {
       const Version version{url, entry.id, entry.title};
-      if (!judged.insert(version).second) continue;
+      if (!judged.insert(version).second ||
+          is_waived(evidence, url, entry.id, entry.title, answer.end))
+        continue;
       if (const auto came = delivered.find(version); came == delivered.end()) {
         findings.broken("delivery", answer,
                         fmt::format("{:?}, {:?}, was never delivered", entry.id, entry.title));
@@ -114,30 +120,62 @@ void check_owed(const Evidence& evidence, const std::string& url, const Delivere
 }
 
 // What a poll surely stored comes before all that the bot was first shown later.
+// An import speaks only for the first document that the bot keeps, and not for later edits.
+bool was_in_first_document(const Evidence& evidence, const Call& import, const std::string& id,
+                           const std::string& title) {
+  const auto is_it = [&](const Entry& entry) { return entry.id == id && entry.title == title; };
+  for (const Visit* visit : evidence.visits_of(import.url)) {
+    const auto& answer = visit->last();
+    if (answer.end < import.at || !answer.feed) continue;
+    if (std::ranges::any_of(answer.feed->entries, is_it)) return true;
+    if (visit->at() > at_work_until(import) && stored_by(evidence, *visit) &&
+        !evidence.had_setback(import.url, {answer.end, INFINITY}))
+      break;
+  }
+  return false;
+}
+
+// What an absent copy has comes after what was logged meanwhile.
 void check_order(const Evidence& evidence, const std::string& url, Findings& findings) {
-  std::map<Version, std::size_t> places;
+  std::map<Version, const Delivery*> places;  // the log's deliveries are in order
   for (const auto& event : evidence.log.deliveries) {
     if (event.type == "entry" && event.feed_url == url)
-      places.try_emplace({url, event.id, event.title}, places.size());
+      places.try_emplace({url, event.id, event.title}, &event);
   }
   std::set<Version> shown;
-  std::size_t stored_so_far = 0;  // one more than the last place among them
+  std::pair<const Delivery*, Seconds> last;  // of those stored so far, and when it was stored
   for (const Visit* visit : evidence.visits_of(url)) {
-    if (!visit->last().feed) continue;
+    const auto& answer = visit->last();
+    if (!answer.feed) continue;
     const bool stored = stored_by(evidence, *visit).has_value();
-    const auto stored_before = stored_so_far;
-    for (const auto& entry : visit->last().feed->entries) {
+    const auto [earlier, stored_at] = last;
+    for (const auto& entry : answer.feed->entries) {
       const auto place = places.find({url, entry.id, entry.title});
-      if (place == places.end()) continue;
-      if (stored) stored_so_far = std::max(stored_so_far, place->second + 1);
-      if (!shown.insert(place->first).second || place->second >= stored_before) continue;
-      findings.broken("order", visit->last(),
+      if (place == places.end() || is_waived(evidence, url, entry.id, entry.title, answer.end))
+        continue;
+      if (stored && std::less{}(last.first, place->second)) last = {place->second, answer.end};
+      if (!shown.insert(place->first).second || !std::less{}(place->second, earlier) ||
+          evidence.had_setback(url, {stored_at, earlier->at}))
+        continue;
+      findings.broken("order", answer,
                       fmt::format("{:?} was delivered before an earlier entry", entry.title));
     }
   }
 }
 
 }  // namespace
+
+bool is_waived(const Evidence& evidence, const std::string& feed, const std::string& id,
+               const std::string& title, Seconds at) {
+  if (evidence.setup.private_feeds.contains(feed) &&
+      evidence.called("unsubscribe", feed, at, INFINITY))
+    return true;
+  return std::ranges::any_of(evidence.calls_about(feed), [&](const Call* call) {
+    return call->at <= at && may_have_worked(*call) &&
+           std::ranges::count(call->known_ids, id) > 0 &&
+           was_in_first_document(evidence, *call, id, title);
+  });
+}
 
 void check_delivery(const Evidence& evidence, Findings& findings) {
   const auto delivered = check_repeats(evidence, findings);

@@ -13,7 +13,7 @@ void check_allowed(const Evidence& evidence, const Hop& hop, Findings& findings)
   const auto& request = *hop.request;
   const char* promise = feed ? "P12" : "P11";
   const auto* known = evidence.robots_at(hop.url.origin, request.at + evidence.setup.tolerance);
-  if (known == nullptr || request.at > known->since + robots_lifetime) {
+  if (known == nullptr || request.at > known->answered + robots_lifetime) {
     findings.broken(promise, request, "robots.txt had not been asked for within a day");
   } else if (!known->may_allow(hop.url.target, feed)) {
     findings.broken(promise, request, "robots.txt disallows this " + name_of(hop.purpose));

@@ -9,7 +9,8 @@ namespace audit {
 namespace {
 
 constexpr Seconds queueing = 10 * minute;
-constexpr Seconds leaving = day;          // for a few tries, with a host's pauses between them
+constexpr Seconds leaving = day;  // for a few tries, with a host's pauses between them
+constexpr Seconds longest_lease = 30 * day;
 constexpr std::size_t token_digits = 32;  // 128 bits, which nobody can guess
 
 using Lease = std::pair<std::string, std::string>;  // hub and topic
@@ -39,7 +40,7 @@ class Hubs {
     const auto calls_for_it = [&](const Naming& naming) {
       if (naming.period.from > visit.at() + evidence_.setup.tolerance) return false;
       if (visit.first_held > 0) return true;
-      return mode == "subscribe" ? is_wanted(naming, visit.at()) : has_ended(naming, visit.at());
+      return mode == "subscribe" ? is_wanted(naming, visit.at()) : has_ended(naming, visit);
     };
     if (namings != namings_.end() && std::ranges::any_of(namings->second, calls_for_it)) return {};
     return fmt::format("no feed gave cause to {} for {:?} at this hub", mode, form["hub.topic"]);
@@ -50,7 +51,7 @@ class Hubs {
     std::map<Lease, Seconds> open;  // since when each is named
     const Feed* document = nullptr;
     for (const Visit* visit : visits) {
-      if (visit->purpose != Purpose::poll && visit->purpose != Purpose::first_add) continue;
+      if (!evidence_.may_be_poll(*visit)) continue;
       const auto& answer = visit->last();
       if (answer.feed) document = &*answer.feed;
       if (!succeeded(*visit) || document == nullptr) continue;
@@ -88,8 +89,23 @@ class Hubs {
             evidence_.called("unsubscribe", naming.feed, at - queueing, at));
   }
 
-  bool has_ended(const Naming& naming, Seconds at) const {
-    const Period lately{at - leaving, at + evidence_.setup.tolerance};
+  // For how long the bot may have been kept from asking the hub.
+  Seconds time_held_up(const std::string& feed, const Visit& visit) const {
+    const Hosts hosts{split_url(feed).host, split_url(visit.subject).host};
+    auto waits = evidence_.nodes.unready(hosts);
+    append(waits, evidence_.held_by_operator(hosts));
+    for (const auto& hop : evidence_.hops) {
+      if (const auto asked = retry_after(*hop.request); asked && hop.request->url == visit.subject)
+        waits.push_back({hop.request->end, hop.request->end + *asked});
+    }
+    return longest_lease - time_outside({visit.at() - longest_lease, visit.at()}, std::move(waits));
+  }
+
+  bool has_ended(const Naming& naming, const Visit& visit) const {
+    const Period lately{visit.at() - leaving - time_held_up(naming.feed, visit),
+                        visit.at() + evidence_.setup.tolerance};
+    // A copy that has fallen behind may hold a lease that was ended long ago.
+    if (evidence_.had_setback(naming.feed, lately)) return true;
     if (naming.period.to < lately.from) return false;
     return naming.period.to <= lately.to ||
            evidence_.called("unsubscribe", naming.feed, lately.from, lately.to) ||

@@ -9,7 +9,12 @@ class Icons {
  public:
   explicit Icons(const Evidence& evidence) : evidence_{evidence} {}
 
-  void note_feed(const Visit& visit) { searches_[visit.subject].merge(icon_searches(visit)); }
+  void note_feed(const Visit& visit) {
+    // A 304 starts a search only for a feed that came with an ETag, and without its document.
+    const auto gave_etag = [](const Call* call) { return !call->etag.empty(); };
+    if (visit.last().feed || std::ranges::any_of(evidence_.calls_about(visit.subject), gave_etag))
+      searches_[visit.subject].merge(icon_searches(visit));
+  }
 
   void note_icon(const Visit& visit) {
     if (visit.last().is_image) images_.insert({visit.subject, visit.last().url});
@@ -58,15 +63,17 @@ class Icons {
 void check_icons(const Evidence& evidence, Findings& findings) {
   Icons icons{evidence};
   for (const auto& visit : evidence.visits) {
-    if (is_feed(visit.purpose) && visit.last().feed) icons.note_feed(visit);
+    if (is_feed(visit.purpose)) icons.note_feed(visit);
     if (visit.purpose != Purpose::icon && visit.purpose != Purpose::first_icon) continue;
     if (!icons.is_next(visit)) {
       findings.broken("P5", *visit.hops.front(), "an earlier candidate had not been ruled out");
     }
     icons.note_icon(visit);
   }
+  // The URL of a private feed's icon is concealed.
   for (const auto& event : evidence.log.deliveries) {
-    if (event.type == "icon" && !icons.was_served(event.icon_url)) {
+    if (event.type == "icon" && !evidence.setup.private_feeds.contains(event.feed_url) &&
+        !icons.was_served(event.icon_url)) {
       findings.broken("P5", event.at, event.icon_url, "announced as an icon, but served no image");
     }
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "tests/audit/checks.hpp"
 
@@ -64,6 +65,7 @@ void check_wait(const Evidence& evidence, const Visit& visit, std::vector<Belief
 void check_pages(const Evidence& evidence, Findings& findings) {
   std::set<std::string> without_image;
   std::map<std::string, std::vector<Belief>> beliefs;
+  std::map<std::string, Seconds> last_asked;
   for (const auto& visit : evidence.visits) {
     const auto& answer = visit.last();
     if (answer.feed) {
@@ -77,6 +79,11 @@ void check_pages(const Evidence& evidence, Findings& findings) {
     }
     if (answer.bytes > most_bytes + evidence.setup.buffered) {
       findings.broken("P4", answer, fmt::format("{} bytes were read", answer.bytes));
+    }
+    const auto asked_before = std::exchange(last_asked[visit.subject], visit.at());
+    if (asked_before > 0 && evidence.had_setback(visit.subject, {asked_before, visit.at()})) {
+      findings.excuse("its shard was given up", *visit.hops.front());
+      beliefs[visit.subject].emplace_back();
     }
     check_wait(evidence, visit, beliefs[visit.subject], findings);
   }

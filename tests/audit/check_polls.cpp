@@ -23,6 +23,11 @@ std::string tag_in(const std::string& condition) {
   return condition == stem + "-gzip\", " + stem + "\"" ? stem + "-gzip\"" : condition;
 }
 
+Validators validators_in(const Request& request) {
+  return {tag_in(header(request.headers, "if-none-match")),
+          header(request.headers, "if-modified-since")};
+}
+
 std::string http_date(Seconds time) {
   return fmt::format("{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(static_cast<std::time_t>(time)));
 }
@@ -58,7 +63,11 @@ class Polls {
 
   void check(const Visit& visit) {
     if (visit.purpose == Purpose::check) return;
+    if (evidence_.had_setback(visit.subject,
+                              {std::exchange(last_at_, visit.at()), visit.last().at}))
+      go_back(visit);
     if (visit.purpose == Purpose::preview) return check_preview(visit);
+    note_imports(visit);
     if (knew_of_previous(visit.decided())) check_waits(visit);
     check_validators(visit);
     previous_ = &visit;
@@ -66,6 +75,28 @@ class Polls {
   }
 
  private:
+  void go_back(const Visit& visit) {
+    const auto since = last_success_ == nullptr ? 0 : last_success_->at();
+    if (early(visit, std::max({backoff_until_, retry_at_, since + evidence_.setup.min_interval})) ||
+        !possible_.contains(validators_in(visit.last())))
+      findings_.excuse("its shard was given up", *visit.hops.front());
+    possible_ = ever_possible_;
+    failures_ = 0;
+    backoff_until_ = retry_at_ = 0;
+    last_success_ = last_preview_ = nullptr;
+    pushes_.start_anew();
+  }
+
+  // The imports that may have given the feed an ETag since the last visit.
+  void note_imports(const Visit& visit) {
+    for (const Call* call : evidence_.calls_about(visit.subject)) {
+      if (call->etag.empty() || call->at > visit.at() || !may_have_worked(*call)) continue;
+      if (previous_ != nullptr && at_work_until(*call) < previous_->at()) continue;
+      possible_.insert({call->etag, ""});
+      imported_ = true;
+    }
+  }
+
   bool knew_of_previous(Seconds decided) const {
     return previous_ == nullptr || previous_->at() <= decided;
   }
@@ -88,11 +119,14 @@ class Polls {
     if (called_since(gone, "refresh", visit) || called_since(gone, "unsubscribe", visit)) {
       backoff_until_ = 0;
     }
+    // Failures count on through an unsubscription only while their wait lasts.
+    if (called_since(previous_, "unsubscribe", visit) && !early(visit, backoff_until_))
+      failures_ = 0;
     if (early(visit, backoff_until_)) {
       report("P9", backoff_until_, fmt::format("{} failures in a row", failures_));
     } else if (early(visit, retry_at_)) {
       report("P10", retry_at_, "a 429 with Retry-After");
-    } else if (last_success_ != nullptr) {
+    } else if (last_success_ != nullptr && (!imported_ || visit.purpose != Purpose::first_add)) {
       const auto since = last_success_->at();
       const auto due = since + evidence_.min_interval(visit.subject, {since, visit.at()});
       if (early(visit, due) && !called_since(last_success_, "refresh", visit) &&
@@ -100,28 +134,34 @@ class Polls {
         report("P15", due, "a fetch that serves every subscriber");
       }
     }
+    if (previous_ != nullptr && previous_->last().status == 304 && previous_ != last_success_ &&
+        early(visit, previous_->at() +
+                         evidence_.min_interval(visit.subject, {previous_->at(), visit.at()})))
+      findings_.excuse("a 304 was forgotten", previous_->last());
   }
 
   void check_validators(const Visit& visit) {
     const auto& request = visit.last();
-    const Validators sent{tag_in(header(request.headers, "if-none-match")),
-                          header(request.headers, "if-modified-since")};
+    const auto sent = validators_in(request);
     if (visit.purpose == Purpose::first_add || called_since(previous_, "unsubscribe", visit)) {
       possible_.insert(Validators{});
     }
     if (request.url == validated_url_ && !possible_.contains(sent) &&
-        knew_of_previous(visit.last_decided())) {
+        (visit.last_held == 0 || previous_ == nullptr ||
+         previous_->last().at <= visit.last_decided())) {
       findings_.broken(
           "P3", request,
           fmt::format("sent {:?} and {:?}, not {:?} and {:?}", sent.etag, sent.last_modified,
                       possible_.rbegin()->etag, possible_.rbegin()->last_modified));
     }
+    ever_possible_.insert(possible_.begin(), possible_.end());
     if (!succeeded(visit)) return;
 
     // R7: if the first answer of another URL is forgotten, there is nothing to send to that URL.
     if (request.url != validated_url_) possible_.insert(Validators{});
     if (is_kept(visit)) possible_.clear();
     possible_.merge(validators_after(request, sent));
+    ever_possible_.insert(possible_.begin(), possible_.end());
     validated_url_ = request.url;
   }
 
@@ -145,6 +185,7 @@ class Polls {
       if (called_since(last_success_, "unsubscribe", visit)) pushes_.start_anew();
       pushes_.note_success(visit, asked_for, is_kept(visit));
       if (is_kept(visit)) last_success_ = &visit;
+      if (is_kept(visit) && answer.feed) imported_ = false;
     } else if (visit.purpose == Purpose::poll && is_kept(visit)) {
       findings_.count("failed polls");
       backoff_until_ = answer.end + std::min(15 * minute * std::pow(2, failures_++), day);
@@ -156,6 +197,13 @@ class Polls {
   }
 
   void check_preview(const Visit& visit) {
+    if (evidence_.may_be_poll(visit) && succeeded(visit)) {
+      possible_.merge(validators_after(visit.last(), {}));
+      if (visit.last().url != validated_url_) possible_.insert(Validators{});
+      ever_possible_.insert(possible_.begin(), possible_.end());
+      failures_ = 0;
+    }
+    if (evidence_.may_be_poll(visit)) return;
     if (last_preview_ != nullptr && early(visit, last_preview_->at() + day) &&
         !called_since(last_preview_, "unsubscribe", visit)) {
       findings_.broken("P15", *visit.hops.front(), "a preview fetched entries that were stored");
@@ -170,6 +218,9 @@ class Polls {
   Findings& findings_;
   Pushes pushes_;
   std::set<Validators> possible_{Validators{}};
+  std::set<Validators> ever_possible_{Validators{}};
+  bool imported_ = false;  // with an ETag, so that it may have no entries though its polls succeed
+  Seconds last_at_ = INFINITY;
   std::string validated_url_;
   int failures_ = 0;
   Seconds backoff_until_ = 0;
@@ -190,6 +241,7 @@ void check_preview_call(const Evidence& evidence, const Call& call, Findings& fi
     return answer.end < call.at && answer.feed && !answer.feed->entries.empty() &&
            (visit->purpose == Purpose::poll || visit->purpose == Purpose::first_add) &&
            !evidence.may_be_forgotten(*visit) &&
+           !evidence.had_setback(call.url, {visit->at(), call.end}) &&
            !evidence.called("unsubscribe", call.url, visit->at(), call.end);
   });
   if (stored) findings.broken("P15", call.at, call.url, "a preview ignored the stored entries");

@@ -28,14 +28,14 @@ class Progress {
     Seconds due = since + longest_wait(evidence_.setup, 0, 0);
     int failures = 0;
     const auto judge = [&](Seconds at) {
-      if (at > due + queueing && evidence_.stayed_subscribed(feed, since, at) &&
-          at > excused(places, {due, at}) + queueing) {
+      const auto latest =
+          std::max(due, evidence_.subscribed_since(feed, at) + evidence_.setup.max_interval);
+      if (at > latest + queueing && at > excused(places, since, {latest, at}) + queueing) {
         findings.broken("delivery", at, feed,
                         fmt::format("not polled for {:.1f} hours", (at - since) / hour));
       }
     };
     for (const Visit* visit : evidence_.visits_of(feed)) {
-      if (visit->at() < subscribed_at) continue;
       judge(visit->at());
       const auto& answer = visit->last();
       places.insert(answer.url);
@@ -43,18 +43,21 @@ class Progress {
       failures = succeeded(*visit) && !evidence_.may_be_forgotten(*visit) ? 0 : failures + 1;
       since = answer.end;
       const auto wait = longest_wait(evidence_.setup, failures, retry_after(answer).value_or(0));
-      due = answer.status == 410 ? INFINITY : since + wait;
+      // Only a poll replaces the wait that an earlier answer asked for.
+      if (visit->purpose == Purpose::poll && failures == 0) due = 0;
+      due = answer.status == 410 ? INFINITY : std::max(due, since + wait);
     }
     judge(evidence_.log.end->at);
   }
 
  private:
   // Puts a due time off for as long as something gives the bot cause to wait.
-  Seconds excused(const std::set<std::string>& places, const Period& overdue) const {
+  Seconds excused(const std::set<std::string>& places, Seconds since, const Period& overdue) const {
     const auto hosts = evidence_.hosts_needed(places, overdue);
     auto causes = evidence_.nodes.unready(hosts);
     append(causes, evidence_.disturbed(hosts));
     append(causes, evidence_.held_by_operator(hosts));
+    append(causes, evidence_.put_off(hosts, {since - minute, overdue.to}, overdue.from));
     auto due = overdue.from;
     for (Seconds before = 0; before < due;) {
       before = due;

@@ -34,21 +34,24 @@ class Schedule {
     for (const Request* hop : visit.hops) places_.insert(hop->url);
     if (const auto target = redirect_target(answer); !target.empty()) places_.insert(target);
     since_ = answer.end;
+    if (visit.purpose != Purpose::preview) began_ = visit.at();
     const auto wait = longest_wait(evidence_.setup, failures_, retry_after(answer).value_or(0));
     due_ = answer.status == 410 ? INFINITY : std::max(due_, since_ + wait);
   }
 
-  bool is_overdue(Seconds at) const {
-    return at > due_ && evidence_.stayed_subscribed(feed_, since_, at);
+  // As it stood at that time.
+  Seconds due(Seconds at) const {
+    return std::max(due_, evidence_.subscribed_since(feed_, at) + evidence_.setup.max_interval);
   }
 
-  Seconds due() const { return due_; }
+  Seconds last_began() const { return began_; }
   const std::set<std::string>& places() const { return places_; }
 
  private:
   const Evidence& evidence_;
   std::string feed_;
   Seconds since_;
+  Seconds began_ = since_;
   Seconds due_;
   std::set<std::string> places_;
   int failures_ = 0;
@@ -65,30 +68,41 @@ class ReadyPolls {
     Schedule schedule{evidence_, subscription};
     for (const Visit* visit : evidence_.visits_of(feed)) {
       if (visit->at() > end) break;
-      if (visit->at() > subscription.end) judge(feed, schedule, visit->at());
+      if (visit->at() > subscription.end && needs_excuse(feed, schedule, visit->at()))
+        findings_.excuse("polled late", *visit->hops.front());
       schedule.note(*visit);
     }
-    judge(feed, schedule, end);
+    needs_excuse(feed, schedule, end);
   }
 
  private:
-  void judge(const std::string& feed, const Schedule& schedule, Seconds at) {
-    if (!schedule.is_overdue(at)) return;
+  // Whether only a fault or an unready node explains why the poll had not come by then. If nothing
+  // does, that is a finding.
+  bool needs_excuse(const std::string& feed, const Schedule& schedule, Seconds at) {
+    const Period overdue{schedule.due(at), at};
+    if (overdue.from >= at) return false;
     findings_.count("overdue polls examined");
-    const Period overdue{schedule.due(), at};
     const auto hosts = evidence_.hosts_needed(schedule.places(), overdue);
-    auto excuses = evidence_.disturbed(hosts);
-    append(excuses, evidence_.held_by_operator(hosts));
-    append(excuses, evidence_.nodes.unready(hosts));
+    auto excuses = evidence_.held_by_operator(hosts);
     for (const auto& host : hosts) {
       if (host_waits_.contains(host)) append(excuses, host_waits_.at(host));
     }
     for (const auto& place : schedule.places()) append(excuses, disallowed(split_url(place)));
-    const auto idle = time_outside(overdue, std::move(excuses));
-    if (idle <= restarting + evidence_.setup.noticing) return;
+    const auto allowed = restarting + evidence_.setup.noticing;
+    if (time_outside(overdue, excuses) <= allowed) return false;
+
+    append(excuses, evidence_.disturbed(hosts));
+    append(excuses, evidence_.nodes.unready(hosts));
+    // Other waits may come before these, so only their lengths count.
+    auto idle = time_outside(overdue, std::move(excuses));
+    for (const auto& [from, to] :
+         evidence_.put_off(hosts, {schedule.last_began(), at}, overdue.from))
+      idle -= std::max(0.0, to - std::max(from, overdue.from));
+    if (idle <= allowed) return true;
     findings_.broken("readiness", at, feed,
                      fmt::format("due at {:.3f}, and left for {:.0f} s while its node was ready",
                                  overdue.from, idle));
+    return false;
   }
 
   // A poll that robots.txt stops makes no request, and the next one comes an interval later (R6).

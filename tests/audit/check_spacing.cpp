@@ -9,8 +9,8 @@ constexpr Seconds longest_poll_delay = 60;
 
 struct Host {
   Seconds last_end = -1e9;
-  Seconds last_background_end = -1e9;  // of a page or a scheduled icon
-  std::set<std::string> origins;
+  Seconds last_background_end = -1e9;      // of a page or a scheduled icon
+  std::map<std::string, Seconds> origins;  // when each was last asked for more than robots.txt
 };
 
 class Spacing {
@@ -24,10 +24,12 @@ class Spacing {
       return;
     }
     if (hop.purpose == Purpose::late) {
-      return findings_.count("allowance: late request after a freeze");
+      return findings_.excuse("late after a freeze", request);
     }
     auto& host = hosts_[evidence_.host_of(hop.url)];
-    host.origins.insert(hop.url.origin);
+    if (evidence_.had_setback(request.url, {host.last_end, request.at})) host = {host.last_end};
+    auto& asked = host.origins[hop.url.origin];
+    if (hop.purpose != Purpose::robots) asked = request.at;
     judge(hop, host);
     const auto end = end_of(request);
     host.last_end = std::max(host.last_end, end);
@@ -71,12 +73,15 @@ class Spacing {
     return *evidence_.gaps(evidence_.host_of(hop.url), {at - evidence_.setup.copy_lag, at}).begin();
   }
 
-  // The largest among its own origin and those others whose robots.txt is still current.
+  // The largest among its own origin and those others whose robots.txt is still current, and has
+  // been applied.
   Seconds crawl_delay(const Hop& hop, const Host& host) const {
     Seconds delay = 0;
-    for (const auto& origin : host.origins) {
+    for (const auto& [origin, asked] : host.origins) {
       const auto* known = evidence_.robots_at(origin, hop.request->at);
-      if (known != nullptr && (origin == hop.url.origin || hop.request->at < known->since + day)) {
+      if (known == nullptr) continue;
+      if (origin == hop.url.origin ||
+          (asked >= known->answered && hop.request->at < known->answered + day)) {
         delay = std::max(delay, known->crawl_delay());
       }
     }
@@ -122,7 +127,7 @@ class Spacing {
     for (const auto& fault : evidence_.log.faults) {
       if (request.at <= fault.at + evidence_.setup.copy_lag && fault.at < request.end &&
           evidence_.was_frozen(fault, request)) {
-        findings_.count("allowance: request left open by a freeze");
+        findings_.excuse("left open by a freeze", request);
         return std::max(request.at, fault.at);
       }
     }

@@ -6,21 +6,19 @@
 namespace audit {
 namespace {
 
-constexpr Seconds between_trims = minute;
-
-// Until the consumer has acknowledged all that filled the log. If a stray reader holds those
-// events as well, then until their retention is over.
-Period cause_of_full_log(const Evidence& evidence, const Period& full) {
+// Until the consumer has acknowledged all that filled the log, and while the node takes on more.
+Periods causes_of_full_log(const Evidence& evidence, const Statement& statement) {
+  const auto& full = statement.period;
   const auto& reads = evidence.log.reads;
   const auto caught_up = std::ranges::find_if(reads, [&](const Read& read) {
-    return read.at >= full.from && !read.stray && read.complete && read.events == 0;
+    return read.at >= full.from && read.complete && read.events == 0;
   });
-  Period cause{full.from, caught_up == reads.end() ? INFINITY : caught_up->end};
-  if (std::ranges::any_of(reads,
-                          [&](const Read& read) { return read.stray && read.at < full.to; })) {
-    cause.to = std::max(cause.to, full.from + evidence.setup.retention + between_trims);
+  Periods causes{{full.from, caught_up == reads.end() ? INFINITY : caught_up->end}};
+  for (const auto& host : statement.said->hosts) {
+    for (const Seconds at : evidence.nodes.takeovers(host))
+      causes.push_back({at, at + evidence.setup.noticing});
   }
-  return cause;
+  return causes;
 }
 
 void check_node(const Evidence& evidence, const std::string& node,
@@ -29,7 +27,7 @@ void check_node(const Evidence& evidence, const std::string& node,
   const auto any_fault = evidence.disturbed({});
   Periods faults{any_fault.front()};
   for (const auto& fault : evidence.log.faults) {
-    if (fault.node.empty() || fault.node == node) faults.push_back(evidence.until_recovered(fault));
+    if (fault.touches(node)) faults.push_back(evidence.until_recovered(fault));
   }
   for (const auto& outage : evidence.log.outages) {
     if (outage.node == node) faults.push_back({outage.at, outage.until});
@@ -43,7 +41,7 @@ void check_node(const Evidence& evidence, const std::string& node,
     findings.count("readiness: " + each.said->state);
     auto causes = each.said->reason.find("signing") == std::string::npos ? faults : any_fault;
     append(causes, faults);
-    if (each.log_full()) causes.push_back(cause_of_full_log(evidence, each.period));
+    if (each.log_full()) append(causes, causes_of_full_log(evidence, each));
     const Period period{each.period.from, std::min(each.period.to, evidence.log.end->at)};
     without_cause += time_outside(period, std::move(causes));
     if (without_cause <= evidence.setup.noticing) continue;

@@ -111,6 +111,7 @@ Evidence::Evidence(Log seen) : log{sorted(std::move(seen))} {
     if (is_feed(visit.purpose)) feed_visits[visit.subject].push_back(&visit);
     if (visit.purpose == Purpose::robots) learn_robots(visit);
   }
+  for (auto& [origin, history] : robots) note_setbacks(origin, history);
 }
 
 // A pause or a resume that got no clear answer may take effect for some time afterwards.
@@ -144,7 +145,8 @@ Periods Evidence::held_by_operator(const Hosts& hosts) const {
 void Evidence::learn_robots(const Visit& visit) {
   auto& history = robots[split_url(visit.subject).origin];
   auto before = history.empty() ? std::vector<Robots>(1) : history.back().possible;
-  RobotsKnowledge now{.since = visit.last().end, .status = visit.last().status};
+  RobotsKnowledge now{
+      .since = visit.last().end, .answered = visit.last().end, .status = visit.last().status};
   if (may_be_forgotten(visit) || !visit.concluded()) now.possible = before;
   // With no answer, or a redirect to a paused host, the last known rules may be those from before a
   // server error.
@@ -164,6 +166,25 @@ void Evidence::learn_robots(const Visit& visit) {
   history.push_back(std::move(now));
 }
 
+// After a setback the bot may hold any earlier answer, until it next gets one.
+void Evidence::note_setbacks(const std::string& origin,
+                             std::vector<RobotsKnowledge>& history) const {
+  for (const Seconds at : setbacks(origin)) {
+    auto next = std::ranges::upper_bound(history, at, {}, &RobotsKnowledge::since);
+    if (next == history.begin()) continue;
+    std::vector<Robots> earlier(1);
+    for (auto past = history.begin(); past != next; ++past) {
+      std::ranges::copy_if(past->possible, std::back_inserter(earlier), [&](const Robots& file) {
+        return std::ranges::count(earlier, file) == 0;
+      });
+    }
+    const auto last = *std::prev(next);
+    next = history.insert(next, {at, last.answered, last.status, earlier});
+    for (++next; next != history.end() && next->status / 100 != 2; ++next)
+      next->possible.insert(next->possible.end(), earlier.begin(), earlier.end());
+  }
+}
+
 std::vector<const Call*> Evidence::first_subscriptions() const {
   std::vector<const Call*> firsts;
   std::set<std::string> feeds;
@@ -180,8 +201,24 @@ const std::vector<const Visit*>& Evidence::visits_of(const std::string& feed) co
   return found == feed_visits.end() ? none : found->second;
 }
 
+bool Evidence::may_be_poll(const Visit& visit) const {
+  if (visit.purpose != Purpose::preview) return visit.purpose <= Purpose::first_add;
+  return subscribed(visit.subject, visit.at()) != Subscribed::no;
+}
+
 bool Evidence::stayed_subscribed(const std::string& feed, Seconds from, Seconds to) const {
   return subscribed(feed, to) == Subscribed::yes && !called("unsubscribe", feed, from, to);
+}
+
+Seconds Evidence::subscribed_since(const std::string& feed, Seconds time) const {
+  Seconds since = INFINITY;
+  for (const Call* call : calls_about(feed)) {
+    if (call->at > time) break;
+    if (call->name == "unsubscribe") since = INFINITY;
+    if ((call->name == "subscribe" || call->name == "import") && call->error.empty())
+      since = std::min(since, call->end);
+  }
+  return since;
 }
 
 Subscribed Evidence::subscribed(const std::string& feed, Seconds time) const {

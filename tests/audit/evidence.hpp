@@ -61,6 +61,7 @@ struct Hop {
 // The bot's knowledge of an origin's robots.txt, from one answer until the next.
 struct RobotsKnowledge {
   Seconds since = 0;
+  Seconds answered = 0;  // earlier than that, after a setback
   int status = 0;
   std::vector<Robots> possible;  // more than one if an answer may have been lost
 
@@ -78,7 +79,16 @@ class Evidence {
   Evidence& operator=(const Evidence&) = delete;
 
   // The allowance for state written just before a fault, or refused by a full disk.
-  bool may_be_forgotten(const Visit& visit) const;
+  bool may_be_forgotten(const Visit& visit) const { return !why_forgotten(visit).empty(); }
+  // The kind of fault, or "".
+  std::string why_forgotten(const Visit& visit) const;
+  // Whether a shard that holds what the bot knows of the URL was given up in that time.
+  bool was_given_up(const std::string& url, const Period& period) const;
+  // When that began, and so the bot may have gone back to any earlier state.
+  std::vector<Seconds> setbacks(const std::string& url) const;
+  bool had_setback(const std::string& url, const Period& period) const;
+  // When a poll that was due at that time may have been put off, by a fault since the last one.
+  Periods put_off(const Hosts& hosts, const Period& between_polls, Seconds due) const;
   bool was_frozen(const Fault& fault, const Request& request) const;
   Period until_recovered(const Fault& fault) const;
   // When work for these hosts, or without hosts for any, may have stood still: from the nodes'
@@ -87,12 +97,16 @@ class Evidence {
   Periods disturbed(const Hosts& hosts) const;
   // When an operator may have paused one of the hosts, and until its work had surely started again.
   Periods held_by_operator(const Hosts& hosts) const;
+  // Or a first add. A poll without validators looks like a preview that is under way.
+  bool may_be_poll(const Visit& visit) const;
   Hosts hosts_of(const Visit& visit) const;
 
   // The call that first added each feed.
   std::vector<const Call*> first_subscriptions() const;
   const std::vector<const Visit*>& visits_of(const std::string& feed) const;
   bool stayed_subscribed(const std::string& feed, Seconds from, Seconds to) const;
+  // Since when it has surely been, or infinity.
+  Seconds subscribed_since(const std::string& feed, Seconds time) const;
   Subscribed subscribed(const std::string& feed, Seconds time) const;
   // Whether such a call was under way at some time between the two.
   bool called(const std::string& name, const std::string& feed, Seconds from, Seconds to) const;
@@ -125,11 +139,13 @@ class Evidence {
  private:
   void learn_robots(const Visit& visit);
   void note_pauses();
+  void note_setbacks(const std::string& origin, std::vector<RobotsKnowledge>& history) const;
   bool was_sender(const Fault& fault, const Request& request) const;
   bool is_late(const Request& request) const;
   Seconds written_by(const Visit& visit) const;
   bool took_part(const Fault& fault, const Visit& visit) const;
-  bool was_lost_in(const Fault& fault, const Visit& visit) const;
+  bool stayed_in_place(const Fault& fault, const Visit& visit) const;
+  bool was_lost_in(const Fault& fault, const Visit& visit, Seconds written) const;
   bool may_have_been_paused(const Request& request) const;
   bool may_outlast_handover(const Visit& visit) const;
   bool was_refused(const Visit& visit, const Outage& outage) const;

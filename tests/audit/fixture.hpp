@@ -71,6 +71,7 @@ class Key {
 class Audit : public testing::Test {
  protected:
   Audit() {
+    log.setup.most_excused = 1;  // these logs are too short for a share to mean anything
     log.requests.reserve(100);
     log.directories = {{0, "{\"keys\":[" + key.jwk() + "]}"}};
     log.calls = {{0, 5, "subscribe", feed_url}};
@@ -134,6 +135,35 @@ class Audit : public testing::Test {
 
   Key key;
   Log log;
+};
+
+// Node "a" has the feed, which is overdue from about 1,100 s, and node "b" has another host.
+class AuditOfReadiness : public Audit {
+ protected:
+  AuditOfReadiness() {
+    log.setup.max_interval = 1000;
+    says("a", 0, "ready");
+    says("b", 0, "ready");
+    log.end = End{1000};
+  }
+
+  void says(const std::string& node, Seconds at, const char* state) {
+    log.readiness.push_back({at, node, state, "", {node + ".test"}});
+  }
+
+  void unready(const std::string& node, Seconds from, Seconds until, const char* state) {
+    says(node, from, state);
+    says(node, until, "ready");
+  }
+
+  void announced_outage(const char* kind, const std::string& node, Seconds from, Seconds until) {
+    log.outages.push_back({kind, from, until, node});
+    unready(node, from, until, "not ready");
+  }
+
+  void deliver_at(Seconds at) {
+    for (auto& delivery : log.deliveries) delivery.at = at;
+  }
 };
 
 }  // namespace audit

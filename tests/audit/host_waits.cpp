@@ -6,6 +6,7 @@ namespace audit {
 namespace {
 
 constexpr Seconds longest_poll_delay = 60;
+constexpr Seconds longest_time_queued = 5 * minute;
 constexpr Seconds slowed_for = 6 * hour;
 
 class HostWaits {
@@ -17,6 +18,11 @@ class HostWaits {
     origins_.insert(split_url(request.url).origin);
     if (visit.purpose != Purpose::page) note_health(visit, request);
     waits_.push_back({request.at, request.end + spacing(request.end)});
+    // Only a few of a host's polls run at once, and one may be queued at the host that it leads to.
+    if (visit.purpose == Purpose::poll && !redirect_target(request).empty()) {
+      const Seconds ended = visit.concluded() ? visit.last().end : INFINITY;
+      waits_.push_back({request.end, std::min(ended, request.end + longest_time_queued)});
+    }
   }
 
   Periods finish() {

@@ -12,22 +12,25 @@ using Json = nlohmann::json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Setup, user_agent, addresses, host_gap, host_groups,
                                                 min_interval, max_interval, tolerance, buffered,
-                                                copy_lag, recovery, handover_wait, verify_every,
-                                                noticing, retention, on_demand_addresses,
-                                                most_excused, websub_callback, shortest_interval)
+                                                copy_lag, waking, recovery, handover_wait,
+                                                verify_every, noticing, give_up_after,
+                                                private_feeds, on_demand_addresses, most_excused,
+                                                websub_callback, shortest_interval)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entry, id, title, link, has_image)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Feed, site, icon, entries, hub, self)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, at, end, from, method, url, headers,
                                                 status, hung_up, response_headers, bytes, text,
                                                 is_image, form)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Call, at, end, name, url, error, from_store,
-                                                min_interval, gap)
+                                                min_interval, gap, warned, etag, known_ids)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Listing, at, feed_url, id, title)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Directory, at, body, max_age)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Addresses, at, body)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fault, kind, at, until, address, uncopied, node)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Readiness, at, node, state, reason, hosts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fault, kind, at, until, address, uncopied, node,
+                                                peers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Readiness, at, node, state, reason, hosts, given_up)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outage, kind, at, until, node)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Read, at, end, events, complete, stray)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Read, at, end, events, complete, node)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(End, at)
 
 namespace {
@@ -113,6 +116,9 @@ void add(Log& log, Json json) {
     log.calls.push_back(strictly<Call>(json));
   } else if (type == "delivery") {
     log.deliveries.push_back(delivery_from(json.at("at"), json.at("event")));
+    log.deliveries.back().asked = json.value("asked", Seconds{});
+  } else if (type == "listing") {
+    log.listings.push_back(strictly<Listing>(json));
   } else if (type == "directory") {
     log.directories.push_back(strictly<Directory>(json));
   } else if (type == "addresses") {
@@ -136,6 +142,11 @@ void add(Log& log, Json json) {
 
 Delivery read_delivery(Seconds at, const std::string& event) {
   return delivery_from(at, Json::parse(event));
+}
+
+Listing read_listing(Seconds at, const std::string& feed_url, const std::string& entry) {
+  const auto json = Json::parse(entry);
+  return {at, feed_url, json.at("id"), json.at("title")};
 }
 
 Log read_log(std::istream& input) {
@@ -166,8 +177,10 @@ void write_log(const Log& log, std::ostream& output) {
     put("request", request.at, std::move(json));
   }
   for (const auto& delivery : log.deliveries) {
-    put("delivery", delivery.at, {{"at", delivery.at}, {"event", event_of(delivery)}});
+    put("delivery", delivery.at,
+        {{"at", delivery.at}, {"asked", delivery.asked}, {"event", event_of(delivery)}});
   }
+  for (const auto& listing : log.listings) put("listing", listing.at, listing);
   for (const auto& directory : log.directories) put("directory", directory.at, directory);
   for (const auto& list : log.address_lists) put("addresses", list.at, list);
   for (const auto& fault : log.faults) put("fault", fault.at, fault);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <iosfwd>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,16 +45,17 @@ struct Setup {
   Seconds min_interval = 15 * minute;
   Seconds max_interval = 12 * hour;
 
-  Seconds tolerance = 0.0005;    // the error of the log's times
-  std::size_t buffered = 0;      // bytes that a publisher can send without the bot reading them
-  Seconds copy_lag = 1;          // how long an answer may take to be synced and copied
-  Seconds recovery = 30;         // how long work may stand still once a fault is over
-  Seconds handover_wait = 5;     // how long a shard that changes hands waits for its answers
+  Seconds tolerance = 0.0005;  // the error of the log's times
+  std::size_t buffered = 0;    // bytes that a publisher can send without the bot reading them
+  Seconds copy_lag = 1;        // how long an answer may take to be synced and copied
+  Seconds waking = 1;         // how long a request that a freeze held up takes to arrive afterwards
+  Seconds recovery = 30;      // how long work may stand still once a fault is over
+  Seconds handover_wait = 5;  // how long a shard that changes hands waits for its answers
   std::size_t verify_every = 1;  // do the Ed25519 arithmetic for one request in this many
   Seconds noticing = 10;         // how long a node may take to notice that its trouble is over
-  Seconds retention = 7 * day;   // of events
-  double most_excused = 1;       // the share of all requests that may be excused as forgotten
-
+  Seconds give_up_after = 10 * minute;     // how long a shard waits for its absent copies
+  double most_excused = 0.05;              // the share of all requests that may have an allowance
+  std::set<std::string> private_feeds;     // by their own URLs, which also stand for their names
   std::string websub_callback;             // with no trailing slash; empty while WebSub is off
   Seconds shortest_interval = 5 * minute;  // the least that a subscription may ask for
 };
@@ -94,6 +97,7 @@ struct Request {
 
 // A command of the consumer's: subscribe, import (one a URL), unsubscribe, refresh, preview, check,
 // set. An operator's pause, resume or pace has the URL of the host. A hub's push has the feed's.
+// "add token", "remove token" and "use token" have the token's name instead.
 struct Call {
   Seconds at = 0;
   Seconds end = 0;
@@ -103,7 +107,10 @@ struct Call {
   bool from_store = true;  // of a preview
   // The feed's own least interval after a subscribe or a set. With 0, a set restores the setup's.
   Seconds min_interval = 0;
-  Seconds gap = -1;  // of a pace; a negative one restores the setup's
+  Seconds gap = -1;     // of a pace; a negative one restores the setup's
+  bool warned = false;  // the answer said that some node was out of reach
+  std::string etag;     // these two as an import gave them
+  std::vector<std::string> known_ids;
 };
 
 // An event that the consumer read. In a file, all but `at` is inside "event", in the bot's format.
@@ -118,6 +125,15 @@ struct Delivery {
   std::string revision;
   std::string icon_url;
   std::string status;
+  Seconds asked = 0;  // when the read began, if that is known
+};
+
+// An entry that `entries` showed.
+struct Listing {
+  Seconds at = 0;
+  std::string feed_url;
+  std::string id;
+  std::string title;
 };
 
 // The key directory as some node served it.
@@ -136,13 +152,19 @@ struct Addresses {
 // Something done to the bot. It proves nothing; it only earns the allowances of docs/guarantees.md.
 struct Fault {
   // "crash", "freeze", "cut" from everything, a cut "link" to other nodes, the loss of "etcd", its
-  // "restore", or "stop" for a clean one.
+  // "restore", "stop" for a clean one, the failure of a "service" or a "worker" among its actors, a
+  // "volume" that is not mounted, or a wrong "clock" on every node.
   std::string kind;
   Seconds at = 0;
   Seconds until = 0;     // when the node or the link was back
   std::string address;   // of the node that was hit; empty if all were
   Seconds uncopied = 0;  // for how long before `at` the node had been unable to copy its writes
   std::string node;      // its name, in a log that has readiness
+  std::vector<std::string> peers;  // the nodes at the far end of a link
+
+  bool touches(const std::string& name) const {
+    return node.empty() || node == name || std::ranges::count(peers, name) > 0;
+  }
 };
 
 // What a node says of itself, until its next such line. Only the simulation logs these, and without
@@ -155,11 +177,12 @@ struct Readiness {
   // The host names and groups that it serves and, unless it is ready, those that it has claimed. A
   // feed belongs to the node that has the host name of its subscribed URL.
   std::vector<std::string> hosts;
+  std::vector<std::string> given_up;  // those that it serves without their newest copies
 };
 
 // Trouble on one node's own machine. Unlike a fault, it excuses no lateness.
 struct Outage {
-  std::string kind;  // "network", "disk", or "peer" at the far end of a cut link
+  std::string kind;  // "network", "disk" or "parser"
   Seconds at = 0;
   Seconds until = 0;
   std::string node;
@@ -171,7 +194,7 @@ struct Read {
   Seconds end = 0;
   std::size_t events = 0;
   bool complete = true;  // it was answered, with no error or warning
-  bool stray = false;    // made under another name than the consumer's, and never acknowledged
+  std::string node;      // that was asked
 };
 
 // The consumer has read every event. Without this line, nothing counts as undelivered or overdue.
@@ -184,6 +207,7 @@ struct Log {
   std::vector<Request> requests;
   std::vector<Call> calls;
   std::vector<Delivery> deliveries;
+  std::vector<Listing> listings;
   std::vector<Directory> directories;
   std::vector<Addresses> address_lists;
   std::vector<Fault> faults;
@@ -199,5 +223,7 @@ void write_log(const Log& log, std::ostream& output);
 
 // From one event in the bot's JSON.
 Delivery read_delivery(Seconds at, const std::string& event);
+// From one entry in the bot's JSON.
+Listing read_listing(Seconds at, const std::string& feed_url, const std::string& entry);
 
 }  // namespace audit

@@ -1,8 +1,20 @@
 #include "tests/audit/nodes.hpp"
 
 #include <cmath>
+#include <span>
 
 namespace audit {
+namespace {
+
+std::span<const Statement> during(const Period& period, const std::vector<Statement>& statements) {
+  const auto first = std::ranges::partition_point(
+      statements, [&](const Statement& each) { return each.period.to < period.from; });
+  return {first, std::partition_point(first, statements.end(), [&](const Statement& each) {
+            return each.period.from <= period.to;
+          })};
+}
+
+}  // namespace
 
 bool Statement::covers(const Hosts& hosts) const {
   return std::ranges::any_of(said->hosts, [&](const auto& host) { return hosts.contains(host); });
@@ -14,6 +26,17 @@ Nodes::Nodes(const std::vector<Readiness>& rows) {
     if (!statements.empty()) statements.back().period.to = row.at;
     statements.push_back({{row.at, INFINITY}, &row});
   }
+  for (const auto& [node, statements] : by_node_) {
+    std::map<std::string, Periods> here;
+    for (const auto& [period, said] : statements) {
+      for (const auto& host : said->given_up) {
+        auto& periods = here[host];
+        if (periods.empty() || periods.back().to < period.from) periods.push_back(period);
+        periods.back().to = period.to;
+      }
+    }
+    for (const auto& [host, periods] : here) append(given_up_[host], periods);
+  }
 }
 
 Periods Nodes::unready(const Hosts& hosts) const {
@@ -22,6 +45,14 @@ Periods Nodes::unready(const Hosts& hosts) const {
     for (const auto& each : statements) {
       if (each.unready() && each.covers(hosts)) periods.push_back(each.period);
     }
+  }
+  return periods;
+}
+
+Periods Nodes::given_up(const Hosts& hosts) const {
+  Periods periods;
+  for (const auto& host : hosts) {
+    if (given_up_.contains(host)) append(periods, given_up_.at(host));
   }
   return periods;
 }
@@ -42,23 +73,35 @@ std::vector<Seconds> Nodes::takeovers(const std::string& host) const {
 
 bool Nodes::had(const std::string& node, const Hosts& hosts, const Period& period) const {
   const auto found = by_node_.find(node);
-  return found != by_node_.end() && std::ranges::any_of(found->second, [&](const Statement& each) {
-           return each.period.meets(period) && each.covers(hosts);
+  return found != by_node_.end() &&
+         std::ranges::any_of(during(period, found->second),
+                             [&](const Statement& each) { return each.covers(hosts); });
+}
+
+bool Nodes::kept(const std::string& node, const std::string& host, const Period& period) const {
+  const Hosts hosts{host};
+  return by_node_.contains(node) && std::ranges::all_of(by_node_, [&](const auto& other) {
+           return std::ranges::all_of(during(period, other.second), [&](const Statement& each) {
+             return each.said->state == "silent" || each.covers(hosts) == (other.first == node);
+           });
          });
 }
 
-bool Nodes::stayed(const std::string& host, const Period& period) const {
-  const Hosts hosts{host};
+bool Nodes::stayed_together(const Hosts& hosts, const Period& period) const {
   return std::ranges::any_of(by_node_, [&](const auto& node) {
-    const auto& statements = node.second;
-    auto each = std::ranges::upper_bound(statements, period.from, {},
-                                         [](const Statement& one) { return one.period.to; });
-    if (each == statements.end() || each->period.from > period.from) return false;
-    for (; each != statements.end() && each->period.from <= period.to; ++each) {
-      if (!each->covers(hosts)) return false;
-    }
-    return true;
+    auto said = during(period, node.second);
+    while (!said.empty() && said.front().period.to == period.from) said = said.subspan(1);
+    const auto has_all = [&](const Statement& each) {
+      return std::ranges::all_of(
+          hosts, [&](const auto& host) { return std::ranges::count(each.said->hosts, host) > 0; });
+    };
+    return !said.empty() && said.front().period.from <= period.from &&
+           std::ranges::all_of(said, has_all);
   });
+}
+
+bool Nodes::stayed(const std::string& host, const Period& period) const {
+  return stayed_together({host}, period);
 }
 
 }  // namespace audit

@@ -32,15 +32,22 @@ class Nodes {
 
   // When a node that had one of the hosts said that it was not ready.
   Periods unready(const Hosts& hosts) const;
+  // When one of the hosts was served without its newest copies, from each claim on.
+  Periods given_up(const Hosts& hosts) const;
   // When a node began to serve the host.
   std::vector<Seconds> takeovers(const std::string& host) const;
   // Whether the node had one of the hosts at some time in the period.
   bool had(const std::string& node, const Hosts& hosts, const Period& period) const;
+  // Whether the node, and no other, had the host whenever it spoke in the period.
+  bool kept(const std::string& node, const std::string& host, const Period& period) const;
+  // Whether one node had all the hosts for the whole period.
+  bool stayed_together(const Hosts& hosts, const Period& period) const;
   // Whether one node had the host for the whole period.
   bool stayed(const std::string& host, const Period& period) const;
 
  private:
   std::map<std::string, std::vector<Statement>> by_node_;
+  std::map<std::string, Periods> given_up_;  // by host
 };
 
 }  // namespace audit

@@ -27,7 +27,8 @@ inline bool meets_any(const Period& period, const Periods& others) {
 
 // How much of `whole` lies in none of the `parts`.
 inline Seconds time_outside(Period whole, Periods parts) {
-  std::erase_if(parts, [&](const Period& part) { return !part.meets(whole); });
+  std::erase_if(parts,
+                [&](const Period& part) { return part.to < part.from || !part.meets(whole); });
   std::ranges::sort(parts, {}, &Period::from);
   Seconds outside = 0;
   for (const auto& part : parts) {

@@ -6,17 +6,19 @@
 namespace audit {
 namespace {
 
-// The first request of a node within a second of its waking, and when the freeze began.
+// A waking node's first request to each host, and when the freeze began.
 std::map<const Request*, Seconds> late_requests(const Evidence& evidence) {
   std::map<const Request*, Seconds> late;
   const auto& requests = evidence.log.requests;
   for (const auto& fault : evidence.log.faults) {
     auto request = std::ranges::lower_bound(requests, fault.until - evidence.setup.tolerance, {},
                                             &Request::at);
-    for (; request != requests.end() && request->at <= fault.until + 1; ++request) {
-      if (!evidence.was_frozen(fault, *request)) continue;
-      late.emplace(&*request, std::min(fault.at, request->at));
-      break;
+    Hosts hosts;
+    for (; request != requests.end() && request->at <= fault.until + evidence.setup.waking;
+         ++request) {
+      if (evidence.was_frozen(fault, *request) &&
+          hosts.insert(evidence.host_of(split_url(request->url))).second)
+        late.emplace(&*request, std::min(fault.at, request->at));
     }
   }
   return late;
@@ -26,6 +28,13 @@ std::map<const Request*, Seconds> late_requests(const Evidence& evidence) {
 std::string hop_key(const std::string& url, const Request& request) {
   return is_form_post(request) ? url + " " + request.form : url;
 }
+
+// The request for an icon that first adds have earned.
+struct FirstIcon {
+  Seconds at = 0;
+  std::set<std::string> feeds;
+  bool spent = false;
+};
 
 class Explainer {
  public:
@@ -49,8 +58,9 @@ class Explainer {
         {&request, std::move(url), late ? Purpose::late : visit.purpose, decided});
     if (const auto target = redirect_target(request); !target.empty()) {
       redirects_.emplace(hop_key(target, request), index);
+      led_to_.try_emplace(hop_key(target, request), index);
     }
-    if (visit.purpose == Purpose::poll || visit.purpose == Purpose::first_add) learn(visit);
+    if (evidence_.may_be_poll(visit)) learn(visit);
   }
 
  private:
@@ -74,10 +84,17 @@ class Explainer {
       const auto& visit = evidence_.visits[before->second];
       if (!visit.concluded() || (!late && evidence_.may_be_forgotten(visit))) return before->second;
     }
+    // A copy that had fallen behind goes on from where it was.
+    if (const auto before = led_to_.find(key); before != led_to_.end() && uncalled_for) {
+      const auto& visit = evidence_.visits[before->second];
+      if (evidence_.had_setback(visit.subject, {visit.at(), request.at}))
+        fresh = {is_feed(visit.purpose) ? Purpose::poll : visit.purpose, visit.subject};
+    }
     // Whoever starts again has given up the redirect that it was following.
     std::erase_if(redirects_, [&](const auto& redirect) {
       const auto& visit = evidence_.visits[redirect.second];
-      return !late && visit.subject == fresh.subject && visit.last().form == request.form;
+      return !late && fresh.purpose != Purpose::preview && visit.subject == fresh.subject &&
+             visit.last().form == request.form;
     });
     if (fresh.purpose == Purpose::icon) note_first_icon(fresh, request);
     evidence_.visits.push_back(std::move(fresh));
@@ -101,6 +118,9 @@ class Explainer {
     const bool conditional =
         request.headers.contains("if-none-match") || request.headers.contains("if-modified-since");
     if (conditional && subscribed != Subscribed::no) return Purpose::poll;
+    if (!is_from_static_address(request) && evidence_.called("subscribe", feed, at, at) &&
+        (subscribed != Subscribed::yes || is_only_imported(feed, at)))
+      return Purpose::first_add;
     // A feed that redirects has no validators for its own URL, but its address may tell.
     if (subscribed == Subscribed::perhaps && adds_leave_elsewhere_ &&
         is_from_static_address(request) && !evidence_.called("preview", feed, at, at))
@@ -122,9 +142,11 @@ class Explainer {
     return std::ranges::count(evidence_.setup.addresses, request.from) > 0;
   }
 
-  // Whether an import began the subscription, and no fetch has surely succeeded since.
+  // Whether an import or a setback left the feed without a document, and it may still have none.
   bool is_only_imported(const std::string& feed, Seconds at) const {
     const auto fetched = fetched_.find(feed);
+    if (evidence_.had_setback(feed, {fetched == fetched_.end() ? 0 : fetched->second, at}))
+      return true;
     return std::ranges::any_of(evidence_.calls_about(feed), [&](const Call* call) {
       return call->name == "import" && call->at <= at && may_have_worked(*call) &&
              evidence_.subscribed(feed, call->at) != Subscribed::yes &&
@@ -134,19 +156,27 @@ class Explainer {
 
   // An imported feed has no entries to show before its first poll.
   bool is_for_preview(const std::string& feed, const Request& request) const {
-    return std::ranges::any_of(evidence_.log.calls, [&](const Call& call) {
-      return !call.from_store && call.url == feed && call.at <= request.at &&
-             request.end <= call.end;
+    return std::ranges::any_of(evidence_.calls_about(feed), [&](const Call* call) {
+      if (call->name != "preview" || request.at < call->at || at_work_until(*call) < request.at)
+        return false;
+      return !call->from_store || is_only_imported(feed, request.at);
     });
   }
 
   // A first add earns one request for each candidate, and another if that one may have been lost.
   void note_first_icon(Visit& visit, const Request& request) {
     const auto earned = first_icons_.find(request.url);
-    if (earned == first_icons_.end() || request.at > earned->second + day) return;
+    if (earned == first_icons_.end()) return;
+    auto& [at, feeds, spent] = earned->second;
+    const auto went_back = [&](const auto& feed) {
+      return evidence_.had_setback(feed, {0, request.at});
+    };
+    if ((spent || request.at > at + day) &&
+        (is_from_static_address(request) || std::ranges::none_of(feeds, went_back)))
+      return;
     visit.purpose = Purpose::first_icon;
     const Visit so_far{visit.purpose, visit.subject, {&request}};
-    if (so_far.concluded() && !evidence_.may_be_forgotten(so_far)) first_icons_.erase(earned);
+    if (so_far.concluded() && !evidence_.may_be_forgotten(so_far)) spent = true;
   }
 
   void learn(const Visit& visit) {
@@ -155,18 +185,23 @@ class Explainer {
       return hop->status == 301 || hop->status == 308 || redirect_target(*hop).empty();
     });
     if (moved && (answer.feed || answer.status == 304)) feeds_.emplace(answer.url, visit.subject);
-    if ((answer.feed || answer.status == 304) && !evidence_.may_be_forgotten(visit)) {
+    if (answer.feed && visit.purpose != Purpose::preview && !evidence_.may_be_forgotten(visit)) {
       fetched_[visit.subject] = answer.end;
+    }
+    // An imported feed has an icon looked for even if it has had only a 304.
+    for (const auto& search : icon_searches(visit)) {
+      for (const auto& icon : search) {
+        icons_.insert(icon);
+        if (visit.purpose != Purpose::first_add) continue;
+        auto& earned = first_icons_[icon];
+        earned.at = answer.end;
+        earned.feeds.insert(visit.subject);
+        earned.spent = false;
+      }
     }
     if (!answer.feed) return;
     hubs_.insert(answer.feed->hub);
     for (const auto& entry : answer.feed->entries) pages_.insert(without_fragment(entry.link));
-    for (const auto& search : icon_searches(visit)) {
-      for (const auto& icon : search) {
-        icons_.insert(icon);
-        if (visit.purpose == Purpose::first_add) first_icons_[icon] = answer.end;
-      }
-    }
   }
 
   Evidence& evidence_;
@@ -177,8 +212,9 @@ class Explainer {
   std::set<std::string> hubs_;
   std::set<std::string> pages_;
   std::set<std::string> icons_;
-  std::map<std::string, Seconds> first_icons_;
+  std::map<std::string, FirstIcon> first_icons_;
   std::map<std::string, std::size_t> followed_;  // the latest visit that a redirect led to each URL
+  std::map<std::string, std::size_t> led_to_;    // the first one, whether or not it went there
   std::multimap<std::string, std::size_t> redirects_;  // not yet followed, and their visits
 };
 
@@ -190,7 +226,8 @@ void explain_requests(Evidence& evidence) {
 }
 
 std::set<std::vector<std::string>> icon_searches(const Visit& visit) {
-  const auto& feed = *visit.last().feed;
+  if (!visit.last().feed && visit.last().status != 304) return {};
+  const auto feed = visit.last().feed.value_or(Feed{});
   std::set<std::vector<std::string>> searches;
   // The feed's own origin is where it is polled, until it has moved to where that leads.
   for (const auto* hop : {visit.hops.front(), visit.hops.back()}) {

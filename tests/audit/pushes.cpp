@@ -23,7 +23,11 @@ void Pushes::note_success(const Visit& poll, bool asked_for, bool kept) {
   auto next = after_push_or_retry(poll);
   // A poll that nothing explains is reported elsewhere, and counts here as a scheduled one.
   if (asked_for || next.empty() || waited(poll, min_interval(poll))) {
-    const bool calm = !evidence_.called("push", poll.subject, last_poll_, poll.at());
+    const bool calm =
+        std::ranges::none_of(evidence_.calls_about(poll.subject), [&](const Call* call) {
+          return call->name == "push" && call->error.empty() && last_poll_ < call->at &&
+                 call->end < poll.at();
+        });
     for (auto reading : readings_) {
       if (calm || finds_news(poll)) reading.empty_polls = 0;
       if (!asked_for) reading.retries_left = 0;
@@ -51,8 +55,11 @@ std::set<Pushes::Reading> Pushes::after_push_or_retry(const Visit& poll) const {
     const auto [empty_polls, retries_left, next_call] = reading;
     if (const auto push = next_push(poll, reading);
         push && waited(poll, first_spacing * std::pow(2, empty_polls))) {
-      next.insert(news ? Reading{0, 0, *push + 1}
-                       : Reading{std::min(empty_polls + 1, most_doublings), retries, *push + 1});
+      // A push that is still under way may be passed to the feed's node again.
+      const auto unused =
+          *push + (evidence_.calls_about(poll.subject)[*push]->end > poll.at() + 1 ? 0 : 1);
+      next.insert(news ? Reading{0, 0, unused}
+                       : Reading{std::min(empty_polls + 1, most_doublings), retries, unused});
     }
     if (retries_left > 0 && waited(poll, retries_left == retries ? first_retry : second_retry)) {
       next.insert(news ? Reading{0, 0, next_call}

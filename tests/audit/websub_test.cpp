@@ -134,6 +134,16 @@ TEST_F(AuditOfWebSub, P2ARenewalAfterUnsubscribing) {
   expect_limit("P2", hour + 700, hour + 500, [&](Seconds at) { post(at); });
 }
 
+TEST_F(AuditOfWebSub, P2ARetryAfterInThePastTakesNoTimeAway) {
+  post(hour, form("subscribe")).response_headers["retry-after"] = "Thu, 01 Jan 1970 00:00:00 GMT";
+  post(2 * hour, form("subscribe")).response_headers["retry-after"] =
+      "Thu, 01 Jan 1970 00:00:00 GMT";
+  log.calls.push_back({3 * hour, 3 * hour + 1, "unsubscribe", feed_url});
+  post(day + 2.9 * hour, form("unsubscribe"));
+  request(day, hub_url + "robots.txt", 404);
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
 TEST_F(AuditOfWebSub, P2ALeaseIsEndedOnlySoonAfterUnsubscribing) {
   log.calls.push_back({hour, hour + 1, "unsubscribe", feed_url});
   const auto leave = [&](Seconds at) {
@@ -142,6 +152,9 @@ TEST_F(AuditOfWebSub, P2ALeaseIsEndedOnlySoonAfterUnsubscribing) {
   };
   expect_limit("P2", hour - 1, hour + 1, leave);
   expect_limit("P2", day + 2 * hour, day, leave);
+  log.calls.push_back({2 * hour, 2 * hour + 1, "pause", hub_url});
+  log.calls.push_back({day, day + 1, "resume", hub_url});
+  expect_limit("P2", 2 * day + hour, 2 * day - 2 * hour, leave);
 }
 
 TEST_F(AuditOfWebSub, P2ALeaseIsEndedWhenTheFeedNamesAnotherHub) {

@@ -50,7 +50,8 @@ class Settings(Scenario):
     def assert_promises_kept(self):
         self.follow_events()
         self.wait_for_entries([feed for feed in self.feeds if self.web.requests(feed.url)])
-        self.audit(min_interval=HOUR, max_interval=HOUR, shortest_interval=2)
+        # Of its dozen requests, a few are bound to meet the fault.
+        self.audit(min_interval=HOUR, max_interval=HOUR, shortest_interval=2, most_excused=0.5)
 
 
 class OneNode(Settings):

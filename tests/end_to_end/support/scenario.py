@@ -147,7 +147,7 @@ class Scenario(unittest.TestCase):
         self.journal.add({"type": "addresses", "at": 0,
                           "body": witness.get_public("/bot/ips.json")[1]})
         self.journal.add({"type": "setup", "host_gap": HOST_GAP, "tolerance": 0.02, "copy_lag": 3,
-                          "min_interval": INTERVAL, "max_interval": INTERVAL,
+                          "min_interval": INTERVAL, "max_interval": INTERVAL, "most_excused": 0.25,
                           "addresses": [node.egress for node in self.cluster.nodes], **setup})
         self.journal.add({"type": "end", "at": time.time()})
         with self.journal.lock:

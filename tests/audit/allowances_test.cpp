@@ -1,0 +1,155 @@
+#include <gmock/gmock.h>
+
+#include "tests/audit/fixture.hpp"
+
+// Each allowance ends where its cause does.
+namespace audit {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+const std::string address_of_a = "162.220.234.241";
+
+class Allowances : public AuditOfReadiness {
+ protected:
+  void host_moves(Seconds at) {
+    log.readiness.push_back({at, "a", "ready"});
+    log.readiness.push_back({at, "b", "ready", "", {"a.test"}});
+  }
+};
+
+TEST_F(Allowances, AFaultThatTheNodeSurvivesWithItsShardLosesNoAnswer) {
+  page(100, 200);
+  page(200, 200);
+  for (const char* kind : {"freeze", "cut", "service", "link"}) {
+    log.faults = {{kind, 100.2, 110, address_of_a, 0, "a"}};
+    log.readiness.resize(2);
+    EXPECT_THAT(broken(), ElementsAre("P4")) << kind;
+    host_moves(109);
+    EXPECT_THAT(broken(), IsEmpty()) << kind;
+  }
+}
+
+TEST_F(Allowances, ACutLinkConcernsOnlyItsTwoEnds) {
+  unready("a", 100, 300, "not ready");
+  log.faults = {{.kind = "link", .at = 100, .until = 300, .node = "b", .peers = {"c"}}};
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.faults.front().peers = {"a"};
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(Allowances, OnlyAFaultOfTheNodeThatWasAskedExcusesAnIncompleteRead) {
+  deliver_at(500);
+  log.reads.push_back({.at = 200, .end = 201, .complete = false, .node = "c"});
+  log.faults = {{.kind = "cut", .at = 190, .until = 210, .address = "152.55.180.242", .node = "b"}};
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.reads.back().node = "b";
+  EXPECT_THAT(broken(), IsEmpty());
+  log.reads.back().complete = true;
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+}
+
+TEST_F(Allowances, AParserThatIsDownExcusesOnlyAnswersThatNeedIt) {
+  announced_outage("parser", "a", 100, 300);
+  auto& first = page(99.9, 404);
+  page(301, 200);
+  EXPECT_THAT(broken(), ElementsAre("P6"));
+  first.status = 200;
+  EXPECT_THAT(broken(), IsEmpty());
+  page(200, 200);
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+}
+
+TEST_F(Allowances, AFailedWorkerPutsOffAPollOnlyForOneBackoff) {
+  log.faults = {{"worker", 1000, 1001, address_of_a, 0, "a"}};
+  log.end = End{2300};
+  expect_limit("readiness", 2100, 1950, [&](Seconds at) { poll(at); });
+}
+
+TEST_F(Allowances, AClockThatWentBackAtMostRepeatsAWait) {
+  log.faults = {{"clock", 500, 510}};
+  log.end = End{2000};
+  expect_limit("readiness", 1800, 1650, [&](Seconds at) { poll(at); });
+}
+
+TEST_F(Allowances, LatenessCountsAgainstTheCap) {
+  log.setup.most_excused = 0.3;
+  log.end = End{5100};
+  announced_outage("network", "a", 1000, 5000);
+  poll(5010);
+  EXPECT_THAT(broken(), ElementsAre("allowances"));
+  page(5020, 200);
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(Allowances, AnAnswerCountsAgainstTheCapUnlessItsETagComesBack) {
+  log.setup.most_excused = 0.2;
+  log.faults = {{"crash", 4, 30}};
+  auto& next = poll(950, 500);
+  EXPECT_THAT(broken(), IsEmpty());
+  next.headers.erase("if-none-match");
+  next.headers.erase("if-modified-since");
+  EXPECT_THAT(broken(), ElementsAre("allowances"));
+}
+
+TEST_F(Allowances, R3AFrozenNodeMayNoteAFailureAsItWakes) {
+  log.end = End{1090};
+  freeze(950, 1000);
+  poll(949.8, 500);
+  poll(970).from = "152.55.180.242";
+  log.faults.front().node = "a";
+  host_moves(960);
+  auto& event = log.deliveries.emplace_back(
+      Delivery{.at = 1050, .logged = 1000, .feed_url = feed_url, .status = "backoff"});
+  EXPECT_THAT(broken(), IsEmpty());
+  event.logged = 1010;
+  EXPECT_THAT(broken(), ElementsAre("R3"));
+}
+
+TEST_F(Allowances, AForgotten304CountsAgainstTheCapIfThePollIsRepeated) {
+  log.setup.most_excused = 0.2;
+  poll(950);
+  log.faults = {{"crash", 951, 960}};
+  EXPECT_THAT(broken(), IsEmpty());
+  poll(970);
+  EXPECT_THAT(broken(), ElementsAre("allowances"));
+}
+
+TEST_F(Allowances, APollThatIsQueuedAtAnotherHostHoldsUpItsOwnForMinutesOnly) {
+  log.calls.push_back({10, 11, "import", site + "/other"});
+  log.calls.push_back({1060, 1061, "unsubscribe", site + "/other"});
+  request(1050, site + "/other", 302).response_headers["location"] = "https://c.test/feed";
+  log.end = End{1600};
+  expect_limit("readiness", 1500, 1400, [&](Seconds at) { poll(at); });
+}
+
+TEST_F(Audit, P9FailuresCountOnThroughAnUnsubscriptionOnlyWhileTheirWaitLasts) {
+  poll(hour, 500);
+  log.calls.push_back({hour + 10, hour + 11, "unsubscribe", feed_url});
+  log.calls.push_back({hour + 20, hour + 21, "import", feed_url});
+  expect_limit("P9", hour + 800, hour + 901, [&](Seconds at) { request(at, feed_url, 500); });
+}
+
+TEST_F(Audit, R2AnotherOriginsCrawlDelayCountsOnceItHasBeenApplied) {
+  const std::string other = "http://a.test:8080";
+  log.calls.push_back({10, 11, "import", other + "/feed"});
+  request(50, other + "/robots.txt", 200).text = "User-agent: *\nCrawl-delay: 15";
+  page(55, 200);
+  EXPECT_THAT(broken(), IsEmpty());
+  request(895, other + "/feed", 304);
+  expect_limit("P13", 905, 911, [&](Seconds at) { poll(at); });
+}
+
+TEST_F(Audit, ARequestThatAFreezeHeldUpMayNotBreakAPauseThatBeganBefore) {
+  log.calls.push_back({100, 101, "pause", site});
+  log.calls.push_back({hour + 1, hour + 2, "resume", site});
+  freeze(hour - 10, hour);
+  poll(hour + 0.1);
+  EXPECT_THAT(broken(), ElementsAre("commands"));
+  log.calls.back().at = hour - 1;
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+}  // namespace
+}  // namespace audit

@@ -1,0 +1,144 @@
+#include <gmock/gmock.h>
+
+#include "tests/audit/fixture.hpp"
+
+// What was shown or acknowledged, which no fault excuses.
+namespace audit {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+class AuditOfLoss : public AuditOfReadiness {
+ protected:
+  // Node "b" serves the feed's host from then on, at first without its newest copies.
+  void give_up(Seconds at, Seconds until) {
+    log.faults.push_back({"crash", at - 600, until, "162.220.234.241", 0, "a"});
+    log.readiness.push_back({at - 600, "a", "silent"});
+    log.readiness.push_back({at, "b", "ready", "", {"a.test"}, {"a.test"}});
+    log.readiness.push_back({until, "b", "ready", "", {"a.test"}});
+  }
+
+  Call& import(Seconds at) {
+    log.calls.push_back({at - 20, at - 19, "unsubscribe", feed_url});
+    return log.calls.emplace_back(
+        Call{.at = at, .end = at + 1, .name = "import", .url = feed_url, .etag = "\"9\""});
+  }
+};
+
+TEST_F(AuditOfLoss, ACrashDoesNotExcuseLosingAnEntryThatWasListed) {
+  log.faults = {{"crash", 4, 30}};
+  log.deliveries.clear();
+  EXPECT_THAT(broken(), IsEmpty());
+  log.listings = {{3.9, feed_url, "1", "One"}};
+  EXPECT_THAT(broken(), ElementsAre("shown"));
+}
+
+TEST_F(AuditOfLoss, AListedEntryMayComeLateOnlyWhileItsShardIsGivenUp) {
+  log.listings = {{5, feed_url, "1", "One"}};
+  give_up(700, 800);
+  deliver_at(900);
+  log.reads = {{750, 751}};
+  EXPECT_THAT(broken(), IsEmpty());
+  log.reads.push_back({810, 811});
+  EXPECT_THAT(broken(), ElementsAre("readiness", "shown"));
+}
+
+TEST_F(AuditOfLoss, AConsumerThatIsLeftWithAnEarlierEdit) {
+  poll(950, 200).feed = {.entries = {{"1", "Uno", page_url, true}}};
+  log.deliveries.push_back({960, 951, "entry", feed_url, "1", "Uno", "k1", "r3"});
+  log.deliveries.push_back({970, 965, "entry", feed_url, "1", "One", "k1", "r1"});
+  EXPECT_THAT(broken(), ElementsAre("shown"));
+  give_up(700, 800);
+  EXPECT_THAT(broken(), ElementsAre("shown"));
+  log.deliveries.push_back({971, 965, "entry", feed_url, "1", "Uno", "k1", "r3"});
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfLoss, AShardThatIsGivenUpForgetsOnlyWhatCameBefore) {
+  page(50, 200);
+  page(750, 200);
+  request(760, feed_url, 500);
+  EXPECT_THAT(broken(), ElementsAre("P15", "P3", "P4"));
+  give_up(700, 800);
+  EXPECT_THAT(broken(), IsEmpty());
+  page(770, 200);
+  poll(780);
+  EXPECT_THAT(broken(), ElementsAre("P4", "P9"));
+}
+
+TEST_F(AuditOfLoss, AShardThatIsGivenUpDoesNotExcuseLosingAnEntry) {
+  give_up(700, 800);
+  log.deliveries.pop_back();
+  EXPECT_THAT(broken(), ElementsAre("delivery"));
+}
+
+TEST_F(AuditOfLoss, AShardMayBeGivenUpOnlyWhileACopyIsAway) {
+  give_up(700, 800);
+  EXPECT_THAT(broken(), IsEmpty());
+  log.faults.back().at = 650;
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.faults.back().at = 100;
+  log.readiness.pop_back();
+  EXPECT_THAT(broken(), ElementsAre("readiness")) << "it was never reported as mended";
+}
+
+TEST_F(AuditOfLoss, AnImportsETagIsSentWhateverTheFault) {
+  import(100);
+  log.faults = {{"crash", 100.5, 110}};
+  auto& first = request(120, feed_url, 500);
+  EXPECT_THAT(broken(), ElementsAre("commands"));
+  first.headers["if-none-match"] = "\"9\"";
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfLoss, OnlyTheEntriesThatAnImportKnewNeedNotBeDelivered) {
+  auto& known = import(100).known_ids;
+  auto& first = request(120, feed_url, 200);
+  first.headers["if-none-match"] = "\"9\"";
+  first.feed = {.entries = {{"3", "Three", site + "/3", true}}};
+  known = {"2"};
+  EXPECT_THAT(broken(), ElementsAre("delivery"));
+  known = {"3"};
+  EXPECT_THAT(broken(), IsEmpty());
+  log.end = End{1100};
+  request(1050, feed_url, 200).feed = {.entries = {{"3", "Tres", site + "/3", true}}};
+  EXPECT_THAT(broken(), ElementsAre("delivery")) << "an edit is news";
+}
+
+TEST_F(AuditOfLoss, AnUnsubscribeThatDoesNotFindItsFeed) {
+  log.calls.push_back({100, 110, "unsubscribe", feed_url, "not_found"});
+  EXPECT_THAT(broken(), ElementsAre("commands"));
+  log.calls.push_back({50, 60, "unsubscribe", feed_url, "unavailable"});
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(Audit, ATokenWorksFromItsAdditionUntilItsRevocation) {
+  log.calls.push_back({10, 11, "add token", "app"});
+  log.calls.push_back({50, 51, "remove token", "app"});
+  auto& use = log.calls.emplace_back(Call{20, 21, "use token", "app"});
+  EXPECT_THAT(broken(), IsEmpty());
+  use.error = "unauthorized";
+  EXPECT_THAT(broken(), ElementsAre("commands"));
+  use = {60, 61, "use token", "app"};
+  EXPECT_THAT(broken(), ElementsAre("commands"));
+  log.calls.at(2).warned = true;
+  EXPECT_THAT(broken(), IsEmpty()) << "a node that was out of reach learns of it later";
+  use = {90, 91, "use token", "app"};
+  EXPECT_THAT(broken(), ElementsAre("commands"));
+}
+
+TEST_F(Audit, CredentialsGoOnlyToTheirFeedAndItsEventsEndWithIt) {
+  log.setup.private_feeds = {feed_url};
+  log.requests.back().headers["authorization"] = "Bearer x";
+  for (auto& event : log.deliveries) event.asked = event.at;
+  EXPECT_THAT(broken(), IsEmpty());
+  robots().headers["authorization"] = "Bearer x";
+  EXPECT_THAT(broken(), ElementsAre("private"));
+  robots().headers.erase("authorization");
+  log.calls.push_back({5.2, 5.5, "unsubscribe", feed_url});
+  EXPECT_THAT(broken(), ElementsAre("private"));
+}
+
+}  // namespace
+}  // namespace audit
