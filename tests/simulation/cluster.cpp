@@ -7,8 +7,13 @@
 
 #include "actors/cluster/cluster_state.hpp"
 #include "actors/node/node_actors.hpp"
+#include "base/bytes.hpp"
+#include "base/config/config.hpp"
+#include "net/signing/sealing.hpp"
 #include "tests/simulation/connection.hpp"
 #include "tests/simulation/distant_etcd.hpp"
+#include "tests/simulation/fallible_parser.hpp"
+#include "tests/simulation/insides.hpp"
 #include "tests/simulation/readiness_log.hpp"
 #include "tests/simulation/volatile_disk.hpp"
 
@@ -24,28 +29,9 @@ Timing stretched(int factor) {
   return timing;
 }
 
-Settings settings_for(const World& world) {
-  Settings settings;
-  settings.etcd.endpoints = {"simulated"};
-  settings.give_up_after *= world.scenario.stretch;
-  settings.events = world.events;
-  settings.rebuild_after = world.rebuild_after;
-  settings.fetch.min_interval = world.scenario.min_interval;
-  settings.fetch.max_interval = world.scenario.max_interval;
-  for (const auto& [suffix, gap] : world.log.setup.host_groups) {
-    settings.host_groups.push_back({suffix, std::chrono::seconds{static_cast<int>(gap)}});
-  }
-  for (const auto& address : world.log.setup.addresses) {
-    const auto name = std::to_string(settings.nodes.size());
-    settings.nodes.push_back(
-        {.name = name, .egress = address, .bind = address, .on_demand_bind = "192.0.2.1" + name});
-  }
-  return settings;
-}
-
-// Signatures need the right time, so only the clock that schedules is wrong.
-struct FastClock final : Clock {
-  FastClock(const Clock& true_clock, Duration error) : right{true_clock}, ahead{error} {}
+// A clock that was wrong as the node started, and has been set since, as signatures need.
+struct WrongClock final : Clock {
+  WrongClock(const Clock& true_clock, Duration error) : right{true_clock}, ahead{error} {}
 
   Time now() const override { return right.now() + ahead; }
   Time wall() const override { return right.now(); }
@@ -57,27 +43,17 @@ struct FastClock final : Clock {
 }  // namespace
 
 struct Cluster::State {
-  // What outlives a process.
-  struct Machine {
-    MemoryDisk platter;
-    MemoryDisk backup;
-    Duration clock_error{};
-    std::optional<KeyRing> keys;
-    int etcd_cuts = 0;
-    std::array<int, node_count> link_cuts{};
-  };
-
   struct Life final : Dialer {
     Life(State& cluster, std::size_t node, Machine& machine)
         : state{cluster},
           process{state.world, node},
           clock{state.world.time, machine.clock_error},
-          disk{process, machine.platter},
+          disk{process, machine.platter()},
           etcd{process, state.etcd, [&machine] { return machine.etcd_cuts > 0; }},
           transport{state.internet.transport_for(process)},
           actors{state.world.time.system(),
-                 state.settings,
-                 state.settings.nodes[node].name,
+                 read_settings(machine.configure(state.world)),
+                 std::to_string(node),
                  {.clock = clock,
                   .transport = *transport,
                   .parser = parser,
@@ -88,7 +64,8 @@ struct Cluster::State {
                   .coordinator = &etcd,
                   .dialer = this,
                   .timing = state.timing,
-                  .replication = state.world.limits}} {}
+                  .replication = state.world.limits,
+                  .boot = {machine.boot_id, VirtualTime::start + machine.clock_error}}} {}
 
     void dial(const NodeSettings& peer, std::function<void(Result<RpcServerActor>)> done) override {
       process.after(3ms, [this, node = std::stoul(peer.name), done = std::move(done)] {
@@ -105,11 +82,11 @@ struct Cluster::State {
 
     State& state;
     Process process;
-    FastClock clock;
+    WrongClock clock;
     VolatileDisk disk;
     DistantEtcd etcd;
     std::unique_ptr<Transport> transport;
-    DirectParser parser;
+    FallibleParser parser{process};
     NodeActors actors;
     std::vector<caf::resumable*> parked;  // actors that got mail while it was frozen
   };
@@ -139,6 +116,14 @@ struct Cluster::State {
     scheduler.after_next_enqueue([this] { park_frozen_actors(); });
   }
 
+  std::vector<const Context*> nodes_that(bool (Process::*are)() const) const {
+    std::vector<const Context*> nodes;
+    for (const Life* life : current) {
+      if ((life->process.*are)()) nodes.push_back(&life->actors.node());
+    }
+    return nodes;
+  }
+
   void unpark(Life& life) {
     for (auto* job : std::exchange(life.parked, {})) scheduler.jobs.push_back(job);
     life.process.thaw();
@@ -154,7 +139,7 @@ struct Cluster::State {
   Internet& internet;
   caf::scheduler::test_coordinator& scheduler =
       dynamic_cast<caf::scheduler::test_coordinator&>(world.time.system().scheduler());
-  const Settings settings = settings_for(world);
+  const std::string sealing_key = random_bytes(SealingKey::size);
   const Timing timing = stretched(world.scenario.stretch);
   MemoryEtcd etcd{[this] { return world.now(); }};
   MemoryEtcd etcd_snapshot{[this] { return world.now(); }};
@@ -171,7 +156,9 @@ Cluster::Cluster(World& world, Internet& internet) : state_{new State{world, int
   state_->machines[0].keys = state_->machines[1].keys = new_key_ring(world.now());
   const auto right_one = world.dice.below(node_count);
   for (std::size_t node = 0; node < node_count; ++node) {
-    if (node != right_one) state_->machines.at(node).clock_error = world.dice.between(0ms, 10min);
+    if (node != right_one) machine(node).clock_error = world.dice.between(0ms, 10min);
+    machine(node).boot_id = world.dice.any();
+    machine(node).save_sealing_key(state_->sealing_key);
     start(node);
   }
 }
@@ -186,16 +173,28 @@ Duration Cluster::lease() const {
   return state_->timing.lease;
 }
 
-Duration Cluster::give_up_after() const {
-  return state_->settings.give_up_after;
-}
-
 std::string Cluster::address(std::size_t node) const {
-  return state_->settings.nodes.at(node).egress;
+  return state_->world.log.setup.addresses.at(node);
 }
 
 const Process& Cluster::process(std::size_t node) const {
   return state_->current.at(node)->process;
+}
+
+Machine& Cluster::machine(std::size_t node) {
+  return state_->machines.at(node);
+}
+
+std::size_t Cluster::owner_of(const std::string& host) const {
+  for (const auto* life : state_->current) {
+    const auto phase = life->actors.node().ownership.phase(shard_of(host));
+    if (life->process.in_sight() && phase == Ownership::Phase::serving) return life->process.node();
+  }
+  return state_->world.dice.below(node_count);
+}
+
+std::string Cluster::private_name(const std::string& url, const std::string& authorization) const {
+  return SealingKey{state_->sealing_key}.name_for({*Url::parse(url), authorization}).text();
 }
 
 void Cluster::start(std::size_t node) {
@@ -204,7 +203,11 @@ void Cluster::start(std::size_t node) {
 
 void Cluster::crash(std::size_t node, Death death) {
   auto& life = *state_->current.at(node);
-  if (const auto error = life.actors.node().fatal_error.get()) throw Failure{*error};
+  const auto error = life.actors.node().fatal_error.get();
+  if (machine(node).mistake == Mistake::none && error) throw Failure{*error};
+  if (machine(node).mistake == Mistake::host_gap && !error)
+    throw Failure{ErrorCode::bad_config, "a node with another host_gap went on running"};
+  if (death == Death::power_cut) machine(node).boot_id = state_->world.dice.any();
   state_->halt(life);
   state_->world.counts["unsynced writes lost"] += life.disk.close(death == Death::power_cut);
   state_->internet.hang_up(life.process);
@@ -228,22 +231,48 @@ void Cluster::stop(std::size_t node, const std::function<void(bool)>& stopped) {
   life.process.after(5 * state_->timing.reply, [exit] { exit(false); });
 }
 
-void Cluster::wipe(std::size_t node) {
-  VolatileDisk::erase(state_->machines.at(node).platter);
+bool Cluster::fail_actor(std::size_t node) {
+  using enum Kind;
+  auto& dice = state_->world.dice;
+  auto& stats = state_->current.at(node)->actors.node().actor_stats;
+  std::vector<std::pair<Kind, std::string>> workers;
+  std::vector<std::pair<Kind, std::string>> services;
+  for (std::size_t index = 0; index < kind_texts.size(); ++index) {
+    const auto kind = static_cast<Kind>(index);
+    // A process cannot do without these two.
+    if (kind == supervisor || kind == rpc_server) continue;
+    stats.for_each(kind, [&](const ActorStats::Live& live) {
+      (live.name.empty() ? services : workers).emplace_back(kind, live.name);
+    });
+  }
+  const auto& among = workers.empty() || dice.percent(60) ? services : workers;
+  if (among.empty()) return false;
+  const auto& [kind, name] = dice.one_of(among);
+  spdlog::info("FAILING {} {}", name_of(kind), name);
+  stats.kill(kind, name);
+  return !name.empty() || kind == registry;
 }
 
 void Cluster::take_backups() {
-  for (auto& machine : state_->machines) VolatileDisk::copy(machine.platter, machine.backup);
+  for (auto& machine : state_->machines) VolatileDisk::copy(machine.volume, machine.backup);
   state_->etcd_snapshot.copy_from(state_->etcd);
 }
 
 void Cluster::restore_backup(std::size_t node) {
   auto& machine = state_->machines.at(node);
-  VolatileDisk::copy(machine.backup, machine.platter);
+  VolatileDisk::copy(machine.backup, machine.volume);
+  // A copy that `backup` did not make cannot tell that it is one.
+  if (state_->world.dice.percent(70))
+    std::ignore = machine.volume.write({{Operation::Kind::put, went_back_key()}});
 }
 
 void Cluster::restore_etcd() {
   state_->etcd.copy_from(state_->etcd_snapshot);
+}
+
+void Cluster::empty_etcd() {
+  MemoryEtcd empty{[] { return Time{}; }};
+  state_->etcd.copy_from(empty);
 }
 
 void Cluster::fill_etcd(int change) {
@@ -251,8 +280,7 @@ void Cluster::fill_etcd(int change) {
 }
 
 void Cluster::revoke_member_key(std::size_t node) {
-  std::ignore =
-      state_->etcd.write({.erasures = {member_key(state_->settings.etcd, std::to_string(node))}});
+  std::ignore = state_->etcd.write({.erasures = {member_key({}, std::to_string(node))}});
 }
 
 void Cluster::freeze(std::size_t node) {
@@ -280,39 +308,81 @@ void Cluster::cut_between(std::size_t one, std::size_t other, int change) {
   state_->review_connections();
 }
 
-void Cluster::execute(const TextCommand& command,
-                      const std::function<void(std::optional<TextReply>)>& then) {
+void Cluster::reset_connections(std::size_t node) {
+  for (auto& each : state_->connections) {
+    if (each.caller().node() == node || each.callee().node() == node) each.end();
+  }
+}
+
+void Cluster::fail_standby(std::size_t node) {
+  state_->current.at(node)->actors.node().actor_stats.kill(Kind::standby);
+}
+
+void Cluster::send(const Command& command, std::size_t node,
+                   const std::function<void(std::optional<Result<std::string>>)>& then) {
   auto& world = state_->world;
-  auto& life = *world.dice.one_of(state_->current);
-  const auto once = [&world, name = command.name,
-                     waiting = std::make_shared<std::decay_t<decltype(then)>>(then)](
-                        std::optional<TextReply> reply) {
+  auto& life = *state_->current.at(node);
+  const auto once = [&world, waiting = std::make_shared<std::decay_t<decltype(then)>>(then)](
+                        std::optional<Result<std::string>> reply) {
     if (!*waiting) return;
-    if (reply && reply->error) spdlog::info("{} failed: {}", name, reply->error->message);
-    if (reply && !reply->warnings.empty())
-      spdlog::info("{} warns: {}", name, reply->warnings.front());
     world.after(
         1ms, [answer = std::exchange(*waiting, {}), reply = std::move(reply)] { answer(reply); });
   };
-  if (!life.process.running()) return once({});
-  const auto send = [&life](Command typed, Then<std::string> done) {
-    life.actors.ask(RunCommand{std::move(typed)}, std::move(done));
-  };
-  run_text_command(command, send, once);
+  if (!life.process.in_sight())
+    return once(Result<std::string>{fail(ErrorCode::connect, "the node is not running")});
+  life.actors.ask(RunCommand{command}, once);
+  life.process.at_death([once] { once({}); });
   world.after(5min + 3 * lease(), [once] { once({}); });
+}
+
+void Cluster::execute(const TextCommand& command,
+                      const std::function<void(std::optional<TextReply>)>& then,
+                      std::optional<std::size_t> node) {
+  const auto asked = node ? *node : state_->world.dice.below(node_count);
+  const auto send_typed = [&](const Command& typed, const Then<std::string>& done) {
+    send(typed, asked, [done, then](const auto& reply) { reply ? done(*reply) : then({}); });
+  };
+  run_text_command(command, send_typed, [name = command.name, asked, then](const TextReply& reply) {
+    if (reply.error && reply.error->code == ErrorCode::usage) throw Failure{*reply.error};
+    if (reply.error) spdlog::info("{} on node {} failed: {}", name, asked, reply.error->message);
+    if (!reply.warnings.empty())
+      spdlog::info("{} on node {} warns: {}", name, asked, reply.warnings.front());
+    then(reply);
+  });
+}
+
+void Cluster::reload() {
+  auto& world = state_->world;
+  for (const auto& each : state_->machines) each.configure(world);
+  execute({"reload"}, [this, &world, wanted = world.usual_interval](const auto& reply) {
+    if (!error_in(reply).empty() || !reply->warnings.empty() || wanted != world.usual_interval)
+      return;
+    ++world.counts["reloads"];
+    for (const auto* node : state_->nodes_that(&Process::alive)) {
+      if (node->settings().fetch.usual_interval / 1s != wanted / 1s)
+        throw Failure{ErrorCode::bad_config, "a reload passed over node " + node->self.name};
+    }
+  });
 }
 
 void Cluster::fetch_directories() {
   for (const auto* life : state_->current) {
-    if (!life->process.running()) continue;
+    if (!life->process.in_sight()) continue;
     life->actors.ask(GetKeyDirectory{}, [&world = state_->world](const auto& response) {
       if (response) world.log.directories.push_back({world.stamp(), response->body});
     });
   }
 }
 
-void Cluster::note_readiness(ReadinessLog& log) const {
+void Cluster::watch(ReadinessLog& log) const {
   for (const auto* life : state_->current) log.note(life->process, life->actors.node());
+  check_one_owner(state_->nodes_that(&Process::in_sight));
+}
+
+void Cluster::inspect(const std::string& secret) const {
+  const auto nodes = state_->nodes_that(&Process::alive);
+  check_copies(nodes);
+  for (const auto* node : nodes) check_not_stored(*node, secret);
 }
 
 }  // namespace serene::simulation

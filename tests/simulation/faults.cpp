@@ -1,4 +1,5 @@
 #include "tests/simulation/faults.hpp"
+#include "base/probe.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -13,28 +14,89 @@ constexpr int copies_restored = 6;
 }  // namespace
 
 Faults::Faults(World& world, Cluster& cluster, Internet& internet)
-    : world_{world}, cluster_{cluster}, internet_{internet} {
-  world.now_and_then(world.scenario.between_faults, [this] { brew(); });
+    : world_{world}, cluster_{cluster} {
+  for (auto& [name, times] : probes()) times = 0;
+  internet.before_send = std::bind_front(&Faults::before_send, this);
+  world.now_and_then(world.scenario.between_faults, [this] {
+    if (world_.dice.percent(20)) return strike(world_.dice.below(node_count));
+    lying_in_wait_until_ = world_.now() + world_.scenario.between_faults / 2;
+  });
   world.after(world.dice.between(0ms, world.scenario.length / 2), [this] { rotate_key(); });
   world.now_and_then(world.scenario.length / 6, [this] { take_backups(); });
 }
 
 // Most faults wait for a request, and strike its node as it is sent, under way or just answered.
-void Faults::brew() {
+void Faults::before_send(std::size_t sender, const Url& url, Duration takes) {
   auto& dice = world_.dice;
-  if (dice.percent(20)) return strike(dice.below(node_count));
-  internet_.before_next_send = [this, &dice](std::size_t sender, Duration takes) {
-    if (dice.percent(8) && may_strike(sender)) return freeze(sender, some_length());
-    const auto node = dice.percent(75) ? sender : dice.below(node_count);
-    const auto delay =
-        dice.percent(50) ? dice.between(0ms, takes) : takes + dice.between(0ms, 150ms);
-    world_.after(delay, [this, node] { strike(node); });
+  if (world_.now() > lying_in_wait_until_ || (Publishers::is_calm(url.host()) && dice.percent(75)))
+    return;
+  lying_in_wait_until_ = {};
+  if (dice.percent(8) && may_strike(sender)) return freeze(sender, some_length());
+  const auto node = dice.percent(75) ? sender : dice.below(node_count);
+  const auto delay = dice.percent(50) ? dice.between(0ms, takes) : takes + dice.between(0ms, 150ms);
+  world_.after(delay, [this, node] { strike(node); });
+}
+
+void Faults::aim_at(const std::string& host) {
+  auto& dice = world_.dice;
+  if (dice.percent(60)) return;
+  world_.after(dice.between(0ms, 30ms), [this, &dice, node = cluster_.owner_of(host)] {
+    if (!may_strike(node)) return;
+    dice.percent(60) ? crash(node, some_length(), DiskFate::kept) : strike(node);
+  });
+}
+
+bool Faults::aim_at_news(const std::string& host) {
+  auto& dice = world_.dice;
+  const auto node = cluster_.owner_of(host);
+  if (dice.percent(98) || !troubled_.empty() || !may_strike(node)) return false;
+  const auto length = dice.between(150ms, 500ms);
+  cut_links(node, {(node + 1) % node_count, (node + 2) % node_count}, length);
+  world_.after(length, [this, &dice, node] {
+    if (may_strike(node)) crash(node, dice.between(0ms, 20 * cluster_.lease()), DiskFate::kept);
+  });
+  return true;
+}
+
+void Faults::aim_at_copying() {
+  auto& dice = world_.dice;
+  const auto has_risen = [](std::size_t& seen, std::size_t count) {
+    return std::exchange(seen, count) < count;
   };
+  const bool sending = has_risen(parts_seen_, times_reached<"a transfer has several parts">);
+  const bool reading = has_risen(carries_seen_, times_reached<"events are carried">);
+  const bool strikes = (sending && dice.below(200) == 0) || (reading && dice.percent(15));
+  if (!strikes) return;
+  world_.after(dice.between(0ms, 10ms), [this, &dice, sending, node = dice.below(node_count)] {
+    if (world_.ending() || !cluster_.process(node).running()) return;
+    ++world_.counts["faults: copying interrupted"];
+    if (sending && dice.percent(50)) {
+      note("service", node, 1s);
+      return cluster_.fail_standby(node);
+    }
+    note("link", node, cluster_.lease() / 5);
+    note_peers({(node + 1) % node_count, (node + 2) % node_count});
+    cluster_.reset_connections(node);
+  });
+}
+
+void Faults::make_way_for(const std::function<void(Action)>& disaster) {
+  if (std::exchange(suspended_, true)) return;
+  const auto ended = [this] { world_.after(time_to_recover(), [this] { suspended_ = false; }); };
+  when_settled([=] { disaster(ended); });
+}
+
+void Faults::when_settled(const Action& then) {
+  settled() ? then() : world_.after(cluster_.lease(), [=, this] { when_settled(then); });
+}
+
+Duration Faults::time_to_recover() const {
+  return copies_restored * cluster_.lease();
 }
 
 bool Faults::may_strike(std::size_t node) const {
-  return !world_.ending() && world_.now() >= no_faults_until_ && !troubled_.contains(node) &&
-         troubled_.size() < 2;
+  return !world_.ending() && !suspended_ && world_.now() >= no_faults_until_ &&
+         !troubled_.contains(node) && troubled_.size() < 2;
 }
 
 Duration Faults::some_length() {
@@ -49,14 +111,9 @@ void Faults::strike(std::size_t node) {
   const auto next = (node + 1) % node_count;
   const auto previous = (node + 2) % node_count;
   const auto from_etcd = [=, this](int change) { cluster_.cut_from_etcd(node, change); };
-  const auto from_next = [=, this](int change) { cluster_.cut_between(node, next, change); };
-  const auto from_peers = [=, this](int change) {
-    from_next(change);
-    cluster_.cut_between(node, previous, change);
-  };
-  const auto from_all = [=](int change) {
+  const auto from_all = [=, this](int change) {
     from_etcd(change);
-    from_peers(change);
+    for (const auto peer : {next, previous}) cluster_.cut_between(node, peer, change);
   };
   const auto no_quorum = [this](int change) {
     for (std::size_t each = 0; each < node_count; ++each) cluster_.cut_from_etcd(each, change);
@@ -65,11 +122,11 @@ void Faults::strike(std::size_t node) {
   const auto back_in_time = [=, this](int change) {
     no_quorum(change);
     if (change < 0) cluster_.restore_etcd();
-    no_faults_until_ = world_.now() + length + copies_restored * cluster_.lease();
+    no_faults_until_ = world_.now() + length + time_to_recover();
   };
   // Data is destroyed only while all of it is somewhere else too.
   const bool may_restore = settled() && has_backups_;
-  const std::array<Action, 17> faults{
+  const std::array<Action, 20> faults{
       [&] { crash(node, length, DiskFate::kept); },
       [&] { crash(node, length, DiskFate::kept); },
       [&] { crash(node, length, settled() ? DiskFate::wiped : DiskFate::kept); },
@@ -78,14 +135,8 @@ void Faults::strike(std::size_t node) {
       [&] { drain(node, length); },
       [&] { freeze(node, length); },
       [&] { cut("cut from etcd", "etcd", node, length, from_etcd); },
-      [&] {
-        cut("cut from one peer", "link", node, length, from_next);
-        note_other_end(next, length);
-      },
-      [&] {
-        cut("cut from both peers", "link", node, length, from_peers);
-        for (const auto peer : {next, previous}) note_other_end(peer, length);
-      },
+      [&] { cut_links(node, {next}, length); },
+      [&] { cut_links(node, {next, previous}, length); },
       [&] { cut("cut from everything", "cut", node, length, from_all); },
       [&] { etcd_fault("etcd down", "etcd", node, length, no_quorum); },
       [&] { etcd_fault("etcd full", "etcd", node, length, no_space); },
@@ -96,6 +147,9 @@ void Faults::strike(std::size_t node) {
         ++world_.counts["member keys revoked"];
         cluster_.revoke_member_key(node);
       },
+      [&] { fail_actor(node); },
+      [&] { fail_actor(node); },
+      [&] { outage("parser", &Outages::parser, node, length); },
       [&] { outage("network", &Outages::network, node, length); },
       [&] { outage("disk", &Outages::disk, node, length); }};
   dice.one_of(faults)();
@@ -112,8 +166,8 @@ void Faults::crash(std::size_t node, Duration length, DiskFate fate) {
   note("crash", node, length);
   cluster_.crash(node, power_cut ? Cluster::Death::power_cut : Cluster::Death::killed);
   if (fate != DiskFate::kept) {
-    fate == DiskFate::wiped ? cluster_.wipe(node) : cluster_.restore_backup(node);
-    no_faults_until_ = world_.now() + length + copies_restored * cluster_.lease();
+    fate == DiskFate::wiped ? cluster_.machine(node).wipe() : cluster_.restore_backup(node);
+    no_faults_until_ = world_.now() + length + time_to_recover();
   }
   end_after(length, node, [this, node] { cluster_.start(node); });
 }
@@ -123,6 +177,7 @@ void Faults::restart(std::size_t node, Duration length) {
   note("stop", node, length + 3 * cluster_.lease());
   cluster_.stop(node, [=, this](bool clean) {
     if (!clean) note("crash", node, length);
+    began_.emplace_back(world_.now(), node);
     end_after(length, node, [this, node] { cluster_.start(node); });
   });
 }
@@ -157,6 +212,28 @@ void Faults::cut(const char* name, const char* kind, std::size_t node, Duration 
   end_after(length, node, [apply] { apply(-1); });
 }
 
+void Faults::cut_links(std::size_t node, const std::vector<std::size_t>& peers, Duration length) {
+  cut(peers.size() == 1 ? "cut from one peer" : "cut from both peers", "link", node, length,
+      [=, this](int change) {
+        for (const auto peer : peers) cluster_.cut_between(node, peer, change);
+      });
+  note_peers(peers);
+}
+
+void Faults::note_peers(const std::vector<std::size_t>& peers) {
+  for (const auto peer : peers) {
+    world_.log.faults.back().peers.push_back(std::to_string(peer));
+    began_.emplace_back(world_.now(), peer);
+  }
+}
+
+void Faults::fail_actor(std::size_t node) {
+  const Duration until_restarted = 1s;
+  begin("actor", node);
+  note(cluster_.fail_actor(node) ? "worker" : "service", node, until_restarted);
+  end_after(until_restarted, node, [] {});
+}
+
 void Faults::etcd_fault(const char* name, const char* kind, std::size_t node, Duration length,
                         const std::function<void(int)>& apply) {
   begin(name, node);
@@ -166,7 +243,7 @@ void Faults::etcd_fault(const char* name, const char* kind, std::size_t node, Du
 }
 
 void Faults::take_backups() {
-  if (world_.now() < VirtualTime::start + copies_restored * cluster_.lease()) return;
+  if (suspended_ || world_.now() < VirtualTime::start + time_to_recover()) return;
   cluster_.take_backups();
   has_backups_ = true;
 }
@@ -198,8 +275,8 @@ Duration Faults::time_without_standby(std::size_t node) const {
   const auto longest = standby_replaced * cluster_.lease();
   if (world_.now() < disk_full_until_ + cluster_.lease()) return longest;
   Duration time{};
-  for (std::size_t each = 0; each < node_count; ++each) {
-    const auto since = world_.now() - last_began_.at(each);
+  for (const auto& [at, each] : began_) {
+    const auto since = world_.now() - at;
     if (each != node && since < longest) time = std::max(time, since);
   }
   return time;
@@ -212,13 +289,7 @@ void Faults::note(const char* kind, std::size_t node, Duration length) {
                                .address = cluster_.address(node),
                                .uncopied = in_seconds(time_without_standby(node)),
                                .node = std::to_string(node)});
-  last_began_.at(node) = world_.now();
-}
-
-// It excuses nothing but that this node says that it is not ready.
-void Faults::note_other_end(std::size_t node, Duration length) {
-  world_.log.outages.push_back(
-      {"peer", world_.stamp(), world_.stamp() + in_seconds(length), std::to_string(node)});
+  began_.emplace_back(world_.now(), node);
 }
 
 void Faults::end_after(Duration length, std::size_t node, const Action& mend) {
@@ -231,13 +302,13 @@ void Faults::end_after(Duration length, std::size_t node, const Action& mend) {
 }
 
 bool Faults::settled() const {
-  return clear() && world_.now() > last_ended_ + cluster_.lease() * copies_restored;
+  return troubled_.empty() && world_.now() > last_ended_ + time_to_recover();
 }
 
 // A node that is away during a rotation publishes the new key late, as `keys rotate` warns.
 void Faults::rotate_key() {
   if (world_.ending()) return;
-  if (!settled()) return world_.after(cluster_.lease(), [this] { rotate_key(); });
+  if (!settled() || suspended_) return world_.after(cluster_.lease(), [this] { rotate_key(); });
   cluster_.execute({"keys rotate"}, [this](const std::optional<TextReply>& reply) {
     if (reply && !reply->error) ++world_.counts["keys rotated"];
   });

@@ -73,7 +73,7 @@ void Internet::send(Process& process, HttpRequest request, Transport::Done done)
   const auto takes = world_.dice.between(20ms, world_.dice.percent(15) ? 9s : 400ms);
   const auto exchange = std::make_shared<Exchange>(
       Exchange{process, std::move(request), std::move(done), deadline, takes});
-  if (before_next_send) std::exchange(before_next_send, {})(process.node(), takes + 2 * latency);
+  before_send(process.node(), exchange->request.url, takes + 2 * latency);
   process.run([this, exchange] { world_.after(latency, [this, exchange] { arrive(exchange); }); });
 }
 
@@ -81,6 +81,8 @@ void Internet::arrive(const Shared& exchange) {
   auto& seen = exchange->seen;
   seen = {
       .at = world_.stamp(), .from = exchange->request.bind, .url = exchange->request.url.text()};
+  seen.form = exchange->request.form;
+  if (!seen.form.empty()) seen.method = "POST";
   for (const auto& [name, value] : exchange->request.headers) {
     seen.headers[audit::lower_case(name)] = value;
   }
@@ -110,6 +112,7 @@ void Internet::answer(const Shared& exchange) {
   seen.status = given.status;
   seen.response_headers = std::move(given.headers);
   seen.feed = std::move(given.feed);
+  if (!given.news_of.empty()) publishers_.on_news_served(given.news_of);
   seen.is_image = given.is_image;
   if (given.is_robots) seen.text = given.body;
   close(exchange);

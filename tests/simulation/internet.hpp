@@ -18,9 +18,9 @@ class Internet {
   // Closes the connections of a process that has died.
   void hang_up(const Process& process);
 
-  // Called once, for the next request: between the node's last check and the send, with how long
-  // the answer will take. This is how faults find the worst moments.
-  std::function<void(std::size_t node, Duration takes)> before_next_send;
+  // Called for each request: between the node's last check and the send, with how long the answer
+  // will take. This is how faults find the worst moments.
+  std::function<void(std::size_t node, const Url& url, Duration takes)> before_send;
 
  private:
   struct Exchange;

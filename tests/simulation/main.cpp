@@ -4,8 +4,10 @@
 #include <cstdio>
 #include <fstream>
 #include <optional>
-#include <span>
+#include <ranges>
 
+#include "base/probe.hpp"
+#include "tests/simulation/seeds.hpp"
 #include "tests/simulation/simulation.hpp"
 
 namespace serene::simulation {
@@ -17,7 +19,8 @@ constexpr auto usage =
 )";
 constexpr std::size_t violations_shown = 5;
 
-using Counts = std::map<std::string, std::size_t>;
+// A run of this many seeds must reach every probe.
+constexpr std::size_t long_run = 1000;
 
 std::optional<std::uint64_t> number(std::string_view text) {
   std::uint64_t value = 0;
@@ -25,22 +28,23 @@ std::optional<std::uint64_t> number(std::string_view text) {
   return error == std::errc{} && end == text.end() ? std::optional{value} : std::nullopt;
 }
 
-bool passes(const Scenario& scenario, std::uint64_t seed, const std::string& file, Counts& totals) {
-  auto run = simulate(scenario, seed, !file.empty());
+// Prints what is wrong with the run, if anything is.
+Counts audit_run(const Scenario& scenario, std::uint64_t seed, const std::string& file) {
+  auto [log, counts, failure] = simulate(scenario, seed, !file.empty());
   if (!file.empty()) {
     std::ofstream output{file};
-    audit::write_log(run.log, output);
+    audit::write_log(log, output);
     if (!output.flush()) throw std::runtime_error{"cannot write " + file};
   }
-  const auto [violations, seen] = audit::judge(std::move(run.log));
-  for (const auto& [name, count] : run.counts) totals[name] += count;
-  for (const auto& [name, count] : seen) totals[name] += count;
-  fmt::print("{} {}: {} violations\n", scenario.name, seed, violations.size());
-  for (const auto& each :
-       std::span{violations}.first(std::min(violations.size(), violations_shown))) {
-    fmt::print("  {}\n", describe(each));
-  }
-  return violations.empty();
+  auto [violations, seen] = audit::judge(std::move(log));
+  if (failure) violations = {*failure};
+  for (const auto& each : violations | std::views::take(violations_shown))
+    fmt::print("{} {}: {}\n", scenario.name, seed, describe(each));
+
+  counts.merge(seen);
+  counts[violations.empty() ? "seeds passed" : "seeds failed"] = 1;
+  for (const auto& [name, times] : probes()) counts[fmt::format("probe: {}", name)] = times;
+  return counts;
 }
 
 int run(const std::vector<std::string>& words) {
@@ -54,19 +58,16 @@ int run(const std::vector<std::string>& words) {
     return 2;
   }
   const auto& scenario = words[0] == month.name ? month : storm;
-  Counts totals{{"seeds failed", 0}};
-  for (auto seed = *first; seed <= *last; ++seed) {
-    bool passed = false;
-    try {
-      passed = passes(scenario, seed, logged ? words[3] : "", totals);
-    } catch (const std::exception& error) {
-      fmt::print("{} {}: {}\n", scenario.name, seed, error.what());
-    }
-    ++totals[passed ? "seeds passed" : "seeds failed"];
-    std::fflush(stdout);
+  auto totals = run_seeds(*first, *last, [&](std::uint64_t seed) {
+    return audit_run(scenario, seed, logged ? words[3] : "");
+  });
+  std::size_t unreached = 0;
+  for (const auto& [name, count] : totals) {
+    fmt::print("{:>9} {}\n", count == 0 ? "never" : std::to_string(count), name);
+    if (name.starts_with("probe") && count == 0) ++unreached;
   }
-  for (const auto& [name, count] : totals) fmt::print("{:>9} {}\n", count, name);
-  return totals["seeds failed"] == 0 ? 0 : 1;
+  const auto seeds = *last - *first + 1;
+  return totals["seeds passed"] == seeds && (seeds < long_run || unreached == 0) ? 0 : 1;
 }
 
 }  // namespace

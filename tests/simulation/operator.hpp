@@ -7,13 +7,16 @@
 
 namespace serene::simulation {
 
-// Pauses and resumes hosts, one at a time, and now and then has the consumer replay its events.
+// Pauses and resumes hosts, one at a time, and paces them. Now and then it reloads the
+// configuration, or has the consumer replay its events.
 class Operator {
  public:
   Operator(World& world, Cluster& cluster, std::vector<std::string> hosts);
 
  private:
   void pause_some_host();
+  void pace_some_host();
+  void reload();
   void resume(const std::string& host, bool once_more);
   // Tells whether the command was acknowledged.
   void call(const std::string& name, const std::string& host,

@@ -16,7 +16,8 @@ constexpr std::array origins{
     "https://cedar.test",     "https://damson.test",   "https://ann.blogs.test",
     "https://bob.blogs.test", "https://articles.test", "https://static.test"};
 constexpr std::size_t feed_count = 14;
-constexpr std::size_t entries_listed = 5;
+// Polls of these go on whatever the other sites do.
+constexpr std::size_t calm_sites = 6;
 
 constexpr std::array robots_files{
     "",
@@ -28,6 +29,10 @@ constexpr std::array robots_files{
     "User-agent: other\nUser-agent: serenereader\nCrawl-delay: 150\n",
     "User-agent: SereneReader\nDisallow: /feeds/\nAllow: /feeds/1\n",
 };
+
+std::string etag_of(std::size_t version) {
+  return fmt::format("W/\"{}\"", version);
+}
 
 std::string http_date(Time time) {
   return fmt::format("{:%a, %d %b %Y %H:%M:%S} GMT",
@@ -44,6 +49,12 @@ Answer redirect(int status, const std::string& target) {
 
 std::string rss(const audit::Feed& feed) {
   auto text = fmt::format("<rss version='2.0'><channel><title>T</title><link>{}</link>", feed.site);
+  if (!feed.hub.empty()) {
+    text += fmt::format(
+        "<link xmlns='http://www.w3.org/2005/Atom' rel='hub' href='{}'/>"
+        "<link xmlns='http://www.w3.org/2005/Atom' rel='self' href='{}'/>",
+        feed.hub, feed.self);
+  }
   if (!feed.icon.empty()) text += fmt::format("<image><url>{}</url></image>", feed.icon);
   for (const auto& [id, title, link, has_image] : feed.entries) {
     text += fmt::format(
@@ -70,6 +81,11 @@ Publishers::Publishers(World& world) : world_{world} {
     }
   }
   while (feeds_.size() < feed_count) add_feed(origins.at(dice_.below(origins.size() - 2)));
+  for (std::size_t number = 0; number < calm_sites; ++number) {
+    add_feed(sites_.emplace_back(Site{fmt::format("https://calm{}.test", number), {404}}).origin);
+  }
+  auto& hub = sites_.emplace_back(Site{audit::split_url(hub_url).origin, {404}});
+  world.now_and_then(2 * moods, [this, &hub] { change_mood(hub); });
 }
 
 std::vector<std::string> Publishers::feed_urls() const {
@@ -86,12 +102,30 @@ std::vector<std::string> Publishers::hosts() const {
   return {names.begin(), names.end()};
 }
 
+Known Publishers::known_of(const std::string& url) const {
+  const auto& feed = *feed_at_.at(url);
+  Known known{etag_of(feed.version)};
+  for (const auto& entry : feed.content.entries) known.ids.push_back(entry.id);
+  return known;
+}
+
+void Publishers::correct_soon(const std::string& url) {
+  world_.after(dice_.between(1s, 8s), [this, &feed = *feed_at_.at(url)] { edit(feed, 0); });
+}
+
 void Publishers::add_feed(const std::string& origin) {
   const auto number = feeds_.size();
   auto& feed = feeds_.emplace_back();
   feed.place = fmt::format("{}/feeds/{}.xml", origin, number);
   feed.places = {feed.place};
   feed_at_[feed.place] = &feed;
+  const bool is_private = number % 7 == 5;
+  if (is_private) world_.log.setup.private_feeds.insert(feed.place);
+  if (number % 3 == 1) {
+    feed.content.hub = hub_url;
+    feed.content.self = feed.place;
+  }
+  feed.entries_listed = 2 + dice_.below(4);
   feed.has_etag = dice_.percent(75);
   feed.has_date = dice_.percent(60);
   feed.content.site = (dice_.percent(75) ? origin : "https://articles.test") + "/";
@@ -102,7 +136,9 @@ void Publishers::add_feed(const std::string& origin) {
   post(feed);
   const auto rhythm = world_.scenario.between_posts;
   world_.now_and_then(dice_.between(rhythm / 2, 2 * rhythm), [this, &feed] { post(feed); });
-  world_.now_and_then(4 * rhythm, [this, &feed] { edit(feed); });
+  world_.now_and_then(4 * rhythm,
+                      [this, &feed] { edit(feed, dice_.below(feed.content.entries.size())); });
+  if (is_private || is_calm(audit::split_url(origin).host)) return;
   world_.now_and_then(world_.scenario.length * 2 / 3, [this, &feed] { move(feed); });
 }
 
@@ -154,15 +190,20 @@ void Publishers::post(Feed& feed) {
   }
   auto& entries = feed.content.entries;
   entries.insert(entries.begin(), {id, "About " + id, last_page_ + "#" + id, dice_.percent(40)});
-  if (entries.size() > entries_listed) entries.pop_back();
-  ++feed.version;
-  feed.modified = std::max(world_.now(), feed.modified + 1s);
+  if (entries.size() > feed.entries_listed) entries.pop_back();
+  touch(feed);
 }
 
-void Publishers::edit(Feed& feed) {
-  auto& entry = dice_.one_of(feed.content.entries);
-  entry.title = fmt::format("About {}, version {}", entry.id, ++feed.version);
+void Publishers::edit(Feed& feed, std::size_t index) {
+  auto& entry = feed.content.entries.at(index);
+  entry.title = fmt::format("About {}, version {}", entry.id, feed.version);
+  touch(feed);
+}
+
+void Publishers::touch(Feed& feed) {
+  ++feed.version;
   feed.modified = std::max(world_.now(), feed.modified + 1s);
+  on_change(feed.places.front());
 }
 
 void Publishers::move(Feed& feed) {
@@ -212,6 +253,7 @@ Answer Publishers::answer(const audit::Request& request) {
   const auto& site = *std::ranges::find(sites_, url.origin, &Site::origin);
   if (site.trouble && dice_.percent(site.trouble_percent)) return *site.trouble;
   if (url.target == "/robots.txt") return site.robots;
+  if (request.url == hub_url) return at_hub(request);
   if (const auto feed = feed_at_.find(request.url); feed != feed_at_.end()) {
     return serve(*feed->second, request);
   }
@@ -222,10 +264,10 @@ Answer Publishers::answer(const audit::Request& request) {
   return next;
 }
 
-Answer Publishers::serve(const Feed& feed, const audit::Request& request) const {
+Answer Publishers::serve(Feed& feed, const audit::Request& request) {
   if (request.url != feed.place) return redirect(feed.redirect, feed.place);
   Answer answer{.status = 304};
-  const auto etag = fmt::format("W/\"{}\"", feed.version);
+  const auto etag = etag_of(feed.version);
   const auto date = http_date(feed.modified);
   if (feed.has_etag) answer.headers["etag"] = etag;
   if (feed.has_date) answer.headers["last-modified"] = date;
@@ -236,6 +278,8 @@ Answer Publishers::serve(const Feed& feed, const audit::Request& request) const 
   answer.status = 200;
   answer.body = rss(feed.content);
   answer.feed = feed.content;
+  if (std::exchange(feed.version_served, feed.version) != feed.version)
+    answer.news_of = feed.places.front();
   return answer;
 }
 

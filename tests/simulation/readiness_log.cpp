@@ -15,29 +15,31 @@ ReadinessLog::ReadinessLog(World& world, const std::vector<std::string>& hosts) 
 }
 
 // A node that cannot write may claim a shard and be unable to open it.
-std::uint64_t ReadinessLog::hosts_of(const Context& node, bool with_claimed) const {
-  std::uint64_t bits = 0;
+ReadinessLog::Seen ReadinessLog::look_at(Context& node,
+                                         const std::optional<std::string>& trouble) const {
+  Seen seen{.state = state_of(trouble),
+            .lacks_keys = trouble && trouble->find("signing") != std::string::npos};
   for (std::size_t index = 0; index < hosts_.size(); ++index) {
     const Shard shard = hosts_[index].second;
-    if (node.ownership.phase(shard) != Ownership::Phase::absent ||
-        (with_claimed && node.ownership.owner(shard) == node.self.name)) {
-      bits |= std::uint64_t{1} << index;
-    }
+    const auto bit = std::uint64_t{1} << index;
+    const bool has_it = node.ownership.phase(shard) != Ownership::Phase::absent;
+    if (has_it || (trouble && node.ownership.owner(shard) == node.self.name)) seen.hosts |= bit;
+    if (has_it && node.ownership.given_up(shard)) seen.given_up |= bit;
   }
-  return bits;
+  return seen;
 }
 
-void ReadinessLog::note(const Process& process, const Context& node) {
+void ReadinessLog::note(const Process& process, Context& node) {
   const auto reason = node.trouble();
-  const auto seen = process.running() ? Seen{state_of(reason), hosts_of(node, reason.has_value())}
-                                      : Seen{"silent"};
+  const auto seen = process.in_sight() ? look_at(node, reason) : Seen{"silent"};
   if (std::exchange(last_.at(process.node()), seen) == seen) return;
   audit::Readiness row{.at = world_.stamp(),
                        .node = node.self.name,
                        .state = std::string{seen.state},
-                       .reason = process.running() ? reason.value_or("") : ""};
+                       .reason = process.in_sight() ? reason.value_or("") : ""};
   for (std::size_t index = 0; index < hosts_.size(); ++index) {
     if ((seen.hosts >> index & 1U) != 0) row.hosts.push_back(hosts_[index].first);
+    if ((seen.given_up >> index & 1U) != 0) row.given_up.push_back(hosts_[index].first);
   }
   world_.log.readiness.push_back(std::move(row));
 }

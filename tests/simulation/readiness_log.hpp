@@ -14,16 +14,18 @@ class ReadinessLog {
  public:
   ReadinessLog(World& world, const std::vector<std::string>& hosts);
 
-  void note(const Process& process, const Context& node);
+  void note(const Process& process, Context& node);
 
  private:
   struct Seen {
     std::string_view state;
     std::uint64_t hosts = 0;  // a bit for each, since this is worked out after every step
+    std::uint64_t given_up = 0;
+    bool lacks_keys = false;  // which another node's fault may cause
     bool operator==(const Seen&) const = default;
   };
 
-  std::uint64_t hosts_of(const Context& node, bool with_claimed) const;
+  Seen look_at(Context& node, const std::optional<std::string>& trouble) const;
 
   World& world_;
   std::vector<std::pair<std::string, Shard>> hosts_;

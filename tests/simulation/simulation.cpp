@@ -4,11 +4,17 @@
 #include <spdlog/sinks/base_sink.h>
 #include <spdlog/spdlog.h>
 
+#include "actors/runtime/environment.hpp"
+#include "base/invariant.hpp"
 #include "net/signing/web_bot_auth.hpp"
 #include "tests/simulation/consumer.hpp"
+#include "tests/simulation/disasters.hpp"
 #include "tests/simulation/faults.hpp"
+#include "tests/simulation/hub.hpp"
 #include "tests/simulation/operator.hpp"
 #include "tests/simulation/readiness_log.hpp"
+#include "tests/simulation/subscriber.hpp"
+#include "tests/simulation/token_holders.hpp"
 
 namespace serene::simulation {
 namespace {
@@ -57,9 +63,8 @@ enum class EventLog : std::uint8_t { small_with_stray_reader, large, small };
 EventSettings settings_for(EventLog kind, World& world) {
   EventSettings events;
   // A node logs this much in a fraction of the run, and often within the consumer's absence.
-  if (kind != EventLog::large) events.disk_budget = 3000 + world.dice.below(6000);
-  // A stray reader holds the log for the retention, which must end well within the run.
-  if (kind == EventLog::small_with_stray_reader) events.retention = world.scenario.length / 8;
+  if (kind != EventLog::large) events.disk_budget = 12'000 + world.dice.below(30'000);
+  if (world.dice.percent(30)) events.retention = world.scenario.length / 8;
   return events;
 }
 
@@ -70,44 +75,62 @@ void shrink_limits(World& world) {
   const auto stretch = world.scenario.stretch;
   auto& limits = world.limits;
   limits.log_retention *= stretch;
-  if (dice.percent(70)) limits.message_bytes = 3'000 + dice.below(10'000);
+  if (dice.percent(70)) limits.message_bytes = 1'000 + dice.below(10'000);
   if (dice.percent(50)) limits.unsent_bytes = 2'000 + dice.below(30'000);
   if (dice.percent(30)) limits.key_bytes = 200 + dice.below(2'000);
   if (dice.percent(30)) limits.log_retention = stretch * dice.between(20s, 2min);
   world.rebuild_after =
       stretch * (dice.percent(50) ? Settings{}.rebuild_after : dice.between(0s, 30s));
+  world.give_up_after = stretch * dice.between(1min, 4min);
   world.slowest_sync = dice.between(20ms, 300ms);
+  // Few shards make a run cheap, and hosts share them.
+  shard_count = dice.below(200) > 0 ? 4 + dice.below(9) : 256;
 }
 
-}  // namespace
+// Some seeds keep to the order in which actors got their mail, or to its reverse.
+void choose_turns(World& world) {
+  const auto habit = world.dice.below(5);
+  world.time.choose_turns([&world, habit](std::size_t waiting) {
+    if (habit > 1 || world.dice.percent(5)) return world.dice.below(waiting);
+    return habit == 0 ? 0 : waiting - 1;
+  });
+}
 
-Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
-  seed_sodium(seed);
-  World world{scenario, seed};
-  const Narration narration{world, narrate};
-  const auto event_log = static_cast<EventLog>(seed % 3);
-  world.events = settings_for(event_log, world);
-  shrink_limits(world);
-  Publishers publishers{world};
-  Internet internet{world, publishers};
-  Cluster cluster{world, internet};
-  Consumer consumer{world, cluster, publishers.feed_urls()};
-  const Faults faults{world, cluster, internet};
-
-  Operator on_call{world, cluster, publishers.hosts()};
+void describe_setup(World& world) {
+  const auto& scenario = world.scenario;
+  const auto lease = in_seconds(scenario.stretch * Timing{}.lease);
   auto& setup = world.log.setup;
   setup.min_interval = in_seconds(scenario.min_interval);
   setup.max_interval = in_seconds(scenario.max_interval);
-  setup.recovery = in_seconds(4 * cluster.lease());
-  setup.most_excused = 0.1;
-  for (std::size_t node = 0; node < node_count; ++node) {
-    setup.on_demand_addresses[fmt::format("192.0.2.1{}", node)] = cluster.address(node);
-  }
+  setup.shortest_interval = setup.min_interval / 2;
+  setup.recovery = 4 * lease;
+  setup.most_excused = scenario.most_excused;
+  for (std::size_t node = 0; node < node_count; ++node)
+    setup.on_demand_addresses[on_demand_address(node)] = setup.addresses.at(node);
   setup.handover_wait *= scenario.stretch;
-  setup.noticing = in_seconds(cluster.lease());
-  setup.retention = in_seconds(world.events.retention);
-  setup.verify_every = 25;
+  setup.noticing = lease;
+  setup.copy_lag = 0.6;
+  setup.waking = 0.02;
+  setup.give_up_after = in_seconds(world.give_up_after);
+  setup.websub_callback = callback_url;
+  setup.verify_every = 100;
   world.log.address_lists.push_back({world.stamp(), ip_list(setup.addresses, world.now())});
+}
+
+void play(World& world, EventLog event_log) {
+  const auto& scenario = world.scenario;
+  Publishers publishers{world};
+  Internet internet{world, publishers};
+  Cluster cluster{world, internet};
+  Hub hub{world, cluster, publishers};
+  Faults faults{world, cluster, internet};
+  Subscriber subscriber{world, cluster, faults, publishers};
+  Consumer consumer{world, cluster};
+  Disasters disasters{world, cluster, faults, consumer};
+  Operator on_call{world, cluster, publishers.hosts()};
+  TokenHolders token_holders{world, cluster};
+
+  world.now_and_then(scenario.length / 20, [&] { cluster.inspect(bearer_token); });
   world.after(1s, [&] { cluster.fetch_directories(); });
   world.now_and_then(scenario.length / 100, [&] { cluster.fetch_directories(); });
   if (event_log == EventLog::small_with_stray_reader) {
@@ -118,23 +141,48 @@ Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
   ReadinessLog readiness{world, publishers.hosts()};
   const auto run_until = [&](const std::function<bool()>& done, Duration limit) {
     const auto after_each_step = [&] {
-      cluster.note_readiness(readiness);
+      cluster.watch(readiness);
+      faults.aim_at_copying();
       return done();
     };
     return world.time.run_until(after_each_step, limit);
   };
   const auto never = [] { return false; };
   run_until(never, scenario.length);
-  const auto timeout = 1h + 30 * cluster.lease();
+  const auto timeout = 1h + 200 * cluster.lease();
   run_until([&] { return faults.clear(); }, timeout);
   run_until(never, 2 * scenario.max_interval);
   const audit::End end{world.stamp()};
   consumer.catch_up([&] { world.log.end = end; });
-  if (!run_until([&] { return world.log.end.has_value(); }, timeout)) {
+  if (!run_until([&] { return world.log.end && subscriber.is_idle(); }, timeout)) {
     throw Failure{ErrorCode::unavailable, "the cluster did not recover from its faults"};
   }
+  cluster.inspect(bearer_token);
   for (std::size_t node = 0; node < node_count; ++node) cluster.crash(node, Cluster::Death::killed);
-  return {std::move(world.log), std::move(world.counts)};
+}
+
+}  // namespace
+
+Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
+  seed_sodium(seed);
+  costly_invariants = true;
+  World world{scenario, seed};
+  const Narration narration{world, narrate};
+  const auto event_log = static_cast<EventLog>(seed % 3);
+  world.events = settings_for(event_log, world);
+  shrink_limits(world);
+  choose_turns(world);
+  describe_setup(world);
+  world.usual_interval = scenario.usual_interval;
+  world.has_api = world.dice.percent(40);
+
+  const auto played = attempt([&] {
+    play(world, event_log);
+    return Nothing{};
+  });
+  Run run{std::move(world.log), std::move(world.counts)};
+  if (!played) run.failure = {"simulation", world.stamp(), "", played.error().message};
+  return run;
 }
 
 }  // namespace serene::simulation

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/time.hpp"
@@ -15,9 +16,12 @@ struct Scenario {
   Duration length{};
   int stretch = 1;  // how many times slower than in production the ownership protocol runs
   Duration min_interval{};
+  Duration usual_interval{};
   Duration max_interval{};
+  double most_excused = 0;  // the share of requests
   // Means:
   Duration between_faults{};
+  Duration between_disasters{};
   Duration between_posts{};  // of one feed
   Duration between_moods{};  // of one site
   Duration between_calls{};
@@ -30,8 +34,11 @@ inline const Scenario month{.name = "month",
                             .length = 30 * one_day,
                             .stretch = 120,
                             .min_interval = 15min,
+                            .usual_interval = 75min,
                             .max_interval = 12h,
-                            .between_faults = 16h,
+                            .most_excused = 0.01,
+                            .between_faults = 24h,
+                            .between_disasters = 15 * one_day,
                             .between_posts = 16h,
                             .between_moods = 3 * one_day,
                             .between_calls = 5h,
@@ -40,24 +47,29 @@ inline const Scenario month{.name = "month",
 
 // Production's timing, with hosts so busy and faults so frequent that they meet.
 inline const Scenario storm{.name = "storm",
-                            .length = 2h,
+                            .length = 1h,
                             .stretch = 1,
                             .min_interval = 20s,
+                            .usual_interval = 40s,
                             .max_interval = 1min,
+                            .most_excused = 0.05,
                             .between_faults = 1min,
+                            .between_disasters = 20min,
                             .between_posts = 4min,
                             .between_moods = 20min,
                             .between_calls = 1min,
                             .between_reads = 30s,
-                            .consumer_absence = 20min};
+                            .consumer_absence = 10min};
 
 struct Run {
   audit::Log log;
   std::map<std::string, std::size_t> counts;  // of faults, by kind
+  // What ended the run: a node gave up, the nodes' insides disagreed, or the cluster did not
+  // recover.
+  std::optional<audit::Violation> failure;
 };
 
 // `narrate` prints the faults and the nodes' own logs, with virtual times, to standard error.
-// Throws Failure if a node gives up, or the cluster does not answer once the faults are over.
 Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate = false);
 
 }  // namespace serene::simulation

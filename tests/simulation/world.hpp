@@ -20,6 +20,9 @@ using Action = std::function<void()>;
 
 constexpr std::size_t node_count = 3;
 
+// How far behind a clock is that was never set: more than a run lasts.
+constexpr Duration unset_clock = 400 * one_day;
+
 // The standard fixes this engine's output but not its distributions', so they are not used.
 class Dice {
  public:
@@ -67,8 +70,11 @@ struct World {
   Dice dice;
   EventSettings events;
   ReplicationLimits limits;
+  Duration usual_interval{};
+  Duration give_up_after{};
   Duration rebuild_after{};
   Duration slowest_sync{};
+  bool has_api = false;
   audit::Log log;
   std::map<std::string, std::size_t> counts;
 };
@@ -77,6 +83,8 @@ struct World {
 struct Outages {
   bool network = false;  // its resolver or its route is dead
   bool disk = false;     // its disk is full
+  bool parser = false;   // its parsers have died, and no new one starts
+  bool hidden = false;   // nothing reaches it but etcd, so nobody sees what it says
 };
 
 // One life of one node. Whatever reaches it from outside passes through `run`.
@@ -89,6 +97,7 @@ class Process {
   bool alive() const { return alive_; }
   bool frozen() const { return frozen_; }
   bool running() const { return alive_ && !frozen_; }
+  bool in_sight() const { return running() && !outages_.hidden; }
   Outages& outages() { return outages_; }
 
   // Now, or when it thaws, or never if it dies first.
@@ -101,6 +110,8 @@ class Process {
     world_.after(delay, [this, action = std::move(action)]() mutable { run(std::move(action)); });
   }
 
+  void at_death(Action action) { mourners_.push_back(std::move(action)); }
+
   void freeze() { frozen_ = true; }
 
   void thaw() {
@@ -111,6 +122,7 @@ class Process {
   void die() {
     alive_ = false;
     backlog_.clear();
+    for (const auto& action : std::exchange(mourners_, {})) action();
   }
 
  private:
@@ -120,6 +132,7 @@ class Process {
   bool frozen_ = false;
   Outages outages_;
   std::vector<Action> backlog_;
+  std::vector<Action> mourners_;
 };
 
 }  // namespace serene::simulation

@@ -43,11 +43,21 @@ struct VirtualTime::State {
     return true;
   }
 
+  void run_actors() {
+    auto& jobs = scheduler.jobs;
+    for (; !jobs.empty(); scheduler.run_once()) {
+      if (!choose || jobs.size() == 1) continue;
+      const auto next = jobs.begin() + static_cast<std::ptrdiff_t>(choose(jobs.size()));
+      std::rotate(jobs.begin(), next, next + 1);
+    }
+  }
+
   TestingConfig config;
   caf::actor_system system{config};
   caf::scheduler::test_coordinator& scheduler =
       dynamic_cast<caf::scheduler::test_coordinator&>(system.scheduler());
   std::multimap<Time, std::function<void()>> actions;
+  std::function<std::size_t(std::size_t)> choose;
   Time now = start;
 };
 
@@ -75,6 +85,10 @@ void VirtualTime::at(Time time, std::function<void()> action) {
   state_->actions.emplace(std::max(time, now()), std::move(action));
 }
 
+void VirtualTime::choose_turns(std::function<std::size_t(std::size_t)> choose) {
+  state_->choose = std::move(choose);
+}
+
 void VirtualTime::run_for(Duration duration) {
   run_until([] { return false; }, duration);
 }
@@ -82,7 +96,7 @@ void VirtualTime::run_for(Duration duration) {
 bool VirtualTime::run_until(const std::function<bool()>& done, Duration limit) {
   const auto deadline = now() + limit;
   do {
-    state_->scheduler.run();
+    state_->run_actors();
     if (done()) return true;
   } while (state_->step(deadline));
   state_->set_clock(deadline);

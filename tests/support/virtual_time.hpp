@@ -31,6 +31,8 @@ class VirtualTime final : public Clock {
   // Calls `action` from a later run, between two actors' turns. Equal times keep their order.
   void at(Time time, std::function<void()> action);
 
+  // Actors with mail take turns, unless this chooses who is next, given how many are waiting.
+  void choose_turns(std::function<std::size_t(std::size_t waiting)> choose);
   // Does all that is due now.
   void settle() { run_for(0ms); }
   void run_for(Duration duration);
