@@ -52,6 +52,8 @@ bool Faults::aim_at_news(const std::string& host) {
   if (dice.percent(98) || !troubled_.empty() || !may_strike(node)) return false;
   const auto length = dice.between(150ms, 500ms);
   cut_links(node, {(node + 1) % node_count, (node + 2) % node_count}, length);
+  // Or what the cut held back would still arrive.
+  world_.after(length - 1ms, [this, node] { cluster_.reset_connections(node); });
   world_.after(length, [this, &dice, node] {
     if (may_strike(node)) crash(node, dice.between(0ms, 20 * cluster_.lease()), DiskFate::kept);
   });

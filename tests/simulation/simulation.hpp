@@ -34,7 +34,7 @@ inline const Scenario month{.name = "month",
                             .length = 30 * one_day,
                             .stretch = 120,
                             .min_interval = 15min,
-                            .usual_interval = 75min,
+                            .usual_interval = 60min,
                             .max_interval = 12h,
                             .most_excused = 0.01,
                             .between_faults = 24h,
@@ -42,7 +42,7 @@ inline const Scenario month{.name = "month",
                             .between_posts = 16h,
                             .between_moods = 3 * one_day,
                             .between_calls = 5h,
-                            .between_reads = 4h,
+                            .between_reads = 2h,
                             .consumer_absence = 8 * one_day};
 
 // Production's timing, with hosts so busy and faults so frequent that they meet.
