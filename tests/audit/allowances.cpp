@@ -65,7 +65,7 @@ bool Evidence::may_outlast_handover(const Visit& visit) const {
   }
   if (!at_risk || log.readiness.empty()) return at_risk && near_fault;
   // A node that is not ready goes on listing a shard that it has closed.
-  if (meets_any({kept_by, kept_by}, nodes.unready(hosts_of(visit)))) kept_by += setup.handover_wait;
+  if (meets_any({kept_by, kept_by}, nodes.unready(hosts_of(visit)))) kept_by += setup.recovery;
   return std::ranges::any_of(hosts_of(visit), [&](const std::string& host) {
     const auto was_served = [&](Seconds at) { return nodes.stayed(host, {at, at}); };
     const auto sent = was_served(request.at) ? request.at : request.at - setup.waking;
