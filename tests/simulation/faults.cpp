@@ -240,6 +240,9 @@ void Faults::etcd_fault(const char* name, const char* kind, std::size_t node, Du
                         const std::function<void(int)>& apply) {
   begin(name, node);
   world_.log.faults.push_back({kind, world_.stamp(), world_.stamp() + in_seconds(length)});
+  auto& [from, until] = etcd_trouble_;
+  if (world_.now() > until) from = world_.now();
+  until = std::max(until, world_.now() + length);
   apply(1);
   end_after(length, node, [apply] { apply(-1); });
 }
@@ -279,7 +282,10 @@ Duration Faults::time_without_standby(std::size_t node) const {
   Duration time{};
   for (const auto& [at, each] : began_) {
     const auto since = world_.now() - at;
-    if (each != node && since < longest) time = std::max(time, since);
+    // No standby can be unlisted while etcd takes no writes.
+    const bool stuck = at + longest > etcd_trouble_.first && at < etcd_trouble_.second &&
+                       world_.now() < etcd_trouble_.second + longest;
+    if (each != node && (since < longest || stuck)) time = std::max(time, since);
   }
   return time;
 }

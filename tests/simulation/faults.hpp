@@ -64,6 +64,7 @@ class Faults {
   Time last_ended_ = world_.now();
   Time no_faults_until_;
   Time disk_full_until_;
+  std::pair<Time, Time> etcd_trouble_;  // the latest spell, from and until
   bool has_backups_ = false;
   // For the next request, but not for the rush that ends a long standstill.
   Time lying_in_wait_until_;
