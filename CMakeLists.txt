@@ -16,14 +16,8 @@ add_subdirectory(web)
 add_subdirectory(cli)
 add_subdirectory(packaging)
 
-# A poll is mostly small allocations, freed on another thread. Sanitizers bring their own allocator.
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
-  target_link_libraries(serenebot PRIVATE -Wl,--push-state,--no-as-needed PkgConfig::jemalloc
-                                          -Wl,--pop-state)
-endif()
-
-include(CTest)
+option(BUILD_TESTING "Build the tests" OFF)
 if(BUILD_TESTING)
+  enable_testing()
   add_subdirectory(tests)
 endif()

@@ -29,11 +29,11 @@ class Source:
 
 
 def clang_flags(command: str) -> list[str]:
-    """The flags of a compile command, less its files. Clang cannot read GCC's compiled headers."""
+    """The flags of a compile command, less its files and another version's compiled headers."""
     flags = []
     words = iter(shlex.split(command)[1:])
     for word in words:
-        if word in ("-o", "-c", "-include"):
+        if word in ("-o", "-c", "-Xclang"):
             next(words)
         else:
             flags.append(word)

@@ -1,4 +1,4 @@
-# Made from the declarations of the commands by `./dev openapi`.
+# Made from the declarations of the commands by `./dev reference`.
 openapi: 3.1.0
 info: {title: serenebot, version: '1', description: 'Any node answers for the whole cluster.
     An argument may be in the query or in a JSON body, and an unknown one is refused. Times

@@ -1,14 +1,7 @@
-find_package(EXPAT REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc i18n)
-find_package(LibXml2 REQUIRED)
-find_package(simdjson REQUIRED)
-pkg_check_modules(gumbo REQUIRED IMPORTED_TARGET GLOBAL gumbo)
-
 serene_library(formats base EXPAT::EXPAT ICU::uc ICU::i18n LibXml2::LibXml2 simdjson::simdjson
                PkgConfig::gumbo)
 
 # libxml2 knows only HTML 4's character names. Python's library has the whole standard table.
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 execute_process(COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/html_entities.py
                 OUTPUT_VARIABLE entities COMMAND_ERROR_IS_FATAL ANY)
 file(CONFIGURE OUTPUT html_entities.inc CONTENT "${entities}" @ONLY)

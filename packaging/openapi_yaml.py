@@ -4,5 +4,5 @@ import sys
 
 import yaml  # type: ignore[import]
 
-print("# Made from the declarations of the commands by `./dev openapi`.")
+print("# Made from the declarations of the commands by `./dev reference`.")
 yaml.safe_dump(json.load(sys.stdin), sys.stdout, default_flow_style=None, sort_keys=False, width=90)

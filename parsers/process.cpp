@@ -20,7 +20,7 @@ namespace serene {
 namespace {
 
 // The limits of one document. A usual one needs a third of the memory, and a fiftieth of the time.
-#ifdef __SANITIZE_ADDRESS__
+#ifdef SERENE_SANITISED
 constexpr std::size_t basic_memory = 1'000'000'000;  // with ASan, an idle parser has 225 MB
 #else
 constexpr std::size_t basic_memory = 200'000'000;

@@ -26,7 +26,7 @@ namespace {
 constexpr auto any_size = std::numeric_limits<std::size_t>::max();
 
 constexpr std::array allowed_calls{
-#ifdef __SANITIZE_ADDRESS__
+#ifdef SERENE_SANITISED
     // UBSan checks a pointer by writing through it to a pipe.
     "pipe",           "pipe2",         "write",
     "close",

@@ -1,3 +1,1 @@
-find_library(ROCKSDB rocksdb REQUIRED)
-find_library(ZSTD zstd REQUIRED)
-serene_library(storage base ${ROCKSDB} ${ZSTD})
+serene_library(storage base RocksDB::RocksDB PkgConfig::zstd)

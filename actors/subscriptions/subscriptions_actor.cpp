@@ -28,7 +28,7 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
     if (request.change.empty() && !request.plan && tasks.empty() && records.in_step()) {
       return respond(std::size_t{0});
     }
-    enqueue(request.shard, {.change = std::move(request.change),
+    line_up(request.shard, {.change = std::move(request.change),
                             .plan = std::move(request.plan),
                             .respond = std::move(respond)});
   }
@@ -99,11 +99,11 @@ class Subscriptions : public TypedActor<Subscriptions, SubscriptionsActor> {
       }
       ++node().shards_in_doubt;
       task.respond = [this](const auto& outcome) { end_review(outcome.has_value()); };
-      enqueue(shard, std::move(task));
+      line_up(shard, std::move(task));
     }
   }
 
-  void enqueue(Shard shard, Task task) {
+  void line_up(Shard shard, Task task) {
     auto& tasks = queues_[shard].tasks;
     tasks.push_back(std::move(task));
     if (tasks.size() == 1) make_ready(shard);

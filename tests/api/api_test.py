@@ -48,7 +48,7 @@ class ApiTest(unittest.TestCase):
 class Description(unittest.TestCase):
     def test_the_openapi_file_is_what_the_declarations_give(self):
         built = Path(os.environ["SERENEBOT"]).with_name("openapi.json")
-        self.assertTrue(contract.DOCUMENT == json.loads(built.read_text()), "run ./dev openapi")
+        self.assertTrue(contract.DOCUMENT == json.loads(built.read_text()), "run ./dev reference")
 
 
 class Cluster(ApiTest):

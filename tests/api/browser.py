@@ -2,7 +2,9 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
+import unittest
 from urllib.request import ProxyHandler, Request, build_opener
 
 from harness import eventually, free_ports, running
@@ -14,6 +16,8 @@ ENTER = "\ue007"
 
 class Browser(contextlib.ExitStack):
     def start(self):
+        if not shutil.which("chromedriver") and not os.environ.get("CI"):
+            raise unittest.SkipTest("chromedriver is not installed")
         [port] = free_ports(1)
         driver = self.enter_context(running("chromedriver", f"--port={port}",
                                             stdout=subprocess.PIPE, text=True))

@@ -1,3 +1,3 @@
-pkg_check_modules(compressors REQUIRED IMPORTED_TARGET zlib libbrotlienc libzstd)
+pkg_check_modules(brotli_encoder REQUIRED IMPORTED_TARGET libbrotlienc)
 
-serene_tests(net net PkgConfig::compressors)
+serene_tests(net net PkgConfig::brotli_encoder)

@@ -1,5 +1,5 @@
 # libfaketime cannot be loaded before ASan, so a sanitised build runs the tests that keep the clock.
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(SERENE_SANITISED)
   set(classes YearsAfter Interface)
 endif()
 

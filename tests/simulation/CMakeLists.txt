@@ -1,13 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "(/main|_test)\\.cpp$")
 add_library(simulation STATIC ${sources})
-target_link_libraries(simulation PUBLIC auditor test_support)
+target_link_libraries(simulation PUBLIC auditor test_support allocator)
 # Public, because the linker keeps the first copy of a template that it meets, optimised or not.
 target_compile_options(simulation PUBLIC -O2)
-if(TARGET PkgConfig::jemalloc)
-  target_link_libraries(simulation PUBLIC -Wl,--push-state,--no-as-needed PkgConfig::jemalloc
-                                          -Wl,--pop-state)
-endif()
 
 add_executable(simulate main.cpp)
 target_link_libraries(simulate PRIVATE simulation)

@@ -2,7 +2,6 @@
 import contextlib
 import functools
 import os
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
@@ -11,7 +10,7 @@ from unittest import mock
 
 @functools.cache
 def is_sanitised():
-    return b"libasan" in subprocess.check_output(["ldd", os.environ["SERENEBOT"]])
+    return b"__asan_init" in Path(os.environ["SERENEBOT"]).read_bytes()
 
 
 def unless_sanitised(reason):
@@ -23,7 +22,7 @@ def unless_sanitised(reason):
 def no_reports():
     """Fails at its end if a process that was started within it has made a report."""
     with tempfile.TemporaryDirectory() as folder:
-        # Beside ASan, GCC's UBSan writes only to standard error. So it aborts, which ASan reports.
+        # Beside ASan, UBSan may write only to standard error. So it aborts, which ASan reports.
         wanted = {"ASAN_OPTIONS": "handle_abort=1", "UBSAN_OPTIONS": "abort_on_error=1"}
         options = {name: f"{os.environ.get(name, '')}:{option}:log_path={folder}/report"
                    for name, option in wanted.items()}
