@@ -65,16 +65,11 @@ Error permission_ended() {
   return {ErrorCode::unavailable, "this node may no longer make the request"};
 }
 
-Error out_of_budget() {
-  return {ErrorCode::out_of_memory, "this node's memory_budget for responses is used up"};
-}
-
 Exchange::Exchange(const HttpRequest& request, Route route, CURLSH* session, Trust& trust,
-                   Duration time_left, Reserve reserve)
+                   Duration time_left, ResponseReader::Reserve reserve)
     : request_{request},
       route_{std::move(route)},
-      reserve_{std::move(reserve)},
-      reader_{request},
+      reader_{request, std::move(reserve)},
       easy_{new_curl_easy()} {
   curl_easy_setopt(handle(), CURLOPT_SHARE, session);
   curl_easy_setopt(handle(), CURLOPT_ERRORBUFFER, detail_.data());
@@ -90,11 +85,14 @@ void Exchange::set_request() {
   const auto& url = request_.url;
   curl_easy_setopt(handle(), CURLOPT_URL, url.text().c_str());
   curl_easy_setopt(handle(), CURLOPT_REQUEST_TARGET, std::string{url.target()}.c_str());
-  curl_easy_setopt(handle(), CURLOPT_ACCEPT_ENCODING, "gzip, br, zstd");
   curl_easy_setopt(handle(), CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_2TLS);
 
   if (!request_.form.empty()) curl_easy_setopt(handle(), CURLOPT_POSTFIELDS, request_.form.c_str());
   append(headers_, "Host: " + url.authority());
+  append(headers_, "Accept-Encoding: gzip, br, zstd");
+  // libcurl 8 undoes a transfer coding only if it has asked for one. The empty header unsays that.
+  curl_easy_setopt(handle(), CURLOPT_TRANSFER_ENCODING, 1L);
+  append(headers_, "TE:");
   for (const auto& header : request_.headers) {
     if (is_safe_to_send(header) && !equals_ignoring_case(header.name, "Host")) {
       append(headers_, header.name + ": " + header.value);
@@ -126,7 +124,7 @@ void Exchange::set_callbacks() {
     return exchange_at(self).may_send() ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
   };
   const curl_write_callback on_header = [](char* data, size_t, size_t size, void* self) -> size_t {
-    return exchange_at(self).receive_header({data, size}) ? size : CURL_WRITEFUNC_ERROR;
+    return exchange_at(self).reader_.add_header_line({data, size}) ? size : CURL_WRITEFUNC_ERROR;
   };
   const curl_write_callback on_body = [](char* data, size_t, size_t size, void* self) -> size_t {
     return exchange_at(self).receive({data, size}) ? size : CURL_WRITEFUNC_ERROR;
@@ -186,17 +184,7 @@ bool Exchange::broke_http2(CURLcode code) const {
          (version == CURL_HTTP_VERSION_2_0 && code == CURLE_PARTIAL_FILE);
 }
 
-bool Exchange::receive_header(std::string_view line) {
-  const bool wanted = reader_.add_header_line(line);
-  if (reader_.has_unknown_coding()) curl_easy_setopt(handle(), CURLOPT_HTTP_CONTENT_DECODING, 0L);
-  return wanted;
-}
-
 bool Exchange::receive(std::string_view piece) {
-  if (!reader_.has_enough() && !reserve_(piece.size())) {
-    our_fault_ = out_of_budget();
-    return false;
-  }
   try {
     return reader_.add_body(piece);
   } catch (const std::exception& error) {  // it must not unwind through libcurl
@@ -216,7 +204,8 @@ Result<HttpResponse> Exchange::outcome(CURLcode code) {
   if (reader_.refusal()) return fail(*reader_.refusal());
   // A write error that is not ours means bytes after the end of a compressed stream, which
   // browsers ignore.
-  const bool is_whole = code == CURLE_OK || code == CURLE_WRITE_ERROR;
+  const bool is_whole =
+      (code == CURLE_OK || code == CURLE_WRITE_ERROR) && !reader_.is_within_compressed_stream();
   if (reader_.has_enough() || (is_whole && reader_.has_head())) return reader_.take();
   return fail(error_for(code));
 }
@@ -244,7 +233,10 @@ Error Exchange::error_for(CURLcode code) const {
                                           lacks_issuer(handle()) ? unknown_issuer : detail)};
     case CURLE_SSL_CACERT_BADFILE:
       return {ErrorCode::unavailable, "this node cannot read its CA certificates: " + detail};
-    case CURLE_OUT_OF_MEMORY:  // also libcurl's word for a single header line above its own limit
+#if CURL_AT_LEAST_VERSION(8, 6, 0)
+    case CURLE_TOO_LARGE:
+#endif
+    case CURLE_OUT_OF_MEMORY:  // also libcurl 7's word for a single header line above its own limit
       if (times_sent_ > 0) return ResponseReader::oversized_head();
       return {ErrorCode::out_of_memory, "this node is out of memory"};
     case CURLE_URL_MALFORMAT:

@@ -23,12 +23,9 @@ struct Trust {
 // keeps the time.
 class Exchange {
  public:
-  // Asked before body bytes are kept; false means that the node has no room for them.
-  using Reserve = std::function<bool(std::size_t bytes)>;
-
   // The request, the session and the trust must outlive the exchange.
   Exchange(const HttpRequest& request, Route route, CURLSH* session, Trust& trust,
-           Duration time_left, Reserve reserve);
+           Duration time_left, ResponseReader::Reserve reserve);
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
 
@@ -50,14 +47,12 @@ class Exchange {
 
   curl_socket_t open_socket(const curl_sockaddr& destination);
   bool may_send();
-  bool receive_header(std::string_view line);
   bool receive(std::string_view piece);
   bool stop(std::string our_fault);
   Error error_for(CURLcode code) const;
 
   const HttpRequest& request_;
   Route route_;
-  Reserve reserve_;
   ResponseReader reader_;
   std::optional<Error> our_fault_;
   bool opened_socket_ = false;
@@ -70,6 +65,5 @@ class Exchange {
 };
 
 Error permission_ended();
-Error out_of_budget();
 
 }  // namespace serene

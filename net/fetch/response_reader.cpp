@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "base/text.hpp"
@@ -21,13 +22,19 @@ std::optional<Number> leading_number(std::string_view text) {
   return number;
 }
 
-bool is_known_coding(std::string_view list) {
-  while (!list.empty()) {
-    const auto coding = lower_case(trimmed(take_through(list, ",")));
-    if (!is_one_of(coding, {"", "identity", "none", "gzip", "x-gzip", "deflate", "br", "zstd"}))
-      return false;
+// As in browsers, one coding that is unknown leaves the whole body as it comes.
+std::unique_ptr<Decompressor> decompressor_for(const Headers& headers) {
+  std::unique_ptr<Decompressor> found;
+  for (const auto& [name, value] : headers) {
+    if (!equals_ignoring_case(name, "Content-Encoding")) continue;
+    for (std::string_view list = value; !list.empty();) {
+      const auto coding = lower_case(trimmed(take_through(list, ",")));
+      if (is_one_of(coding, {"", "identity", "none"})) continue;
+      found = Decompressor::of(coding);
+      if (!found) return nullptr;
+    }
   }
-  return true;
+  return found;
 }
 
 std::size_t compression_layers(const Headers& headers) {
@@ -49,6 +56,10 @@ std::size_t compression_layers(const Headers& headers) {
 }
 
 }  // namespace
+
+Error out_of_budget() {
+  return {ErrorCode::out_of_memory, "this node's memory_budget for responses is used up"};
+}
 
 bool ResponseReader::add_header_line(std::string_view line) {
   header_bytes_ += line.size();
@@ -84,7 +95,6 @@ bool ResponseReader::end_head() {
   if (response_.status == not_modified) return true;
 
   const auto length = leading_number<std::size_t>(response_.header("Content-Length"));
-  has_unknown_coding_ = !is_known_coding(response_.header("Content-Encoding"));
   const auto layers = compression_layers(response_.headers);
   if (!response_.successful()) {
     return request_.keep_connection && layers <= 1 && length && *length <= most_discarded_bytes;
@@ -93,6 +103,7 @@ bool ResponseReader::end_head() {
   if (layers > 1) {
     return refuse({ErrorCode::too_large, "the body passes the limit of one layer of compression"});
   }
+  decompressor_ = decompressor_for(response_.headers);
   if (!length || layers > 0) return true;
   const bool may_stop_early = request_.cut_at_limit || request_.seen_enough;
   if (*length > request_.max_bytes && !may_stop_early) return refuse(oversized_body());
@@ -105,6 +116,27 @@ bool ResponseReader::add_body(std::string_view piece) {
     discarded_bytes_ += piece.size();
     return discarded_bytes_ <= most_discarded_bytes;
   }
+  return decompressor_ ? decompress(piece) : keep(piece);
+}
+
+bool ResponseReader::decompress(std::string_view piece) {
+  using enum Decompressor::State;
+  std::array<char, 16'384> block;
+  for (bool was_full = false; stream_ != ended && (was_full || !piece.empty());) {
+    const auto [state, written] = decompressor_->step(piece, block);
+    if (state == corrupt) {
+      return refuse({ErrorCode::connect,
+                     request_.url.authority() + " sent a body that cannot be decompressed"});
+    }
+    if (written > 0 && !keep({block.data(), written})) return false;
+    was_full = written == block.size();
+    stream_ = state;
+  }
+  return piece.empty();
+}
+
+bool ResponseReader::keep(std::string_view piece) {
+  if (!reserve_(piece.size())) return refuse(out_of_budget());
   const auto fitting = piece.substr(0, request_.max_bytes - response_.body.size());
   response_.body.append(fitting);
   const bool seen_enough = request_.seen_enough && request_.seen_enough(fitting);

@@ -25,12 +25,13 @@ std::string compressed(const std::string& coding, std::string plain) {
   } else if (coding == "zstd") {
     size = ZSTD_compress(packed.data(), size, plain.data(), plain.size(), 1);
   } else {
-    constexpr int gzip_window = MAX_WBITS + 16;
+    const std::map<std::string, int> windows{
+        {"gzip", MAX_WBITS + 16}, {"deflate", MAX_WBITS}, {"bare", -MAX_WBITS}};
     z_stream stream{.next_in = writable_data(plain),
                     .avail_in = static_cast<uInt>(plain.size()),
                     .next_out = writable_data(packed),
                     .avail_out = static_cast<uInt>(size)};
-    deflateInit2(&stream, 1, Z_DEFLATED, gzip_window, 8, Z_DEFAULT_STRATEGY);
+    deflateInit2(&stream, 1, Z_DEFLATED, windows.at(coding), 8, Z_DEFAULT_STRATEGY);
     deflate(&stream, Z_FINISH);
     size = stream.total_out;
     deflateEnd(&stream);
@@ -74,9 +75,55 @@ TEST_F(BadPublisher, R16_TheLimitAppliesAfterDecompression) {
 }
 
 TEST_F(BadPublisher, R8_ACodingIsReadAsBrowsersReadIt) {
-  EXPECT_EQ(outcome(answering(coded_answer("UTF-8", "text")).url()), "200 text");
-  EXPECT_EQ(outcome(answering(coded_answer("gzip", compressed("gzip", "text") + "\n")).url()),
-            "200 text");
+  for (const auto* unknown : {"UTF-8", "aws-chunked", "none", "gzip, utf-8"})
+    EXPECT_EQ(outcome(answering(coded_answer(unknown, "text")).url()), "200 text") << unknown;
+  for (const auto& [said, real] : {std::pair{"X-Gzip", "gzip"},
+                                   {"identity, gzip", "deflate"},
+                                   {"deflate", "deflate"},
+                                   {"deflate", "bare"},
+                                   {"deflate", "gzip"}}) {
+    EXPECT_EQ(outcome(answering(coded_answer(said, compressed(real, "text"))).url()), "200 text")
+        << said << " for " << real;
+  }
+  const auto frames = compressed("zstd", "te") + compressed("zstd", "xt");
+  EXPECT_EQ(outcome(answering(coded_answer("zstd", frames)).url()), "200 text");
+  for (const std::string coding : {"gzip", "br", "zstd"}) {
+    for (const auto* padding : {"\n", "<!-- served from a cache -->"}) {
+      const auto server = answering(coded_answer(coding, compressed(coding, "text") + padding));
+      EXPECT_EQ(outcome(server.url()), "200 text") << coding << padding;
+    }
+    EXPECT_EQ(outcome(answering(coded_answer(coding, "")).url()), "200 ") << coding;
+  }
+}
+
+TEST_F(BadPublisher, R8_ACompressedBodyThatStopsShortIsAnError) {
+  for (const std::string coding : {"gzip", "deflate", "br", "zstd"}) {
+    const auto half = compressed(coding, random_bytes(4000)).substr(0, 2000);
+    const auto server = hanging_up_after(
+        fmt::format("HTTP/1.1 200 OK\r\nContent-Encoding: {}\r\n\r\n{}", coding, half));
+    EXPECT_THAT(outcome(server.url()), HasSubstr("before its answer was complete")) << coding;
+  }
+}
+
+std::string in_chunks_of_one_byte(const std::string& headers, const std::string& body) {
+  auto bytes = "HTTP/1.1 200 OK\r\n" + headers + "\r\n\r\n";
+  for (const char byte : body) bytes.append("1\r\n").append(1, byte).append("\r\n");
+  return bytes + "0\r\n\r\n";
+}
+
+TEST_F(BadPublisher, R8_ACompressedBodyMayArriveInAnyPieces) {
+  const std::string text(3 * 16'384UL, 'x');
+  for (const std::string coding : {"gzip", "deflate", "br", "zstd"}) {
+    const auto server = answering(in_chunks_of_one_byte(
+        "Transfer-Encoding: chunked\r\nContent-Encoding: " + coding, compressed(coding, text)));
+    EXPECT_TRUE(outcome(server.url()) == "200 " + text) << coding;
+  }
+}
+
+TEST_F(BadPublisher, R8_ATransferCodingIsUndoneThoughNoneWasAskedFor) {
+  const auto server = answering(
+      in_chunks_of_one_byte("Transfer-Encoding: gzip, chunked", compressed("gzip", "text")));
+  EXPECT_EQ(outcome(server.url()), "200 text");
 }
 
 TEST_F(BadPublisher, R16_LayeredCompressionIsRefused) {
@@ -136,7 +183,8 @@ TEST_F(BadPublisher, AnIncompleteAnswerIsAnError) {
   for (const auto& bytes :
        {ok + "Content-Length: 10\r\n\r\nshort",
         ok + "Transfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n", ok + "ETag: a\r\n", std::string{},
-        std::string{"SSH-2.0-OpenSSH\r\n"}, coded_answer("gzip", "this is not gzip")}) {
+        std::string{"SSH-2.0-OpenSSH\r\n"}, coded_answer("gzip", "this is not gzip"),
+        coded_answer("br", "this is not Brotli"), coded_answer("zstd", "this is not Zstandard")}) {
     const auto server = hanging_up_after(bytes);
     EXPECT_THAT(outcome(server.url()), StartsWith("connect: ")) << bytes;
     EXPECT_EQ(server.connections(), 1);
