@@ -76,9 +76,11 @@ class Robots : public TypedActor<Robots, RobotsActor> {
   void conclude(const Url& url, const Outcome& outcome, const Result<RobotsRules>& rules) {
     const auto record =
         after_fetch(load(url), outcome.response, rules, now(), node().environment.clock.wall());
-    // The guard's refusal says nothing of the rules, which must be read once it is lifted.
-    const bool refused = !outcome.redirected() && outcome.failed_with(ErrorCode::blocked_address);
-    const auto saved = refused ? fail(outcome.response.error()) : save(url, record);
+    // A refused address or an unresolved name says nothing of the rules, and may pass at any time.
+    const bool unasked =
+        !outcome.redirected() &&
+        (outcome.failed_with(ErrorCode::blocked_address) || outcome.failed_with(ErrorCode::dns));
+    const auto saved = unasked ? fail(outcome.response.error()) : save(url, record);
     const auto askers = askers_.extract(url.origin());
     for (const auto& asker : askers.mapped()) {
       asker.respond(saved.and_then(

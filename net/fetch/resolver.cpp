@@ -14,9 +14,11 @@
 namespace serene {
 namespace {
 
-// c-ares doubles the wait each round: 1.5 s, 3 s and 6 s for a single server.
+// c-ares doubles its wait each round. From version 1.32 it starts from as little as 250 ms once a
+// server has proved quick. So it gets rounds enough to outlast our patience, which ends a lookup.
 constexpr int first_wait_ms = 1500;
-constexpr int rounds = 3;
+constexpr int rounds = 7;
+constexpr Duration patience = 10s;
 // Thousands of answers may arrive together on one socket.
 constexpr int receive_buffer_bytes = 4'000'000;
 // Enough for the third server to answer when two are dead.
@@ -65,11 +67,14 @@ void Resolver::open_channel() {
   options.socket_receive_buffer_size = receive_buffer_bytes;
   options.sock_state_cb = on_socket;
   options.sock_state_cb_data = &poller_;
+  int given = ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_DOMAINS |
+              ARES_OPT_LOOKUPS | ARES_OPT_SOCK_RCVBUF | ARES_OPT_SOCK_STATE_CB;
+#ifdef ARES_OPT_QUERY_CACHE
+  // Its cache has no bound and keeps missing names too. A longest life of zero turns it off.
+  given |= ARES_OPT_QUERY_CACHE;
+#endif
   ares_channel channel = nullptr;
-  const int status =
-      ares_init_options(&channel, &options,
-                        ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_DOMAINS |
-                            ARES_OPT_LOOKUPS | ARES_OPT_SOCK_RCVBUF | ARES_OPT_SOCK_STATE_CB);
+  const int status = ares_init_options(&channel, &options, given);
   if (status != ARES_SUCCESS) {
     throw Failure{ErrorCode::unavailable,
                   fmt::format("cannot start the resolver: {}", ares_strerror(status))};
@@ -116,6 +121,7 @@ void Resolver::resolve(const std::string& host, int family, Instant deadline, Do
 void Resolver::ask(Id id) {
   const auto found = lookups_.find(id);
   if (found == lookups_.end()) return;
+  found->second.asked_at = steady_now();
   // Sorting would open a socket for each address, and libcurl races the two families anyway.
   const ares_addrinfo_hints hints{
       .ai_flags = ARES_AI_NOSORT, .ai_family = found->second.family, .ai_socktype = SOCK_STREAM};
@@ -131,7 +137,7 @@ void Resolver::on_answer(void* query, int status, int timeouts, ares_addrinfo* f
 }
 
 void Resolver::note_answer(Id id, int status, bool late, const ares_addrinfo* found) {
-  if (!lookups_.contains(id)) return;
+  if (!lookups_.contains(id) || status == ARES_ETIMEOUT) return;
   constexpr std::array clear_answers{ARES_SUCCESS, ARES_ENODATA, ARES_ENOTFOUND, ARES_EBADNAME};
   if (std::ranges::count(clear_answers, status) == 0)
     return note_failure(id, ares_strerror(status));
@@ -229,8 +235,10 @@ void Resolver::review(Instant now) {
   if (!busy()) return;
   follow_configuration(now);
   ares_process_fd(channel_.get(), ARES_SOCKET_BAD, ARES_SOCKET_BAD);
-  for (const Id id :
-       ids_of([&](const Lookup& each) { return !each.failure && now >= each.deadline; })) {
+  const auto is_overdue = [&](const Lookup& each) {
+    return !each.failure && now >= std::min(each.deadline, each.asked_at + patience);
+  };
+  for (const Id id : ids_of(is_overdue)) {
     if (lookups_.contains(id)) note_failure(id, "no answer within the time limit");
   }
   const bool awaited = std::ranges::any_of(

@@ -57,6 +57,7 @@ class Resolver {
     Done done;                           // null for the probe
     std::optional<std::string> failure;  // set while it waits for the probe
     bool repeated = false;
+    Instant asked_at;
   };
 
   struct Query {

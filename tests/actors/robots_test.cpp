@@ -114,6 +114,17 @@ TEST_F(RobotsTxt, P14_R6_A5xxAllowsForAnHourAndKeepsTheCrawlDelay) {
   EXPECT_THAT(waits_between(web.visits(robots_url)).back(), between(1h, 1h + 11min));
 }
 
+TEST_F(RobotsTxt, P12_R6_ANameThatDoesNotResolveAllowsNothing) {
+  web.serve_in_turn(robots_url, {broken(ErrorCode::dns), broken(ErrorCode::dns), closed});
+  EXPECT_EQ(code_of(subscribe()), "dns");
+  import({feed_url});
+  run_for(1min);
+  EXPECT_EQ(row("feed", {{"url", feed_url}})["last_error"]["code"], "dns");
+  run_for(1h);
+  EXPECT_EQ(row("feed", {{"url", feed_url}})["status"], "disallowed");
+  EXPECT_EQ(web.count(feed_url), 0);
+}
+
 class UnreachableRobotsTxt : public RobotsTxt, public testing::WithParamInterface<std::string> {
  protected:
   static Answer failure() {

@@ -194,6 +194,10 @@ std::string NameServer::answer(std::string_view query) {
   }
   if (query[at + 1] == 28) ++ipv6_queries;
   if (name == "stalled.test" || health == Health::silent) return {};
+  if (name == "slow.test") {
+    if (!slow_name_ready_) slow_name_ready_ = std::chrono::steady_clock::now() + 5s;
+    std::this_thread::sleep_until(*slow_name_ready_);
+  }
 
   const std::lock_guard lock{mutex_};
   const auto record = records_.find(name);
@@ -205,7 +209,11 @@ std::string NameServer::answer(std::string_view query) {
     return reply;
   }
   const bool wants_ipv4 = query[at + 1] == 1;
-  if (record == records_.end() || !wants_ipv4) return reply;
+  if (record == records_.end()) {
+    ++reply[9];  // the zone's SOA, which lets a cache keep the denial for 200 s
+    return reply + "\0\0\6\0\1\0\0\0\xc8\0\x16"s + std::string(21, '\0') + "\xc8";
+  }
+  if (!wants_ipv4) return reply;
   for (const auto& text : record->second.addresses) {
     ++reply[7];  // the count of answers
     const auto bytes = IpAddress::parse(text)->bytes;

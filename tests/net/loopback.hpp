@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -83,8 +84,8 @@ class ScriptedServer {
   std::thread acceptor_;
 };
 
-// Answers A queries for the names that it was given. It never answers for "stalled.test", and fails
-// for "broken.test".
+// Answers A queries for the names that it was given. It never answers for "stalled.test", fails for
+// "broken.test", and answers for "slow.test" only five seconds after it is first asked.
 class NameServer {
  public:
   NameServer();
@@ -108,6 +109,7 @@ class NameServer {
   Descriptor socket_;
   std::mutex mutex_;
   std::map<std::string, Record> records_;
+  std::optional<std::chrono::steady_clock::time_point> slow_name_ready_;
   std::thread thread_;
 };
 

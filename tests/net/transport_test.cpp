@@ -125,6 +125,21 @@ TEST_F(TransportTest, ResolvesByHostsFileAndDnsAndHonoursTheTtl) {
   EXPECT_EQ(outcome(server.url("cached.test")), "200 hi");
 }
 
+TEST_F(TransportTest, ASlowNameIsAwaitedThoughTheServerIsUsuallyQuick) {
+  const auto server = answering(http_answer("hi"));
+  names.set("quick.test", {"127.0.0.1"});
+  names.set("slow.test", {"127.0.0.1"});
+  for (int count = 0; count < 5; ++count) ASSERT_EQ(outcome(server.url("quick.test")), "200 hi");
+  EXPECT_EQ(outcome(server.url("slow.test")), "200 hi");
+}
+
+TEST_F(TransportTest, AMissingNameIsNotRemembered) {
+  const auto server = answering(http_answer("hi"));
+  EXPECT_THAT(outcome(server.url("new.test")), StartsWith("dns: "));
+  names.set("new.test", {"127.0.0.1"});
+  EXPECT_EQ(outcome(server.url("new.test")), "200 hi");
+}
+
 TEST_F(TransportTest, R3_OnePublishersFailingDnsIsNoOutage) {
   EXPECT_THAT(outcome("http://broken.test/"), StartsWith("dns: cannot resolve broken.test"));
   EXPECT_EQ(transport->blocked_reason(), std::nullopt);
