@@ -88,13 +88,20 @@ class TreeBuilder {
     if (code == XML_ERROR_AMPLIFICATION_LIMIT_BREACH) {
       return fail(ErrorCode::too_large, "its XML entities expand it to over twice its size");
     }
-    return fail(
-        ErrorCode::not_a_feed,
-        fmt::format("line {}: {}", XML_GetCurrentLineNumber(expat_.get()), XML_ErrorString(code)));
+    return fail(ErrorCode::not_a_feed,
+                fmt::format("line {}: {}", current_line(), XML_ErrorString(code)));
   }
 
  private:
   static TreeBuilder& self(void* data) { return *static_cast<TreeBuilder*>(data); }
+
+  std::size_t current_line() const {
+#if XML_MAJOR_VERSION > 2 || XML_MINOR_VERSION >= 9
+    return XML_GetCurrentLineNumber64(expat_.get());
+#else
+    return XML_GetCurrentLineNumber(expat_.get());
+#endif
+  }
 
   bool within(std::size_t count, std::size_t limit, std::string_view what) {
     if (count > limit) refuse(fmt::format("its XML has more than {} {}", limit, what));
@@ -134,7 +141,7 @@ class TreeBuilder {
     }
     within(names_.declarations(), declaration_limit, "namespaces in force");
     element.name = names_.name_of(name);
-    if (element.name == "outline") element.line = XML_GetCurrentLineNumber(expat_.get());
+    if (element.name == "outline") element.line = current_line();
     if (element.name == "item" || element.name == "entry") element.children.reserve(8);
     in_prose_ = is_prose(element.name);
     in_xhtml_ = in_prose_ && declares_xhtml(element);

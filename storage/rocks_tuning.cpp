@@ -32,6 +32,8 @@ class LogForwarder : public rocksdb::Logger {
 
 std::vector<rocksdb::ColumnFamilyDescriptor> rocks_families() {
   rocksdb::BlockBasedTableOptions table;
+  // RocksDB 9 would write format 6, which 7.8 takes for damage.
+  table.format_version = 5;
   table.block_cache = rocksdb::NewLRUCache(64 << 20, /*num_shard_bits=*/2);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   // Indexes and filters live in the cache, in parts, so memory does not grow with the store.

@@ -41,8 +41,16 @@ void EtcdUpkeep::note_probe(const Result<std::int64_t>& revision) {
   compacted_to_ = std::min(compacted_to_, *revision);
   if (*revision < compacted_to_ + 2 * revisions_kept) return;
   compacted_to_ = *revision - revisions_kept;
-  node_.environment.coordinator->compact(compacted_to_,
-                                         [](const auto& /*another node may have been first*/) {});
+  node_.environment.coordinator->compact(
+      compacted_to_, self_.resuming<void>(std::bind_front(&EtcdUpkeep::note_compaction, this)));
+}
+
+void EtcdUpkeep::note_compaction(const Result<void>& done) {
+  if (std::exchange(compaction_failed_, !done) || done) return;
+  spdlog::warn(
+      "etcd_not_compacted error={} remedy=\"start etcd with --auto-compaction-retention=1h, or "
+      "grant etcd_user the role root\"",
+      in_quotes(done.error().message));
 }
 
 }  // namespace serene

@@ -15,11 +15,13 @@ class EtcdUpkeep {
 
  private:
   void note_probe(const Result<std::int64_t>& revision);
+  void note_compaction(const Result<void>& done);
 
   Actor& self_;
   Context& node_;
   bool probing_ = false;
   bool probe_failed_ = false;
+  bool compaction_failed_ = false;
   Time next_probe_;
   std::int64_t compacted_to_ = 0;
 };

@@ -21,14 +21,28 @@ struct Verdict {
   bool repeated = false;
 };
 
+Failure refusal(std::string_view path, const EtcdGateway::Answer& answer) {
+  if (answer.body.find("CommonName") != std::string::npos) {
+    return {ErrorCode::unavailable,
+            "with authentication on, etcd refuses a client certificate that has a CommonName; "
+            "issue etcd_certificate without one"};
+  }
+  constexpr std::size_t most_quoted = 200;
+  return {ErrorCode::unavailable,
+          fmt::format("etcd refused {} with HTTP {}: {}", path, answer.status,
+                      printable(trimmed(answer.body.substr(0, most_quoted))))};
+}
+
 // Gives the gateway a new token, or none if etcd has authentication turned off.
 void authenticate(EtcdGateway& gateway) {
+  constexpr auto path = "/v3/auth/authenticate";
   const auto& cluster = gateway.cluster();
   gateway.use_token("");
   const json request{{"name", cluster.settings.user}, {"password", cluster.password}};
-  const auto answer = value_or_throw(gateway.post("/v3/auth/authenticate", request.dump()));
+  const auto answer = value_or_throw(gateway.post(path, request.dump()));
   if (answer.status == 200) return gateway.use_token(json::parse(answer.body).at("token"));
   if (answer.body.find("authentication is not enabled") != std::string::npos) return;
+  if (answer.body.find("authentication failed") == std::string::npos) throw refusal(path, answer);
   throw Failure{ErrorCode::unavailable, "etcd refused the name or the password of user " +
                                             in_quotes(cluster.settings.user)};
 }
@@ -45,12 +59,8 @@ Verdict ask(EtcdGateway& gateway, std::string_view path, const json& request) {
     answer.repeated |= repeated;
   }
   auto document = json::parse(answer.body, nullptr, false);
-  if (answer.status != 200 || !document.is_object() || document.contains("error")) {
-    constexpr std::size_t most_quoted = 200;
-    throw Failure{ErrorCode::unavailable,
-                  fmt::format("etcd refused {} with HTTP {}: {}", path, answer.status,
-                              printable(trimmed(answer.body.substr(0, most_quoted))))};
-  }
+  if (answer.status != 200 || !document.is_object() || document.contains("error"))
+    throw refusal(path, answer);
   return {std::move(document), answer.repeated};
 }
 

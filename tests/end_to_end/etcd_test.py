@@ -102,3 +102,16 @@ class Etcd(busy_cluster.BusyCluster):
         cluster.etcd.start()
         cluster.run("pause", "paused.test")
         self.assertNotIn("s3cret", first.log())
+
+    def test_a_compaction_that_is_refused_is_logged_with_its_remedy(self):
+        cluster = self.make_cluster("ab")
+        for node in cluster.nodes:
+            node.link_to(cluster.etcd.endpoints[0]).loses_answer_to = (
+                lambda request: b"/v3/kv/compaction" in request)
+        cluster.etcd.start()
+        for _ in range(2000):
+            cluster.etcd.post("/v3/kv/put", {"key": "eA=="})
+        cluster.start()
+        wait_for("the warning", lambda: any(
+            "etcd_not_compacted" in node.log() and "--auto-compaction-retention" in node.log()
+            for node in cluster.nodes))

@@ -233,6 +233,22 @@ TEST(Etcd, MovesPastUselessEndpointsAndDoesNotGuessAboutAClaim) {
       << "without a certificate";
 }
 
+TEST(Etcd, ACertificateThatIsRefusedIsNotTakenForAWrongPassword) {
+  const RealEtcd etcd;
+  const ScratchFolder folder;
+  auto settings = etcd.settings;
+  const auto control = "ETCDCTL_API=3 etcdctl >/dev/null --endpoints " + settings.endpoints[0] +
+                       " --cacert " + settings.ca.string() + " --cert " +
+                       settings.certificate.string() + " --key " + settings.key.string();
+  for (const auto* words : {" user add root:right", " user grant-role root root", " auth enable"})
+    ASSERT_EQ(std::system((control + words).c_str()), 0) << words;
+  settings.user = "root";
+  settings.password_file = folder.path() / "password";
+  write_file(settings.password_file, "right");
+  EXPECT_THAT(Client{make_etcd_coordinator(settings)}.read({}).error().message,
+              HasSubstr("issue etcd_certificate without one"));
+}
+
 TEST(Etcd, BulkWritesDelayNothingElseAndEndWithTheClient) {
   std::promise<void> release;
   const auto released = release.get_future().share();

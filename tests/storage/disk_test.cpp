@@ -1,6 +1,7 @@
 #include <atomic>
 #include <fstream>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "storage/rocks_disk.hpp"
@@ -169,6 +170,21 @@ TEST_F(RocksDisk, KeepsEverythingWhenReopened) {
     EXPECT_EQ(rows_of(*disk), model);
     write_more();
   }
+}
+
+TEST_F(RocksDisk, WritesTablesInAFormatThatRocksDb7Reads) {
+  auto staged = disk->stage();
+  ASSERT_TRUE(staged->add({{put, "cf", "staged"}}));
+  ASSERT_TRUE(staged->install());
+  staged.reset();
+  disk.reset();
+  std::set<int> formats;
+  for (const auto& file : std::filesystem::directory_iterator{folder / "store"}) {
+    if (file.path().extension() != ".sst") continue;
+    // A table ends with four bytes of format and eight of a magic number.
+    formats.insert(std::ifstream{file.path()}.seekg(-12, std::ios::end).get());
+  }
+  EXPECT_THAT(formats, testing::ElementsAre(5));
 }
 
 TEST_F(RocksDisk, RefusesASecondOwnerButLetsAnyonePeek) {

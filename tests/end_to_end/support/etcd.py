@@ -7,6 +7,7 @@ import urllib.request
 
 from support.process import Process, wait_for
 
+RESTORER = shutil.which("etcdutl") or "etcdctl"  # etcd 3.4 has only the second
 direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -54,7 +55,8 @@ class Etcd:
         """As the manual says."""
         self.wipe()
         for settings in self.settings:
-            self.control("snapshot", "restore", snapshot, *settings)
+            subprocess.run([RESTORER, "snapshot", "restore", snapshot, *settings], check=True,
+                           capture_output=True)
         self.start()
 
     def post(self, path, request):
