@@ -2,13 +2,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/time.hpp"
 
-// cluster.conf once read and checked. Paths are absolute.
+// The settings once read and checked, from cluster.conf and the environment. Paths are absolute.
 namespace serene {
 
 struct Endpoint {
@@ -64,16 +65,26 @@ struct HostGroup {
 
 struct NodeSettings {
   std::string name;
-  std::optional<Endpoint> address;  // absent only when `run` or `check` has no configuration
+  std::optional<Endpoint> address;  // without one, the node notes its port in its data folder
+  std::optional<Endpoint> listen;   // what it binds for `address`; port 0 is any that is free
   std::optional<Endpoint> api;
   std::optional<Endpoint> public_pages;
-  std::string egress;          // the published address
+  std::string egress;          // the published address; the default node may have none
   std::string bind;            // the local address of scheduled requests; empty for any
   std::string on_demand_bind;  // the same for first adds and first icons
   std::filesystem::path data;
   // These two are set only for a node that has an address of each family.
   std::string ipv6_egress;
   std::string ipv6_bind;
+};
+
+// Where settings are read from.
+struct SettingsSource {
+  std::filesystem::path file;  // empty for none
+  bool file_may_be_absent = false;
+  std::map<std::string, std::string> environment;
+  std::string node;  // whose keys the environment overrides; empty for the only one
+  bool default_node_has_api = true;
 };
 
 struct Settings {
@@ -89,7 +100,8 @@ struct Settings {
   std::vector<HostGroup> host_groups;
   std::vector<NodeSettings> nodes;
   std::filesystem::path request_log;  // empty while it is off
-  std::filesystem::path file;         // that they were read from, if any
+  bool has_default_node = false;      // no [[node]] was given
+  SettingsSource source;
 };
 
 }  // namespace serene

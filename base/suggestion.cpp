@@ -31,7 +31,7 @@ std::string_view nearest(std::string_view word, const std::vector<std::string_vi
   std::string_view best;
   auto too_far = std::min<std::size_t>(typed.size(), 3);
   for (const auto choice : choices) {
-    if (const auto distance = edit_distance(typed, choice); distance < too_far) {
+    if (const auto distance = edit_distance(typed, lower_case(choice)); distance < too_far) {
       best = choice;
       too_far = distance;
     }

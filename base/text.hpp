@@ -8,6 +8,7 @@ namespace serene {
 
 // Letter case and white space here are ASCII's, as in the protocols.
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 bool equals_ignoring_case(std::string_view left, std::string_view right);
 std::string_view trimmed(std::string_view text);
 

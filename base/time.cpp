@@ -40,6 +40,7 @@ std::string describe(Duration duration) {
 }
 
 std::string spell_exactly(Duration duration) {
+  if (duration == 0ms) return "0s";
   using Unit = std::pair<Duration, char>;
   for (const auto& [length, letter] : {Unit{one_day, 'd'}, {1h, 'h'}, {1min, 'm'}, {1s, 's'}}) {
     if (duration % length == 0ms) return fmt::format("{}{}", duration / length, letter);

@@ -20,6 +20,10 @@ std::string parameter_lines(const std::vector<Parameter>& parameters) {
   return lines;
 }
 
+std::string as_offered(const Parameter& parameter) {
+  return parameter.is_required() ? synopsis(parameter) : "[" + synopsis(parameter) + "]";
+}
+
 std::string command_lines(Place place) {
   std::string lines;
   std::optional<Topic> topic;
@@ -28,7 +32,7 @@ std::string command_lines(Place place) {
     topic = spec->topic;
     std::string term{spec->name};
     for (const auto& parameter : spec->parameters) {
-      if (parameter.is_positional()) term += " " + synopsis(parameter);
+      if (parameter.is_positional()) term += " " + as_offered(parameter);
     }
     lines += help_line(term, spec->help);
   }
@@ -38,7 +42,7 @@ std::string command_lines(Place place) {
 }  // namespace
 
 std::string synopsis(const Parameter& parameter) {
-  if (parameter.form == Form::positional) return std::string{parameter.placeholder};
+  if (parameter.takes_one_word()) return std::string{parameter.placeholder};
   if (parameter.is_positional()) return fmt::format("{}...", parameter.placeholder);
   if (parameter.form == Form::flag) return fmt::format("--{}", parameter.option_name());
   return fmt::format("--{} {}", parameter.option_name(), parameter.placeholder);
@@ -47,7 +51,7 @@ std::string synopsis(const Parameter& parameter) {
 std::string synopsis(const CommandSpec& spec) {
   std::string text{spec.name};
   for (const auto& parameter : spec.parameters) {
-    text += parameter.is_required() ? " " + synopsis(parameter) : " [" + synopsis(parameter) + "]";
+    text += " " + as_offered(parameter);
   }
   return text;
 }

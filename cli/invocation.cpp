@@ -131,7 +131,7 @@ void add_positionals(Invocation& call, std::deque<std::string> words) {
     while (parameter.is_positional() && !words.empty()) {
       add_value(call, parameter, words.front());
       words.pop_front();
-      if (parameter.form == Form::positional) break;
+      if (parameter.takes_one_word()) break;
     }
     if (parameter.is_required() && !call.has(parameter.option_name())) {
       refuse("{} is missing; usage: {}", synopsis(parameter), synopsis(*call.spec));
@@ -152,15 +152,6 @@ std::vector<std::string> Invocation::values(std::string_view name) const {
 std::string Invocation::value_or(std::string_view name, std::string_view fallback) const {
   const auto found = given.find(name);
   return found == given.end() ? std::string{fallback} : found->second.front();
-}
-
-std::string Invocation::config_file() const {
-  constexpr auto here = "cluster.conf";
-  constexpr auto installed = "/etc/serenebot/cluster.conf";
-  std::error_code ignored;
-  const bool use_installed =
-      !std::filesystem::exists(here, ignored) && std::filesystem::exists(installed, ignored);
-  return value_or("config", use_installed ? installed : here);
 }
 
 Arguments Invocation::arguments() const {

@@ -19,9 +19,6 @@ struct Invocation {
   std::string value_or(std::string_view name, std::string_view fallback) const;
   std::string value(std::string_view name) const { return value_or(name, ""); }
 
-  // --config, else the current folder's cluster.conf, else the installed one.
-  std::string config_file() const;
-
   // The values of the command's own parameters.
   Arguments arguments() const;
 };

@@ -1,14 +1,15 @@
 include(GNUInstallDirs)
 
-# The manual page, the completion and the OpenAPI file come from the commands' declarations.
-add_executable(write_reference main.cpp manual_page.cpp completion.cpp)
+# These files come from the declarations of the commands and the table of settings.
+add_executable(write_reference main.cpp manual_page.cpp completion.cpp settings_reference.cpp)
 target_link_libraries(write_reference PRIVATE cli)
 target_compile_definitions(write_reference PRIVATE SERENE_VERSION="${PROJECT_VERSION}")
 set(manual ${CMAKE_CURRENT_BINARY_DIR}/serenebot.1)
 set(completion ${CMAKE_CURRENT_BINARY_DIR}/serenebot.bash)
 set(openapi ${PROJECT_BINARY_DIR}/openapi.json)
-add_custom_command(OUTPUT ${manual} ${manual}.gz ${completion} ${openapi}
-                   COMMAND write_reference ${manual} ${completion} ${openapi}
+set(settings ${PROJECT_BINARY_DIR}/settings.md)
+add_custom_command(OUTPUT ${manual} ${manual}.gz ${completion} ${openapi} ${settings}
+                   COMMAND write_reference ${manual} ${completion} ${openapi} ${settings}
                    COMMAND gzip -9 --no-name --keep --force ${manual}
                    DEPENDS write_reference)
 add_custom_target(reference DEPENDS ${manual}.gz ${completion})

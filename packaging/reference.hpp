@@ -10,4 +10,7 @@ std::string manual_page();
 // A script for bash-completion.
 std::string bash_completion();
 
+// The tables that end docs/configuration.md.
+std::string settings_reference();
+
 }  // namespace serene

@@ -3,23 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+
+#include "base/config/changes.hpp"
 #include "base/text.hpp"
 
 namespace serene {
 namespace {
-
-std::string exactly(Duration duration) {
-  return fmt::format("{}s", std::chrono::duration<double>{duration}.count());
-}
-
-std::string describe_groups(const Settings& settings) {
-  std::set<std::string> groups;
-  for (const auto& [suffix, gap] : settings.host_groups) {
-    groups.insert(gap ? suffix + " " + exactly(*gap) : suffix);
-  }
-  return fmt::format("{}", fmt::join(groups, ", "));
-}
 
 std::optional<std::string> unlisted(const Member& member, const Member& by) {
   for (const auto& address : {member.egress, member.ipv6_egress}) {
@@ -33,15 +22,9 @@ std::optional<std::string> unlisted(const Member& member, const Member& by) {
 }  // namespace
 
 Member describe_member(const Settings& settings, const NodeSettings& node, Duration lease) {
-  const auto& bot = settings.bot;
-  Member member{.egress = node.egress,
-                .shared_settings = {{"protocol version", std::to_string(protocol_version)},
-                                    {"lease", exactly(lease)},
-                                    {"[bot] name", bot.name},
-                                    {"[bot] version", bot.version},
-                                    {"[bot] url", bot.url},
-                                    {"[fetch] host_gap", exactly(settings.fetch.host_gap)},
-                                    {"[[host_group]]", describe_groups(settings)}}};
+  Member member{.egress = node.egress, .shared_settings = agreed_values(settings)};
+  member.shared_settings.insert(
+      {{"protocol version", std::to_string(protocol_version)}, {"lease", spell_exactly(lease)}});
   member.ipv6_egress = node.ipv6_egress;
   for (const auto& each : settings.nodes) {
     member.listed_egresses.push_back(each.egress);

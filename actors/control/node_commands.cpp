@@ -17,9 +17,9 @@ using Nodes = std::vector<view::Node>;
 // A listener on every interface is reached at the host by which the node's peers know it.
 std::string api_address(const NodeSettings& node) {
   if (!node.api) return "";
-  const bool is_everywhere = node.api->host == "0.0.0.0" || node.api->host == "::";
-  return to_text(is_everywhere && node.address ? Endpoint{node.address->host, node.api->port}
-                                               : *node.api);
+  return to_text(is_unspecified(node.api->host) && node.address
+                     ? Endpoint{node.address->host, node.api->port}
+                     : *node.api);
 }
 
 // Each node has listed all its settings.
@@ -44,7 +44,7 @@ void gather_nodes(const BasicCall& call, bool only_this_node,
                                       : view::Node{.name = node->name,
                                                    .egress = node->egress,
                                                    .trouble = reply.error().message});
-                nodes.back().api = api_address(*node);
+                if (!reply) nodes.back().api = api_address(*node);
                 nodes.back().ipv6_egress = node->ipv6_egress;
               }
               keep_only_differing_settings(nodes);
@@ -72,7 +72,7 @@ void route_nodes(const Call<ListNodes>& call) {
 void show_node(const Call<ListNodes>& call, const ClusterReport& cluster) {
   const auto& node = call.node();
   std::vector<std::string> settings;
-  for (const auto& [name, value] : values_of(node.settings(), /*with_paths=*/false))
+  for (const auto& [name, value] : compared_values(node.settings()))
     settings.push_back(fmt::format("{} = {}", name, in_quotes(value)));
   const auto is_ours = [&](const auto& lost) {
     return node.ownership.owner(lost.first) == node.self.name;
@@ -89,6 +89,7 @@ void show_node(const Call<ListNodes>& call, const ClusterReport& cluster) {
                .moving_shards = cluster.moving_shards,
                .replication_lag_seconds = cluster.replication_lag,
                .replicated_bytes = cluster.replicated_bytes,
+               .api = api_address(node.self),
                .differing_settings = std::move(settings),
                .given_up_shards =
                    static_cast<std::size_t>(std::ranges::count_if(cluster.losses, is_ours))});

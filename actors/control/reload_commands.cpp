@@ -35,8 +35,7 @@ void route_reload(const Call<Reload>& call) {
 void serve_reload(const Call<Reload>& call) {
   auto& node = call.node();
   const auto& running = node.settings();
-  if (running.file.empty()) throw Failure{ErrorCode::bad_config, "it was started without a file"};
-  const auto wanted = read_settings(running.file);
+  const auto wanted = read_settings(running.source);
   auto next = reloaded(running, wanted);
   const view::Reloaded outcome{node.self.name, differences(running, next),
                                differences(next, wanted)};

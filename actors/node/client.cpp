@@ -4,6 +4,7 @@
 
 #include "actors/node/live.hpp"
 #include "actors/node/node.hpp"
+#include "actors/node/noted_address.hpp"
 #include "actors/node/tls_system.hpp"
 
 namespace serene {
@@ -17,12 +18,25 @@ struct Connection {
   RpcServerActor rpc_server;
 };
 
+Error not_running(const NodeSettings& default_node) {
+  return {ErrorCode::no_node,
+          fmt::format("no node is running on {}; start one with `serenebot node`, or name a "
+                      "configuration with --config FILE",
+                      default_node.data.parent_path().string())};
+}
+
+TlsIdentity identity_for(const Settings& settings) {
+  // The default node makes the secrets at its first start, so their lack is not the problem.
+  if (!address_of(settings.nodes.front())) throw Failure{not_running(settings.nodes.front())};
+  return operator_identity(settings.secrets);
+}
+
 }  // namespace
 
 struct Client::Parts {
   Parts(const Settings& settings, const std::string& only_node)
       : nodes{only_node.empty() ? settings.nodes : std::vector{node_named(settings, only_node)}},
-        system{operator_identity(settings.secrets)} {}
+        system{identity_for(settings)} {}
 
   // The current connection, or a new one if that is the one that failed.
   Result<Connection> connect(const RpcServerActor& failed) {
@@ -34,8 +48,10 @@ struct Client::Parts {
     current = {};
     std::vector<std::string> problems;
     for (const auto& each : nodes) {
-      const auto rpc_server = system.connect(each.address.value());
+      const auto address = address_of(each);
+      const auto rpc_server = address ? system.connect(*address) : fail(not_running(each));
       if (rpc_server) return current = {each.name, *rpc_server};
+      if (!address) return fail(rpc_server.error());
       problems.push_back(fmt::format("{} at {}", each.name, rpc_server.error().message));
     }
     return fail(ErrorCode::no_node,

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/node/live.hpp"
+#include "actors/node/noted_address.hpp"
 #include "actors/node/tls_system.hpp"
 #include "base/text.hpp"
 #include "net/etcd/etcd.hpp"
@@ -48,6 +49,23 @@ void require_source_addresses(const NodeSettings& node) {
   }
 }
 
+// The default node keeps its data one folder deeper than `data` says, so the two are easily mixed
+// up.
+void refuse_misplaced_store(const NodeSettings& node) {
+  const auto holds_store = [](const std::filesystem::path& folder) {
+    std::error_code ignored;
+    return exists(folder / "CURRENT", ignored);
+  };
+  for (const auto& folder : {node.data, store_folder(store_folder(node.data))}) {
+    if (!holds_store(folder) || holds_store(store_folder(node.data))) continue;
+    throw Failure{ErrorCode::bad_config,
+                  fmt::format("node {} would start empty in {}, though {} holds a store; to use "
+                              "that, list the node with data = {} and no SERENEBOT_NODE_DATA",
+                              node.name, store_folder(node.data).string(), folder.string(),
+                              in_quotes(folder.parent_path().string()))};
+  }
+}
+
 // Half of the budget is for responses, and half for parsing and writing them.
 FetchSettings with_half_the_memory(FetchSettings settings) {
   settings.memory_budget /= 2;
@@ -55,15 +73,15 @@ FetchSettings with_half_the_memory(FetchSettings settings) {
 }
 
 // Everything that can be refused is refused before the store is created.
-std::optional<TlsIdentity> checked_identity(const Settings& settings, const NodeSettings& node) {
+TlsIdentity checked_identity(const Settings& settings, const NodeSettings& node) {
   require_source_addresses(node);
-  auto identity =
-      node.address ? std::optional{node_identity(settings.secrets, node.name)} : std::nullopt;
+  refuse_misplaced_store(node);
+  auto identity = node_identity(settings.secrets, node.name);
   if (!load_key_ring(settings.secrets) && settings.nodes.size() == 1) {
     throw Failure{ErrorCode::bad_config,
                   key_ring_file(settings.secrets).string() + " is missing; run `serenebot init`"};
   }
-  for (const auto& listener : {node.address, node.api, node.public_pages}) {
+  for (const auto& listener : {node.listen, node.api, node.public_pages}) {
     if (listener) TlsSystem::require_free(*listener);
   }
   return identity;
@@ -105,14 +123,15 @@ struct Node::Parts {
   std::unique_ptr<Disk> disk;
   TlsDialer dialer{system};
   NodeActors actors;
+  std::optional<Descriptor> address_note;
 };
 
 Node::Node(const Settings& settings, const std::string& name)
     : parts_{std::make_unique<Parts>(settings, node_named(settings, name))} {
   value_or_throw(await(parts_->actors, Hello{}));
-  if (const auto& address = node_named(settings, name).address) {
-    parts_->system.publish(parts_->actors.rpc_server(), *address);
-  }
+  const auto& own = node_named(settings, name);
+  const auto address = parts_->system.publish(parts_->actors.rpc_server(), own.listen.value());
+  if (!own.address) parts_->address_note.emplace(note_address(own, address));
 }
 
 Node::~Node() {

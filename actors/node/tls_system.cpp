@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "actors/node/tls_links.hpp"
+#include "base/config/values.hpp"
 #include "net/tls/listener.hpp"
 
 namespace serene {
@@ -21,14 +22,9 @@ namespace {
 constexpr auto connect_time = 3s;
 constexpr int connect_attempts = 3;
 
-std::string text_of(const Endpoint& address) {
-  const bool is_ipv6 = address.host.find(':') != std::string::npos;
-  return fmt::format(fmt::runtime(is_ipv6 ? "[{}]:{}" : "{}:{}"), address.host, address.port);
-}
-
 [[noreturn]] void cannot_listen(const Endpoint& address, std::string_view cause) {
   throw Failure{ErrorCode::unavailable,
-                fmt::format("cannot listen on {}: {}", text_of(address), cause)};
+                fmt::format("cannot listen on {}: {}", to_text(address), cause)};
 }
 
 // The actor that speaks CAF's protocol over every connection.
@@ -83,11 +79,14 @@ void TlsSystem::require_free(const Endpoint& address) {
   if (error != 0) cannot_listen(address, std::generic_category().message(error));
 }
 
-void TlsSystem::publish(const RpcServerActor& rpc_server, const Endpoint& address) {
+Endpoint TlsSystem::publish(const RpcServerActor& rpc_server, Endpoint address) {
   const auto opened = caf::io::network::new_tcp_acceptor_impl(address.port, address.host.c_str(),
                                                               /*reuse_addr=*/true);
   if (!opened) cannot_listen(address, system_->render(opened.error()));
   Descriptor socket{*opened};
+  const auto port = caf::io::network::local_port_of_fd(socket.get());
+  if (!port) cannot_listen(address, system_->render(port.error()));
+  address.port = *port;
   const auto doorman = caf::make_counted<Doorman>(*system_, socket.get(), address);
   const caf::scoped_actor self{*system_, /*hide=*/true};
   self->request(broker_of(*system_), caf::infinite, caf::publish_atom::value,
@@ -98,11 +97,12 @@ void TlsSystem::publish(const RpcServerActor& rpc_server, const Endpoint& addres
                [&](const caf::error& error) { cannot_listen(address, system_->render(error)); });
   listener_ = std::make_unique<TlsListener>(std::move(socket), identity_.value(),
                                             std::bind_front(&Doorman::admit, doorman));
+  return address;
 }
 
 Result<RpcServerActor> TlsSystem::connect(const Endpoint& address) {
   const auto no_node = [&](const std::string& cause) {
-    return fail(ErrorCode::no_node, text_of(address) + ": " + cause);
+    return fail(ErrorCode::no_node, to_text(address) + ": " + cause);
   };
   Result<RpcServerActor> rpc_server = no_node("the node refused the connection");
   const caf::scoped_actor self{*system_, /*hide=*/true};

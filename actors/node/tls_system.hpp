@@ -24,7 +24,8 @@ class TlsSystem {
 
   // Throws Failure if the address cannot be listened on.
   static void require_free(const Endpoint& address);
-  void publish(const RpcServerActor& rpc_server, const Endpoint& address);
+  // Gives the address with the port that was bound.
+  Endpoint publish(const RpcServerActor& rpc_server, Endpoint address);
 
   // Blocks for a few seconds at most.
   Result<RpcServerActor> connect(const Endpoint& address);

@@ -10,8 +10,11 @@ namespace serene {
 // Each setting's value, by a name such as "[fetch] min_interval".
 using SettingValues = std::map<std::string, std::string>;
 
-// Paths are left out unless asked for, since they may well differ between machines.
-SettingValues values_of(const Settings& settings, bool with_paths);
+// Those that are meant to be the same on every node.
+SettingValues compared_values(const Settings& settings);
+
+// Those of them without which a node may not join the others.
+SettingValues agreed_values(const Settings& settings);
 
 // The names of the settings that differ.
 std::vector<std::string> differences(const Settings& before, const Settings& after);

@@ -25,6 +25,16 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   return std::nullopt;
 }
 
+std::string spell_size(std::uint64_t bytes) {
+  std::string_view unit = "B";
+  for (const auto* larger : {"KB", "MB", "GB", "TB"}) {
+    if (bytes % 1000 != 0) break;
+    bytes /= 1000;
+    unit = larger;
+  }
+  return fmt::format("{}{}", bytes, unit);
+}
+
 std::optional<Endpoint> parse_endpoint(std::string_view text) {
   const auto colon = text.rfind(':');
   if (colon == std::string_view::npos) return std::nullopt;
@@ -53,6 +63,10 @@ std::optional<std::string> parse_host_name(std::string_view text) {
   if (text.find_first_of(":/?#") != std::string_view::npos) return std::nullopt;
   const auto url = Url::parse(fmt::format("http://{}/", text));
   return url ? std::optional{url->host()} : std::nullopt;
+}
+
+bool is_unspecified(std::string_view host) {
+  return host.find_first_not_of("0.:") == std::string_view::npos;
 }
 
 bool is_loopback(std::string_view host) {

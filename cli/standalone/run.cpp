@@ -10,6 +10,7 @@
 #include "cli/control/subscription_lists.hpp"
 #include "cli/signals.hpp"
 #include "cli/standalone/serving_node.hpp"
+#include "cli/standalone/settings.hpp"
 #include "cli/standalone/standalone.hpp"
 #include "messages/commands/stats.hpp"
 #include "net/signing/secrets.hpp"
@@ -47,18 +48,11 @@ Sources read_sources(const std::vector<std::string>& words, const Console& conso
 }
 
 Settings settings_for_run(const Invocation& call) {
-  auto settings = optional_settings(call);
-  if (!call.has("config")) {
-    const auto folder = fs::absolute(call.value_or("data", "serenebot-data")).lexically_normal();
-    settings.secrets = folder / "secrets";
-    settings.nodes.push_back({.name = "local", .data = folder / "store"});
-  } else if (call.has("data")) {
-    throw Failure{ErrorCode::usage,
-                  "with --config, the node's \"data\" key takes the place of --data"};
-  } else if (settings.nodes.size() > 1) {
+  auto settings = settings_for_one_off(call);
+  if (settings.nodes.size() > 1) {
     throw Failure{ErrorCode::bad_config,
                   fmt::format(R"({} has {} nodes and "run" is for one; use "node NAME" or "up")",
-                              call.config_file(), settings.nodes.size())};
+                              call.value("config"), settings.nodes.size())};
   }
   return settings;
 }
@@ -111,20 +105,15 @@ class Subscriber {
 }  // namespace
 
 int run_alone(const Invocation& call, const Console& console) {
-  if (call.has("config")) log_as_server(call);
   const auto settings = settings_for_run(call);
+  if (!settings.has_default_node) log_as_server(call);
   auto sources = read_sources(call.values("sources"), console);
   create_secrets(settings.secrets, node_names(settings));
 
   catch_stop_signals();
   ServingNode node{settings, settings.nodes.front()};
   const auto execute = node.executor();
-  if (!call.has("config")) {
-    console.note(fmt::format("note: fetching as {}, with a signing key that is not published.",
-                             settings.bot.user_agent()));
-    console.note(fmt::format("note: unless you are {}, set [bot] in a file and pass --config.",
-                             settings.bot.name));
-  }
+  note_borrowed_name(settings, console);
   for (auto& list : std::exchange(sources.to_import, {})) {
     const auto totals = import_feeds(execute, list, console);
     console.note(
@@ -133,7 +122,7 @@ int run_alone(const Invocation& call, const Console& console) {
 
   const bool once = call.has("once");
   Subscriber subscriber{execute, std::move(sources.to_subscribe), console};
-  EventPrinter events{execute, {{"consumer", "run"}}, console};
+  EventPrinter events{execute, {{"consumer", consumer_of_run}}, console};
   while (!stop_requested()) {
     node.throw_if_failed();
     if (subscriber.done()) node.follow_the_clock();

@@ -17,6 +17,7 @@ class ServingNode {
   // Valid while this lives.
   Execute executor();
 
+  const Settings& settings() const { return node_->settings(); }
   void throw_if_failed() const;
 
   // Starts afresh if the machine's clock has been set. No other thread may be using the executor.

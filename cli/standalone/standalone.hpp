@@ -18,6 +18,9 @@ struct StandaloneCommand {
 
 std::vector<StandaloneCommand> standalone_commands();
 
+// The name under which `run` reads events.
+constexpr auto consumer_of_run = "run";
+
 int run_alone(const Invocation& call, const Console& console);
 int run_init(const Invocation& call, const Console& console);
 int run_node(const Invocation& call, const Console& console);
@@ -35,7 +38,7 @@ Client connect(const Invocation& call);
 // Until this is called, only warnings and errors are logged, unless --log-level says otherwise.
 void log_as_server(const Invocation& call);
 
-// For `run` and `check`: the defaults with no nodes unless --config is given, and --allow-network.
-Settings optional_settings(const Invocation& call);
+// Tells someone who has set nothing up under whose name the bot fetches.
+void note_borrowed_name(const Settings& settings, const Console& console);
 
 }  // namespace serene

@@ -5,6 +5,7 @@
 
 #include "actors/node/node.hpp"
 #include "base/config/config.hpp"
+#include "base/config/given.hpp"
 #include "base/config/values.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -27,7 +28,7 @@ fs::path config_for_trial(const Invocation& call) {
   if (call.has("config") && call.has("data")) {
     throw Failure{ErrorCode::usage, "give --config or --data, not both"};
   }
-  if (call.has("config")) return call.config_file();
+  if (call.has("config")) return call.value("config");
   auto file = fs::path{call.value_or("data", "serenebot-data/trial")} / "cluster.conf";
   if (!fs::exists(file)) {
     fs::create_directories(file.parent_path());
@@ -134,7 +135,15 @@ void supervise(std::optional<Child>& etcd, std::list<Child>& nodes, const Consol
 
 int run_trial_cluster(const Invocation& call, const Console& console) {
   const auto config = config_for_trial(call);
-  const auto settings = read_settings(config);
+  // The nodes inherit the environment, and would all take what it says of one.
+  for (const auto& [name, value] : process_environment()) {
+    if (name.starts_with("SERENEBOT_NODE_")) unsetenv(name.c_str());
+  }
+  const auto settings = read_settings({.file = config, .environment = process_environment()});
+  if (settings.has_default_node) {
+    throw Failure{ErrorCode::bad_config,
+                  config.string() + R"( has no [[node]]; run its one node with "serenebot node")"};
+  }
   create_secrets(settings.secrets, node_names(settings));
   console.note(fmt::format("Starting the cluster of {}", config.string()));
 

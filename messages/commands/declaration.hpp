@@ -23,8 +23,9 @@ using Arguments = std::map<std::string, std::string, std::less<>>;
 constexpr std::string_view null_argument = "null";
 
 enum class Form : std::uint8_t {
-  positional,       // required
-  positionals,      // the remaining words: one or more
+  positional,   // required
+  positionals,  // the remaining words: one or more
+  optional_positional,
   any_positionals,  // the remaining words: perhaps none
   option,           // --name VALUE
   required_option,
@@ -53,6 +54,9 @@ struct Parameter {
   void (*assign)(std::any& request, const std::string& value) = nullptr;
 
   bool is_positional() const { return form <= Form::any_positionals; }
+  bool takes_one_word() const {
+    return form == Form::positional || form == Form::optional_positional;
+  }
   bool is_required() const { return form <= Form::positionals || form == Form::required_option; }
   std::string_view option_name() const { return spelling.empty() ? name : spelling; }
 };

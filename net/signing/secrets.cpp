@@ -91,7 +91,7 @@ class SecretsMaker {
   }
 
   void add_token() {
-    const auto file = dir_ / "api.token";
+    const auto file = api_token_file(dir_);
     if (is_present(file)) return;
     write(file, to_base64(random_bytes(token_bytes), Base64::url) + "\n", LockedFolder::owner_only);
   }
@@ -183,9 +183,13 @@ TlsIdentity operator_identity(const path& dir) {
   return checked(files_of(dir, "operator"));
 }
 
+path api_token_file(const path& dir) {
+  return dir / "api.token";
+}
+
 std::string read_api_token(const path& dir) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const auto file = dir / "api.token";
+  const auto file = api_token_file(dir);
   auto content = read_required(file);
   if (content.starts_with(byte_order_mark)) content.erase(0, byte_order_mark.size());
   std::string token{trimmed(content)};

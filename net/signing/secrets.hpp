@@ -25,6 +25,7 @@ struct TlsIdentity {
 TlsIdentity node_identity(const std::filesystem::path& dir, const std::string& name);
 TlsIdentity operator_identity(const std::filesystem::path& dir);
 
+std::filesystem::path api_token_file(const std::filesystem::path& dir);
 // Without surrounding space. Throws Failure (bad_config) if it is missing or empty.
 std::string read_api_token(const std::filesystem::path& dir);
 

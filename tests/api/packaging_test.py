@@ -36,6 +36,21 @@ class Installed(unittest.TestCase):
         self.assertEqual(re.search(r"^## (.*)", changelog, re.MULTILINE)[1],
                          output(self.program, "--version").split()[-1])
 
+    def test_the_manual_ends_with_the_table_of_settings(self):
+        manual = (ROOT / "docs/configuration.md").read_text()
+        self.assertEqual(manual[manual.index("\n## [") + 1:], (BUILD / "settings.md").read_text(),
+                         "run ./dev reference")
+
+    def test_cmake_names_every_library_that_is_missing(self):
+        compiler = re.search(r"^CMAKE_CXX_COMPILER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(),
+                             re.MULTILINE)[1]
+        done = subprocess.run(
+            ["cmake", "-S", ROOT, "-B", self.folder / "build", "-G", "Ninja",
+             "-DCMAKE_DISABLE_FIND_PACKAGE_simdjson=ON"], capture_output=True, text=True,
+            env=os.environ | {"CXX": compiler, "PKG_CONFIG_LIBDIR": str(self.folder)})
+        self.assertNotEqual(done.returncode, 0)
+        self.assertRegex(done.stderr, r"(?s)simdjson \(libsimdjson-dev\).*libpsl \(libpsl-dev\)")
+
     def test_the_example_configuration_is_valid(self):
         example = (self.prefix / "share/serenebot/cluster.conf").read_text()
         (self.folder / "example.conf").write_text(example.replace("/var/lib/serenebot/", ""))

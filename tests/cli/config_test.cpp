@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "base/config/changes.hpp"
+#include "base/config/table.hpp"
+#include "base/config/values.hpp"
 #include "base/error.hpp"
 #include "cli/standalone/trial_config.hpp"
 
@@ -10,6 +13,10 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Pair;
+using testing::StartsWith;
+using testing::UnorderedElementsAre;
+using testing::UnorderedElementsAreArray;
 
 const std::string one_node = R"([[node]]
 name = "a"
@@ -18,13 +25,17 @@ egress = "192.0.2.1"
 data = "data/a"
 )";
 
-Settings parse(const std::string& text) {
-  return parse_settings(text, "/etc/bot/cluster.conf");
+using Environment = std::map<std::string, std::string>;
+
+Settings parse(const std::string& text, const Environment& environment = {},
+               const std::string& node = "") {
+  return parse_settings(
+      text, {.file = "/etc/bot/cluster.conf", .environment = environment, .node = node});
 }
 
-std::string refusal(const std::string& text) {
+std::string refusal(const std::string& text, const Environment& environment = {}) {
   try {
-    parse(text);
+    parse(text, environment);
   } catch (const Failure& failure) {
     EXPECT_EQ(failure.error().code, ErrorCode::bad_config);
     return failure.what();
@@ -117,7 +128,7 @@ TEST(Config, P17SocketsBindToTheEgressAddressUnlessToldOtherwise) {
 
 TEST(Config, P17TheShippedFileHasTheProductionAddresses) {
   std::vector<std::string> addresses;
-  for (const auto& node : read_settings(SERENE_SOURCE_DIR "/cluster.conf").nodes) {
+  for (const auto& node : read_settings({SERENE_SOURCE_DIR "/cluster.conf"}).nodes) {
     addresses.push_back(node.bind);
   }
   EXPECT_THAT(addresses, ElementsAre("162.220.234.241", "152.55.180.242", "152.55.180.243"));
@@ -157,7 +168,7 @@ TEST(Config, AMistakeGivesItsLineAndTheCure) {
   for (const auto& [mistake, message] : cases) {
     EXPECT_THAT(refusal(one_node + mistake), HasSubstr(message));
   }
-  EXPECT_THAT(refusal(""), HasSubstr("add a [[node]]"));
+  EXPECT_THAT(refusal("[cluster]\netcd = ['http://127.0.0.1:2379']"), HasSubstr("add a [[node]]"));
   const std::string one = R"("192.0.2.1")";
   const auto both = parse(replaced(one_node, one, R"(["2001:db8::1", "192.0.2.1"])")).nodes.at(0);
   EXPECT_EQ(both.bind + " " + both.ipv6_bind, "192.0.2.1 2001:db8::1");
@@ -186,6 +197,99 @@ TEST(Config, SeveralNodesNeedEtcdAndMustNotClash) {
   EXPECT_THAT(refusal(etcd + one_node + one_node), HasSubstr(R"(already a node "a")"));
   EXPECT_THAT(refusal(etcd + one_node + same_folder), HasSubstr("already uses this folder"));
   EXPECT_EQ(refusal(etcd + one_node + replaced(same_folder, "127.0.0.1", "10.0.0.2")), "accepted");
+}
+
+TEST(Config, WithNoNodeThereIsOneThatKeepsAllInOneFolderHere) {
+  const auto settings = parse("[bot]\nname = 'Mine'");
+  const auto& node = configured_node(settings, "");
+  const auto folder = std::filesystem::current_path() / "serenebot-data";
+  EXPECT_EQ(settings.bot.name, "Mine");
+  EXPECT_EQ(settings.secrets, folder / "secrets");
+  EXPECT_EQ(node.data, folder / "store");
+  EXPECT_EQ(to_text(node.api.value()), "127.0.0.1:8201");
+  EXPECT_EQ(node.listen.value().host, "127.0.0.1");
+  EXPECT_EQ(node.egress + node.bind + node.on_demand_bind, "");
+  EXPECT_THROW(configured_node(settings, "a"), Failure) << "its file is not here";
+
+  const auto moved = parse("", {{"SERENEBOT_NODE_DATA", "/srv/bot"}});
+  EXPECT_EQ(moved.secrets, "/srv/bot/secrets");
+  EXPECT_EQ(moved.nodes.at(0).data, "/srv/bot/store");
+}
+
+TEST(Config, TheEnvironmentOverridesTheFile) {
+  const auto settings =
+      parse(one_node + "[fetch]\nallow_networks = ['10.9.0.0/16']\nhost_gap = '3s'",
+            {{"SERENEBOT_FETCH_ALLOW_NETWORKS", "127.0.0.0/8, 10.1.0.0/16,\r"},
+             {"SERENEBOT_FETCH_HOST_GAP", ""},
+             {"SERENEBOT_BOT_URL", "https://bot.example/a,b"},
+             {"SERENEBOT_LOG_REQUESTS", "requests.log"},
+             {"SERENEBOT_NODE_EGRESS", "192.0.2.7"},
+             {"SERENEBOT_SERVICE_HOST", "another program's"}});
+  EXPECT_THAT(settings.fetch.allow_networks, ElementsAre("127.0.0.0/8", "10.1.0.0/16"));
+  EXPECT_EQ(settings.fetch.host_gap, 3s);
+  EXPECT_EQ(settings.bot.url, "https://bot.example/a,b");
+  EXPECT_EQ(settings.request_log, std::filesystem::current_path() / "requests.log");
+  EXPECT_EQ(settings.nodes.at(0).bind, "192.0.2.7") << "P17";
+}
+
+TEST(Config, ANodesVariablesConcernOnlyTheNodeThatIsRun) {
+  const auto settings = parse(trial_config(), {{"SERENEBOT_NODE_API", "0.0.0.0:81"}}, "b");
+  EXPECT_EQ(settings.nodes.at(0).api->host, "127.0.0.1");
+  EXPECT_EQ(settings.nodes.at(1).api->host, "0.0.0.0");
+  EXPECT_THROW(configured_node(settings, ""), Failure);
+}
+
+TEST(Config, AMistakeInTheEnvironmentNamesItsVariable) {
+  EXPECT_THAT(refusal("", {{"SERENEBOT_FETCH_HOST_GAP", "1"}}),
+              StartsWith("SERENEBOT_FETCH_HOST_GAP: host_gap must be a duration"));
+  EXPECT_THAT(
+      refusal("", {{"SERENEBOT_FETCH_ALLOW_NETWORKS", "10.0.0.0/8,x"}}),
+      HasSubstr(R"(each item of allow_networks must be a network such as "10.0.0.0/8", not "x")"));
+  EXPECT_THAT(refusal("", {{"SERENEBOT_CLUSTER_ETCD_USER", "bot"}}),
+              StartsWith(R"(SERENEBOT_CLUSTER_ETCD_USER: [cluster] needs "etcd_password_file")"));
+  for (const auto* slip : {"SERENEBOT_FETCH_HOSTGAP", "SERENEBOT_FECTH_HOST_GAP"})
+    EXPECT_THAT(refusal("", {{slip, "1s"}}),
+                HasSubstr(R"(did you mean "SERENEBOT_FETCH_HOST_GAP"?)"));
+  EXPECT_THAT(refusal("", {{"SERENEBOT_FETCH_SPEED", "1"}}), HasSubstr("no such setting"));
+}
+
+TEST(Config, ANodeBindsItsAddressUnlessToldToListenElsewhere) {
+  EXPECT_EQ(to_text(parse(one_node).nodes.at(0).listen.value()), "127.0.0.1:4201");
+  const auto node = parse(one_node + "listen = '0.0.0.0:4000'").nodes.at(0);
+  EXPECT_EQ(to_text(node.listen.value()), "0.0.0.0:4000");
+  EXPECT_EQ(to_text(node.address.value()), "127.0.0.1:4201");
+}
+
+TEST(Config, AReloadAppliesOrReportsEverySetting) {
+  const auto running = parse(one_node);
+  const auto wanted = read_settings({SERENE_SOURCE_DIR "/tests/cli/no_defaults.conf"});
+  const auto next = reloaded(running, wanted);
+  auto mentioned = differences(running, next);
+  EXPECT_THAT(mentioned, UnorderedElementsAre("[fetch] host_gap", "[fetch] min_interval",
+                                              "[fetch] max_interval", "[fetch] usual_interval",
+                                              "[fetch] shortest_interval", "[events] retention",
+                                              "[events] disk_budget", "[content] embed_hosts",
+                                              "[log] requests"));
+  std::ranges::copy(differences(next, wanted), std::back_inserter(mentioned));
+
+  std::vector<std::string> all{"[[host_group]]"};
+  for (const auto& section : settings_table().sections) {
+    for (const auto& setting : section.settings)
+      all.push_back(section.names().title().append(" ").append(setting.key));
+  }
+  for (const auto& setting : settings_table().node.settings) {
+    if (setting.key != "name") all.push_back(std::string{"[[node]] a "}.append(setting.key));
+  }
+  EXPECT_THAT(mentioned, UnorderedElementsAreArray(all));
+  EXPECT_EQ(reloaded(wanted, running).fetch.host_gap, wanted.fetch.host_gap) << "it has etcd";
+}
+
+TEST(Config, NodesMustAgreeOnWhatPublishersWouldNotice) {
+  EXPECT_THAT(
+      agreed_values(parse("[[host_group]]\nsuffix = 'a.example'\ngap = '1500ms'")),
+      ElementsAre(Pair("[[host_group]]", "a.example 1500ms"), Pair("[bot] name", "SereneReader"),
+                  Pair("[bot] url", "https://serenereader.com/bot"), Pair("[bot] version", "1.0"),
+                  Pair("[fetch] host_gap", "1s")));
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ struct Cluster::State {
           etcd{process, state.etcd, [&machine] { return machine.etcd_cuts > 0; }},
           transport{state.internet.transport_for(process)},
           actors{state.world.time.system(),
-                 read_settings(machine.configure(state.world)),
+                 read_settings({machine.configure(state.world)}),
                  std::to_string(node),
                  {.clock = clock,
                   .transport = *transport,
