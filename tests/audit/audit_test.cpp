@@ -217,6 +217,18 @@ TEST_F(Audit, P14OnlyARedirectToAPausedHostBringsBackTheRulesFromBeforeAServerEr
   EXPECT_THAT(broken(), IsEmpty());
 }
 
+TEST_F(Audit, P12AnAnswerCountsUntilItIsLostThoughItsHopIsMadeAgain) {
+  request(2 * day, site + "/robots.txt", 301).response_headers["location"] = "https://b.test/rules";
+  request(2 * day + 10, "https://b.test/rules", 200);
+  log.faults = {{"crash", 2 * day + 10.6, 2 * day + 15}};
+  request(2 * day + 40, "https://b.test/rules", 200).text = "User-agent: *";
+  auto& between = poll(2 * day + 20);
+  EXPECT_THAT(broken(), IsEmpty());
+  between.end = between.at = 2 * day + 5;
+  key.sign(between);
+  EXPECT_THAT(broken(), ElementsAre("P12"));
+}
+
 TEST_F(Audit, P15AFetchForASecondSubscriber) {
   log.calls.push_back({10, 12, "subscribe", feed_url});
   poll(11);
@@ -488,6 +500,18 @@ TEST_F(Audit, ALatePollIsExcusedOnlyFromWhatCameDuringTheFreeze) {
   other.end = other.at = 1950;
   key.sign(other);
   EXPECT_THAT(broken(), ElementsAre("P15", "P3"));
+}
+
+TEST_F(Audit, ALatePreviewIsExcusedOnlyFromWhatCameDuringTheFreeze) {
+  const auto url = site + "/catalogued";
+  log.calls.push_back({.at = 30, .end = 102, .name = "preview", .url = url, .from_store = false});
+  freeze(50, 100);
+  expect_limit("P15", 40, 60, [&](Seconds at) {
+    auto& other = request(at, url, 200);
+    other.from = "152.55.180.242";
+    other.feed = {.entries = {{"1", "One"}}};
+    request(100.1, url, 200);
+  });
 }
 
 TEST_F(Audit, ALatePageIsExcusedOnlyFromWhatCameDuringTheFreeze) {

@@ -204,7 +204,8 @@ class Polls {
       failures_ = 0;
     }
     if (evidence_.may_be_poll(visit)) return;
-    if (last_preview_ != nullptr && early(visit, last_preview_->at() + day) &&
+    if (last_preview_ != nullptr && last_preview_->at() <= visit.decided() &&
+        early(visit, last_preview_->at() + day) &&
         !called_since(last_preview_, "unsubscribe", visit)) {
       findings_.broken("P15", *visit.hops.front(), "a preview fetched entries that were stored");
     }

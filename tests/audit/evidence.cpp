@@ -109,7 +109,15 @@ Evidence::Evidence(Log seen) : log{sorted(std::move(seen))} {
   explain_requests(*this);
   for (const auto& visit : visits) {
     if (is_feed(visit.purpose)) feed_visits[visit.subject].push_back(&visit);
-    if (visit.purpose == Purpose::robots) learn_robots(visit);
+    if (visit.purpose != Purpose::robots) continue;
+    // A last hop is made again if its answer is lost, which the bot may first have acted on.
+    for (Visit earlier{visit.purpose, visit.subject};
+         earlier.hops.size() + 1 < visit.hops.size();) {
+      earlier.hops.push_back(visit.hops[earlier.hops.size()]);
+      if (earlier.last().status != 0 && redirect_target(earlier.last()).empty())
+        learn_robots(earlier);
+    }
+    learn_robots(visit);
   }
   for (auto& [origin, history] : robots) note_setbacks(origin, history);
 }
