@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "actors/cluster/cluster_state.hpp"
+#include "actors/runtime/clock_offset.hpp"
 #include "actors/scheduler/shard_clock.hpp"
 #include "base/probe.hpp"
 #include "base/text.hpp"
@@ -86,16 +87,28 @@ void ClockSync::settle_without_the_rest() {
           const auto name = row.key.substr(member_key(etcd, "").size());
           return name != node_.self.name && !heard_.contains(name);
         };
-        if (members && std::ranges::none_of(*members, is_unheard))
-          return settle(node_.clock_offset);
+        if (members && std::ranges::none_of(*members, is_unheard)) return settle_as_the_first();
         // One may have joined only just now, and is about to be heard.
         if (members && !std::exchange(has_waited_, true)) {
           give_up_at_ = node_.environment.clock.now() + node_.environment.timing.presence;
           return;
         }
-        settle(node_.store.read<Duration>(0, Table::identity, record_name)
-                   .value_or(node_.clock_offset));
+        settle(last_offset());
       }));
+}
+
+// A node that is still away may have the slowest clock, which the stored waits were measured by. A
+// larger offset than a ready node can have was that of a wrong clock, and is not worth keeping.
+void ClockSync::settle_as_the_first() {
+  const auto last = last_offset();
+  const bool was_ahead = last < node_.clock_offset.load() && last >= -largest_clock_offset &&
+                         node_.environment.clock.now() + last >= earliest_credible_;
+  probe<"a clock that was ahead starts without the slowest">(was_ahead && last <= -worth_telling);
+  settle(was_ahead ? last : node_.clock_offset.load());
+}
+
+Duration ClockSync::last_offset() const {
+  return node_.store.read<Duration>(0, Table::identity, record_name).value_or(node_.clock_offset);
 }
 
 void ClockSync::settle(Duration offset) {

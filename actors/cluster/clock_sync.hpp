@@ -13,7 +13,8 @@ namespace serene {
 //
 // Before it claims anything, a node adopts the time of those that are running. Nodes that start
 // together take the slowest of their clocks, leaving out any that is behind what the stores have
-// seen, unless all are. After that, one that drifts ahead is slowed down.
+// seen, unless all are. One that starts without the rest stays as far behind its machine as it was.
+// After that, one that drifts ahead is slowed down.
 class ClockSync {
  public:
   explicit ClockSync(Actor& peers) : self_{peers}, node_{peers.node()} {}
@@ -25,6 +26,8 @@ class ClockSync {
   void compare_with_peers();
   void compare(const std::string& peer, const ClockReading& reading, Duration round_trip);
   void settle_without_the_rest();
+  void settle_as_the_first();
+  Duration last_offset() const;
   void settle(Duration offset);
 
   Actor& self_;

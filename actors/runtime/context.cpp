@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "actors/runtime/clock_offset.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -51,7 +53,7 @@ std::optional<std::string> Context::trouble() const {
   // agree.
   if (const auto offset = std::min(std::chrono::abs(clock_offset.load()),
                                    std::chrono::abs(environment.clock.wall() - now()));
-      offset > 15min) {
+      offset > largest_clock_offset) {
     return fmt::format(
         "its machine's clock is {} from the cluster's time; correct the clocks, and then stop all "
         "the nodes before you start them",

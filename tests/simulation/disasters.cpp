@@ -94,14 +94,13 @@ void Disasters::two_nodes_stay_away() {
   wait(std::max(one, other));
 }
 
-// Without a running node to follow, one whose clock is ahead would shorten every wait.
 void Disasters::all_nodes_go_down() {
   const auto lease = cluster_.lease();
   Duration longest{};
   for (const auto node : nodes_) {
     const auto length =
         4 * lease + (dice_.percent(50) ? long_absence() : dice_.between(0ms, lease));
-    take_down(node, length, [=, this] { cluster_.machine(node).clock_error = {}; });
+    take_down(node, length, [] {});
     longest = std::max(longest, length);
     wait(dice_.percent(50) ? 0ms : dice_.between(0ms, lease * 3 / 2));
   }
