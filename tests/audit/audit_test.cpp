@@ -514,6 +514,15 @@ TEST_F(Audit, ALatePreviewIsExcusedOnlyFromWhatCameDuringTheFreeze) {
   });
 }
 
+TEST_F(Audit, ARobotsTxtThatCameDuringAFreezeLastsADayFromItsEnd) {
+  request(2 * day, site + "/robots.txt", 200);
+  freeze(2 * day + 0.1, 2 * day + hour);
+  poll(3 * day + hour);
+  EXPECT_THAT(broken(), IsEmpty());
+  log.faults.back().at = 2 * day + 10;
+  EXPECT_THAT(broken(), ElementsAre("P12"));
+}
+
 TEST_F(Audit, ALatePageIsExcusedOnlyFromWhatCameDuringTheFreeze) {
   freeze(50, 100);
   expect_limit("P6", 40, 60, [&](Seconds at) {
@@ -716,6 +725,18 @@ TEST_F(AuditOfReadiness, OnlyAFrozenNodeMayAskAgainWhileTheDiskIsFull) {
   log.faults.push_back(
       {.kind = "freeze", .at = 50, .until = 200, .address = "152.55.180.242", .node = "b"});
   EXPECT_THAT(broken(), IsEmpty());
+}
+
+TEST_F(AuditOfReadiness, AFirstAddMayWaitOnlyForAHandoverDuringItsCall) {
+  robots().text = "User-agent: *\nCrawl-delay: 30";
+  log.calls.push_back({200, 250, "subscribe", site + "/other", "http_error"});
+  request(240, site + "/other", 404);
+  for (const Seconds handover : {220, 100}) {
+    log.readiness.resize(2);
+    log.readiness.push_back({handover, "a", "ready", "", {}});
+    log.readiness.push_back({handover + 1, "b", "ready", "", {"a.test", "b.test"}});
+    EXPECT_EQ(broken().contains("P13"), handover < 200);
+  }
 }
 
 TEST_F(AuditOfReadiness, AFirstAddMayWaitForAMinuteAfterItsOwnNodesDiskWasFull) {

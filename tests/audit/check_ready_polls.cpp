@@ -25,12 +25,15 @@ class Schedule {
     const auto& answer = visit.last();
     const bool replaces = succeeded(visit) && visit.purpose != Purpose::preview &&
                           visit.purpose != Purpose::check && !evidence_.may_be_forgotten(visit);
+    // An older copy of the shard goes on counting from where it was.
+    if (evidence_.had_setback(feed_, {since_, visit.at()})) failures_ = most_failures_;
     if (replaces) {
       failures_ = 0;
       due_ = 0;
       places_ = {feed_};
     }
-    if (!succeeded(visit) && visit.concluded()) ++failures_;
+    if (!succeeded(visit) && visit.concluded())
+      most_failures_ = std::max(most_failures_, ++failures_);
     for (const Request* hop : visit.hops) places_.insert(hop->url);
     if (const auto target = redirect_target(answer); !target.empty()) places_.insert(target);
     since_ = answer.end;
@@ -55,6 +58,7 @@ class Schedule {
   Seconds due_;
   std::set<std::string> places_;
   int failures_ = 0;
+  int most_failures_ = 0;
 };
 
 class ReadyPolls {

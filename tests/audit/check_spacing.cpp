@@ -114,8 +114,14 @@ class Spacing {
     const auto& request = *hop.request;
     const auto capped = std::min(delay, longest_poll_delay);
     if (capped < gap(hop) + 10 || follows_full_disk(hop)) return false;
+    const auto changed_hands = [&](const Call& call) {
+      return !evidence_.log.readiness.empty() &&
+             !(evidence_.nodes.stayed(hop.url.host, {call.at, request.at}) &&
+               evidence_.nodes.stayed(evidence_.host_of(hop.url), {call.at, request.at}));
+    };
     return std::ranges::any_of(evidence_.log.calls, [&](const Call& call) {
-      return call.name == "subscribe" && call.url == request.url && request.at <= call.end &&
+      return call.name == "subscribe" && call.url == request.url && !changed_hands(call) &&
+             request.at <= call.end &&
              std::max(call.at, host.last_end) + capped <= request.at + evidence_.setup.tolerance &&
              !meets_any({call.at, request.at},
                         evidence_.disturbed({hop.url.host, evidence_.host_of(hop.url)}));

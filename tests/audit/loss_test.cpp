@@ -67,6 +67,35 @@ TEST_F(AuditOfLoss, AShardThatIsGivenUpForgetsOnlyWhatCameBefore) {
   EXPECT_THAT(broken(), ElementsAre("P4", "P9"));
 }
 
+TEST_F(AuditOfLoss, AShardThatIsGivenUpMayCountOnFromEarlierFailures) {
+  for (const Seconds at : {1000, 2000, 4000}) poll(at, 500);
+  poll(7700);
+  poll(8700, 500);
+  poll(8700 + 2 * hour);
+  log.end = End{9000 + 2 * hour};
+  EXPECT_THAT(broken(), testing::Contains("readiness"));
+  give_up(8000, 8100);
+  EXPECT_THAT(broken(), testing::Not(testing::Contains("readiness")));
+  log.requests.back().end = log.requests.back().at = 8700 + 3 * hour;
+  log.end = End{9000 + 3 * hour};
+  EXPECT_THAT(broken(), testing::Contains("readiness"));
+}
+
+TEST_F(AuditOfLoss, APushedPollIsRetriedOnlyIfAnOlderCopyMayHaveItsEntries) {
+  log.setup.websub_callback = "https://bot.test/websub";
+  log.calls.push_back({649, 649.1, "refresh", feed_url});
+  poll(650);
+  give_up(700, 800);
+  log.calls.push_back({705, 705.1, "push", feed_url});
+  auto& pushed = poll(710, 200);
+  pushed.response_headers = log.requests.at(1).response_headers;
+  auto& listed = pushed.feed.emplace(*log.requests.at(1).feed).entries;
+  poll(740);
+  EXPECT_FALSE(broken().contains("P15"));
+  listed.push_back({"3", "Three", "", true});
+  EXPECT_TRUE(broken().contains("P15"));
+}
+
 TEST_F(AuditOfLoss, AShardThatIsGivenUpDoesNotExcuseLosingAnEntry) {
   give_up(700, 800);
   log.deliveries.pop_back();

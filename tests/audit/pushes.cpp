@@ -29,17 +29,20 @@ void Pushes::note_success(const Visit& poll, bool asked_for, bool kept) {
                  call->end < poll.at();
         });
     for (auto reading : readings_) {
-      if (calm || finds_news(poll)) reading.empty_polls = 0;
+      if (calm || finds_news(poll, seen_)) reading.empty_polls = 0;
       if (!asked_for) reading.retries_left = 0;
       next.insert(reading);
     }
   }
+  Entries listed;
+  if (const auto& feed = poll.last().feed) {
+    for (const auto& entry : feed->entries) listed.emplace(entry.id, entry.title);
+  }
+  perhaps_seen_.insert(listed.begin(), listed.end());
   if (!kept) return readings_.merge(next);
   readings_ = std::move(next);
   poll_before_last_ = std::exchange(last_poll_, poll.at());
-  if (const auto& feed = poll.last().feed) {
-    for (const auto& entry : feed->entries) seen_.emplace(entry.id, entry.title);
-  }
+  seen_.merge(listed);
 }
 
 void Pushes::start_anew() {
@@ -50,7 +53,8 @@ void Pushes::start_anew() {
 std::set<Pushes::Reading> Pushes::after_push_or_retry(const Visit& poll) const {
   std::set<Reading> next;
   if (evidence_.setup.websub_callback.empty()) return next;
-  const bool news = finds_news(poll);
+  const bool may_be_news = finds_news(poll, seen_);
+  const bool may_be_empty = !finds_news(poll, perhaps_seen_);
   for (const auto& reading : readings_) {
     const auto [empty_polls, retries_left, next_call] = reading;
     if (const auto push = next_push(poll, reading);
@@ -58,12 +62,12 @@ std::set<Pushes::Reading> Pushes::after_push_or_retry(const Visit& poll) const {
       // A push that is still under way may be passed to the feed's node again.
       const auto unused =
           *push + (evidence_.calls_about(poll.subject)[*push]->end > poll.at() + 1 ? 0 : 1);
-      next.insert(news ? Reading{0, 0, unused}
-                       : Reading{std::min(empty_polls + 1, most_doublings), retries, unused});
+      if (may_be_news) next.insert({0, 0, unused});
+      if (may_be_empty) next.insert({std::min(empty_polls + 1, most_doublings), retries, unused});
     }
     if (retries_left > 0 && waited(poll, retries_left == retries ? first_retry : second_retry)) {
-      next.insert(news ? Reading{0, 0, next_call}
-                       : Reading{empty_polls, retries_left - 1, next_call});
+      if (may_be_news) next.insert({0, 0, next_call});
+      if (may_be_empty) next.insert({empty_polls, retries_left - 1, next_call});
     }
   }
   return next;
@@ -82,10 +86,10 @@ std::optional<std::size_t> Pushes::next_push(const Visit& poll, const Reading& r
   return std::nullopt;
 }
 
-bool Pushes::finds_news(const Visit& poll) const {
+bool Pushes::finds_news(const Visit& poll, const Entries& known) {
   const auto& feed = poll.last().feed;
   return feed && std::ranges::any_of(feed->entries, [&](const Entry& entry) {
-           return !seen_.contains({entry.id, entry.title});
+           return !known.contains({entry.id, entry.title});
          });
 }
 

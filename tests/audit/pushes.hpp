@@ -22,6 +22,8 @@ class Pushes {
   void start_anew();
 
  private:
+  using Entries = std::set<std::pair<std::string, std::string>>;  // ids and titles
+
   struct Reading {
     int empty_polls = 0;  // pushed polls in a row that found nothing
     int retries_left = 0;
@@ -31,13 +33,14 @@ class Pushes {
 
   std::set<Reading> after_push_or_retry(const Visit& poll) const;
   std::optional<std::size_t> next_push(const Visit& poll, const Reading& reading) const;
-  bool finds_news(const Visit& poll) const;
+  static bool finds_news(const Visit& poll, const Entries& known);
   Seconds min_interval(const Visit& poll) const;
   bool waited(const Visit& poll, Seconds wait) const;
 
   const Evidence& evidence_;
   std::set<Reading> readings_{Reading{}};
-  std::set<std::pair<std::string, std::string>> seen_;  // the entries' ids and titles
+  Entries seen_;          // those that the bot must know
+  Entries perhaps_seen_;  // and those that it may
   Seconds last_poll_ = 0;
   Seconds poll_before_last_ = 0;
 };

@@ -37,7 +37,7 @@ void Operator::reload() {
   const auto& scenario = world_.scenario;
   world_.usual_interval =
       world_.dice.between(scenario.usual_interval / 2, scenario.usual_interval * 3 / 2);
-  world_.events.disk_budget += world_.events.disk_budget / 20;
+  world_.events.disk_budget += world_.events.disk_budget * scenario.budget_growth / 100;
   cluster_.reload();
 }
 

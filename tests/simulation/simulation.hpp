@@ -26,6 +26,7 @@ struct Scenario {
   Duration between_moods{};  // of one site
   Duration between_calls{};
   Duration between_reads{};
+  std::uint64_t budget_growth = 5;  // the percentage that the operator adds to the log at a reload
   Duration consumer_absence{};
 };
 
@@ -43,6 +44,7 @@ inline const Scenario month{.name = "month",
                             .between_moods = 3 * one_day,
                             .between_calls = 5h,
                             .between_reads = 2h,
+                            .budget_growth = 30,
                             .consumer_absence = 8 * one_day};
 
 // Production's timing, with hosts so busy and faults so frequent that they meet.
