@@ -216,6 +216,11 @@ class Feed : public TypedActor<Feed, FeedActor> {
     fetch_feed(*this, {.url = url_, .purpose = purpose, .subject = url_}, secret, {},
                [this, then](Outcome outcome) {
                  heed_retry_after(outcome);
+                 // A command that finds a node out of reach is repeated, and would ask afresh.
+                 if (outcome.redirected() && outcome.failed_with(ErrorCode::out_of_reach)) {
+                   outcome.response.error().code = ErrorCode::unavailable;
+                   if (outcome.deferral) outcome.deferral->reason.code = ErrorCode::unavailable;
+                 }
                  then(std::move(outcome));
                });
   }

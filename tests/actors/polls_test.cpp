@@ -142,6 +142,15 @@ TEST_F(Polls, R3_AFaultOfOursIsNoFailureOfTheFeed) {
   EXPECT_THAT(row("stats"), has(R"("polls": 1, "errors": 0)"));
 }
 
+TEST_F(Polls, P15_ARedirectToAHostWhoseNodeIsAwayIsNotAskedForAgainAndAgain) {
+  web.serve("https://other.test/feed", broken(ErrorCode::out_of_reach));
+  for (const std::string command : {"subscribe", "preview"}) {
+    web.serve(feed_url + command, redirect(302, "https://other.test/feed"));
+    EXPECT_EQ(code_of(about(feed_url + command, command)), "unavailable");
+    EXPECT_EQ(web.count(feed_url + command), 1) << command;
+  }
+}
+
 TEST_F(Polls, R11_R8_AFeedHasOneNameAndItsPathAndQueryAreUntouched) {
   const std::string name = "https://xn--bcher-kva.test/A/%7e?b=1&a=%2F";
   web.serve(name, rss());

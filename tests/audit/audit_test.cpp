@@ -235,6 +235,15 @@ TEST_F(Audit, P15AFetchForASecondSubscriber) {
   EXPECT_THAT(broken(), ElementsAre("P15"));
 }
 
+TEST_F(Audit, P15AFirstAddThatKeepsStartingAgain) {
+  log.calls.push_back({10, 40, "subscribe", site + "/other", "unavailable"});
+  for (int count = 0; count < 7; ++count) {
+    EXPECT_THAT(broken(), IsEmpty());
+    request(11 + 2 * count, site + "/other", 302).response_headers["location"] = "https://b.test/";
+  }
+  EXPECT_THAT(broken(), ElementsAre("P15"));
+}
+
 TEST_F(Audit, P15APreviewThatIgnoresTheStore) {
   log.calls.push_back(
       {.at = 10, .end = 12, .name = "preview", .url = feed_url, .from_store = false});

@@ -30,11 +30,23 @@ void check_import(const Evidence& evidence, const Call& import, Findings& findin
     findings.broken("commands", request, "the first poll lacks the ETag that the import gave");
 }
 
+// A call's fetch may be lost with its node, and another call may overlap it, but not often.
+void check_repeats(const Evidence& evidence, const Call& call, Findings& findings) {
+  constexpr int most_fetches = 6;
+  const auto fetches = std::ranges::count_if(evidence.visits_of(call.url), [&](const Visit* visit) {
+    return visit->purpose != Purpose::poll && call.at <= visit->at() && visit->at() <= call.end;
+  });
+  if (fetches > most_fetches)
+    findings.broken("P15", call.at, call.url,
+                    fmt::format("one {} made {} fetches", call.name, fetches));
+}
+
 }  // namespace
 
 void check_commands(const Evidence& evidence, Findings& findings) {
   for (const auto& call : evidence.log.calls) {
     if (!call.etag.empty() && call.error.empty()) check_import(evidence, call, findings);
+    if (call.name == "subscribe" || call.name == "preview") check_repeats(evidence, call, findings);
     const auto just_before = call.at - evidence.setup.tolerance;
     if (call.name == "unsubscribe" && call.error == "not_found" &&
         evidence.stayed_subscribed(call.url, just_before, just_before)) {
