@@ -201,6 +201,15 @@ TEST_F(Audit, P13AFirstAddKeptWaiting) {
   EXPECT_THAT(broken(), ElementsAre("P13"));
 }
 
+TEST_F(Audit, P13AFirstAddMayWaitForItsRobotsTxtButNoLonger) {
+  log.calls.push_back({100, 200, "subscribe", site + "/other"});
+  request(100, site + "/robots.txt", 301).response_headers["location"] = "https://b.test/rules";
+  auto& rules = request(101, "https://b.test/rules", 200);
+  rules.text = "User-agent: *\nCrawl-delay: 12";
+  rules.end = 114;
+  expect_limit("P13", 127, 115, [&](Seconds at) { request(at, site + "/other", 404); });
+}
+
 TEST_F(Audit, P14AServerErrorTakenForADisallow) {
   robots().status = 503;
   log.deliveries.push_back({.at = 9, .logged = 8, .feed_url = feed_url, .status = "disallowed"});

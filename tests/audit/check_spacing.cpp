@@ -114,6 +114,9 @@ class Spacing {
     const auto& request = *hop.request;
     const auto capped = std::min(delay, longest_poll_delay);
     if (capped < gap(hop) + 10 || follows_full_disk(hop)) return false;
+    // Its robots.txt may have been redirected to another host, and been slow there.
+    const auto* rules = evidence_.robots_at(hop.url.origin, request.at + evidence_.setup.tolerance);
+    const auto free_from = std::max(host.last_end, rules == nullptr ? 0 : rules->since);
     const auto changed_hands = [&](const Call& call) {
       return !evidence_.log.readiness.empty() &&
              !(evidence_.nodes.stayed(hop.url.host, {call.at, request.at}) &&
@@ -122,7 +125,7 @@ class Spacing {
     return std::ranges::any_of(evidence_.log.calls, [&](const Call& call) {
       return call.name == "subscribe" && call.url == request.url && !changed_hands(call) &&
              request.at <= call.end &&
-             std::max(call.at, host.last_end) + capped <= request.at + evidence_.setup.tolerance &&
+             std::max(call.at, free_from) + capped <= request.at + evidence_.setup.tolerance &&
              !meets_any({call.at, request.at},
                         evidence_.disturbed({hop.url.host, evidence_.host_of(hop.url)}));
     });
