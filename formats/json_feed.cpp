@@ -156,7 +156,10 @@ Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
   simdjson::dom::parser parser;
   const auto room = parser.allocate(text.size(), promised::xml_depth);
   Json root = room == simdjson::SUCCESS ? parser.parse(text) : Json{room};
-  if (root.error() == simdjson::NUMBER_ERROR) root = parser.parse(with_numbers_quoted(text));
+  // The code for a number that is too large depends on simdjson's version.
+  if (room == simdjson::SUCCESS && root.error() != simdjson::SUCCESS &&
+      root.error() != simdjson::DEPTH_ERROR)
+    root = parser.parse(with_numbers_quoted(text));
   std::string{}.swap(text);  // the parser has its own copy of every string
   if (root.error() == simdjson::DEPTH_ERROR) {
     return fail(ErrorCode::too_large,
