@@ -541,6 +541,26 @@ TEST_F(Audit, ARobotsTxtThatCameDuringAFreezeLastsADayFromItsEnd) {
   EXPECT_THAT(broken(), ElementsAre("P12"));
 }
 
+TEST_F(Audit, AHopThatIsMadeAgainCountsThoughItIsLate) {
+  const auto hop = [&](Seconds at, const char* sent, const char* given) {
+    auto& added = request(at, "https://b.test/feed", 200);
+    added.headers["if-none-match"] = sent;
+    added.response_headers["etag"] = given;
+    added.feed = Feed{};
+  };
+  request(900, "https://b.test/robots.txt", 404);
+  log.faults = {{"crash", 1002.6, 1005}};
+  freeze(1050, 1060);
+  poll(1000, 302).response_headers["location"] = "https://b.test/feed";
+  hop(1002, "", "2");
+  hop(1060.1, "", "3");
+  poll(3000, 302).response_headers["location"] = "https://b.test/feed";
+  hop(3002, "3", "3");
+  EXPECT_THAT(broken(), IsEmpty());
+  log.requests.back().headers["if-none-match"] = "4";
+  EXPECT_THAT(broken(), ElementsAre("P3"));
+}
+
 TEST_F(Audit, ALatePageIsExcusedOnlyFromWhatCameDuringTheFreeze) {
   freeze(50, 100);
   expect_limit("P6", 40, 60, [&](Seconds at) {

@@ -47,7 +47,7 @@ class Explainer {
     const auto freeze = late_.find(&request);
     const bool late = freeze != late_.end();
     const Seconds decided = late ? freeze->second : request.at;
-    const auto index = visit_for(request, url, late);
+    const auto index = visit_for(request, url, decided);
     auto& visit = evidence_.visits[index];
     visit.last_held = request.at - decided;
     if (visit.hops.empty()) visit.first_held = visit.last_held;
@@ -64,7 +64,8 @@ class Explainer {
   }
 
  private:
-  std::size_t visit_for(const Request& request, const UrlParts& url, bool late) {
+  std::size_t visit_for(const Request& request, const UrlParts& url, Seconds decided) {
+    const bool late = late_.contains(&request);
     auto fresh = new_visit(request, url);
     // A redirect that the bot never followed must not swallow a later request for its target.
     const bool uncalled_for = fresh.purpose == Purpose::unexplained ||
@@ -82,7 +83,9 @@ class Explainer {
     // A hop whose answer was lost is made again, without the hops before it.
     if (const auto before = followed_.find(key); before != followed_.end() && uncalled_for) {
       const auto& visit = evidence_.visits[before->second];
-      if (!visit.concluded() || (!late && evidence_.may_be_forgotten(visit))) return before->second;
+      const bool follows_it = !late || visit.last().end <= decided;
+      if (!visit.concluded() || (follows_it && evidence_.may_be_forgotten(visit)))
+        return before->second;
     }
     // A copy that had fallen behind goes on from where it was.
     if (const auto before = led_to_.find(key); before != led_to_.end() && uncalled_for) {
