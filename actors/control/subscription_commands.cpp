@@ -41,10 +41,31 @@ void edit_and_show(const Call<C>& call, const Url& name,
       }));
 }
 
-template <class C>
-void route_settings(const Call<C>& call) {
+void route_set(const Call<SetFeed>& call) {
   value_or_throw(check_edit(call.request.settings, call.node().settings().fetch));
   to_url_owner(call);
+}
+
+// The owner's part of `subscribe`, which is repeated if its answer is lost.
+struct AddOneFeed {
+  static constexpr std::string_view command = "add one feed";
+  using Row = SubscribeFeed::Row;
+  SubscribeFeed subscribe;
+  Time asked_at;
+  SERENE_FIELDS(subscribe, asked_at)
+};
+
+void route_subscribe(const Call<SubscribeFeed>& call) {
+  value_or_throw(check_edit(call.request.settings, call.node().settings().fetch));
+  pass_to_owner(call, command_of(AddOneFeed{call.request, call.self.now()}),
+                home_of(call.request.url));
+}
+
+// What the feed's subscription has become, if it has changed since that time.
+auto change_since(const Store& store, const Url& url, Time time) {
+  auto last = instruction_rows::read(store, home_of(url), {Subject::Kind::feed, url.text()});
+  if (last && Time{Duration{last->stamp}} < time) last.reset();
+  return last;
 }
 
 void add_feed_if_new(const Call<SubscribeFeed>& call, std::size_t /*changed*/) {
@@ -64,6 +85,25 @@ void add_feed_if_new(const Call<SubscribeFeed>& call, std::size_t /*changed*/) {
 void serve_subscribe(const Call<SubscribeFeed>& call) {
   call.self.ask(ChangeSubscriptions{home_of(call.request.url)},
                 call.then<std::size_t>(add_feed_if_new));
+}
+
+// A lost attempt may have subscribed the feed, and a refusal would say that nothing had changed.
+void serve_add_one(const Call<AddOneFeed>& call) {
+  const auto& request = call.request;
+  if (call.self.now() < request.asked_at + call.node().environment.timing.check_every / 5)
+    return serve_subscribe({call, request.subscribe});
+  const auto name = requested_subscription(call.node().settings(), request.subscribe.url,
+                                           request.subscribe.settings)
+                        .url;
+  const auto respond = [call, name](Result<std::string> reply) {
+    const auto change = change_since(call.node().store, name, call.request.asked_at - 1s);
+    if (reply || is_our_fault(reply.error().code) || !change || change->ended)
+      return call.respond(std::move(reply));
+    call.respond(
+        fail(ErrorCode::unavailable,
+             "the feed is now subscribed, but has no entries yet: " + reply.error().message));
+  };
+  serve_subscribe({{call.self, call.shards, respond}, request.subscribe});
 }
 
 void serve_set(const Call<SetFeed>& call) {
@@ -87,23 +127,18 @@ void route_unsubscribe(const Call<UnsubscribeFeed>& call) {
   pass_to_owner(call, command_of(RemoveFeed{url, call.self.now()}), home_of(url));
 }
 
-bool was_removed_since(const Store& store, const Url& url, Time time) {
-  const auto last = instruction_rows::read(store, home_of(url), {Subject::Kind::feed, url.text()});
-  return last && last->ended && Time{Duration{last->stamp}} >= time;
-}
-
 void serve_remove(const Call<RemoveFeed>& call) {
   const auto& url = call.request.url;
-  call.self.ask(
-      ChangeSubscriptions{home_of(url), {.removed = {url}}},
-      call.then<std::size_t>([](const auto& asked, std::size_t removed) {
-        const auto& [name, asked_at] = asked.request;
-        // A repeat comes late enough to allow for the nodes' clocks differing a little.
-        const auto leeway = std::min<Duration>(asked.self.now() - asked_at, 1s);
-        if (removed == 0 && !was_removed_since(asked.node().store, name, asked_at - leeway))
-          throw Failure{not_subscribed(name).value()};
-        asked.answer({name});
-      }));
+  call.self.ask(ChangeSubscriptions{home_of(url), {.removed = {url}}},
+                call.then<std::size_t>([](const auto& asked, std::size_t removed) {
+                  const auto& [name, asked_at] = asked.request;
+                  // A repeat comes late enough to allow for the nodes' clocks differing a little.
+                  const auto leeway = std::min<Duration>(asked.self.now() - asked_at, 1s);
+                  const auto change = change_since(asked.node().store, name, asked_at - leeway);
+                  if (removed == 0 && !(change && change->ended))
+                    throw Failure{not_subscribed(name).value()};
+                  asked.answer({name});
+                }));
 }
 
 void route_add(const Call<AddFeeds>& call) {
@@ -209,8 +244,9 @@ void serve_add(const Call<AddFeeds>& call) {
 
 CommandHandlers subscription_commands() {
   return {
-      handler<SubscribeFeed>(route_settings, serve_subscribe),
-      handler<SetFeed>(route_settings, serve_set),
+      handler<SubscribeFeed>(route_subscribe, nullptr),
+      handler<AddOneFeed>(nullptr, serve_add_one),
+      handler<SetFeed>(route_set, serve_set),
       handler<UnsubscribeFeed>(route_unsubscribe, nullptr),
       handler<RemoveFeed>(nullptr, serve_remove),
       handler<AddFeeds>(route_add, serve_add),

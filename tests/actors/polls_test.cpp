@@ -151,6 +151,19 @@ TEST_F(Polls, P15_ARedirectToAHostWhoseNodeIsAwayIsNotAskedForAgainAndAgain) {
   }
 }
 
+TEST_F(Polls, ARepeatedSubscribeIsNotRefusedIfItLeavesTheFeedSubscribed) {
+  for (const bool was_stored : {false, true}) {
+    const auto url = feed_url + (was_stored ? "-stored" : "-lost");
+    web.serve_in_turn(url, {broken(ErrorCode::out_of_reach), status(404)});
+    const auto answer = begin({"subscribe", {{"url", url}}});
+    run_until_visit(url, 1);
+    if (was_stored) import({url});
+    run_for(1min);
+    EXPECT_EQ(await(answer).error.value().code,
+              was_stored ? ErrorCode::unavailable : ErrorCode::http_error);
+  }
+}
+
 TEST_F(Polls, R11_R8_AFeedHasOneNameAndItsPathAndQueryAreUntouched) {
   const std::string name = "https://xn--bcher-kva.test/A/%7e?b=1&a=%2F";
   web.serve(name, rss());
