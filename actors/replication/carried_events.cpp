@@ -38,6 +38,29 @@ bool is_known_otherwise(const Seen& seen, const Entry& entry) {
   });
 }
 
+// The entries that their feeds no longer list, and last listed in another revision.
+Latest unlisted_among(const Store& store, Shard shard, const Latest& carried) {
+  Latest unlisted;
+  std::pair<std::string, Seen> seen;
+  for (const auto& [name, event] : carried) {
+    if (entry_rows::read(store.disk(), shard, name)) continue;
+    if (seen.first != event.feed_url)
+      seen = {event.feed_url, load_seen(store, url_of(event.feed_url))};
+    if (is_known_otherwise(seen.second, *event.entry)) unlisted.emplace(name, event);
+  }
+  return unlisted;
+}
+
+bool has_log_since(const Store& store, Shard shard, Time time) {
+  bool reaches_back = false;
+  store.scan(key_of(shard, Table::event), [&](auto /*key*/, std::string_view bytes) {
+    const auto oldest = decode<Event>(bytes);
+    reaches_back = oldest.carried_at.value_or(oldest.at) <= time;
+    return false;
+  });
+  return reaches_back;
+}
+
 // Only its last few polls are known, and one that is being stored is not yet among them.
 bool may_be_later(const FeedRecord& feed, Time time) {
   const auto found_more = [&](const auto& poll) { return !poll.error && poll.at > time; };
@@ -54,7 +77,7 @@ Time next_claim_after(const Store& store, Shard shard, std::uint64_t epoch) {
 
 // Leaves the consumer, and the store, with the later of two versions of an entry.
 void restate_entries(Change& change, const Vantage& from, const Latest& carried, Time fetched_by,
-                     LastLogged& logged) {
+                     const Latest& unlisted, const LastLogged& logged) {
   const auto update = [&](const Event& event, Entry entry) {
     return Event{.at = from.now,
                  .type = Event::Type::updated_entry,
@@ -69,8 +92,6 @@ void restate_entries(Change& change, const Vantage& from, const Latest& carried,
     probe<"a carried entry is restated">();
     change.log(update(event, std::move(entry)));
   };
-  Latest unlisted;
-  std::pair<std::string, Seen> seen;
   for (const auto& [name, event] : carried) {
     const auto url = url_of(event.feed_url);
     if (auto entry = entry_rows::read(from.store.disk(), change.shard, name)) {
@@ -85,12 +106,8 @@ void restate_entries(Change& change, const Vantage& from, const Latest& carried,
         feed.half_stored = true;
         save_feed(change, url, *before, feed);
       }
-      continue;
     }
-    if (seen.first != event.feed_url) seen = {event.feed_url, load_seen(from.store, url)};
-    if (is_known_otherwise(seen.second, *event.entry)) unlisted.emplace(name, event);
   }
-  look_up(from.store, change.shard, unlisted, logged);
   for (const auto& [name, event] : unlisted) {
     if (const auto& entry = logged.at(name)) restate(event, *entry);
   }
@@ -139,7 +156,7 @@ void carry_offsets(Change& change, const Store& store, const ShardHead& head, co
 // Gives the positions that the carried events had.
 std::vector<Position> add_events(Change& change, const Vantage& from, const CopyPage& page,
                                  LastLogged& logged) {
-  std::vector<Position> carried;
+  std::vector<std::pair<Position, Event>> lacking;
   Latest entries;
   Latest feeds;
   for (const auto& [position, bytes] : page.events) {
@@ -148,8 +165,7 @@ std::vector<Position> add_events(Change& change, const Vantage& from, const Copy
     const auto url = url_of(event.feed_url);
     if (is_private_name(url) && !load_subscription(from.store, url)) continue;
     event.carried_at = from.now;
-    change.log(event);
-    carried.push_back(position);
+    lacking.emplace_back(position, event);
     if (event.entry) {
       const auto name = joined(event.feed_url, event.entry->key);
       entries[name] = std::move(event);
@@ -157,9 +173,25 @@ std::vector<Position> add_events(Change& change, const Vantage& from, const Copy
       feeds[url.text()] = std::move(event);
     }
   }
+  const auto unlisted = unlisted_among(from.store, change.shard, entries);
+  look_up(from.store, change.shard, unlisted, logged);
+  // This copy has announced the entry itself since, in a revision that can no longer be restated.
+  const auto is_outdated = [&](const Event& event) {
+    if (!event.entry) return false;
+    const auto last = unlisted.find(joined(event.feed_url, event.entry->key));
+    return last != unlisted.end() && last->second.type == Event::Type::new_entry &&
+           !logged.at(last->first) && !has_log_since(from.store, change.shard, event.at);
+  };
+  std::vector<Position> carried;
+  for (auto& [position, event] : lacking) {
+    if (is_outdated(event)) continue;
+    change.log(std::move(event));
+    carried.push_back(position);
+  }
   if (carried.empty()) return carried;
   restate_entries(change, from, entries,
-                  next_claim_after(from.store, change.shard, carried.back().epoch), logged);
+                  next_claim_after(from.store, change.shard, carried.back().epoch), unlisted,
+                  logged);
   restate_feeds(change, from, feeds);
   return carried;
 }

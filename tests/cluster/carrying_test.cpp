@@ -134,6 +134,21 @@ TEST_F(Carrying, AnEarlierRevisionOfAnEntryThatIsNoLongerListedIsRestated) {
   EXPECT_THAT(winner.events(), ElementsAre("a2", "a1", "a2"));
 }
 
+TEST_F(Carrying, AnEarlierRevisionIsLeftOutIfTheLaterOneIsNowhereToBeRestated) {
+  loser.log("a", "1", Time{1s});
+  loser.log("b", "1", Time{1s});
+  take_over();
+  winner.log("a", "2", Time{2s});
+  Change delisting{shard};
+  delisting.erase(Table::entry, joined(feed.text(), "a"));
+  seen_lists::write(delisting, winner.disk, feed.text(), encode(Seen{{{"a", "2"}}}));
+  value_or_throw(winner.store.write(std::move(delisting)));
+  value_or_throw(event_log::trim_expired(winner.store, shard, Time{3s}));
+  ASSERT_THAT(winner.events(), IsEmpty());
+  carry();
+  EXPECT_THAT(winner.events(), ElementsAre("b1"));
+}
+
 TEST_F(Carrying, AConsumerIsNotGivenAgainWhatItHadAcknowledged) {
   for (const auto* key : {"a", "b", "c"}) loser.log(key, "1");
   Change change{shard};
