@@ -777,6 +777,17 @@ TEST_F(AuditOfReadiness, AFirstAddMayWaitOnlyForAHandoverDuringItsCall) {
   }
 }
 
+TEST_F(AuditOfReadiness, AFirstAddMayWaitForAMinuteAfterItsHostsActorFailed) {
+  robots().text = "User-agent: *\nCrawl-delay: 15";
+  log.calls.push_back({220, 250, "subscribe", site + "/other", "http_error"});
+  request(240, site + "/other", 404);
+  log.faults = {
+      {.kind = "worker", .at = 179, .until = 180, .address = "162.220.234.241", .node = "a"}};
+  EXPECT_THAT(broken(), IsEmpty());
+  log.faults.front().until = log.faults.front().at = 170;
+  EXPECT_THAT(broken(), ElementsAre("P13"));
+}
+
 TEST_F(AuditOfReadiness, AFirstAddMayWaitForAMinuteAfterItsOwnNodesDiskWasFull) {
   robots().text = "User-agent: *\nCrawl-delay: 30";
   log.calls.push_back({200, 250, "subscribe", site + "/other", "http_error"});

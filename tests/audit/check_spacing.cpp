@@ -100,20 +100,23 @@ class Spacing {
     return hop.purpose != Purpose::first_add && hop.purpose != Purpose::first_icon;
   }
 
-  // A node that could not store a host's record waits for as long as a transfer may take (R2).
-  bool follows_full_disk(const Hop& hop) const {
+  // After a host's actor has failed, as on a full disk, the next waits out any transfer (R2).
+  bool follows_failed_actor(const Hop& hop) const {
     const auto at = hop.request->at;
-    return std::ranges::any_of(evidence_.log.outages, [&](const Outage& outage) {
-      return outage.kind == "disk" && outage.at < at && at < outage.until + minute + gap(hop) + 1 &&
-             evidence_.nodes.had(outage.node, {evidence_.host_of(hop.url)}, {at, at});
-    });
+    const auto ends_it = [&](const auto& cause) {
+      return (cause.kind == "disk" || cause.kind == "worker" || cause.kind == "service") &&
+             cause.at < at && at < cause.until + minute + gap(hop) + 1 &&
+             evidence_.nodes.had(cause.node, {evidence_.host_of(hop.url)}, {at, at});
+    };
+    return std::ranges::any_of(evidence_.log.outages, ends_it) ||
+           std::ranges::any_of(evidence_.log.faults, ends_it);
   }
 
   // Judged only where the delay is too long to be confused with a slow machine.
   bool was_kept_waiting(const Hop& hop, const Host& host, Seconds delay) const {
     const auto& request = *hop.request;
     const auto capped = std::min(delay, longest_poll_delay);
-    if (capped < gap(hop) + 10 || follows_full_disk(hop)) return false;
+    if (capped < gap(hop) + 10 || follows_failed_actor(hop)) return false;
     // Its robots.txt may have been redirected to another host, and been slow there.
     const auto* rules = evidence_.robots_at(hop.url.origin, request.at + evidence_.setup.tolerance);
     const auto free_from = std::max(host.last_end, rules == nullptr ? 0 : rules->since);
