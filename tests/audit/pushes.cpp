@@ -61,7 +61,7 @@ std::set<Pushes::Reading> Pushes::after_push_or_retry(const Visit& poll) const {
         push && waited(poll, first_spacing * std::pow(2, empty_polls))) {
       // A push that is still under way may be passed to the feed's node again.
       const auto unused =
-          *push + (evidence_.calls_about(poll.subject)[*push]->end > poll.at() + 1 ? 0 : 1);
+          *push + (evidence_.calls_about(poll.subject)[*push]->end > poll.decided() + 1 ? 0 : 1);
       if (may_be_news) next.insert({0, 0, unused});
       if (may_be_empty) next.insert({std::min(empty_polls + 1, most_doublings), retries, unused});
     }

@@ -74,6 +74,17 @@ TEST_F(AuditOfWebSub, ALeaseAndAPushPassAlsoThroughAFile) {
   EXPECT_EQ(verdict.counts.at("requests: hub"), 1);
 }
 
+TEST_F(AuditOfWebSub, APushThatAFreezeHeldUpMayBePassedOnAgain) {
+  freeze(100.05, 106);
+  log.calls.push_back({100, 106.5, "push", feed_url});
+  changed(106.1).entries.push_back({"3", "Three", "", true});
+  log.deliveries.push_back({108, 107, "entry", feed_url, "3", "Three", "k3", "r3"});
+  poll(137);
+  EXPECT_THAT(broken(), IsEmpty());
+  poll(140);
+  EXPECT_THAT(broken(), ElementsAre("P15"));
+}
+
 TEST_F(AuditOfWebSub, P2AHubRequestWhileWebSubIsOff) {
   post(10);
   log.setup.websub_callback.clear();
