@@ -42,8 +42,8 @@ class Installed(unittest.TestCase):
                          "run ./dev reference")
 
     def test_cmake_names_every_library_that_is_missing(self):
-        compiler = re.search(r"^CMAKE_CXX_COMPILER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(),
-                             re.MULTILINE)[1]
+        cache = (BUILD / "CMakeCache.txt").read_text()
+        compiler = re.search(r"^CMAKE_CXX_COMPILER:\w+=(.*)", cache, re.MULTILINE)[1]
         done = subprocess.run(
             ["cmake", "-S", ROOT, "-B", self.folder / "build", "-G", "Ninja",
              "-DCMAKE_DISABLE_FIND_PACKAGE_simdjson=ON"], capture_output=True, text=True,

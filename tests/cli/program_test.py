@@ -14,6 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 SAMPLE = Path(__file__).resolve().parents[2] / "sample"
+direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class SampleSite(http.server.SimpleHTTPRequestHandler):
@@ -36,7 +37,7 @@ def free_port():
 class Program(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        if Path("/etc/serenebot/cluster.conf").exists():  # no test may reach the nodes that it lists
+        if Path("/etc/serenebot/cluster.conf").exists():  # no test may reach its nodes
             (self.folder / "cluster.conf").touch()
         self.first_files = list(self.folder.iterdir())
 
@@ -93,7 +94,7 @@ class Program(unittest.TestCase):
             self.serenebot("subscribe", site + "/feed.xml?again")
             asking = urllib.request.Request(said["status_page"] + "v1/feeds", headers={
                 "Authorization": "Bearer " + token.read_text().strip()})
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(asking) as answer:
+            with direct.open(asking) as answer:
                 self.assertEqual([row["url"] for row in json.load(answer)["feeds"]],
                                  [site + "/feed.xml?again"])
             (self.folder / "cluster.conf").write_text("[events]\nretention = '1d'")
@@ -121,11 +122,13 @@ class Program(unittest.TestCase):
             self.assertEqual([row["name"] for row in self.serenebot("consumers")], ["run"])
         self.set_variables(EVENTS_RETENTION="1s")
         with self.running("node"):
-            self.assertTrue(any(time.sleep(0.2) or not self.serenebot("consumers") for _ in range(500)))
+            self.assertTrue(any(time.sleep(0.2) or not self.serenebot("consumers")
+                                for _ in range(500)))
 
     def test_a_store_that_is_one_folder_off_is_not_taken_for_none(self):
         self.run_once(self.serve_sample() + "/feed.xml")
-        self.assertEqual(self.refusal("run", "--data", "serenebot-data/store", status=2), "bad_config")
+        self.assertEqual(self.refusal("run", "--data", "serenebot-data/store", status=2),
+                         "bad_config")
         (self.folder / "cluster.conf").write_text(
             f"[[node]]\nname = 'a'\naddress = '127.0.0.1:{free_port()}'\negress = '127.0.0.1'\n"
             "data = 'serenebot-data'\n")

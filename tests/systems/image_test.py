@@ -61,7 +61,8 @@ class Image(unittest.TestCase):
                "--env", f"SERENEBOT_FETCH_ALLOW_NETWORKS={HOST_LOOPBACK}/32", SERVICE["image"])
         deadline = time.monotonic() + 120
         while podman("healthcheck", "run", NAME, check=False).returncode != 0:
-            self.assertTrue(state()["Running"] and time.monotonic() < deadline, podman("logs", NAME))
+            self.assertTrue(state()["Running"] and time.monotonic() < deadline,
+                            podman("logs", NAME))
             time.sleep(0.5)
 
     def get(self, path, token):
@@ -92,7 +93,8 @@ class Image(unittest.TestCase):
         self.assertEqual(state()["ExitCode"], 0)
         podman("rm", NAME)
         self.start()
-        self.assertEqual([feed["url"] for feed in self.get("/v1/feeds", token)["feeds"]], [self.feed])
+        self.assertEqual([feed["url"] for feed in self.get("/v1/feeds", token)["feeds"]],
+                         [self.feed])
         self.assertEqual([entry["key"] for entry in serenebot("entries", self.feed)], entries)
 
     def test_the_node_owns_the_folder_from_which_docker_makes_its_volume(self):
