@@ -183,9 +183,9 @@ std::vector<Position> add_events(Change& change, const Vantage& from, const Copy
            !logged.at(last->first) && !has_log_since(from.store, change.shard, event.at);
   };
   std::vector<Position> carried;
-  for (auto& [position, event] : lacking) {
+  for (const auto& [position, event] : lacking) {
     if (is_outdated(event)) continue;
-    change.log(std::move(event));
+    change.log(event);
     carried.push_back(position);
   }
   if (carried.empty()) return carried;

@@ -237,11 +237,18 @@ TEST(Etcd, ACertificateThatIsRefusedIsNotTakenForAWrongPassword) {
   const RealEtcd etcd;
   const ScratchFolder folder;
   auto settings = etcd.settings;
-  const auto control = "ETCDCTL_API=3 etcdctl >/dev/null --endpoints " + settings.endpoints[0] +
-                       " --cacert " + settings.ca.string() + " --cert " +
-                       settings.certificate.string() + " --key " + settings.key.string();
-  for (const auto* words : {" user add root:right", " user grant-role root root", " auth enable"})
-    ASSERT_EQ(std::system((control + words).c_str()), 0) << words;
+  const auto control = [&](std::vector<std::string> words, const std::string& confirmation) {
+    words.insert(words.begin(),
+                 {"etcdctl", "--endpoints", settings.endpoints[0], "--cacert", settings.ca,
+                  "--cert", settings.certificate, "--key", settings.key});
+    const auto log = folder.path() / confirmation;
+    const Process command{words, log};
+    EXPECT_TRUE(eventually([&] { return read_file(log).find(confirmation) != std::string::npos; }))
+        << read_file(log);
+  };
+  control({"user", "add", "root:right"}, "created");
+  control({"user", "grant-role", "root", "root"}, "granted");
+  control({"auth", "enable"}, "Enabled");
   settings.user = "root";
   settings.password_file = folder.path() / "password";
   write_file(settings.password_file, "right");
