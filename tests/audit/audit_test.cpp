@@ -561,6 +561,24 @@ TEST_F(Audit, AHopThatIsMadeAgainCountsThoughItIsLate) {
   EXPECT_THAT(broken(), ElementsAre("P3"));
 }
 
+TEST_F(Audit, ALateRedirectAndTheSuccessorsAreFollowedOnce) {
+  const std::string moved = site + "/moved";
+  freeze(1000, 1100);
+  auto& successors = poll(1050, 301);
+  successors.from = "152.55.180.242";
+  successors.response_headers["location"] = moved;
+  poll(1100.1, 301).response_headers["location"] = moved;
+  auto& first = request(1150, moved, 200);
+  first.response_headers["etag"] = "2";
+  first.feed = Feed{};
+  log.calls.push_back({1199, 1199.1, "refresh", feed_url});
+  auto& second = request(1200, moved, 304);
+  second.headers["if-none-match"] = "2";
+  EXPECT_THAT(broken(), IsEmpty());
+  second.headers["if-none-match"] = "3";
+  EXPECT_THAT(broken(), ElementsAre("P3"));
+}
+
 TEST_F(Audit, ALatePageIsExcusedOnlyFromWhatCameDuringTheFreeze) {
   freeze(50, 100);
   expect_limit("P6", 40, 60, [&](Seconds at) {

@@ -77,6 +77,13 @@ class Explainer {
       const auto index = (--redirect)->second;
       if (request.at - evidence_.visits[index].last().end > longest_wait) break;
       redirects_.erase(redirect);
+      // A frozen node's late request and its successor's lead to one hop between them.
+      const auto& taken = evidence_.visits[index];
+      std::erase_if(redirects_, [&](const auto& other) {
+        const auto& visit = evidence_.visits[other.second];
+        return taken.last_held > 0 && other.first == key && visit.subject == taken.subject &&
+               visit.purpose == taken.purpose;
+      });
       followed_[key] = index;
       return index;
     }
