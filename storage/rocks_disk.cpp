@@ -136,6 +136,8 @@ class RocksDisk : public Disk {
     auto result = outcome_of(rocksdb::Checkpoint::Create(db_.get(), &created));
     const std::unique_ptr<rocksdb::Checkpoint> checkpoint{created};
     if (result) result = outcome_of(checkpoint->CreateCheckpoint(folder));
+    // A disk that knows no permissions still takes a backup.
+    if (result) fs::permissions(folder, fs::perms::owner_all, error);
     if (result && (!mark_as_backup(folder) || !save_lasting_mark(folder, mark)))
       return refusal(system_message());
     return result;
@@ -225,7 +227,9 @@ void require_opened(const std::string& problem, const fs::path& folder) {
 
 std::unique_ptr<Disk> open_rocks_disk(const fs::path& folder) {
   std::error_code error;
-  fs::create_directories(folder, error);
+  // Private feeds' entries are not for the machine's other users.
+  std::error_code ignored;
+  if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, ignored);
   require_opened(error ? error.message() : "", folder);
   auto lock = std::make_unique<FolderLock>(folder);
   fs::remove_all(folder / staging_folder, error);

@@ -21,6 +21,7 @@ RETIRED = [
             r".*\.recent\[\d+\]\.url was '(http://[^/]+/).*' and is '\1'"),
     Retired("0.3.0", "Build with Clang 19, or GCC 14."),
     Retired("0.3.0", "Expect status 3 from a command that finds no configuration."),
+    Retired("0.3.0", "Copy stores and backups as the node's user."),
     Retired("0.3.0", "Expect long fields to be cut."),
     Retired("0.3.0", "Give `app` tokens to programs that read private feeds or `/v1/page`."),
     Retired("0.3.0", "Read a private feed's last events before you unsubscribe it."),

@@ -187,6 +187,13 @@ TEST_F(RocksDisk, WritesTablesInAFormatThatRocksDb7Reads) {
   EXPECT_THAT(formats, testing::ElementsAre(5));
 }
 
+TEST_F(RocksDisk, OnlyItsOwnerMayLookIntoANewStoreOrABackup) {
+  ASSERT_TRUE(back_up(folder / "backup"));
+  for (const auto* name : {"store", "backup"})
+    EXPECT_EQ(std::filesystem::status(folder / name).permissions(),
+              std::filesystem::perms::owner_all);
+}
+
 TEST_F(RocksDisk, RefusesASecondOwnerButLetsAnyonePeek) {
   EXPECT_THAT(failure_of([&] { open_rocks_disk(folder / "store"); }), HasSubstr("is locked"));
   write_more();
