@@ -579,6 +579,18 @@ TEST_F(Audit, ALateRedirectAndTheSuccessorsAreFollowedOnce) {
   EXPECT_THAT(broken(), ElementsAre("P3"));
 }
 
+TEST_F(Audit, APollsRedirectOutlastsAFirstAddButNotAnotherPoll) {
+  const std::string other = site + "/other";
+  log.calls.push_back({10, 11, "import", other});
+  request(20, other, 302).response_headers["location"] = site + "/far";
+  log.calls.push_back({1000, 1010, "subscribe", other, "unavailable"});
+  request(1001, other, 302).response_headers["location"] = site + "/farther";
+  request(3000, site + "/far", 404);
+  EXPECT_FALSE(broken().contains("P2"));
+  request(2000, other, 404);
+  EXPECT_TRUE(broken().contains("P2"));
+}
+
 TEST_F(Audit, ALatePageIsExcusedOnlyFromWhatCameDuringTheFreeze) {
   freeze(50, 100);
   expect_limit("P6", 40, 60, [&](Seconds at) {

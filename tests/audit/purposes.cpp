@@ -100,15 +100,25 @@ class Explainer {
       if (evidence_.had_setback(visit.subject, {visit.at(), request.at}))
         fresh = {is_feed(visit.purpose) ? Purpose::poll : visit.purpose, visit.subject};
     }
-    // Whoever starts again has given up the redirect that it was following.
-    std::erase_if(redirects_, [&](const auto& redirect) {
-      const auto& visit = evidence_.visits[redirect.second];
-      return !late && fresh.purpose != Purpose::preview && visit.subject == fresh.subject &&
-             visit.last().form == request.form;
-    });
+    if (uncalled_for && set_aside_.contains(key)) fresh = {Purpose::poll, set_aside_.at(key)};
+    if (!late && fresh.purpose != Purpose::preview) give_up_redirects(fresh, request);
     if (fresh.purpose == Purpose::icon) note_first_icon(fresh, request);
     evidence_.visits.push_back(std::move(fresh));
     return evidence_.visits.size() - 1;
+  }
+
+  // Whoever starts again has given up the redirect that it was following. But a first add may fail,
+  // and a poll that was waiting for another host then still goes on.
+  void give_up_redirects(const Visit& fresh, const Request& request) {
+    if (fresh.purpose == Purpose::poll)
+      std::erase_if(set_aside_, [&](const auto& each) { return each.second == fresh.subject; });
+    std::erase_if(redirects_, [&](const auto& redirect) {
+      const auto& visit = evidence_.visits[redirect.second];
+      if (visit.subject != fresh.subject || visit.last().form != request.form) return false;
+      if (fresh.purpose == Purpose::first_add && visit.purpose == Purpose::poll)
+        set_aside_[redirect.first] = visit.subject;
+      return true;
+    });
   }
 
   Visit new_visit(const Request& request, const UrlParts& url) const {
@@ -215,6 +225,7 @@ class Explainer {
   }
 
   Evidence& evidence_;
+  std::map<std::string, std::string> set_aside_;  // feeds, by where their polls were redirected
   std::map<const Request*, Seconds> late_;
   std::map<std::string, std::string> feeds_;  // where each may be fetched, and its name
   std::map<std::string, Seconds> fetched_;    // the last success of each feed that was surely kept
