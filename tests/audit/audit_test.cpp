@@ -770,6 +770,10 @@ TEST_F(AuditOfReadiness, AFullLogWhileTheConsumerIsUpToDate) {
   EXPECT_THAT(broken(), IsEmpty());
   log.reads.push_back({200, 201});
   EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.calls.push_back({300, 301, "seek"});
+  EXPECT_THAT(broken(), ElementsAre("readiness")) << "the events should have gone by then";
+  log.calls.back() = {202, 203, "seek"};
+  EXPECT_THAT(broken(), IsEmpty());
 }
 
 TEST_F(AuditOfReadiness, R3ABackoffThatNoPublisherCaused) {

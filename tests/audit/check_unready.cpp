@@ -10,10 +10,18 @@ namespace {
 Periods causes_of_full_log(const Evidence& evidence, const Statement& statement) {
   const auto& full = statement.period;
   const auto& reads = evidence.log.reads;
-  const auto caught_up = std::ranges::find_if(reads, [&](const Read& read) {
-    return read.at >= full.from && read.complete && read.events == 0;
-  });
-  Periods causes{{full.from, caught_up == reads.end() ? INFINITY : caught_up->end}};
+  const auto caught_up_after = [&](Seconds time) -> Seconds {
+    const auto found = std::ranges::find_if(reads, [&](const Read& read) {
+      return read.at >= time && read.complete && read.events == 0;
+    });
+    return found == reads.end() ? INFINITY : found->end;
+  };
+  Periods causes{{full.from, caught_up_after(full.from)}};
+  // A seek takes the consumer back, to events that may not have been dropped yet.
+  for (const auto& call : evidence.log.calls) {
+    if (call.name == "seek" && full.meets({call.at, call.end}))
+      causes.push_back({call.at, caught_up_after(call.end)});
+  }
   for (const auto& host : statement.said->hosts) {
     for (const Seconds at : evidence.nodes.takeovers(host))
       causes.push_back({at, at + evidence.setup.noticing});

@@ -10,11 +10,13 @@ Operator::Operator(World& world, Cluster& cluster, std::vector<std::string> host
   world.now_and_then(world.scenario.length / 6, [this] { pace_some_host(); });
   world.now_and_then(world.scenario.length / 6, [this] { reload(); });
   world.now_and_then(world.scenario.length / 4, [this] {
-    cluster_.execute({"consumers seek",
-                      {{"name", "reader"}, {"time", to_rfc3339(VirtualTime::start - unset_clock)}}},
-                     [this](const std::optional<TextReply>& reply) {
-                       if (reply && !reply->error) ++world_.counts["seeks"];
-                     });
+    cluster_.execute(
+        {"consumers seek",
+         {{"name", "reader"}, {"time", to_rfc3339(VirtualTime::start - unset_clock)}}},
+        [this, at = world_.stamp()](const std::optional<TextReply>& reply) {
+          world_.log.calls.push_back({at, world_.stamp(), "seek", "", error_in(reply)});
+          if (reply && !reply->error) ++world_.counts["seeks"];
+        });
   });
 }
 
