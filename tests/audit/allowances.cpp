@@ -47,6 +47,17 @@ bool Evidence::took_part(const Fault& fault, const Visit& visit) const {
                    {visit.last().at - setup.copy_lag, visit.last().end});
 }
 
+Seconds Evidence::taken_in_at(const Visit& visit) const {
+  const auto end = visit.last().end;
+  auto taken_in = end;
+  for (const auto& fault : log.faults) {
+    if (fault.kind == "freeze" && fault.at <= end + setup.copy_lag && end < fault.until &&
+        took_part(fault, visit))
+      taken_in = std::max(taken_in, fault.until);
+  }
+  return taken_in;
+}
+
 // A shard that changes hands waits only a few seconds for its answers, and not at all if its node
 // finds that it has lost the shard already.
 bool Evidence::may_outlast_handover(const Visit& visit) const {

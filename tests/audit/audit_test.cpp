@@ -749,6 +749,16 @@ TEST_F(AuditOfReadiness, OnlyAHandoverOfTheFeedsOwnHostExcusesAReadThatSaysItIsI
   EXPECT_THAT(broken(), ElementsAre("readiness"));
 }
 
+TEST_F(AuditOfReadiness, AnAnswerThatCameDuringAFreezeIsOwedOnceTheNodeWakes) {
+  poll(950, 200).feed = {.entries = {{"3", "Three", "", true}}};
+  log.faults = {{"freeze", 950.1, 954, "162.220.234.241", 0, "a"}};
+  log.deliveries.push_back({990, 954, "entry", feed_url, "3", "Three", "k3", "r3"});
+  log.reads = {{953, 954.1}};
+  EXPECT_THAT(broken(), IsEmpty());
+  log.reads.push_back({956, 957});
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+}
+
 TEST_F(AuditOfReadiness, AFullLogIsNoExcuseForAnEmptyRead) {
   deliver_at(500);
   unready("a", 150, 205, "log full");

@@ -42,7 +42,7 @@ Delivered check_repeats(const Evidence& evidence, Findings& findings) {
 std::optional<Seconds> stored_by(const Evidence& evidence, const Visit& visit) {
   if (visit.purpose != Purpose::poll && visit.purpose != Purpose::first_add) return std::nullopt;
   if (evidence.may_be_forgotten(visit)) return std::nullopt;
-  auto settled = visit.last().end + evidence.setup.copy_lag;
+  auto settled = evidence.taken_in_at(visit) + evidence.setup.copy_lag;
   // A first add counts once its subscription has been acknowledged.
   for (const auto& call : evidence.log.calls) {
     if (call.name != "subscribe" || call.url != visit.subject || !call.error.empty()) continue;

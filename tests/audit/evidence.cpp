@@ -154,13 +154,7 @@ void Evidence::learn_robots(const Visit& visit) {
   auto& history = robots[split_url(visit.subject).origin];
   auto before = history.empty() ? std::vector<Robots>(1) : history.back().possible;
   RobotsKnowledge now{
-      .since = visit.last().end, .answered = visit.last().end, .status = visit.last().status};
-  // A frozen process takes an answer in, and starts its lifetime, only when it wakes.
-  for (const auto& fault : log.faults) {
-    if (fault.kind == "freeze" && took_part(fault, visit) &&
-        fault.at <= now.since + setup.copy_lag && now.since < fault.until)
-      now.answered = std::max(now.answered, fault.until);
-  }
+      .since = visit.last().end, .answered = taken_in_at(visit), .status = visit.last().status};
   if (may_be_forgotten(visit) || !visit.concluded()) now.possible = before;
   // With no answer, or a redirect to a paused host, the last known rules may be those from before a
   // server error.

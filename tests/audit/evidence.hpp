@@ -79,6 +79,8 @@ class Evidence {
   Evidence& operator=(const Evidence&) = delete;
 
   // The allowance for state written just before a fault, or refused by a full disk.
+  // When the answer ended or, if that was during a freeze, when the process woke to take it in.
+  Seconds taken_in_at(const Visit& visit) const;
   bool may_be_forgotten(const Visit& visit) const { return !why_forgotten(visit).empty(); }
   // The kind of fault, or "".
   std::string why_forgotten(const Visit& visit) const;
