@@ -1,7 +1,7 @@
-serene_library(formats base EXPAT::EXPAT ICU::uc ICU::i18n LibXml2::LibXml2 simdjson::simdjson
+serene_library(formats base EXPAT::EXPAT ICU::uc ICU::i18n nlohmann_json::nlohmann_json
                PkgConfig::gumbo)
 
-# libxml2 knows only HTML 4's character names. Python's library has the whole standard table.
+# Python's library has the whole table of HTML's character names.
 execute_process(COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/html_entities.py
                 OUTPUT_VARIABLE entities COMMAND_ERROR_IS_FATAL ANY)
 file(CONFIGURE OUTPUT html_entities.inc CONTENT "${entities}" @ONLY)

@@ -1,10 +1,10 @@
 #include "formats/charset.hpp"
 
-#include <simdjson.h>
 #include <unicode/unistr.h>
 
 #include <array>
 #include <map>
+#include <unicode/ustring.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -131,7 +131,10 @@ std::string CharsetDecoder::decode(std::string_view piece, bool last) {
 
 std::string to_utf8(std::string bytes, std::string_view content_type) {
   const auto charset = charset_of(bytes, content_type);
-  if (charset != "UTF-8" || !simdjson::validate_utf8(bytes.data(), bytes.size())) {
+  // With no room for its output, this only checks the input.
+  UErrorCode status = U_ZERO_ERROR;
+  u_strFromUTF8(nullptr, 0, nullptr, bytes.data(), static_cast<std::int32_t>(bytes.size()), &status);
+  if (charset != "UTF-8" || status == U_INVALID_CHAR_FOUND) {
     return CharsetDecoder{charset}.decode(std::string{std::move(bytes)}, true);
   }
   if (bytes.starts_with(byte_order_mark)) bytes.erase(0, byte_order_mark.size());

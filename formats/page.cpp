@@ -4,11 +4,11 @@
 
 #include "base/text.hpp"
 #include "formats/charset.hpp"
-#include "formats/html_parser.hpp"
 #include "formats/limits.hpp"
 #include "formats/links.hpp"
 #include "formats/prose.hpp"
 #include "formats/scan.hpp"
+#include "formats/content/html_tree.hpp"
 
 namespace serene {
 namespace {
@@ -23,18 +23,28 @@ bool has_word(std::string_view list, std::initializer_list<std::string_view> wor
   return false;
 }
 
-// Reads the bytes of a page, minding its charset and its <base>.
-class PageParser : public HtmlParser {
+// The <meta> and <link> elements of a page, read with regard to its charset and its <base>.
+class PageTags {
  public:
-  PageParser(std::string_view page_url, std::string_view content_type)
-      : base_{base_url(page_url)}, content_type_{content_type} {}
+  PageTags(std::string_view bytes, std::string_view page_url, std::string_view content_type)
+      : tree_{CharsetDecoder{page_charset_of(bytes, content_type)}.decode(bytes, true)},
+        base_{base_url(page_url)} {}
 
-  void read_bytes(std::string_view bytes) {
-    read(CharsetDecoder{page_charset_of(bytes, content_type_)}.decode(bytes, true));
+  // In the page's order, until `visit` gives false.
+  void for_each(const auto& visit) {
+    bool has_base = false;
+    for (std::vector unread{tree_.root()}; !unread.empty();) {
+      const auto tag = std::move(unread.back());
+      unread.pop_back();
+      if (tag.name() == "base" && tag.has("href") && !std::exchange(has_base, true))
+        base_ = base_url(tag.attribute("href"), base_);
+      if (is_one_of(tag.name(), {"meta", "link"}) && !visit(tag)) return;
+      const auto children = tag.children();
+      for (auto index = std::ssize(children); index-- > 0;) {
+        if (auto child = children[index]; child.is_element()) unread.push_back(std::move(child));
+      }
+    }
   }
-
- protected:
-  virtual void on_tag(const HtmlTag& tag) = 0;
 
   std::string link_to(std::string_view reference) const {
     if (contains(reference, replacement_character)) return {};
@@ -44,21 +54,12 @@ class PageParser : public HtmlParser {
   }
 
  private:
-  void on_start(const HtmlTag& tag) final {
-    if (tag.name == "base" && tag.has("href") && !has_base_) {
-      base_ = base_url(tag.attribute("href"), base_);
-      has_base_ = true;
-    }
-    on_tag(tag);
-  }
-
+  HtmlTree tree_;
   BaseUrl base_;
-  bool has_base_ = false;
-  std::string content_type_;
 };
 
-std::string_view announced_feed(const HtmlTag& tag) {
-  if (tag.name != "link") return {};
+std::string_view announced_feed(const HtmlNode& tag) {
+  
   auto type = tag.attribute("type");
   const bool has_feed_type =
       has_word(take_through(type, ";"), {"application/rss+xml", "application/atom+xml",
@@ -70,7 +71,7 @@ std::string_view announced_feed(const HtmlTag& tag) {
 }
 
 // A static site has no other way to redirect: <meta http-equiv=refresh content="0; url=/new.xml">.
-std::string_view refresh_target(const HtmlTag& meta) {
+std::string_view refresh_target(const HtmlNode& meta) {
   if (!has_word(meta.attribute("http-equiv"), {"refresh"})) return {};
   auto rest = meta.attribute("content");
   take_while(rest,
@@ -82,61 +83,46 @@ std::string_view refresh_target(const HtmlTag& meta) {
   return quote.empty() ? rest : take_through(rest, quote);
 }
 
-class FeedLinkParser : public PageParser {
- public:
-  using PageParser::PageParser;
-
-  std::vector<AnnouncedFeed> feeds;
-
- private:
-  void on_tag(const HtmlTag& tag) override {
-    constexpr std::size_t most_feeds = 50;
-    auto url = link_to(tag.name == "meta" ? refresh_target(tag) : announced_feed(tag));
-    if (url.empty() || std::ranges::count(feeds, url, &AnnouncedFeed::url) > 0) return;
-    constexpr std::size_t longest_label = 500;
-    const auto label = [](std::string_view text) {
-      return text.size() > longest_label ? "" : on_one_line(text);
-    };
-    auto type = tag.attribute("type");
-    feeds.push_back({std::move(url), label(tag.attribute("title")),
-                     lower_case(label(take_through(type, ";")))});
-    if (feeds.size() == most_feeds) stop();
-  }
-};
-
-struct ImageParser : PageParser {
-  using PageParser::PageParser;
-
-  void on_tag(const HtmlTag& tag) override {
-    if (tag.name != "meta") return;
-    const auto names = [&tag](std::initializer_list<std::string_view> words) {
-      return has_word(tag.attribute("property"), words) || has_word(tag.attribute("name"), words);
-    };
-    if (names({"og:image", "og:image:url", "og:image:secure_url"})) {
-      found.og_image = link_to(tag.attribute("content"));
-      if (!found.og_image.empty()) stop();
-    } else if (found.twitter_image.empty() && names({"twitter:image", "twitter:image:src"})) {
-      found.twitter_image = link_to(tag.attribute("content"));
-    }
-  }
-
-  PageImages found;
-};
+std::string label_in(std::string_view text) {
+  constexpr std::size_t longest = 500;
+  return text.size() > longest ? "" : on_one_line(text);
+}
 
 }  // namespace
 
 PageImages find_images(std::string_view bytes, std::string_view page_url,
                        std::string_view content_type) {
-  ImageParser parser{page_url, content_type};
-  parser.read_bytes(bytes);
-  return std::move(parser.found);
+  PageImages found;
+  PageTags page{bytes, page_url, content_type};
+  page.for_each([&](const HtmlNode& tag) {
+    const auto names = [&tag](std::initializer_list<std::string_view> words) {
+      return tag.name() == "meta" &&
+             (has_word(tag.attribute("property"), words) || has_word(tag.attribute("name"), words));
+    };
+    if (names({"og:image", "og:image:url", "og:image:secure_url"})) {
+      found.og_image = page.link_to(tag.attribute("content"));
+    } else if (found.twitter_image.empty() && names({"twitter:image", "twitter:image:src"})) {
+      found.twitter_image = page.link_to(tag.attribute("content"));
+    }
+    return found.og_image.empty();
+  });
+  return found;
 }
 
 std::vector<AnnouncedFeed> announced_feeds(std::string_view bytes, std::string_view page_url,
                                            std::string_view content_type) {
-  FeedLinkParser parser{page_url, content_type};
-  parser.read_bytes(bytes);
-  return std::move(parser.feeds);
+  constexpr std::size_t most_feeds = 50;
+  std::vector<AnnouncedFeed> feeds;
+  PageTags page{bytes, page_url, content_type};
+  page.for_each([&](const HtmlNode& tag) {
+    auto url = page.link_to(tag.name() == "meta" ? refresh_target(tag) : announced_feed(tag));
+    if (url.empty() || std::ranges::count(feeds, url, &AnnouncedFeed::url) > 0) return true;
+    auto type = tag.attribute("type");
+    feeds.push_back({std::move(url), label_in(tag.attribute("title")),
+                     lower_case(label_in(take_through(type, ";")))});
+    return feeds.size() < most_feeds;
+  });
+  return feeds;
 }
 
 }  // namespace serene

@@ -25,12 +25,10 @@ build_packages=(
   libpsl-dev
   librocksdb-dev
   libseccomp-dev
-  libsimdjson-dev
   libsodium-dev
   libspdlog-dev
   libssl-dev
   libtomlplusplus-dev
-  libxml2-dev
   libxxhash-dev
   libzstd-dev
   mold

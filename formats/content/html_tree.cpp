@@ -3,7 +3,6 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
-#include "formats/content/tidy_html.hpp"
 #include "formats/prose.hpp"
 #include "formats/references.hpp"
 #include "formats/scan.hpp"
@@ -138,11 +137,8 @@ const GumboAttribute* HtmlNode::find(std::string_view attribute_name) const {
 }
 
 HtmlTree::HtmlTree(std::string_view html) {
-  const auto meant = as_meant(without_marked_sections(html));
-  root_ = read_tidy_html(meant, arena_);
-  if (root_ != nullptr) return;
   constexpr std::string_view opening = "<!doctype html><body>";
-  source_.append(opening).append(affordable_start(meant));
+  source_.append(opening).append(affordable_start(as_meant(without_marked_sections(html))));
   avoid_aborts(source_);
   while (root_ == nullptr) {
     try {

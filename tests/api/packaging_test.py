@@ -46,10 +46,10 @@ class Installed(unittest.TestCase):
         compiler = re.search(r"^CMAKE_CXX_COMPILER:\w+=(.*)", cache, re.MULTILINE)[1]
         done = subprocess.run(
             ["cmake", "-S", ROOT, "-B", self.folder / "build", "-G", "Ninja",
-             "-DCMAKE_DISABLE_FIND_PACKAGE_simdjson=ON"], capture_output=True, text=True,
+             "-DCMAKE_DISABLE_FIND_PACKAGE_EXPAT=ON"], capture_output=True, text=True,
             env=os.environ | {"CXX": compiler, "PKG_CONFIG_LIBDIR": str(self.folder)})
         self.assertNotEqual(done.returncode, 0)
-        self.assertRegex(done.stderr, r"(?s)simdjson \(libsimdjson-dev\).*libpsl \(libpsl-dev\)")
+        self.assertRegex(done.stderr, r"(?s)EXPAT \(libexpat1-dev\).*libpsl \(libpsl-dev\)")
 
     def test_the_example_configuration_is_valid(self):
         example = (self.prefix / "share/serenebot/cluster.conf").read_text()
