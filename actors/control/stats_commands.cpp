@@ -142,8 +142,7 @@ view::ActorKind describe_kind(Context& node, Kind kind) {
                         .kind = std::string{name_of(kind)},
                         .messages = totals.messages,
                         .handling_seconds = static_cast<double>(totals.handling_nanoseconds) / 1e9,
-                        .restarts = totals.restarts,
-                        .role = std::string{kind_texts.at(static_cast<std::size_t>(kind)).role}};
+                        .restarts = totals.restarts};
   std::multimap<std::int64_t, std::string, std::greater<>> deepest;
   node.actor_stats.for_each(kind, [&](const ActorStats::Live& actor) {
     ++shown.count;
@@ -165,7 +164,7 @@ void route_actors(const Call<ListActors>& call) {
 
 void serve_actors(const Call<ListActors>& call) {
   Reply<view::ActorKind> reply;
-  for (std::size_t kind = 0; kind < kind_texts.size(); ++kind) {
+  for (std::size_t kind = 0; kind < kind_count; ++kind) {
     reply.rows.push_back(describe_kind(call.node(), static_cast<Kind>(kind)));
   }
   call.reply(reply);

@@ -53,7 +53,7 @@ void NodeActors::post(std::function<void(Actor&)> task) const {
 
 void NodeActors::halt() {
   node_->halted = true;
-  for (std::size_t kind = 0; kind < kind_texts.size(); ++kind) {
+  for (std::size_t kind = 0; kind < kind_count; ++kind) {
     node_->actor_stats.kill(static_cast<Kind>(kind));
   }
   node_->services.clear();

@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/enum_names.hpp"
+
 namespace serene {
 
 enum class Kind : std::uint8_t {
@@ -38,30 +40,15 @@ enum class Kind : std::uint8_t {
   carrier,
 };
 
-struct KindText {
-  std::string_view label;  // in JSON, metrics and logs; released, and so never renamed
-  std::string_view role;   // for people
-};
-
-// In the order of Kind.
-inline constexpr auto kind_texts = std::to_array<KindText>({
-    {"feed", "polls one feed"},          {"host", "paces one host"},
-    {"page", "reads one article"},       {"icon", "fetches one icon"},
-    {"wish", "finds an entry's image"},  {"icon_search", "finds a feed's icon"},
-    {"registry", "starts other actors"}, {"scheduler", "starts due jobs"},
-    {"robots", "keeps robots.txt"},      {"signer", "signs requests"},
-    {"control", "routes commands"},      {"clerk", "executes commands"},
-    {"janitor", "drops old data"},       {"links", "calls other nodes"},
-    {"cluster", "claims shards"},        {"replicator", "sends copies"},
-    {"standby", "receives copies"},      {"supervisor", "restarts actors"},
-    {"door", "answers other nodes"},     {"subscriptions", "keeps subscriptions"},
-    {"lease", "renews the lease"},       {"hub", "keeps one WebSub lease"},
-    {"carrier", "reads other copies"},
-});
-
-inline std::string_view name_of(Kind kind) {
-  return kind_texts.at(static_cast<std::size_t>(kind)).label;
+// In JSON, metrics and logs.
+constexpr auto names_of(Kind /*kind*/) {
+  return named("feed", "host", "page", "icon", "image_lookup", "icon_search", "registry",
+               "scheduler", "robots", "signer", "command_router", "command_executor", "janitor",
+               "peers", "cluster", "replicator", "standby", "supervisor", "rpc_server",
+               "subscriptions", "lease", "hub", "carrier");
 }
+
+constexpr std::size_t kind_count = names_of(Kind{}).size();
 
 // A node's live actors and what they have done. It is read without asking them, so it also shows
 // an actor that is too busy to answer.
@@ -102,7 +89,7 @@ class ActorStats {
 
   OfKind& of_kind(Kind kind) { return kinds_.at(static_cast<std::size_t>(kind)); }
 
-  std::array<OfKind, kind_texts.size()> kinds_;
+  std::array<OfKind, kind_count> kinds_;
 };
 
 }  // namespace serene

@@ -49,7 +49,6 @@ Json activity_by_kind(const Json& before, const Json& after, double seconds) {
   for (const auto& row : after) {
     auto& kind = kinds[row.at("kind").get<std::string>()];
     kind["kind"] = row.at("kind");
-    kind["role"] = member(row, "role");
     for (const auto* gauge : {"count", "mailbox", "restarts"}) {
       kind[gauge] = static_cast<std::int64_t>(number(kind, gauge) + number(row, gauge));
     }
@@ -96,7 +95,7 @@ std::string frame(const Console& console, const Json& now) {
   add_table({"busiest_host", "queued", "requests", "paused_host", "paused_until"},
             hosts_side_by_side(now));
   // Last, and the busiest first, because a short screen leaves out the end.
-  add_table({"kind", "role", "count", "messages/s", "busy_%", "mailbox", "restarts", "deepest"},
+  add_table({"kind", "count", "messages/s", "busy_%", "mailbox", "restarts", "deepest"},
             now.at("actors"));
   return text;
 }

@@ -6,6 +6,11 @@
 // Import and export, which a client carries out as a series of commands. These throw Failure.
 namespace serene {
 
+struct RejectedLine {
+  std::size_t line = 0;
+  std::string message;
+};
+
 // The most feeds in one AddFeeds.
 constexpr std::size_t largest_import = 10'000;
 
@@ -13,7 +18,7 @@ struct SubscriptionList {
   std::vector<Url> urls;
   std::map<std::size_t, ImportDetails> details;  // by the index of the URL
   std::vector<std::size_t> lines;                // likewise
-  std::vector<view::RejectedLine> rejected;
+  std::vector<RejectedLine> rejected;
 };
 
 // Each feed's outcome. A list of millions does without.

@@ -89,12 +89,6 @@ struct Unsubscribed {
   SERENE_FIELDS(url, unsubscribed)
 };
 
-struct RejectedLine {
-  std::size_t line = 0;
-  std::string message;
-  SERENE_FIELDS(line, message)
-};
-
 struct ImportTotals {
   std::size_t added = 0;
   std::size_t already = 0;
@@ -144,13 +138,8 @@ struct ExportedFeed {
 struct Imported {
   Inlined<ImportTotals> totals;
   std::size_t rejected = 0;
-  std::vector<RejectedLine> rejected_lines;
   std::vector<ImportedLine> feeds;
-  SERENE_FIELDS(totals, rejected, rejected_lines, feeds)
-
-  static constexpr auto member_docs = std::to_array<MemberDoc>({
-      {"rejected_lines", "The first 100."},
-  });
+  SERENE_FIELDS(totals, rejected, feeds)
 };
 
 struct Preview {

@@ -82,12 +82,7 @@ struct ActorKind {
   double handling_seconds = 0;
   std::uint64_t restarts = 0;
   std::vector<Mailbox> deepest;
-  std::string role;
-  SERENE_FIELDS(node, kind, count, messages, mailbox, handling_seconds, restarts, deepest, role)
-
-  static constexpr auto member_docs = std::to_array<MemberDoc>({
-      {"role", "What actors of this kind do, in a few words."},
-  });
+  SERENE_FIELDS(node, kind, count, messages, mailbox, handling_seconds, restarts, deepest)
 };
 
 }  // namespace view
@@ -137,7 +132,7 @@ struct ListActors {
             .help = "Show the actors by node and kind",
             .route = {"GET", "/v1/actors", "listActors"},
             .list = "actors",
-            .columns = {"node", "kind", "role", "count", "messages", "mailbox", "handling_seconds",
+            .columns = {"node", "kind", "count", "messages", "mailbox", "handling_seconds",
                         "restarts", "deepest"}};
   }
 };

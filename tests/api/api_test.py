@@ -107,7 +107,7 @@ class Cluster(ApiTest):
         urls = [f"{self.site}/{number}.xml" for number in range(4)] + [self.feed]
         totals = self.post("/v1/import", ("\ufeff" + "\r\n".join(urls + ["ftp://x/"])).encode())
         self.assertEqual((totals["added"], totals["already"], totals["rejected"]), (4, 1, 1))
-        self.assertEqual(totals["rejected_lines"][0]["line"], 6)
+        self.assertEqual(totals["feeds"][-1]["line"], 6)
         self.assertEqual([line["result"] for line in totals["feeds"]],
                          ["added"] * 4 + ["already", "rejected"])
         listed, cursor = [], ""

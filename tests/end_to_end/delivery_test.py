@@ -131,7 +131,7 @@ class Clients(Delivery):
     def test_idle_waiters_run_no_commands_until_an_event_wakes_them(self):
         def commands():
             return next(row["messages"] for row in self.cluster.run("actors")
-                        if row["kind"] == "clerk")
+                        if row["kind"] == "command_executor")
 
         waiters = self.wait_in_line(60)
 

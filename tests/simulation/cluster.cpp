@@ -237,7 +237,7 @@ bool Cluster::fail_actor(std::size_t node) {
   auto& stats = state_->current.at(node)->actors.node().actor_stats;
   std::vector<std::pair<Kind, std::string>> workers;
   std::vector<std::pair<Kind, std::string>> services;
-  for (std::size_t index = 0; index < kind_texts.size(); ++index) {
+  for (std::size_t index = 0; index < kind_count; ++index) {
     const auto kind = static_cast<Kind>(index);
     // A process cannot do without these two.
     if (kind == supervisor || kind == rpc_server) continue;

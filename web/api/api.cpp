@@ -15,7 +15,6 @@
 namespace serene {
 namespace {
 
-constexpr std::size_t most_rejections_named = 100;
 
 constexpr auto policy_header = "Content-Security-Policy";
 // Trusted Types make the browser refuse any attempt to turn a string into markup.
@@ -43,11 +42,7 @@ HttpResponse import_list(const Execute& execute, const std::string& body) {
   auto& lines = report.read;
   std::ranges::move(report.unread, std::back_inserter(lines));
   std::ranges::stable_sort(lines, {}, &view::ImportedLine::line);
-  std::ranges::stable_sort(list.rejected, {}, &view::RejectedLine::line);
-  const auto rejected = list.rejected.size();
-  list.rejected.resize(std::min(rejected, most_rejections_named));
-  return json_response(
-      json_of(view::Imported{{totals}, rejected, std::move(list.rejected), std::move(lines)}));
+  return json_response(json_of(view::Imported{{totals}, list.rejected.size(), std::move(lines)}));
 }
 
 HttpResponse export_list(const Execute& execute, ExportFormat format) {

@@ -17,7 +17,6 @@ function actorTable(now, earlier) {
     growth(earlier.actors, rows, ({ node, kind }) => `${node} ${kind}`, counter);
   return table(kinds, ([{ kind }]) => kind, [
     ["Kind", ([{ kind }]) => kind],
-    ["Role", ([{ role }]) => role, "prose"],
     ["Count", (rows) => sum(rows, (row) => row.count)],
     ["Messages a second", (rows) => rate(rows, (row) => row.messages)],
     ["Busy, %", (rows) => rate(rows, (row) => 100 * row.handling_seconds)],

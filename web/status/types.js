@@ -54,7 +54,7 @@
  */
 /** @typedef {{name: string, lag: number, oldest_unread_at: ?string, missed: number}} Consumer */
 /**
- * @typedef {{node: string, kind: string, role: string, count: number, messages: number,
+ * @typedef {{node: string, kind: string, count: number, messages: number,
  *   mailbox: number, handling_seconds: number, restarts: number,
  *   deepest: {name: string, mailbox: number}[]}} ActorKind
  */
