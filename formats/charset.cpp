@@ -2,9 +2,9 @@
 
 #include <unicode/unistr.h>
 
+#include <unicode/ustring.h>
 #include <array>
 #include <map>
-#include <unicode/ustring.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -133,7 +133,8 @@ std::string to_utf8(std::string bytes, std::string_view content_type) {
   const auto charset = charset_of(bytes, content_type);
   // With no room for its output, this only checks the input.
   UErrorCode status = U_ZERO_ERROR;
-  u_strFromUTF8(nullptr, 0, nullptr, bytes.data(), static_cast<std::int32_t>(bytes.size()), &status);
+  u_strFromUTF8(nullptr, 0, nullptr, bytes.data(), static_cast<std::int32_t>(bytes.size()),
+                &status);
   if (charset != "UTF-8" || status == U_INVALID_CHAR_FOUND) {
     return CharsetDecoder{charset}.decode(std::string{std::move(bytes)}, true);
   }

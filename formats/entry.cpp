@@ -57,7 +57,9 @@ Entry to_entry(const Item& item, std::string key, std::span<const std::string> e
   for (auto& file : entry.enclosures) file.url = in_normal_form(std::move(file.url));
 
   auto summary = sanitise(item.summary, item.url, item.feed_url, options);
-  auto content = sanitise(item.content, item.url, item.feed_url, options);
+  auto content = item.content == item.summary
+                     ? summary
+                     : sanitise(item.content, item.url, item.feed_url, options);
   entry.summary = std::move(summary.text);
   entry.content_html = std::move(content.html.empty() ? summary.html : content.html);
   entry.image_url = in_normal_form(item.image_url);

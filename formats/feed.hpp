@@ -24,6 +24,7 @@ struct RawText {
   std::string text;
   Kind kind = Kind::plain;
   BaseUrl base;  // from xml:base, if there is one
+  bool operator==(const RawText&) const = default;
 };
 
 // An entry before the costly work of sanitising. URLs are absolute; "" is a missing value.

@@ -2,10 +2,10 @@
 #include "formats/content/sanitiser.hpp"
 #include "formats/date.hpp"
 #include "formats/details.hpp"
+#include "formats/json_tree.hpp"
 #include "formats/podcast.hpp"
 #include "formats/readers.hpp"
 #include "formats/scan.hpp"
-#include "formats/json_tree.hpp"
 
 // JSON Feed 1.0 and 1.1. A member of the wrong type counts as missing.
 namespace serene {
@@ -54,7 +54,7 @@ std::vector<Author> authors_of(const JsonValue& object, const BaseUrl& feed_url)
 
 void read_details(const JsonValue& object, Item& item) {
   for (const auto& tag : object["tags"].elements()) add_tag(item, tag.text());
-item.authors = authors_of(object, item.feed_url);
+  item.authors = authors_of(object, item.feed_url);
   item.language = language_tag(object["language"].text());
   item.external_url = first_link(object, {"external_url"}, item.feed_url);
   const auto duration = duration_in(object["attachments"].first()["duration_in_seconds"].text());
@@ -92,7 +92,7 @@ Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
   const auto tree = read_json(std::move(text));
   if (!tree) return fail(tree.error());
   const JsonValue root{*tree};
-const auto version = root["version"].text();
+  const auto version = root["version"].text();
   const bool has_shape =
       root["items"].is_array() && (!version.empty() || root["title"].is_string());
   if (!contains(version, "jsonfeed.org") && !has_shape) {

@@ -30,6 +30,26 @@ void replace_lone_surrogates(std::string& text) {
   }
 }
 
+// One odd number, such as 007 or one beyond 64 bits, must not cost the whole document.
+// We read numbers as text anyway.
+std::string with_numbers_quoted(std::string_view rest) {
+  const auto is_in_number = [](char letter) {
+    return is_digit(letter) || contains("+-.eE", {&letter, 1});
+  };
+  std::string text;
+  for (bool in_string = false; !rest.empty();) {
+    if (!in_string && (is_digit(rest.front()) || rest.front() == '-')) {
+      text.append("\"").append(take_while(rest, is_in_number)).append("\"");
+      continue;
+    }
+    if (rest.front() == '"') in_string = !in_string;
+    const auto piece = rest.substr(0, rest.front() == '\\' ? 2 : 1);
+    text += piece;
+    rest.remove_prefix(piece.size());
+  }
+  return text;
+}
+
 void repair(std::string& text) {
   // JSON forbids raw control characters in strings, and a space means the same outside them.
   for (char& letter : text) {
@@ -48,7 +68,8 @@ class Builder {
   bool number_integer(std::int64_t value) { return add(value); }
   bool number_unsigned(std::uint64_t value) { return add(value); }
   bool number_float(double value, const std::string& written) {
-    return written.find_first_of(".eE") == std::string::npos ? add(written) : add(value);
+    return written.find_first_of(".eE") == std::string::npos ? parse_error(0, written, 0)
+                                                             : add(value);
   }
   bool string(const std::string& value) { return add(value); }
   static bool binary(const json::binary_t& /*value*/) { return false; }
@@ -66,9 +87,8 @@ class Builder {
     place(std::move(value));
     return true;
   }
-  bool parse_error(std::size_t position, const std::string& /*token*/, const auto& /*error*/) {
-    tree = fail(ErrorCode::not_a_feed,
-                fmt::format("its JSON is broken or cut short at byte {}", position));
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/, const auto& /*error*/) {
+    tree = fail(ErrorCode::not_a_feed, "its JSON is broken or cut short");
     return false;
   }
 
@@ -102,13 +122,19 @@ class Builder {
   std::string key_;
 };
 
+Result<json> tree_of(const std::string& text) {
+  Builder builder;
+  json::sax_parse(text, &builder);
+  return std::move(builder.tree);
+}
+
 }  // namespace
 
 Result<json> read_json(std::string text) {
   repair(text);
-  Builder builder;
-  json::sax_parse(text, &builder);
-  return std::move(builder.tree);
+  auto tree = tree_of(text);
+  return tree || tree.error().code == ErrorCode::too_large ? std::move(tree)
+                                                           : tree_of(with_numbers_quoted(text));
 }
 
 JsonValue JsonValue::operator[](std::string_view name) const {

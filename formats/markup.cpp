@@ -1,5 +1,6 @@
 #include "formats/markup.hpp"
 
+#include "base/text.hpp"
 #include "formats/scan.hpp"
 
 namespace serene {
@@ -28,6 +29,25 @@ void append_attribute(std::string& markup, std::string_view name, std::string_vi
   markup.append(" ").append(name).append("=\"");
   append_escaped(markup, value);
   markup += '"';
+}
+
+std::size_t take_attributes(std::string_view& rest) {
+  const auto is_plain = [](char letter) {
+    return !is_space(letter) && letter != '>' && letter != '=';
+  };
+  std::size_t count = 0;
+  for (; !rest.empty() && !rest.starts_with('>'); ++count) {
+    take_while(rest, is_space);
+    take_while(rest, is_plain);
+    if (!take(rest, "=")) continue;
+    take_while(rest, is_space);
+    if (take(rest, "\"")) {
+      take_through(rest, "\"");
+    } else if (take(rest, "'")) {
+      take_through(rest, "'");
+    }
+  }
+  return count;
 }
 
 bool is_void_element(std::string_view name) {

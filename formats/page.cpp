@@ -4,11 +4,12 @@
 
 #include "base/text.hpp"
 #include "formats/charset.hpp"
+#include "formats/content/html_tree.hpp"
 #include "formats/limits.hpp"
 #include "formats/links.hpp"
+#include "formats/markup.hpp"
 #include "formats/prose.hpp"
 #include "formats/scan.hpp"
-#include "formats/content/html_tree.hpp"
 
 namespace serene {
 namespace {
@@ -23,25 +24,46 @@ bool has_word(std::string_view list, std::initializer_list<std::string_view> wor
   return false;
 }
 
-// The <meta> and <link> elements of a page, read with regard to its charset and its <base>.
+// The page's <meta>, <link> and <base> tags. A tree of all the rest would be slow to build, and its
+// scripts, or XHTML's <title/>, could hide them.
+std::string tags_in(std::string_view page) {
+  const auto lower = lower_case(page);
+  std::string tags;
+  for (std::string_view rest = lower; contains(rest, "<");) {
+    take_through(rest, "<");
+    const auto start = lower.size() - rest.size() - 1;
+    if (rest.starts_with("!--")) {
+      take_through(rest, "-->");
+      continue;
+    }
+    if (rest.empty() || !is_letter(rest.front())) continue;
+    const std::string name{take_while(
+        rest, [](char letter) { return !is_space(letter) && letter != '>' && letter != '/'; })};
+    take_attributes(rest);
+    if (!take(rest, ">")) break;
+    const auto tag = page.substr(start, lower.size() - rest.size() - start);
+    if (is_one_of(name, {"meta", "link", "base"})) tags += tag;
+    if (is_one_of(name, {"script", "style"}) && !tag.ends_with("/>"))
+      take_through(rest, "</" + name);
+  }
+  return tags;
+}
+
+// Those elements, read with regard to its charset and its <base>.
 class PageTags {
  public:
   PageTags(std::string_view bytes, std::string_view page_url, std::string_view content_type)
-      : tree_{CharsetDecoder{page_charset_of(bytes, content_type)}.decode(bytes, true)},
+      : tree_{tags_in(CharsetDecoder{page_charset_of(bytes, content_type)}.decode(bytes, true))},
         base_{base_url(page_url)} {}
 
   // In the page's order, until `visit` gives false.
   void for_each(const auto& visit) {
     bool has_base = false;
-    for (std::vector unread{tree_.root()}; !unread.empty();) {
-      const auto tag = std::move(unread.back());
-      unread.pop_back();
-      if (tag.name() == "base" && tag.has("href") && !std::exchange(has_base, true))
-        base_ = base_url(tag.attribute("href"), base_);
-      if (is_one_of(tag.name(), {"meta", "link"}) && !visit(tag)) return;
-      const auto children = tag.children();
-      for (auto index = std::ssize(children); index-- > 0;) {
-        if (auto child = children[index]; child.is_element()) unread.push_back(std::move(child));
+    for (const auto& head_or_body : tree_.root().children()) {
+      for (const auto& tag : head_or_body.children()) {
+        if (tag.name() == "base" && tag.has("href") && !std::exchange(has_base, true))
+          base_ = base_url(tag.attribute("href"), base_);
+        if (is_one_of(tag.name(), {"meta", "link"}) && !visit(tag)) return;
       }
     }
   }
@@ -59,7 +81,6 @@ class PageTags {
 };
 
 std::string_view announced_feed(const HtmlNode& tag) {
-  
   auto type = tag.attribute("type");
   const bool has_feed_type =
       has_word(take_through(type, ";"), {"application/rss+xml", "application/atom+xml",

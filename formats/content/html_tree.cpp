@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "formats/markup.hpp"
 #include "formats/prose.hpp"
 #include "formats/references.hpp"
 #include "formats/scan.hpp"
@@ -15,25 +16,6 @@ namespace {
 constexpr std::size_t most_open_elements = 2000;
 constexpr std::size_t most_attributes = 1000;
 constexpr std::size_t memory_allowance = 100'000'000;
-
-// Takes what follows a tag's name, and gives the most attributes that it can have held.
-std::size_t take_attributes(std::string_view& rest) {
-  const auto is_plain = [](char letter) {
-    return !is_space(letter) && letter != '>' && letter != '=';
-  };
-  std::size_t count = 0;
-  for (; !rest.empty() && !rest.starts_with('>'); ++count) {
-    take_while(rest, is_space);
-    take_while(rest, is_plain);
-    if (!take(rest, "=")) continue;
-    if (take(rest, "\"")) {
-      take_through(rest, "\"");
-    } else if (take(rest, "'")) {
-      take_through(rest, "'");
-    }
-  }
-  return count;
-}
 
 // Whether a run of these start tags, with no end tags, nests.
 bool can_nest(std::string_view name) {
@@ -138,7 +120,8 @@ const GumboAttribute* HtmlNode::find(std::string_view attribute_name) const {
 
 HtmlTree::HtmlTree(std::string_view html) {
   constexpr std::string_view opening = "<!doctype html><body>";
-  source_.append(opening).append(affordable_start(as_meant(without_marked_sections(html))));
+  source_.append(opening).append(
+      affordable_start(runs_.with_marks(as_meant(without_marked_sections(html)))));
   avoid_aborts(source_);
   while (root_ == nullptr) {
     try {
@@ -148,6 +131,7 @@ HtmlTree::HtmlTree(std::string_view html) {
       source_.resize(std::max(opening.size(), source_.rfind('<', source_.size() / 2)));
     }
   }
+  runs_.put_back(*root_);
 }
 
 void HtmlTree::parse() {

@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "formats/content/text_runs.hpp"
+
 namespace serene {
 
 // An element, a text or a comment, valid as long as its tree.
@@ -60,10 +62,11 @@ class HtmlTree {
 
   void parse();
 
+  TextRuns runs_;
   std::string source_;  // the tree points into it
   std::pmr::monotonic_buffer_resource arena_{32'768};
   std::size_t bytes_left_ = 0;
-  const GumboNode* root_ = nullptr;
+  GumboNode* root_ = nullptr;
 };
 
 }  // namespace serene

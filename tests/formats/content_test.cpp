@@ -149,6 +149,19 @@ TEST(Content, AtomAndJsonTitlesArePlainText) {
               ElementsAre("123456789012345678901234567890", "\"1\" </p>", "<br>", "Own"));
 }
 
+TEST(Content, AJsonIdMayBeAnyNumberAndTheFirstOfTwoCounts) {
+  for (const auto& [written, id] : Cases{{"7", "7"},
+                                         {"1.50", "1.5"},
+                                         {"007", "007"},
+                                         {"1e999", "1e999"},
+                                         {R"(1, "id": 2)", "1"}}) {
+    EXPECT_EQ(first_entry(R"({"version": "1", "items": [{"title": "A", "id": )" +
+                          std::string{written} + "}]}")
+                  .id,
+              id);
+  }
+}
+
 TEST(Content, ReadsLinksInEverySpelling) {
   const auto disc =
       rss_entry("<link>magnet:?xt=1&amp;dn=a b</link><enclosure url='magnet:?xt=2'/>");

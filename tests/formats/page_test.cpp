@@ -42,6 +42,18 @@ TEST(OgImage, IsFoundInEveryFormHoweverThePageIsCut) {
   }
 }
 
+TEST(OgImage, IsNotHiddenByALongScriptOrByXhtml) {
+  for (const auto& before : std::vector<std::string>{
+           "<script>i<n" + repeated(" word", 2000) + "</SCRIPT>",
+           "<script>" + repeated("a<b;c>d;", 3000) + "</script>", repeated("<div>", 3000),
+           "<script src='a.js'/><title/>", "<div title = '> <script>'>"}) {
+    EXPECT_EQ(find_images(before + "<meta name=og:image content=/a>", page_url, "").preview(),
+              "https://site.test/a")
+        << before.substr(0, 30);
+  }
+  EXPECT_EQ(find_images("<meta name=og:image content='/cut-sho", page_url, "").preview(), "");
+}
+
 TEST(OgImage, R12_SaysWhenToStopReading) {
   const auto start = "<html><head><title>" + repeated("A page ", 200) +
                      "</title><!-- a > b --><script>1 < 2</script>"

@@ -1,0 +1,74 @@
+#include "formats/content/text_runs.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "formats/content/html_tree.hpp"
+
+namespace serene {
+namespace {
+
+std::string outline_of(const HtmlNode& node) {
+  if (!node.is_element()) return node.text().empty() ? "" : "[" + std::string{node.text()} + "]";
+  auto outline = "(" + node.name();
+  for (const auto* name : {"title", "hidden"}) {
+    if (node.has(name)) outline.append(" ").append(name).append("=").append(node.attribute(name));
+  }
+  for (const auto& child : node.children()) outline += outline_of(child);
+  return outline + ")";
+}
+
+TEST(TextRuns, ShortenWhatTheParserReads) {
+  EXPECT_EQ(
+      TextRuns{}.with_marks("<p title='a b c d e f g h i j k l'>One two three four five six</p>"),
+      "<p title='a b c d e f g h i j k l'>One \U0010FFFD0 six</p>");
+}
+
+TEST(TextRuns, ChangeNoTree) {
+  const std::vector<std::string> pieces{
+      "it's a \"run\" of plain words, 1 2",
+      " 42 é and more words\nthan that -- ",
+      " ",
+      "\r\n",
+      "&amp",
+      "&#x4",
+      "\u0081",
+      "\uFFFE",
+      "7",
+      "<p>",
+      "</p>",
+      "<b>",
+      "</b>",
+      "<table>",
+      "<td>",
+      "</table>",
+      "<pre>\n",
+      "<br/>",
+      "<!-- ",
+      "-->",
+      "<script>",
+      "</script>",
+      "<textarea>",
+      "</textarea>",
+      "<svg>",
+      "</svg>",
+      "<select>",
+      "<template>",
+      "< ",
+      ">",
+      "<a title='a > b c d e f g h i j k l m' x y z a b c d e f g h hidden i j>"};
+  std::mt19937 dice{1};
+  for (int count = 0; count < 5000; ++count) {
+    std::string html;
+    for (auto left = dice() % 12; left > 0; --left)
+      html += pieces[dice() % (dice() % 3 == 0 ? 2 : pieces.size())];
+    // A text that holds the mark itself is parsed as it stands.
+    ASSERT_EQ(outline_of(HtmlTree{html}.root()),
+              outline_of(HtmlTree{"<!--\U0010FFFD-->" + html}.root()))
+        << html;
+  }
+}
+
+}  // namespace
+}  // namespace serene
