@@ -208,6 +208,11 @@ struct ReadClock {
   SERENE_FIELDS()
 };
 
+// Answered once the node has adopted the cluster's time.
+struct AwaitClock {
+  using Answer = Nothing;
+};
+
 // ---- The lease
 
 // Has the lease actor check etcd at once, and from then on about once a second, as this member.
@@ -216,7 +221,8 @@ struct Announce {
   std::string member;  // encoded
 };
 
-// Stops the checks and deletes the member's key, so that its peers need not wait for it to expire.
+// Stops the checks until the next Announce, and deletes the member's key, so that its peers need
+// not wait for it to expire.
 struct Resign {
   using Answer = Nothing;
 };
@@ -248,6 +254,22 @@ struct ClusterReport {
   Duration replication_lag{};
   std::uint64_t replicated_bytes = 0;
   std::map<Shard, std::vector<Loss>> losses;  // of the whole cluster
+};
+
+// etcd may be in reach and yet take no writes.
+struct EtcdWriteFailed {
+  using Answer = void;
+};
+
+// A follower fails or keeps an answer waiting, or the replicator has forgotten its followers.
+struct CopyingHeldUp {
+  using Answer = void;
+};
+
+// How many shards are now being compared with etcd, or written back to it.
+struct ShardsInDoubt {
+  using Answer = void;
+  std::size_t count = 0;
 };
 
 struct DescribeCluster {

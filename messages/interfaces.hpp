@@ -16,7 +16,7 @@ namespace serene {
 class Actor;
 
 // Runs in the receiver's turn: how timers and other threads get back into an actor.
-struct Task {
+struct Callback {
   using Answer = void;
   std::function<void(Actor&)> run;
 };
@@ -25,12 +25,15 @@ template <class T>
 concept Message = requires { typename T::Answer; };
 
 template <Message T>
+using AnswerTo = Result<typename T::Answer>;
+
+template <Message T>
 using Signature =
     std::conditional_t<std::is_void_v<typename T::Answer>, caf::reacts_to<T>,
                        typename caf::replies_to<T>::template with<Result<typename T::Answer>>>;
 
 template <Message... Messages>
-using ActorFor = caf::typed_actor<Signature<Task>, Signature<Messages>...>;
+using ActorFor = caf::typed_actor<Signature<Callback>, Signature<Messages>...>;
 
 // ---- One for each name, alive only while it has work. The registry starts and addresses them.
 
@@ -64,13 +67,14 @@ using CommandRouterActor = ActorFor<RunCommand, Hello>;
 // Does this node's part of a command.
 using CommandExecutorActor = ActorFor<Serve>;
 // The connections to the other nodes.
-using PeersActor = ActorFor<CallPeer, ReadClock>;
+using PeersActor = ActorFor<CallPeer, ReadClock, AwaitClock>;
 // Makes every change of a subscription or a host's controls, and keeps them in step with etcd.
 using SubscriptionsActor = ActorFor<ChangeSubscriptions, ReviewSubscriptions>;
 // Renews the node's lease, and does nothing else.
 using LeaseActor = ActorFor<Announce, Resign>;
 // Claims, confirms and hands over shards.
-using ClusterActor = ActorFor<EtcdChecked, DescribeCluster, Drain, WriteOff, WhichCluster>;
+using ClusterActor = ActorFor<EtcdChecked, DescribeCluster, Drain, WriteOff, WhichCluster,
+                              EtcdWriteFailed, CopyingHeldUp, ShardsInDoubt>;
 // Sends this node's writes to their standbys.
 using ReplicatorActor =
     ActorFor<Written, SetFollowers, StopShard, AwaitCopies, DescribeReplication>;

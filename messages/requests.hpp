@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -263,26 +264,40 @@ struct FeedSubscription {
   std::string prior;  // from an import, packed
 };
 
+struct FeedEdit {
+  Url url;
+  SubscriptionEdit edit;
+  std::optional<std::string> sealed;  // in place of its secret
+};
+
+// Sets the controls that it has, and leaves the other as it is.
+struct HostEdit {
+  std::string host;
+  std::optional<Time> paused_until;
+  std::optional<std::optional<Duration>> gap;
+};
+
+// What is so already, by the time of its turn, is left out.
 struct SubscriptionChange {
   std::vector<FeedSubscription> added;
+  std::vector<FeedEdit> edited;
   std::vector<Url> removed;
-  ControlsByHost hosts;
-  Instructions tokens;  // yet to be stamped
+  std::vector<HostEdit> hosts;
+  Instructions tokens;  // yet to be stamped; one whose name is taken is left out
   Instructions found;   // elsewhere than in the store or etcd; only the later ones are taken
 
   bool empty() const {
-    return added.empty() && removed.empty() && hosts.empty() && tokens.empty() && found.empty();
+    return added.empty() && edited.empty() && removed.empty() && hosts.empty() && tokens.empty() &&
+           found.empty();
   }
 };
 
-// Makes a change in etcd and then in the store, and gives how many feeds it concerned. With
+// Makes a change in etcd and then in the store, and gives the feeds that it added or removed. With
 // nothing to change, it answers once the store is known to agree with etcd.
 struct ChangeSubscriptions {
-  using Answer = std::size_t;
+  using Answer = std::set<std::string>;
   Shard shard = 0;
   SubscriptionChange change;
-  // Gives the change instead, in its turn, where that depends on what is stored.
-  std::function<SubscriptionChange()> plan;
 };
 
 // etcd has been out of reach, and may have been restored meanwhile.

@@ -57,12 +57,7 @@ std::optional<Error> Admission::rivalry(const LocalView& view) {
     return !is_unlisted(rival.first) || rival.second == view.founding;
   });
   for (const auto& name : view.departed) {
-    if (!is_unlisted(name)) continue;
-    self_.ask_node(name, WhichCluster{}, node_.environment.timing.reply,
-                   [this, name](const auto& founding) {
-                     rivals_.erase(name);
-                     if (founding && *founding) rivals_[name] = **founding;
-                   });
+    if (is_unlisted(name)) self_.in_background(ask_which_cluster(name));
   }
   if (rivals_.empty()) return std::nullopt;
   const auto& [name, founding] = *rivals_.begin();
@@ -72,6 +67,13 @@ std::optional<Error> Admission::rivalry(const LocalView& view) {
                fmt::format("node {} is polling in another cluster than this node; give every node "
                            "the same [cluster] etcd and etcd_prefix",
                            name)};
+}
+
+Task<> Admission::ask_which_cluster(std::string name) {
+  const auto founding =
+      co_await self_.ask_node(name, WhichCluster{}, node_.environment.timing.reply);
+  rivals_.erase(name);
+  if (founding && *founding) rivals_[name] = **founding;
 }
 
 std::string Admission::reason_not_to_found(const std::vector<Member>& members,

@@ -19,6 +19,7 @@ class Admission {
 
  private:
   std::optional<Error> rivalry(const LocalView& view);
+  Task<> ask_which_cluster(std::string name);
 
   Actor& self_;
   Context& node_;

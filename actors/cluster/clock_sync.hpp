@@ -20,12 +20,14 @@ class ClockSync {
   explicit ClockSync(Actor& peers) : self_{peers}, node_{peers.node()} {}
 
   void start();
-  ClockReading reading() const { return {self_.now(), node_.clock_settled, earliest_credible_}; }
+  ClockReading reading() const { return {self_.now(), node_.clock.settled(), earliest_credible_}; }
+  Future<Result<Nothing>> settling();
 
  private:
-  void compare_with_peers();
+  Task<> keep_comparing();
+  Task<> compare_with(std::string peer);
   void compare(const std::string& peer, const ClockReading& reading, Duration round_trip);
-  void settle_without_the_rest();
+  Task<> settle_without_the_rest();
   void settle_as_the_first();
   Duration last_offset() const;
   void settle(Duration offset);
@@ -36,7 +38,11 @@ class ClockSync {
   bool has_waited_ = false;  // for a second time
   Time earliest_credible_;
   std::set<std::string> heard_;
+  std::vector<Promise<Result<Nothing>>> waiting_;
   LogThrottle log_;
 };
+
+// For any actor of a cluster's node: until the node has adopted the cluster's time.
+Task<> clock_settled(Actor& self);
 
 }  // namespace serene

@@ -4,12 +4,14 @@
 
 #include "actors/cluster/admission.hpp"
 #include "actors/cluster/awaited_standbys.hpp"
+#include "actors/cluster/clock_sync.hpp"
 #include "actors/cluster/etcd_upkeep.hpp"
 #include "actors/cluster/other_copies.hpp"
 #include "actors/cluster/owned_shards.hpp"
 #include "actors/cluster/peer_history.hpp"
 #include "actors/cluster/spare_copies.hpp"
 #include "actors/cluster/spawn.hpp"
+#include "actors/runtime/etcd.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -23,27 +25,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   Cluster(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::cluster} {}
 
-  void start() override {
-    if (!node().clock_settled) return after(timing().check_every / 20, [this] { start(); });
-    // A new store's id must outlast a power cut before the table can name it.
-    if (!std::exchange(synced_, true))
-      return when_synced([this](const auto& /*or full*/) { start(); });
-    const auto identity = node().store.identity();
-    auto& me = view_.me = describe_member(node().settings(), node().self, timing().lease);
-    me.replica = {node().self.name, identity.id};
-    // A restarted cluster actor has forgotten its shards. A new incarnation makes it claim them
-    // again.
-    me.incarnation =
-        node().environment.incarnation + node().actor_stats.totals(Kind::cluster).restarts;
-    me.cluster_id = identity.cluster_id;
-    me.clustered = identity.clustered;
-    me.newcomer = !identity.clustered || identity.restored;
-    me.waiting = true;
-    node().shard_problem.set("it has not joined the cluster yet");
-    taking_part_ = true;
-    check_now();
-    watch_lease_actor();
-  }
+  void start() override { in_background(take_part()); }
 
   void on(const EtcdChecked& checked) {
     if (!taking_part_) return;
@@ -52,14 +34,14 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     if (!std::exchange(connected_, true)) node().tell<SubscriptionsActor>(ReviewSubscriptions{});
     upkeep_.run();
     review_ability();
-    auto reachable = node().reachable_peers.get();
-    if (node().copying_failed.exchange(false)) stable_until_ = {};
+    auto reachable = node().health.peers_in_reach();
+    if (std::exchange(copying_held_up_, false)) stable_until_ = {};
     if (now() < stable_until_ && *checked.rows == rows_ && reachable == view_.reachable) return;
     view_.reachable = std::move(reachable);
     stable_until_ = {};
     if (std::exchange(rows_, *checked.rows) != *checked.rows) {
       auto state = read_cluster_state(etcd(), *rows_);
-      if (!state) return refuse(state.error());
+      if (!state) return in_background(refuse(state.error()));
       state_ = std::move(*state);
     }
     update_view();
@@ -67,35 +49,51 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     if (!is_admitted()) return;
     if (!state_.table) return bootstrap();
     join(*state_.table);
-    replan();
+    in_background(replan());
   }
 
-  void on(DescribeCluster /*describe*/, const Respond<ClusterReport>& respond) {
-    ask(DescribeReplication{}, [this, respond](const Result<ReplicationReport>& replication) {
-      respond(replication.map([this](const auto& copying) { return report(copying); }));
-    });
+  void on(EtcdWriteFailed /*failed*/) { upkeep_.note_failed_write(); }
+  void on(CopyingHeldUp /*held_up*/) { copying_held_up_ = true; }
+  void on(ShardsInDoubt shards) { shards_in_doubt_ = shards.count; }
+
+  Task<Result<ClusterReport>> on(DescribeCluster /*describe*/) {
+    const auto replication = co_await ask(DescribeReplication{});
+    co_return replication.map([this](const auto& copying) { return report(copying); });
   }
 
-  void on(Drain drain, Respond<Nothing> respond) {
-    if (!connected_) return respond(fail(ErrorCode::unavailable, "etcd is out of reach"));
-    if (auto refusal = node().etcd_refusal.get(); !refusal.empty())
-      return respond(fail(ErrorCode::unavailable, refusal));
-    if (!drain.leaving && !has_successor(view_)) return respond(no_successor());
+  Task<Result<Nothing>> on(Drain drain) {
+    if (!connected_) co_return fail(ErrorCode::unavailable, "etcd is out of reach");
+    if (const auto why = node().health.text_of(Problem::etcd_read_only))
+      co_return fail(ErrorCode::unavailable, *why);
+    if (!drain.leaving && !has_successor(view_)) co_return no_successor();
     if (drain.leaving) owned_.leave(now() + 2 * timing().reply);
     // A node that was drained first is not expected back.
     view_.me.leaving |= drain.leaving && !view_.me.draining;
     view_.me.draining = true;
-    drainers_.push_back(std::move(respond));
     check_now();
+    co_return co_await drainers_.emplace_back(*this).future();
   }
 
-  void on(WriteOff /*write_off*/, const Respond<std::size_t>& respond) {
-    write_off(now() + timing().lease, respond);
+  // The table may change under it, and is then read again.
+  Task<Result<std::size_t>> on(WriteOff /*write_off*/) {
+    const auto deadline = now() + timing().lease;
+    for (; connected_ && state_.table && now() <= deadline;
+         co_await sleep(timing().check_every / 2)) {
+      auto table = *state_.table;
+      std::size_t shards = 0;
+      for (auto& row : table.rows) shards += std::exchange(row.losses, {}).empty() ? 0 : 1;
+      if (shards == 0) co_return shards;
+      if (!co_await write_table(table)) continue;
+      spdlog::warn("losses_written_off shards={}", shards);
+      co_await sleep(timing().check_every);  // by when every node has seen it
+      co_return shards;
+    }
+    co_return fail(ErrorCode::unavailable, "etcd does not take the change just now");
   }
 
-  void on(WhichCluster /*which*/, const Respond<std::optional<std::uint64_t>>& respond) {
+  std::optional<std::uint64_t> on(WhichCluster /*which*/) {
     const bool fetching = taking_part_ && !view_.me.waiting && node().ownership.confirmed(now());
-    respond(fetching && state_.table ? std::optional{state_.table->founding} : std::nullopt);
+    return fetching && state_.table ? std::optional{state_.table->founding} : std::nullopt;
   }
 
  private:
@@ -113,12 +111,28 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     if (taking_part_) node().tell<LeaseActor>(Announce{encode(view_.me)});
   }
 
-  // A lease actor that has been restarted does not know what to announce.
-  void watch_lease_actor() {
-    after(timing().presence, [this] {
+  Task<> take_part() {
+    co_await clock_settled(*this);
+    // A new store's id must outlast a power cut before the table can name it. The disk may be full.
+    std::ignore = co_await synced();
+    const auto identity = node().store.identity();
+    auto& me = view_.me = describe_member(node().settings(), node().self, timing().lease);
+    me.replica = {node().self.name, identity.id};
+    // A restarted cluster actor has forgotten its shards. A new incarnation makes it claim them
+    // again.
+    me.incarnation =
+        node().environment.incarnation + node().actor_stats.totals(Kind::cluster).restarts;
+    me.cluster_id = identity.cluster_id;
+    me.clustered = identity.clustered;
+    me.newcomer = !identity.clustered || identity.restored;
+    me.waiting = true;
+    node().health.report(Problem::shards_unserved, "it has not joined the cluster yet");
+    taking_part_ = true;
+    // A lease actor that has been restarted does not know what to announce.
+    while (true) {
       if (!std::exchange(checked_lately_, false)) check_now();
-      watch_lease_actor();
-    });
+      co_await sleep(timing().presence);
+    }
   }
 
   void note_etcd_lost(const Error& error) {
@@ -143,7 +157,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   bool is_admitted() {
     const auto reason = admission_.reason_not_to_join(state_, view_);
     if (!reason) {
-      refuse(reason.error());
+      in_background(refuse(reason.error()));
       return false;
     }
     if (const bool waiting = !reason->empty(); waiting != view_.me.waiting) {
@@ -161,16 +175,17 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   }
 
   void stand_by(const std::string& reason) {
-    if (owned_.leaving()) return leave_cluster([this] { answer_drainers(Nothing{}); });
-    if (node().shard_problem.get() != reason)
+    if (owned_.leaving()) return in_background(leave());
+    if (node().health.text_of(Problem::shards_unserved) != reason)
       spdlog::info("waiting_to_join reason={}", in_quotes(reason));
-    node().coordinator_problem.set(reason);
-    node().shard_problem.set(reason);
+    node().health.report(Problem::not_admitted, reason);
+    node().health.report(Problem::shards_unserved, reason);
     next_check_.set(now() + timing().check_every / 4);
   }
 
-  void refuse(const Error& objection) {
-    leave_cluster([this, objection] { node().fatal_error.set(objection); });
+  Task<> refuse(Error error) {
+    co_await resign();
+    node().health.report_fatal(std::move(error));
   }
 
   void update_view() {
@@ -194,7 +209,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     names.erase("");
     names.erase(node().self.name);
     history_.update(view_, names, peers, now());
-    node().link_problem.set(
+    node().health.report(
+        Problem::peer_cut_off,
         view_.cut_off.empty()
             ? ""
             : fmt::format("it cannot reach node {}, so redirects, pages and icons on that node's "
@@ -224,12 +240,12 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     }
     spdlog::info("founding_cluster nodes={} from_earlier_stores={}", members.size(),
                  std::ranges::any_of(members, &Member::clustered));
-    propose(bootstrap_table(members, absent, now()));
+    in_background(propose(bootstrap_table(members, absent, now())));
   }
 
   void join(const ShardTable& table) {
     auto& me = view_.me;
-    node().coordinator_problem.set("");
+    node().health.clear(Problem::not_admitted);
     if (!std::exchange(joined_, true)) node().store.set_cluster_id(table.cluster_id, true);
     if (me.clustered && me.versions.empty()) return;
     me.versions.clear();
@@ -238,14 +254,13 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     check_now();
   }
 
-  void replan() {
+  Task<> replan() {
     stable_until_ = {};
-    if (std::exchange(planning_, true)) return;
-    ask(DescribeReplication{}, [this](const Result<ReplicationReport>& replication) {
-      planning_ = false;
-      if (connected_ && state_.table && !view_.me.waiting && !proposing_)
-        plan(replication.value_or(ReplicationReport{}));
-    });
+    if (std::exchange(planning_, true)) co_return;
+    const auto replication = co_await ask(DescribeReplication{});
+    planning_ = false;
+    if (connected_ && state_.table && !view_.me.waiting && !proposing_)
+      plan(replication.value_or(ReplicationReport{}));
   }
 
   void plan(const ReplicationReport& replication) {
@@ -270,12 +285,13 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
     }
     set_followers(std::move(followers));
     other_copies_.read();
-    node().shard_problem.set(owned_.problem());
-    if (table.rows != state_.table->rows || awaited_.in_doubt()) return propose(table);
+    node().health.report(Problem::shards_unserved, owned_.problem());
+    if (table.rows != state_.table->rows || awaited_.in_doubt())
+      return in_background(propose(table));
 
     const bool stable = settled && drainers_.empty() && !history_.in_doubt();
     if (drained()) {
-      if (owned_.leaving()) return leave_cluster([this] { answer_drainers(Nothing{}); });
+      if (owned_.leaving()) return in_background(leave());
       answer_drainers(Nothing{});
     }
     if (!owned_.leaving() && !has_successor(view_)) answer_drainers(no_successor());
@@ -331,51 +347,39 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   }
 
   void answer_drainers(const Result<Nothing>& answer) {
-    for (const auto& respond : std::exchange(drainers_, {})) respond(answer);
+    for (const auto& drainer : std::exchange(drainers_, {})) drainer.set(answer);
+  }
+
+  Task<> propose(ShardTable table) {
+    proposing_ = true;
+    co_await write_table(table);
+    proposing_ = false;
   }
 
   // A write that fails may still have happened, so only the next check tells what the table says.
-  void propose(const ShardTable& table) {
+  Task<bool> write_table(const ShardTable& table) {
     const auto key = table_key(etcd());
-    proposing_ = true;
-    node().environment.coordinator->write(
-        {.guard = {{key, state_.table_revision}}, .puts = {{key, encode(table)}}, .urgent = true},
-        resuming<std::int64_t>([this](const Result<std::int64_t>& written) {
-          proposing_ = false;
-          if (written) return check_now();
-          node().etcd_write_failed = true;
-        }));
+    const auto revision = co_await write_etcd(
+        *this,
+        {.guard = {{key, state_.table_revision}}, .puts = {{key, encode(table)}}, .urgent = true});
+    revision ? check_now() : upkeep_.note_failed_write();
+    co_return revision.value_or(0) != 0;
   }
 
-  // The table may change under it, and is then read again.
-  void write_off(Time deadline, const Respond<std::size_t>& respond) {
-    if (!connected_ || !state_.table || now() > deadline)
-      return respond(fail(ErrorCode::unavailable, "etcd does not take the change just now"));
-    auto table = *state_.table;
-    std::size_t shards = 0;
-    for (auto& row : table.rows) shards += std::exchange(row.losses, {}).empty() ? 0 : 1;
-    if (shards == 0) return respond(shards);
-    const auto key = table_key(etcd());
-    node().environment.coordinator->write(
-        {.guard = {{key, state_.table_revision}}, .puts = {{key, encode(table)}}},
-        resuming<std::int64_t>([=, this](const Result<std::int64_t>& revision) {
-          check_now();
-          if (revision.value_or(0) == 0)
-            return after(timing().check_every / 2, [=, this] { write_off(deadline, respond); });
-          spdlog::warn("losses_written_off shards={}", shards);
-          after(timing().check_every, [=] { respond(shards); });  // by when every node has seen it
-        }));
+  Task<> leave() {
+    co_await resign();
+    answer_drainers(Nothing{});
   }
 
-  void leave_cluster(const std::function<void()>& then) {
+  Task<> resign() {
     owned_.end_all();
     taking_part_ = connected_ = false;
-    ask(Resign{}, [then](const auto& /*resigned*/) { then(); });
+    std::ignore = co_await ask(Resign{});
   }
 
   ClusterReport report(const ReplicationReport& replication) const {
     ClusterReport report{.draining = view_.me.draining,
-                         .moving_shards = node().shards_in_doubt,
+                         .moving_shards = shards_in_doubt_,
                          .replicated_bytes = replication.bytes_sent};
     for (const Shard shard : state_.table ? all_shards() : std::vector<Shard>{}) {
       const auto& row = state_.table->rows[shard];
@@ -402,14 +406,14 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
                         .for_link = 2 * timing().lease,
                         .rebuild_after = node().settings().rebuild_after,
                         .give_up_after = node().settings().give_up_after}};
-  OwnedShards owned_{*this, [this] { replan(); }};
-  OtherCopies other_copies_{*this, [this] { replan(); }};
+  OwnedShards owned_{*this, [this] { in_background(replan()); }};
+  OtherCopies other_copies_{*this, [this] { in_background(replan()); }};
   AwaitedStandbys awaited_;
   SpareCopies spares_{*this};
   Admission admission_{*this};
   EtcdUpkeep upkeep_{*this};
   Alarm next_check_{*this, [this] { check_now(); }};
-  bool synced_ = false;
+  bool copying_held_up_ = false;
   bool taking_part_ = false;
   bool joined_ = false;
   bool connected_ = false;
@@ -420,7 +424,8 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   Time unchanged_at_ = now();  // when `unable` was last right
   std::uint64_t last_refused_ = 0;
   std::map<std::string, std::uint64_t> incarnations_;  // of the peers, at the last plan
-  std::vector<Respond<Nothing>> drainers_;
+  std::size_t shards_in_doubt_ = 0;
+  std::vector<Promise<Result<Nothing>>> drainers_;
 };
 
 }  // namespace

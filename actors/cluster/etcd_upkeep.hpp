@@ -12,13 +12,16 @@ class EtcdUpkeep {
 
   // Call it after each check that succeeds.
   void run();
+  // Has the next `run` find out at once.
+  void note_failed_write() { write_failed_ = true; }
 
  private:
-  void note_probe(const Result<std::int64_t>& revision);
-  void note_compaction(const Result<void>& done);
+  Task<> try_a_write();
+  Task<> compact(std::int64_t revision);
 
   Actor& self_;
   Context& node_;
+  bool write_failed_ = false;
   bool probing_ = false;
   bool probe_failed_ = false;
   bool compaction_failed_ = false;

@@ -2,6 +2,8 @@
 
 #include "actors/cluster/cluster_state.hpp"
 #include "actors/cluster/spawn.hpp"
+#include "actors/runtime/etcd.hpp"
+#include "actors/runtime/lock.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -17,15 +19,19 @@ class Lease : public TypedActor<Lease, LeaseActor> {
   Lease(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::lease} {}
 
+  void start() override { in_background(keep_checking()); }
+
   void on(Announce announce) {
     member_ = std::move(announce.member);
-    check_wanted_ = true;
-    check();
+    check_due_.set({});
   }
 
-  void on(Resign /*resign*/, Respond<Nothing> respond) {
-    resigned_ = std::move(respond);
-    check();
+  Task<Result<Nothing>> on(Resign /*resign*/) {
+    member_.clear();
+    // A check that is under way would put the key back.
+    const auto turn = co_await checking_.acquire();
+    std::ignore = co_await write_etcd(*this, {.erasures = {own_key()}, .urgent = true});
+    co_return Nothing{};
   }
 
  private:
@@ -33,36 +39,37 @@ class Lease : public TypedActor<Lease, LeaseActor> {
   Coordinator& coordinator() const { return *node().environment.coordinator; }
   std::string own_key() const { return member_key(node().settings().etcd, node().self.name); }
 
-  void check() {
-    if (std::exchange(checking_, true)) return;
-    if (resigned_) {
-      return coordinator().write(
-          {.erasures = {own_key()}, .urgent = true},
-          resuming<std::int64_t>([this](const auto& /*erased*/) { resigned_(Nothing{}); }));
+  Task<> keep_checking() {
+    while (true) {
+      check_due_ = Promise<Nothing>{*this};
+      if (member_.empty()) {
+        co_await check_due_.future();
+        continue;
+      }
+      // What was announced during a check that failed can wait for the next.
+      if (!co_await check()) check_due_ = Promise<Nothing>{*this};
+      after(timing().check_every, [due = check_due_] { due.set({}); });
+      co_await check_due_.future();
     }
-    check_wanted_ = false;
-    const auto read = resuming<Rows>([this, sent = now(), member = member_](Result<Rows> rows) {
-      rows ? confirm(std::move(*rows), member, sent) : note_lost(rows.error());
-      checking_ = false;
-      if (resigned_ || (check_wanted_ && rows)) return check();
-      after(timing().check_every, [this, this_check = checks_] {
-        if (this_check == checks_) check();
-      });
+  }
+
+  // Gives whether etcd answered.
+  Task<bool> check() {
+    const auto member = member_;
+    const auto turn = co_await checking_.acquire();
+    const auto sent = now();
+    const auto announced = co_await wait_for<Result<void>>([&](auto done) {
+      coordinator().announce(own_key(), member, timing().presence, std::move(done));
     });
-    ++checks_;
-    coordinator().announce(own_key(), member_, timing().presence,
-                           [node = shared_node(), read](const Result<void>& announced) {
-                             if (!announced) return read(fail(announced.error()));
-                             node->environment.coordinator->read(
-                                 {cluster_state_prefix(node->settings().etcd)}, read);
-                           });
+    Result<Rows> rows = announced.map([] { return Rows{}; });
+    if (announced) rows = co_await read_etcd(*this, {cluster_state_prefix(node().settings().etcd)});
+    rows ? confirm(std::move(*rows), member, sent) : note_lost(rows.error());
+    co_return rows.has_value();
   }
 
   void confirm(Rows rows, const std::string& member, Time sent) {
-    if (node().etcd_lost.exchange(false) || !rows_) {
-      spdlog::info("etcd_in_reach");
-      node().coordinator_problem.set("");
-    }
+    if (node().health.has(Problem::etcd_out_of_reach) || !rows_) spdlog::info("etcd_in_reach");
+    node().health.clear(Problem::etcd_out_of_reach);
     if (!rows_ || rows != *rows_) {
       rows_ = std::make_shared<const Rows>(std::move(rows));
       has_table_ = grant_shards(decode<Member>(member));
@@ -84,21 +91,19 @@ class Lease : public TypedActor<Lease, LeaseActor> {
   }
 
   void note_lost(const Error& error) {
-    if (!node().etcd_lost.exchange(true)) {
+    if (!node().health.has(Problem::etcd_out_of_reach)) {
       spdlog::error("etcd_out_of_reach error={} effect=\"fetching stops within {}\"",
                     in_quotes(error.message), describe(timing().lease));
     }
-    node().coordinator_problem.set(error.message);
+    node().health.report(Problem::etcd_out_of_reach, error.message);
     node().tell<ClusterActor>(EtcdChecked{fail(error)});
   }
 
-  std::string member_;
+  std::string member_;  // empty before the first announcement, and after a resignation
   std::shared_ptr<const Rows> rows_;
   bool has_table_ = false;
-  bool checking_ = false;
-  bool check_wanted_ = false;  // as soon as the one under way has ended
-  std::uint64_t checks_ = 0;   // tells a timer that a later check has replaced it
-  Respond<Nothing> resigned_;
+  Lock checking_{*this};
+  Promise<Nothing> check_due_{*this};
 };
 
 }  // namespace

@@ -34,29 +34,27 @@ void OtherCopies::review(Shard shard, ShardRow& row, const std::vector<FollowerS
 
 void OtherCopies::read() {
   for (auto& [name, peer] : peers_) {
-    const Peer asked{peer.member, std::exchange(peer.unread, {})};
-    if (asked.unread.empty() || self_.now() < peer.busy_until) continue;
-    peer.busy_until = end_of_time;
-    CarryFrom request{name};
-    for (const auto& [shard, epoch] : asked.unread) request.shards.push_back(shard);
-    self_.ask(std::move(request), [this, from = name, asked](const Result<Carried>& carried) {
-      peers_[from].busy_until = self_.now() + self_.node().environment.timing.check_every / 5;
-      if (!carried) return;
-      note(asked, *carried);
-      replan_();
-    });
+    Peer asked{peer.member, std::exchange(peer.unread, {})};
+    if (!asked.unread.empty() && self_.now() >= peer.busy_until)
+      self_.in_background(read_from(name, std::move(asked)));
   }
 }
 
-void OtherCopies::note(const Peer& asked, const Carried& carried) {
-  if (carried.store != asked.member.replica.store) return;
+Task<> OtherCopies::read_from(std::string name, Peer asked) {
+  CarryFrom request{name};
+  for (const auto& [shard, epoch] : asked.unread) request.shards.push_back(shard);
+  peers_[name].busy_until = end_of_time;
+  const auto carried = co_await self_.ask(std::move(request));
+  peers_[name].busy_until = self_.now() + self_.node().environment.timing.check_every / 5;
+  if (!carried) co_return;
   const auto holder = std::make_shared<const Member>(asked.member);
   for (const auto& [shard, epoch] : asked.unread) {
     auto& copies = shards_[shard];
-    if (copies.epoch != epoch) continue;
-    if (carried.ahead.contains(shard)) copies.ahead = carried.ahead.at(shard);
-    if (carried.covered.contains(shard)) copies.read[holder->replica.node] = holder;
+    if (copies.epoch != epoch || carried->store != asked.member.replica.store) continue;
+    if (carried->ahead.contains(shard)) copies.ahead = carried->ahead.at(shard);
+    if (carried->covered.contains(shard)) copies.read[holder->replica.node] = holder;
   }
+  replan_();
 }
 
 }  // namespace serene

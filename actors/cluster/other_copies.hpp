@@ -40,7 +40,7 @@ class OtherCopies {
     Time busy_until;
   };
 
-  void note(const Peer& asked, const Carried& carried);
+  Task<> read_from(std::string name, Peer asked);
 
   Actor& self_;
   std::function<void()> replan_;

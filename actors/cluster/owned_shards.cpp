@@ -78,7 +78,7 @@ void OwnedShards::apply_table(const ShardTable& table, const Member& me) {
     if (const auto& owned = shards_[shard]; owned && (!mine || owned->epoch != row.epoch))
       end(shard);
     if (mine && claims_[shard] && row.epoch >= *claims_[shard]) begin(shard, row);
-    node_.ownership.given_up(shard) = !row.losses.empty();
+    node_.ownership.set_given_up(shard, !row.losses.empty());
     node_.ownership.set_owner(shard, row.owner.node);
   }
 
@@ -155,27 +155,27 @@ void OwnedShards::stop_work(Shard shard) {
   node_.store.close(shard);
 }
 
-void OwnedShards::ask_for_copies(const std::string& peer, std::uint64_t founding) {
-  if (!asked_for_copies_.insert(peer).second) return;
+Task<> OwnedShards::ask_for_copies(std::string peer, std::uint64_t founding) {
+  if (!asked_for_copies_.insert(peer).second) co_return;
   std::map<Shard, std::uint64_t> epochs;
   for (const Shard shard : all_shards()) {
     if (holds(shard) && shards_[shard]->stage == Stage::comparing)
       epochs[shard] = shards_[shard]->epoch;
   }
-  self_.ask_node(peer, ListCopies{}, timing().reply, [=, this](const Result<StoredCopies>& copies) {
-    asked_for_copies_.erase(peer);
-    if (!copies || copies->by_shard.size() != shard_count) return;
-    for (const auto& [shard, epoch] : epochs)
-      compare(shard, epoch, {peer, copies->store}, copies->by_shard[shard], founding);
-    replan_();
-  });
+  const auto copies = co_await self_.ask_node(peer, ListCopies{}, timing().reply);
+  asked_for_copies_.erase(peer);
+  if (!copies || copies->by_shard.size() != shard_count) co_return;
+  for (const auto& [shard, epoch] : epochs)
+    self_.in_background(
+        compare(shard, epoch, {peer, copies->store}, copies->by_shard[shard], founding));
+  replan_();
 }
 
 // A restored table may be from before the cluster was founded again. So of two copies from
 // different foundings, one that has all of the other is the newer, whichever the table's is.
-void OwnedShards::compare(Shard shard, std::uint64_t epoch, const ReplicaId& holder,
-                          const StoredCopy& theirs, std::uint64_t founding) {
-  const auto note = [=, this](const StoredCopy& copy) {
+Task<> OwnedShards::compare(Shard shard, std::uint64_t epoch, ReplicaId holder, StoredCopy theirs,
+                            std::uint64_t founding) {
+  const auto note = [&](const StoredCopy& copy) {
     auto& owned = shards_[shard];
     if (!owned || owned->epoch != epoch) return;
     owned->compared_with.insert(holder.node);
@@ -184,16 +184,15 @@ void OwnedShards::compare(Shard shard, std::uint64_t epoch, const ReplicaId& hol
     owned->newest_holder = holder;
   };
   const auto ours = node_.store.head(shard);
-  if (theirs.founding == ours.founding || ours.version == Position{}) return note(theirs);
-  if (node_.store.lineage(shard).covers(theirs.version)) return note({});
-  if (theirs.version < ours.version || theirs.founding == founding) return note(theirs);
-  self_.ask_node(holder.node, CoversCopy{shard, ours.version}, timing().reply,
-                 [=, this](const Result<bool>& covers) {
-                   if (!covers) return;
-                   probe<"a copy from a later founding is the newer">(*covers);
-                   note({theirs.version, *covers ? founding : theirs.founding});
-                   replan_();
-                 });
+  if (theirs.founding == ours.founding || ours.version == Position{}) co_return note(theirs);
+  if (node_.store.lineage(shard).covers(theirs.version)) co_return note({});
+  if (theirs.version < ours.version || theirs.founding == founding) co_return note(theirs);
+  const auto covers =
+      co_await self_.ask_node(holder.node, CoversCopy{shard, ours.version}, timing().reply);
+  if (!covers) co_return;
+  probe<"a copy from a later founding is the newer">(*covers);
+  note({theirs.version, *covers ? founding : theirs.founding});
+  replan_();
 }
 
 // The table may name a copy that has lost writes to a power cut, or was restored from a backup.
@@ -206,7 +205,7 @@ bool OwnedShards::has_compared(OwnedShard& owned, const ShardRow& row, const Loc
         owned.compared_with.contains(name))
       continue;
     const bool reachable = view.reachable.contains(name);
-    if (reachable) ask_for_copies(name, view.founding);
+    if (reachable) self_.in_background(ask_for_copies(name, view.founding));
     answered &= !reachable && name != row.standby.node && self_.now() >= owned.stage_ends;
   }
   probe<"a node that may have a newer copy does not answer">(
@@ -296,7 +295,7 @@ std::optional<ShardRow> OwnedShards::prepare(Shard shard, const ShardRow& row,
     }
     open(shard, row, view.founding);
   }
-  if (owned.stage == Stage::reconciling && !owned.reconciled) reconcile(shard, owned);
+  if (owned.stage == Stage::reconciling && !owned.reconciled) self_.in_background(reconcile(shard));
   if (!owned.reconciled || !waited) return give_up(shard, row, view);
   invariant(node_.store.open_epoch(shard) == owned.epoch && row.epoch == owned.epoch,
             "a shard is served in the epoch of its claim");
@@ -334,17 +333,17 @@ void OwnedShards::open(Shard shard, const ShardRow& row, std::uint64_t founding)
 }
 
 // Serving waits for this, because etcd may hold a pause that the copy has missed.
-void OwnedShards::reconcile(Shard shard, OwnedShard& owned) {
-  if (std::exchange(owned.reconciling, true)) return;
-  self_.ask(ChangeSubscriptions{shard}, [this, shard, epoch = owned.epoch](const auto& in_step) {
-    auto& still_owned = shards_[shard];
-    if (!still_owned || still_owned->epoch != epoch) return;
-    still_owned->reconciling = false;
-    if (!in_step) return note_failure(shard, *still_owned, in_step.error());
-    still_owned->reconciled = true;
-    still_owned->failure.clear();
-    replan_();
-  });
+Task<> OwnedShards::reconcile(Shard shard) {
+  auto& owned = shards_[shard];
+  if (std::exchange(owned->reconciling, true)) co_return;
+  const auto epoch = owned->epoch;
+  const auto in_step = co_await self_.ask(ChangeSubscriptions{shard});
+  if (!owned || owned->epoch != epoch) co_return;
+  owned->reconciling = false;
+  if (!in_step) co_return note_failure(shard, *owned, in_step.error());
+  owned->reconciled = true;
+  owned->failure.clear();
+  replan_();
 }
 
 void OwnedShards::note_failure(Shard shard, OwnedShard& owned, const Error& error) {

@@ -87,9 +87,9 @@ class OwnedShards {
   void note_epochs(const ShardTable& table);
   void begin(Shard shard, const ShardRow& row);
   void end(Shard shard);
-  void ask_for_copies(const std::string& peer, std::uint64_t founding);
-  void compare(Shard shard, std::uint64_t epoch, const ReplicaId& holder, const StoredCopy& theirs,
-               std::uint64_t founding);
+  Task<> ask_for_copies(std::string peer, std::uint64_t founding);
+  Task<> compare(Shard shard, std::uint64_t epoch, ReplicaId holder, StoredCopy theirs,
+                 std::uint64_t founding);
   bool has_compared(OwnedShard& owned, const ShardRow& row, const LocalView& view);
   std::optional<ShardRow> give_up(Shard shard, const ShardRow& row, const LocalView& view);
   ShardRow after_closing(Shard shard, const ShardRow& row, const FollowerState* standby,
@@ -97,7 +97,7 @@ class OwnedShards {
   std::optional<ShardRow> prepare(Shard shard, const ShardRow& row, const LocalView& view);
   bool must_pass_on(Shard shard, const OwnedShard& owned, const LocalView& view);
   void open(Shard shard, const ShardRow& row, std::uint64_t founding);
-  void reconcile(Shard shard, OwnedShard& owned);
+  Task<> reconcile(Shard shard);
   static void note_failure(Shard shard, OwnedShard& owned, const Error& error);
   ShardRow review_standby(Shard shard, ShardRow row, const ShardReport& copying,
                           const LocalView& view);

@@ -23,27 +23,30 @@ class Peers : public TypedActor<Peers, PeersActor> {
 
   void start() override {
     for (const auto& peer : node().settings().nodes) {
-      if (peer.name != node().self.name) dial(peer.name);
+      if (peer.name != node().self.name) in_background(keep_connected(peer.name));
     }
     clock_sync_.start();
   }
 
-  void on(ReadClock /*read*/, const Respond<ClockReading>& respond) {
-    respond(clock_sync_.reading());
-  }
+  ClockReading on(ReadClock /*read*/) { return clock_sync_.reading(); }
+  Future<Result<Nothing>> on(AwaitClock /*await*/) { return clock_sync_.settling(); }
 
-  void on(const CallPeer& call, const Respond<std::string>& respond) {
+  Future<Result<std::string>> on(const CallPeer& call) {
     const auto connection = connections_.find(call.node);
-    if (connection == connections_.end() || !connection->second.greeted)
-      return respond(out_of_reach(call.node));
-    send_call(call, respond);
+    if (connection != connections_.end() && connection->second.greeted) return send_call(call);
+    const Answer refusal{*this};
+    refusal.set(out_of_reach(call.node));
+    return refusal.future();
   }
 
  private:
+  using Answer = Promise<Result<std::string>>;
+
   struct Connection {
     RpcServerActor rpc_server;
     bool greeted = false;
-    std::map<std::uint64_t, Respond<std::string>> awaited;
+    std::map<std::uint64_t, Answer> awaited;
+    std::optional<Promise<Nothing>> ended;
     std::string last_problem;
   };
 
@@ -62,58 +65,62 @@ class Peers : public TypedActor<Peers, PeersActor> {
     for (const auto& [name, connection] : connections_) {
       if (connection.greeted) names.insert(name);
     }
-    node().reachable_peers.set(std::move(names));
+    node().health.report_peers_in_reach(std::move(names));
   }
 
-  void dial(const std::string& name) {
-    node().environment.dialer->dial(
-        node_named(node().settings(), name),
-        resuming<RpcServerActor>([this, name](const Result<RpcServerActor>& rpc_server) {
-          rpc_server ? greet(name, *rpc_server) : disconnect(name, rpc_server.error().message);
-        }));
+  Task<> keep_connected(std::string name) {
+    // Two nodes that dial each other at the same moment can both fail, so their delays differ.
+    const auto pace = node().environment.timing.check_every;
+    while (true) {
+      const Promise<Nothing> ended{*this};
+      connections_[name].ended = ended;
+      co_await connect(name);
+      co_await ended.future();
+      co_await sleep(name < node().self.name ? pace : pace * 2 / 3);
+    }
   }
 
-  void greet(const std::string& name, const RpcServerActor& rpc_server) {
-    connections_[name].rpc_server = rpc_server;
-    monitor(rpc_server);
-    send_call({name, pack(Hello{}), node().environment.timing.reply},
-              [this, name](const auto& bytes) {
-                auto& connection = connections_[name];
-                if (!connection.rpc_server) return;
-                const auto answer = bytes ? decode<Result<std::string>>(*bytes) : bytes;
-                if (!answer) return disconnect(name, answer.error().message);
-                if (*answer != name)
-                  return disconnect(name, "its address is answered by node " + *answer);
-                connection.greeted = true;
-                connection.last_problem.clear();
-                spdlog::info("peer_in_reach node={}", in_quotes(name));
-                publish_reachable();
-              });
+  Task<> connect(const std::string& name) {
+    const auto rpc_server = co_await wait_for<Result<RpcServerActor>>([&](auto done) {
+      node().environment.dialer->dial(node_named(node().settings(), name), std::move(done));
+    });
+    if (!rpc_server) co_return disconnect(name, rpc_server.error().message);
+    auto& connection = connections_[name];
+    connection.rpc_server = *rpc_server;
+    monitor(*rpc_server);
+    const auto bytes = co_await send_call({name, pack(Hello{}), node().environment.timing.reply});
+    if (!connection.rpc_server) co_return;
+    const auto answer = bytes ? decode<Result<std::string>>(*bytes) : bytes;
+    if (!answer) co_return disconnect(name, answer.error().message);
+    if (*answer != name) co_return disconnect(name, "its address is answered by node " + *answer);
+    connection.greeted = true;
+    connection.last_problem.clear();
+    spdlog::info("peer_in_reach node={}", in_quotes(name));
+    publish_reachable();
   }
 
   void disconnect(const std::string& name, const std::string& problem) {
-    const auto ended = std::exchange(connections_[name], {.last_problem = problem});
-    if (ended.rpc_server) demonitor(ended.rpc_server.address());
-    if (ended.last_problem != problem)
+    const auto old = std::exchange(connections_[name], {.last_problem = problem});
+    if (old.rpc_server) demonitor(old.rpc_server.address());
+    if (old.last_problem != problem)
       spdlog::warn("peer_out_of_reach node={} reason={}", in_quotes(name), in_quotes(problem));
     publish_reachable();
-    for (const auto& [call_id, respond] : ended.awaited) respond(out_of_reach(name));
-    // Two nodes that dial each other at the same moment can both fail, so their delays differ.
-    const auto pace = node().environment.timing.check_every;
-    after(name < node().self.name ? pace : pace * 2 / 3, [this, name] { dial(name); });
+    for (const auto& [call_id, answer] : old.awaited) answer.set(out_of_reach(name));
+    if (old.ended) old.ended->set({});
   }
 
-  void send_call(const CallPeer& call, const Respond<std::string>& respond) {
+  Future<Result<std::string>> send_call(const CallPeer& call) {
     auto& connection = connections_[call.node];
-    connection.awaited.emplace(++last_call_id_, respond);
+    auto future = connection.awaited.emplace(++last_call_id_, *this).first->second.future();
     const auto settle = [this, name = call.node,
                          call_id = last_call_id_](Result<std::string> answer) {
       if (auto awaited = connections_[name].awaited.extract(call_id))
-        awaited.mapped()(std::move(answer));
+        awaited.mapped().set(std::move(answer));
     };
     request(connection.rpc_server, call.timeout, encode(call.envelope))
         .then([settle](std::string& answer) { settle(std::move(answer)); },
               [settle, name = call.node](const caf::error&) { settle(out_of_reach(name)); });
+    return future;
   }
 
   std::map<std::string, Connection> connections_;

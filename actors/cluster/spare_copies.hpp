@@ -20,11 +20,7 @@ class SpareCopies {
       spare = {version, self_.now()};
     } else if (self_.now() > spare.since + patience() && version != Position{}) {
       spare.since = self_.now();
-      const CoversCopy copy{shard, version};
-      if_covered(row.owner, copy, [this, copy, standby = row.standby] {
-        if_covered(standby, copy,
-                   [this, copy] { std::ignore = store_.discard(copy.shard, copy.version); });
-      });
+      self_.in_background(discard_if_covered({shard, version}, {row.owner.node, row.standby.node}));
     }
   }
 
@@ -40,11 +36,12 @@ class SpareCopies {
   // By then no log reaches back to it.
   Duration patience() const { return 2 * self_.node().environment.replication.log_retention; }
 
-  void if_covered(const ReplicaId& by, const CoversCopy& copy, const std::function<void()>& then) {
-    self_.ask_node(by.node, copy, self_.node().environment.timing.reply,
-                   [then](const Result<bool>& covers) {
-                     if (covers.value_or(false)) then();
-                   });
+  Task<> discard_if_covered(CoversCopy copy, std::vector<std::string> holders) {
+    for (const auto& name : holders) {
+      if (co_await self_.ask_node(name, copy, self_.node().environment.timing.reply) != true)
+        co_return;
+    }
+    std::ignore = store_.discard(copy.shard, copy.version);
   }
 
   Actor& self_;

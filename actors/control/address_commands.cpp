@@ -9,7 +9,7 @@ namespace {
 // Its holder renews it, and a failing feed is polled at least this often.
 constexpr Duration claim_lifetime = 2 * promised::longest_retry_after;
 
-void serve_claim(const Call<ClaimAddress>& call) {
+ReplyTo<ClaimAddress> serve_claim(const Call<ClaimAddress>& call) {
   const auto& [address, claimant, lapsed] = call.request;
   auto& store = call.node().store;
   const auto claim = store.read<AddressClaim>(home_of(address), Table::address, address.text());
@@ -29,13 +29,13 @@ void serve_claim(const Call<ClaimAddress>& call) {
     change.put(Table::address, address.text(), AddressClaim{now + claim_lifetime, holder});
   }
   if (!change.batch.empty()) value_or_throw(store.write(std::move(change)));
-  call.answer(is_subscribed ? address.text() : holder);
+  return call.reply_with(is_subscribed ? address.text() : holder);
 }
 
-void serve_confirm(const Call<ConfirmAddress>& call) {
+ReplyTo<ConfirmAddress> serve_confirm(const Call<ConfirmAddress>& call) {
   const auto feed = load_feed(call.node().store, call.request.feed);
-  call.answer(feed && !feed->last_error && feed->same_as.empty() &&
-              feed->leads_to == call.request.address.text());
+  return call.reply_with(feed && !feed->last_error && feed->same_as.empty() &&
+                         feed->leads_to == call.request.address.text());
 }
 
 }  // namespace

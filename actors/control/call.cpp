@@ -11,18 +11,8 @@ namespace {
 constexpr std::size_t usual_page = 500;
 constexpr std::size_t largest_page = 5'000;
 
-}  // namespace
-
-void BasicCall::guarded(const std::function<void()>& step) const {
-  try {
-    step();
-  } catch (const Failure& failure) {
-    respond(fail(failure.error()));
-  }
-}
-
-void run_step(CommandHandler::Step CommandHandler::* step, const Command& command,
-              const BasicCall& call) {
+Task<EncodedReply> find_and_run(CommandHandler::Step CommandHandler::* step, Command command,
+                                BasicCall call) {
   static const std::array topics{feed_commands(),    image_commands(),   host_commands(),
                                  event_commands(),   stats_commands(),   node_commands(),
                                  websub_commands(),  address_commands(), subscription_commands(),
@@ -31,9 +21,16 @@ void run_step(CommandHandler::Step CommandHandler::* step, const Command& comman
   for (const auto& topic : topics) {
     const auto found = std::ranges::find(topic, command.name, &CommandHandler::name);
     if (found == topic.end() || !((*found).*step)) continue;
-    return call.guarded([&] { ((*found).*step)(call, command.request); });
+    co_return co_await ((*found).*step)(call, command.request);
   }
-  call.respond(fail(ErrorCode::usage, "the node knows no command " + in_quotes(command.name)));
+  throw Failure{ErrorCode::usage, "the node knows no command " + in_quotes(command.name)};
+}
+
+}  // namespace
+
+Task<Result<EncodedReply>> run_step(CommandHandler::Step CommandHandler::* step, Command command,
+                                    BasicCall call) {
+  return result_of(find_and_run(step, std::move(command), std::move(call)));
 }
 
 std::size_t page_size(std::size_t limit) {

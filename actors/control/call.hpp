@@ -8,37 +8,32 @@
 
 namespace serene {
 
-// What a handler needs to run one command: its actor, its shards and the way to reply.
+// What a handler needs to run one command. The Failure that a handler throws is its reply.
 struct BasicCall {
   Actor& self;
-  std::vector<Shard> shards;     // the executor's share
-  Respond<std::string> respond;  // takes an encoded Reply
+  std::vector<Shard> shards;  // the executor's share
 
   Context& node() const { return self.node(); }
 
-  // Makes a Failure that the step throws the reply.
-  void guarded(const std::function<void()>& step) const;
+  // Asks one of this node's actors, and throws its error.
+  template <Message T>
+  Task<typename T::Answer> ask(T message) const {
+    co_return value_or_throw(co_await self.ask(std::move(message)));
+  }
 };
 
 template <class C>
 struct Call : BasicCall {
   C request;
 
-  void reply(const ReplyTo<C>& whole) const { respond(encode(whole)); }
-  void answer(typename C::Row row) const { reply({.rows = {std::move(row)}}); }
-
-  // Goes on with another actor's answer, or makes its error the reply.
-  template <class T>
-  Then<T> then(std::function<void(const Call&, T)> next) const {
-    return [call = *this, next = std::move(next)](Result<T> result) {
-      if (!result) return call.respond(fail(result.error()));
-      call.guarded([&] { next(call, std::move(*result)); });
-    };
-  }
+  static ReplyTo<C> reply_with(typename C::Row row) { return {.rows = {std::move(row)}}; }
 };
 
+// A Reply as it goes between nodes.
+using EncodedReply = std::string;
+
 struct CommandHandler {
-  using Step = std::function<void(const BasicCall&, std::string_view request)>;
+  using Step = std::function<Task<EncodedReply>(const BasicCall&, std::string_view request)>;
 
   std::string_view name;
   Step route;  // checks the command, sends it to the nodes concerned, and merges their parts
@@ -47,14 +42,29 @@ struct CommandHandler {
 
 using CommandHandlers = std::vector<CommandHandler>;
 
-// Either step may be null.
+template <class C, class Gives>
+Task<EncodedReply> run_decoded(Gives (*step)(const Call<C>&), Call<C> call) {
+  if constexpr (std::is_same_v<Gives, Task<EncodedReply>>) {
+    co_return co_await step(call);
+  } else if constexpr (std::is_same_v<Gives, Task<ReplyTo<C>>>) {
+    co_return encode(co_await step(call));
+  } else {
+    co_return encode<ReplyTo<C>>(step(call));
+  }
+}
+
+// Each step takes a Call<C>, which outlasts it, and gives the ReplyTo<C>, a Task of that, or a Task
+// of another node's EncodedReply. Either may be null.
 template <class C>
-CommandHandler handler(void (*route)(const Call<C>&), void (*serve)(const Call<C>&)) {
+CommandHandler handler(auto route, auto serve) {
   const auto decoding = [](auto step) -> CommandHandler::Step {
-    if (step == nullptr) return {};
-    return [step](const BasicCall& call, std::string_view request) {
-      step({call, decode<C>(request)});
-    };
+    if constexpr (std::is_null_pointer_v<decltype(step)>) {
+      return {};
+    } else {
+      return [step](const BasicCall& call, std::string_view request) {
+        return run_decoded<C>(step, {call, decode<C>(request)});
+      };
+    }
   };
   return {C::command, decoding(route), decoding(serve)};
 }
@@ -74,8 +84,8 @@ CommandHandlers token_commands();
 CommandHandlers evidence_commands();
 
 // Runs one of the steps of the command's handler. A command that lacks it is refused.
-void run_step(CommandHandler::Step CommandHandler::* step, const Command& command,
-              const BasicCall& call);
+Task<Result<EncodedReply>> run_step(CommandHandler::Step CommandHandler::* step, Command command,
+                                    BasicCall call);
 
 // How many rows a page has at most, for a request's `limit`.
 std::size_t page_size(std::size_t limit);

@@ -11,11 +11,11 @@ class CommandRouter : public TypedActor<CommandRouter, CommandRouterActor> {
   CommandRouter(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::command_router} {}
 
-  void on(const RunCommand& run, Respond<std::string> respond) {
-    run_step(&CommandHandler::route, run.command, {*this, {}, std::move(respond)});
+  Task<Result<EncodedReply>> on(RunCommand run) {
+    return run_step(&CommandHandler::route, std::move(run.command), {*this});
   }
 
-  void on(Hello /*hello*/, const Respond<std::string>& respond) { respond(node().self.name); }
+  std::string on(Hello /*hello*/) { return node().self.name; }
 
   void start() override { start_token_exchange(*this); }
 };
@@ -26,7 +26,7 @@ class CommandExecutor : public TypedActor<CommandExecutor, CommandExecutorActor>
   CommandExecutor(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::command_executor} {}
 
-  void on(const Serve& serve, const Respond<Served>& respond) {
+  Task<Result<Served>> on(Serve serve) {
     std::vector<Shard> served;
     std::vector<Shard> declined;
     std::map<Shard, std::uint64_t> epochs;
@@ -36,36 +36,31 @@ class CommandExecutor : public TypedActor<CommandExecutor, CommandExecutorActor>
       (serves ? served : declined).push_back(shard);
       if (serves) epochs[shard] = *epoch;
     }
-    if (served.empty() && !declined.empty()) return respond(Served{{}, declined});
-
-    const auto answer = [=, this](Result<std::string> reply) {
-      if (!reply) return respond(fail(reply.error()));
-      if (epochs.empty()) return respond(Served{std::move(*reply)});
-      when_safe(epochs, [=, part = std::make_shared<std::string>(std::move(*reply))](
-                            const Result<Nothing>& safe) {
-        respond(safe.map([&](Nothing) { return Served{std::move(*part), declined}; }));
-      });
-    };
-    run_step(&CommandHandler::serve, serve.command, {*this, std::move(served), answer});
+    if (served.empty() && !declined.empty()) co_return Served{{}, declined};
+    auto reply =
+        co_await run_step(&CommandHandler::serve, std::move(serve.command), {*this, served});
+    if (!reply) co_return fail(reply.error());
+    if (!epochs.empty()) {
+      if (const auto safe = co_await until_safe(epochs); !safe) co_return fail(safe.error());
+    }
+    co_return Served{std::move(*reply), declined};
   }
 
  private:
   // Nothing is acknowledged or shown that a power cut or a takeover could still take back.
-  void when_safe(const std::map<Shard, std::uint64_t>& epochs, const Then<Nothing>& then) {
-    if (!node().clustered()) return when_synced(then);
+  Task<Result<Nothing>> until_safe(const std::map<Shard, std::uint64_t>& epochs) {
+    if (!node().clustered()) co_return co_await synced();
     AwaitCopies copies;
     for (const auto& [shard, epoch] : epochs) {
       copies.versions[shard] = node().store.head(shard).version;
       if (copies.versions[shard].epoch != epoch)
-        return then(fail(ErrorCode::out_of_reach, "the shard is moving between nodes"));
+        co_return fail(ErrorCode::out_of_reach, "the shard is moving between nodes");
     }
     // The two disks sync at the same time.
-    const auto first = std::make_shared<std::optional<Result<Nothing>>>();
-    const auto join = [first, then](const Result<Nothing>& outcome) {
-      if (const auto other = std::exchange(*first, outcome)) then(*other ? outcome : *other);
-    };
-    ask(std::move(copies), join);
-    when_synced(join);
+    auto copying = ask(std::move(copies));
+    const auto here = co_await synced();
+    const auto there = co_await copying;
+    co_return here ? there : here;
   }
 };
 

@@ -77,11 +77,23 @@ std::vector<Shard> shards_in(std::string_view partition) {
   return shards;
 }
 
+bool any_says_yes(const Gathered<Reply<bool>>& gathered) {
+  return std::ranges::any_of(gathered.parts,
+                             [](const auto& part) -> bool { return part.rows.at(0); });
+}
+
 Failure no_such_consumer(const std::string& name) {
   return Failure{ErrorCode::not_found, fmt::format("there is no consumer {}", in_quotes(name))};
 }
 
-void merge_events(const Call<ReadEvents>& call, Gathered<Reply<Event>> gathered) {
+Task<ReplyTo<ReadEvents>> route_events(const Call<ReadEvents>& call) {
+  if (!call.request.consumer.empty()) check_consumer_name(call.request.consumer);
+  // Each node gives its share of the page.
+  auto share = call.request;
+  const auto nodes = call.node().settings().nodes.size();
+  share.limit = (page_size(share.limit) + nodes - 1) / nodes;
+  auto gathered = co_await ask_owners(call, share, shards_in(share.partition), Unserved::skip);
+
   Reply<Event> page{.warnings = warnings_about(call.node(), gathered.missing)};
   if (gathered.parts.empty()) throw Failure{ErrorCode::unavailable, page.warnings.front()};
   auto receipt = receipt_in(call.request.after);
@@ -93,17 +105,7 @@ void merge_events(const Call<ReadEvents>& call, Gathered<Reply<Event>> gathered)
     for (const auto& [shard, bookmark] : receipt_in(part.cursor)) receipt[shard] = bookmark;
   }
   page.cursor = to_cursor(encode(receipt));
-  call.reply(page);
-}
-
-void route_events(const Call<ReadEvents>& call) {
-  if (!call.request.consumer.empty()) check_consumer_name(call.request.consumer);
-  // Each node gives its share of the page.
-  auto share = call.request;
-  const auto shards = shards_in(share.partition);
-  const auto nodes = call.node().settings().nodes.size();
-  share.limit = (page_size(share.limit) + nodes - 1) / nodes;
-  ask_owners(call, share, shards, Unserved::skip, merge_events);
+  co_return page;
 }
 
 void confirm_here(const BasicCall& call, const std::string& consumer) {
@@ -134,7 +136,7 @@ std::string warning_of_missed_events(const std::string& consumer) {
       in_quotes(consumer));
 }
 
-void serve_events(const Call<ReadEvents>& call) {
+ReplyTo<ReadEvents> serve_events(const Call<ReadEvents>& call) {
   const auto& node = call.node();
   const auto& consumer = call.request.consumer;
   const auto after = receipt_in(call.request.after);
@@ -163,25 +165,23 @@ void serve_events(const Call<ReadEvents>& call) {
       receipt[shard] = {position.epoch, position.sequence, offsets.at(shard).generation};
   }
   page.cursor = to_cursor(encode(receipt));
-  call.reply(page);
+  return page;
 }
 
-void route_ack(const Call<Acknowledge>& call) {
+Task<ReplyTo<Acknowledge>> route_ack(const Call<Acknowledge>& call) {
   check_consumer_name(call.request.consumer);
   const MoveOffsets move{call.request.consumer, receipt_in(call.request.receipt)};
   std::vector<Shard> shards;
   for (const auto& [shard, bookmark] : move.receipt) shards.push_back(shard);
-  ask_owners(call, move, shards, Unserved::wait, [](const auto& asked, const auto& moved) {
-    ReplyTo<Acknowledge> reply{.rows = {view::Acknowledged{}}};
-    for (const auto& part : moved.parts) add_warnings(reply.warnings, part.warnings);
-    const auto was_first = [](const Reply<bool>& part) -> bool { return part.rows.at(0); };
-    if (std::ranges::none_of(moved.parts, was_first)) return asked.reply(reply);
-    ask_owners(asked, ConfirmConsumer{asked.request.consumer}, all_shards(), Unserved::skip,
-               [reply](const auto& confirmed, const auto& /*parts*/) { confirmed.reply(reply); });
-  });
+  const auto moved = co_await ask_owners(call, move, shards, Unserved::wait);
+  ReplyTo<Acknowledge> reply{.rows = {view::Acknowledged{}}};
+  for (const auto& part : moved.parts) add_warnings(reply.warnings, part.warnings);
+  if (any_says_yes(moved))
+    co_await ask_owners(call, ConfirmConsumer{move.consumer}, all_shards(), Unserved::skip);
+  co_return reply;
 }
 
-void serve_move(const Call<MoveOffsets>& call) {
+ReplyTo<MoveOffsets> serve_move(const Call<MoveOffsets>& call) {
   const auto& [consumer, receipt] = call.request;
   bool known = false;
   bool first = false;
@@ -200,12 +200,12 @@ void serve_move(const Call<MoveOffsets>& call) {
     }
   }
   if (!known) throw no_such_consumer(consumer);
-  call.reply({{first}, warnings});
+  return {{first}, warnings};
 }
 
-void serve_confirm(const Call<ConfirmConsumer>& call) {
+ReplyTo<ConfirmConsumer> serve_confirm(const Call<ConfirmConsumer>& call) {
   confirm_here(call, call.request.consumer);
-  call.reply({});
+  return {};
 }
 
 // One row for each name, from rows for its shards or its nodes.
@@ -226,17 +226,14 @@ std::vector<view::Consumer> summed(const std::vector<view::Consumer>& parts) {
   return rows;
 }
 
-void route_consumers(const Call<ListConsumers>& call) {
-  ask_owners(call, call.request, all_shards(), Unserved::skip,
-             [](const auto& asked, const auto& gathered) {
-               std::vector<view::Consumer> rows;
-               for (const auto& part : gathered.parts)
-                 std::ranges::copy(part.rows, std::back_inserter(rows));
-               asked.reply({summed(rows), warnings_about(asked.node(), gathered.missing)});
-             });
+Task<ReplyTo<ListConsumers>> route_consumers(const Call<ListConsumers>& call) {
+  const auto gathered = co_await ask_owners(call, call.request, all_shards(), Unserved::skip);
+  std::vector<view::Consumer> rows;
+  for (const auto& part : gathered.parts) std::ranges::copy(part.rows, std::back_inserter(rows));
+  co_return {summed(rows), warnings_about(call.node(), gathered.missing)};
 }
 
-void serve_consumers(const Call<ListConsumers>& call) {
+ReplyTo<ListConsumers> serve_consumers(const Call<ListConsumers>& call) {
   const auto& store = call.node().store;
   std::vector<view::Consumer> rows;
   for (const Shard shard : call.shards) {
@@ -245,21 +242,18 @@ void serve_consumers(const Call<ListConsumers>& call) {
       rows.push_back({name, lag.events, lag.oldest, !offset.provisional, offset.missed});
     }
   }
-  call.reply({summed(rows)});
+  return {summed(rows)};
 }
 
-void route_remove(const Call<RemoveConsumer>& call) {
-  check_consumer_name(call.request.name);
-  ask_owners(call, EraseOffsets{call.request.name}, all_shards(), Unserved::wait,
-             [](const auto& asked, const auto& gathered) {
-               const auto removed = [](const Reply<bool>& part) -> bool { return part.rows.at(0); };
-               if (std::ranges::none_of(gathered.parts, removed))
-                 throw no_such_consumer(asked.request.name);
-               asked.answer({asked.request.name});
-             });
+Task<ReplyTo<RemoveConsumer>> route_remove(const Call<RemoveConsumer>& call) {
+  const auto& name = call.request.name;
+  check_consumer_name(name);
+  const auto erased = co_await ask_owners(call, EraseOffsets{name}, all_shards(), Unserved::wait);
+  if (!any_says_yes(erased)) throw no_such_consumer(name);
+  co_return call.reply_with({name});
 }
 
-void serve_erase(const Call<EraseOffsets>& call) {
+ReplyTo<EraseOffsets> serve_erase(const Call<EraseOffsets>& call) {
   const auto& name = call.request.consumer;
   bool removed = false;
   for (const Shard shard : call.shards) {
@@ -268,51 +262,64 @@ void serve_erase(const Call<EraseOffsets>& call) {
     change.erase(Table::consumer, name);
     removed |= value_or_throw(call.node().store.write(std::move(change)));
   }
-  call.answer(removed);
+  return call.reply_with(removed);
 }
 
-void route_seek(const Call<SeekConsumer>& call) {
+Task<ReplyTo<SeekConsumer>> route_seek(const Call<SeekConsumer>& call) {
   const auto& [name, moment] = call.request;
   check_consumer_name(name);
   const auto time = moment.at.value_or(call.self.now() - moment.ago);
-  ask_owners(call, SeekConsumer{name, {time}}, all_shards(), Unserved::wait,
-             [time](const auto& asked, const auto& /*parts*/) {
-               asked.answer({asked.request.name, time});
-             });
+  co_await ask_owners(call, SeekConsumer{name, {time}}, all_shards(), Unserved::wait);
+  co_return call.reply_with({name, time});
 }
 
-void serve_seek(const Call<SeekConsumer>& call) {
+ReplyTo<SeekConsumer> serve_seek(const Call<SeekConsumer>& call) {
   const auto& [name, moment] = call.request;
   for (const Shard shard : call.shards) {
     value_or_throw(event_log::seek(call.node().store, shard, name, moment.at.value()));
   }
   call.node().event_signal.raise();
-  call.reply({});
+  return {};
 }
 
-// Answers as soon as one node's log has changed, or else when all have waited in vain.
-void route_await(const Call<AwaitEvents>& call) {
-  const auto& nodes = call.node().settings().nodes;
-  const auto unanswered = std::make_shared<std::size_t>(nodes.size());
-  for (const auto& node : nodes) {
-    call.self.ask_node(node.name, Serve{command_of(call.request)}, 2 * call.request.timeout,
-                       [call, unanswered](Result<Served> served) {
-                         const bool changed =
-                             served && !decode<ReplyTo<AwaitEvents>>(served->reply).rows.empty();
-                         if (changed) return call.respond(std::move(served->reply));
-                         if (--*unanswered == 0) call.reply({});
-                       });
+using LogChanged = Promise<Result<ReplyTo<AwaitEvents>>>;
+
+Task<> watch_log(const Call<AwaitEvents>& call, const std::string& node, LogChanged changed) {
+  const auto served =
+      co_await call.self.ask_node(node, Serve{command_of(call.request)}, 2 * call.request.timeout);
+  if (!served) co_return;
+  if (auto reply = decode<ReplyTo<AwaitEvents>>(served->reply); !reply.rows.empty())
+    changed.set(std::move(reply));
+}
+
+Task<> watch_logs(const Call<AwaitEvents>& call, LogChanged changed) {
+  std::vector<Task<>> watches;
+  for (const auto& node : call.node().settings().nodes)
+    watches.push_back(watch_log(call, node.name, changed));
+  try {
+    co_await when_all(call.self, std::move(watches));
+    changed.set({});
+  } catch (const Failure& failure) {
+    changed.set(fail(failure.error()));
   }
 }
 
-void serve_await(const Call<AwaitEvents>& call) {
+// Answers as soon as one node's log has changed, or else when all have waited in vain.
+Task<ReplyTo<AwaitEvents>> route_await(const Call<AwaitEvents>& call) {
+  const LogChanged changed{call.self};
+  const auto watching = watch_logs(call, changed);
+  co_return value_or_throw(co_await changed.future());
+}
+
+Task<ReplyTo<AwaitEvents>> serve_await(const Call<AwaitEvents>& call) {
   const auto& name = call.node().self.name;
-  auto& signal = call.node().event_signal;
-  const auto answer = call.self.resuming(call.then<std::uint64_t>(
-      [name](const auto& asked, std::uint64_t version) { asked.answer({name, version}); }));
   const auto& known = call.request.known;
-  const auto wait = signal.on_change(known.contains(name) ? known.at(name) : 0, answer);
-  call.self.after(call.request.timeout, [call, wait] { call.reply({}); });
+  const Promise<std::optional<std::uint64_t>> changed{call.self};
+  const auto watching = call.node().event_signal.on_change(
+      known.contains(name) ? known.at(name) : 0, call.self.setter_of(changed));
+  call.self.after(call.request.timeout, [changed] { changed.set({}); });
+  const auto version = co_await changed.future();
+  co_return version ? call.reply_with({name, *version}) : ReplyTo<AwaitEvents>{};
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace {
 
 constexpr Duration longest_capture = 30 * one_day;
 
-void serve_capture(const Call<CaptureFeed>& call) {
+ReplyTo<CaptureFeed> serve_capture(const Call<CaptureFeed>& call) {
   const auto& [url, duration] = call.request;
   subscribed_feed(call.node(), url);
   if (is_private_name(url))
@@ -24,24 +24,23 @@ void serve_capture(const Call<CaptureFeed>& call) {
     throw Failure{ErrorCode::usage, "a capture lasts at most " + describe(longest_capture)};
   const auto until = call.self.now() + duration;
   value_or_throw(capture_until(call.node().store, url, until));
-  call.answer({url, until});
+  return call.reply_with({url, until});
 }
 
-void serve_responses(const Call<ListResponses>& call) {
+ReplyTo<ListResponses> serve_responses(const Call<ListResponses>& call) {
   const auto& url = call.request.url;
   subscribed_feed(call.node(), url);
   auto capture = call.node().store.read<CaptureRecord>(home_of(url), Table::capture, url.text());
-  if (!capture)
-    return call.reply({.warnings = {"the feed is not being captured; `capture` starts that"}});
-  call.reply({std::move(capture->responses)});
+  if (!capture) return {.warnings = {"the feed is not being captured; `capture` starts that"}};
+  return {std::move(capture->responses)};
 }
 
-void serve_forecast(const Call<ForecastFeed>& call) {
+ReplyTo<ForecastFeed> serve_forecast(const Call<ForecastFeed>& call) {
   constexpr Time a_monday = std::chrono::sys_days{std::chrono::year{2024} / 1 / 1};
   constexpr auto slots_per_hour = 1h / Slots{1};
   const auto history = subscribed_feed(call.node(), call.request.url).history;
   const double daily = history.empty() ? 0 : entries_per_day(history, call.self.now());
-  if (daily == 0) return call.reply({});
+  if (daily == 0) return {};
   const auto week = forecast_week(history);
   Reply<view::ForecastDay> reply;
   auto time = a_monday;
@@ -55,15 +54,15 @@ void serve_forecast(const Call<ForecastFeed>& call) {
                       1e4);
     }
   }
-  call.reply(reply);
+  return reply;
 }
 
 }  // namespace
 
 CommandHandlers evidence_commands() {
-  return {handler<CaptureFeed>(to_url_owner, serve_capture),
-          handler<ListResponses>(to_url_owner, serve_responses),
-          handler<ForecastFeed>(to_url_owner, serve_forecast)};
+  return {handler<CaptureFeed>(to_url_owner<CaptureFeed>, serve_capture),
+          handler<ListResponses>(to_url_owner<ListResponses>, serve_responses),
+          handler<ForecastFeed>(to_url_owner<ForecastFeed>, serve_forecast)};
 }
 
 }  // namespace serene

@@ -11,36 +11,34 @@
 namespace serene {
 namespace {
 
-void serve_refresh(const Call<RefreshFeed>& call) {
-  call.self.ask(Refresh{call.request.url}, call.then<Nothing>([](const auto& asked, Nothing) {
-    const auto feed = subscribed_feed(asked.node(), asked.request.url);
-    Reply<view::Feed> reply{{describe_feed(asked.node(), asked.request.url, feed)}};
-    if (feed.status == FeedStatus::backoff && feed.next_poll_at > asked.self.now()) {
-      reply.warnings.emplace_back("the feed is in backoff, which a refresh does not shorten");
-    }
-    asked.reply(reply);
-  }));
+Task<ReplyTo<RefreshFeed>> serve_refresh(const Call<RefreshFeed>& call) {
+  const auto& url = call.request.url;
+  co_await call.ask(Refresh{url});
+  const auto feed = subscribed_feed(call.node(), url);
+  Reply<view::Feed> reply{{describe_feed(call.node(), url, feed)}};
+  if (feed.status == FeedStatus::backoff && feed.next_poll_at > call.self.now()) {
+    reply.warnings.emplace_back("the feed is in backoff, which a refresh does not shorten");
+  }
+  co_return reply;
 }
 
-void serve_preview(const Call<PreviewFeed>& call) {
+Task<ReplyTo<PreviewFeed>> serve_preview(const Call<PreviewFeed>& call) {
   if (is_private_name(call.request.url))
     throw Failure{ErrorCode::usage, "a private feed has no preview"};
-  call.self.ask(
-      Preview{call.request.url}, call.then<Previewed>([](const auto& asked, Previewed preview) {
-        const auto& feed = preview.heading;
-        Reply<view::Preview> reply{{{preview.from_store,
-                                     std::move(preview.entries),
-                                     feed.title,
-                                     feed.site_url,
-                                     feed.icon_url,
-                                     {feed.details}}}};
-        if (preview.cut_short)
-          reply.warnings.emplace_back("the feed is large, so only its first entries are shown");
-        asked.reply(reply);
-      }));
+  auto preview = co_await call.ask(Preview{call.request.url});
+  const auto& feed = preview.heading;
+  auto reply = call.reply_with({preview.from_store,
+                                std::move(preview.entries),
+                                feed.title,
+                                feed.site_url,
+                                feed.icon_url,
+                                {feed.details}});
+  if (preview.cut_short)
+    reply.warnings.emplace_back("the feed is large, so only its first entries are shown");
+  co_return reply;
 }
 
-void serve_feed(const Call<ExplainFeed>& call) {
+ReplyTo<ExplainFeed> serve_feed(const Call<ExplainFeed>& call) {
   const auto& node = call.node();
   const auto& url = call.request.url;
   const auto feed = subscribed_feed(node, url);
@@ -54,7 +52,7 @@ void serve_feed(const Call<ExplainFeed>& call) {
                                       std::string{poll.error ? name_of(*poll.error) : success},
                                       poll.entries});
   }
-  call.answer(std::move(explained));
+  return call.reply_with(std::move(explained));
 }
 
 std::string wait_at_host(const view::ExplainedFeed& explained, const view::Host& host, Time now) {
@@ -66,25 +64,17 @@ std::string wait_at_host(const view::ExplainedFeed& explained, const view::Host&
 }
 
 // A feed whose time has passed waits for its host, which may be on another node.
-void add_wait_at_host(const Call<ExplainFeed>& call, view::ExplainedFeed feed) {
-  ask_owners(call, ExplainHost{url_of("http://" + feed.host)}, {shard_of(feed.host)},
-             Unserved::skip, [feed](const auto& asked, const auto& hosts) mutable {
-               feed.waiting_for =
-                   hosts.parts.empty()
-                       ? "the node that owns its host, which is out of reach"
-                       : wait_at_host(feed, hosts.parts.front().rows.at(0).host, asked.self.now());
-               asked.answer(feed);
-             });
+Task<ReplyTo<ExplainFeed>> route_feed(const Call<ExplainFeed>& call) {
+  auto feed =
+      (co_await ask_owners(call, call.request, {home_of(call.request.url)}, Unserved::wait)).row();
+  const auto hosts = co_await ask_owners(call, ExplainHost{url_of("http://" + feed.host)},
+                                         {shard_of(feed.host)}, Unserved::skip);
+  feed.waiting_for = hosts.parts.empty() ? "the node that owns its host, which is out of reach"
+                                         : wait_at_host(feed, hosts.row().host, call.self.now());
+  co_return call.reply_with(std::move(feed));
 }
 
-void route_feed(const Call<ExplainFeed>& call) {
-  ask_owners(call, call.request, {home_of(call.request.url)}, Unserved::wait,
-             [](const auto& asked, const auto& found) {
-               add_wait_at_host(asked, found.parts.front().rows.at(0));
-             });
-}
-
-void serve_entries(const Call<ListEntries>& call) {
+ReplyTo<ListEntries> serve_entries(const Call<ListEntries>& call) {
   const auto& url = call.request.url;
   subscribed_feed(call.node(), url);
   const auto after = from_cursor(call.request.after);
@@ -93,7 +83,7 @@ void serve_entries(const Call<ListEntries>& call) {
                                page_bytes_of_content);
   Reply<Entry> page{std::move(listed.entries)};
   if (listed.has_more) page.cursor = to_cursor(encode(skip + page.rows.size()));
-  call.reply(page);
+  return page;
 }
 
 }  // namespace
@@ -101,10 +91,10 @@ void serve_entries(const Call<ListEntries>& call) {
 CommandHandlers feed_commands() {
   return {
 
-      handler<RefreshFeed>(to_url_owner, serve_refresh),
-      handler<PreviewFeed>(to_url_owner, serve_preview),
+      handler<RefreshFeed>(to_url_owner<RefreshFeed>, serve_refresh),
+      handler<PreviewFeed>(to_url_owner<PreviewFeed>, serve_preview),
 
-      handler<ListEntries>(to_url_owner, serve_entries),
+      handler<ListEntries>(to_url_owner<ListEntries>, serve_entries),
       handler<ExplainFeed>(route_feed, serve_feed),
 
   };

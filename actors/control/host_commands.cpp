@@ -28,8 +28,8 @@ std::string host_named(const Call<C>& call) {
 }
 
 template <class C>
-void to_host_owner(const Call<C>& call) {
-  pass_to_owner(call, command_of(call.request), shard_of(host_named(call)));
+Task<EncodedReply> to_host_owner(const Call<C>& call) {
+  return pass_to_owner(call, command_of(call.request), shard_of(host_named(call)));
 }
 
 HostRecord load_host(const Context& node, const std::string& host) {
@@ -87,7 +87,7 @@ std::string shown_url_of(const RequestNote& note, const HostRecord& record) {
 }
 
 // Whose polls start at a host. They lie in other shards too if they have moved, or are in a group.
-void serve_count(const Call<CountFeeds>& call) {
+ReplyTo<CountFeeds> serve_count(const Call<CountFeeds>& call) {
   const auto& node = call.node();
   const auto& host = call.request.host;
   const bool is_group =
@@ -101,106 +101,81 @@ void serve_count(const Call<CountFeeds>& call) {
       return true;
     });
   }
-  call.answer(feeds);
+  return call.reply_with(feeds);
 }
 
-void add_feed_count(const Call<ExplainHost>& call, view::ExplainedHost explained) {
-  ask_owners(call, CountFeeds{explained.host.host}, all_shards(), Unserved::skip,
-             [explained](const auto& asked, const auto& counted) mutable {
-               std::size_t feeds = 0;
-               for (const auto& part : counted.parts) feeds += part.rows.at(0);
-               if (counted.missing.empty()) explained.feeds = feeds;
-               explained.round_seconds = explained.host.spacing * static_cast<Duration::rep>(feeds);
-               asked.reply({{explained}, warnings_about(asked.node(), counted.missing)});
-             });
+Task<ReplyTo<ExplainHost>> route_host(const Call<ExplainHost>& call) {
+  auto explained =
+      (co_await ask_owners(call, call.request, {shard_of(host_named(call))}, Unserved::wait)).row();
+  const auto counted =
+      co_await ask_owners(call, CountFeeds{explained.host.host}, all_shards(), Unserved::skip);
+  std::size_t feeds = 0;
+  for (const auto& part : counted.parts) feeds += part.rows.at(0);
+  if (counted.missing.empty()) explained.feeds = feeds;
+  explained.round_seconds = explained.host.spacing * static_cast<Duration::rep>(feeds);
+  co_return {{explained}, warnings_about(call.node(), counted.missing)};
 }
 
-void route_host(const Call<ExplainHost>& call) {
-  ask_owners(call, call.request, {shard_of(host_named(call))}, Unserved::wait,
-             [](const auto& asked, const auto& found) {
-               add_feed_count(asked, found.parts.front().rows.at(0));
-             });
-}
-
-void serve_host(const Call<ExplainHost>& call) {
-  with_host_loads(call, [](const auto& asked, const HostLoads& loads) {
-    const auto& node = asked.node();
-    const auto host = host_named(asked);
-    const auto record = load_host(node, host);
-    view::ExplainedHost explained{.host = {describe_host(node, host, record, loads)},
-                                  .robots = describe_robots(node, host, record)};
-    for (const auto& note : record.recent) {
-      explained.recent.push_back({note.at, std::string{name_of(note.purpose, note.for_robots)},
-                                  shown_url_of(note, record), unless_zero(note.status),
-                                  note.error});
-    }
-    for (const auto& count : days_of(node.store, host, record, node.now())) {
-      explained.days.push_back({to_rfc3339(count.day).substr(0, 10),
-                                std::string{name_of(count.purpose, count.for_robots)},
-                                unless_zero(count.status), count.requests, count.bytes});
-    }
-    asked.answer(std::move(explained));
-  });
-}
-
-void route_hosts(const Call<ListHosts>& call) {
-  page_through(call, all_shards());
-}
-
-void serve_hosts(const Call<ListHosts>& call) {
-  with_host_loads(call, [](const auto& asked, const HostLoads& loads) {
-    list_table(asked, Table::host, [&](std::string_view name, std::string_view value) {
-      return std::optional{
-          describe_host(asked.node(), std::string{name}, decode<HostRecord>(value), loads)};
-    });
-  });
-}
-
-template <class C>
-void show_host(const Call<C>& call, std::size_t /*feeds_changed*/) {
-  with_host_loads(call, [](const auto& asked, const HostLoads& loads) {
-    const auto host = host_named(asked);
-    Reply<view::Host> reply{
-        {describe_host(asked.node(), host, load_host(asked.node(), host), loads)}};
-    if (const auto& shown = reply.rows.front();
-        std::is_same_v<C, ResumeHost> && shown.paused_until) {
-      reply.warnings.push_back(
-          "resume ends only an operator's pause, and the host stays paused because " +
-          shown.pause_reason);
-    }
-    asked.reply(reply);
-  });
-}
-
-// Sets one of the host's controls, and leaves the other as it is by then.
-template <class C, class T>
-void set_control(const Call<C>& call, T HostControls::* control, T value) {
+Task<ReplyTo<ExplainHost>> serve_host(const Call<ExplainHost>& call) {
+  const auto loads = co_await ask_host_loads(call);
+  const auto& node = call.node();
   const auto host = host_named(call);
-  const auto plan = [=, node = call.self.shared_node()] {
-    auto controls = load_controls(node->store, host);
-    controls.*control = value;
-    return SubscriptionChange{.hosts = {{host, controls}}};
-  };
-  call.self.ask(ChangeSubscriptions{.shard = shard_of(host), .plan = plan},
-                call.template then<std::size_t>(show_host<C>));
+  const auto record = load_host(node, host);
+  view::ExplainedHost explained{.host = {describe_host(node, host, record, loads)},
+                                .robots = describe_robots(node, host, record)};
+  for (const auto& note : record.recent) {
+    explained.recent.push_back({note.at, std::string{name_of(note.purpose, note.for_robots)},
+                                shown_url_of(note, record), unless_zero(note.status), note.error});
+  }
+  for (const auto& count : days_of(node.store, host, record, node.now())) {
+    explained.days.push_back({to_rfc3339(count.day).substr(0, 10),
+                              std::string{name_of(count.purpose, count.for_robots)},
+                              unless_zero(count.status), count.requests, count.bytes});
+  }
+  co_return call.reply_with(std::move(explained));
 }
 
-void serve_pause(const Call<PauseHost>& call) {
+Task<ReplyTo<ListHosts>> route_hosts(const Call<ListHosts>& call) {
+  return page_through(call, all_shards());
+}
+
+Task<ReplyTo<ListHosts>> serve_hosts(const Call<ListHosts>& call) {
+  const auto loads = co_await ask_host_loads(call);
+  co_return list_table(call, Table::host, [&](std::string_view name, std::string_view value) {
+    return std::optional{
+        describe_host(call.node(), std::string{name}, decode<HostRecord>(value), loads)};
+  });
+}
+
+Task<Reply<view::Host>> edit_and_show(const BasicCall& call, HostEdit edit) {
+  const auto& host = edit.host;
+  co_await call.ask(ChangeSubscriptions{shard_of(host), {.hosts = {edit}}});
+  const auto loads = co_await ask_host_loads(call);
+  co_return {{describe_host(call.node(), host, load_host(call.node(), host), loads)}};
+}
+
+Task<ReplyTo<PauseHost>> serve_pause(const Call<PauseHost>& call) {
   const auto& duration = call.request.duration;
-  set_control(call, &HostControls::paused_until,
-              duration ? call.self.now() + *duration : end_of_time);
+  return edit_and_show(call,
+                       {host_named(call), duration ? call.self.now() + *duration : end_of_time});
 }
 
-void serve_resume(const Call<ResumeHost>& call) {
-  set_control(call, &HostControls::paused_until, Time{});
+Task<ReplyTo<ResumeHost>> serve_resume(const Call<ResumeHost>& call) {
+  auto reply = co_await edit_and_show(call, {host_named(call), Time{}});
+  if (const auto& shown = reply.rows.front(); shown.paused_until) {
+    reply.warnings.push_back(
+        "resume ends only an operator's pause, and the host stays paused because " +
+        shown.pause_reason);
+  }
+  co_return reply;
 }
 
-void serve_pace(const Call<PaceHost>& call) {
+Task<ReplyTo<PaceHost>> serve_pace(const Call<PaceHost>& call) {
   if (call.request.gap > longest_gap) {
     throw Failure{ErrorCode::usage, "a gap is at most " + describe(longest_gap) +
                                         "; to stop all requests, use pause"};
   }
-  set_control(call, &HostControls::gap, call.request.gap);
+  return edit_and_show(call, {host_named(call), {}, std::make_optional(call.request.gap)});
 }
 
 }  // namespace
@@ -210,9 +185,9 @@ CommandHandlers host_commands() {
       handler<ExplainHost>(route_host, serve_host),
       handler<CountFeeds>(nullptr, serve_count),
       handler<ListHosts>(route_hosts, serve_hosts),
-      handler<PauseHost>(to_host_owner, serve_pause),
-      handler<ResumeHost>(to_host_owner, serve_resume),
-      handler<PaceHost>(to_host_owner, serve_pace),
+      handler<PauseHost>(to_host_owner<PauseHost>, serve_pause),
+      handler<ResumeHost>(to_host_owner<ResumeHost>, serve_resume),
+      handler<PaceHost>(to_host_owner<PaceHost>, serve_pace),
   };
 }
 

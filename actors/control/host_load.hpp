@@ -25,13 +25,8 @@ inline HostLoads host_loads(Context& node, const JobQueueReport& queue) {
   return loads;
 }
 
-// `then` takes the call and the loads.
-template <class C>
-void with_host_loads(const Call<C>& call, auto then) {
-  call.self.ask(DescribeJobQueue{}, call.template then<JobQueueReport>(
-                                        [then](const Call<C>& asked, const JobQueueReport& queue) {
-                                          then(asked, host_loads(asked.node(), queue));
-                                        }));
+inline Task<HostLoads> ask_host_loads(const BasicCall& call) {
+  co_return host_loads(call.node(), co_await call.ask(DescribeJobQueue{}));
 }
 
 }  // namespace serene

@@ -28,47 +28,44 @@ view::Page describe_page(const Url& url, const PageRecord& page) {
 }
 
 // A page has no record until it is first tried, and its image lookups may be in any shard.
-void route_page(const Call<ExplainPage>& call) {
-  ask_owners(
-      call, call.request, all_shards(), Unserved::skip,
-      [](const auto& asked, const auto& gathered) {
-        Reply<view::Page> reply{.warnings = warnings_about(asked.node(), gathered.missing)};
-        for (const auto& part : gathered.parts) {
-          const bool tried = !part.rows.empty() && part.rows.front().status != PageStatus::pending;
-          if (tried || reply.rows.empty()) reply.rows = part.rows;
-        }
-        if (!reply.rows.empty()) return asked.reply(reply);
-        if (!reply.warnings.empty()) throw Failure{ErrorCode::unavailable, reply.warnings.front()};
-        throw Failure{ErrorCode::not_found, "no entry has asked for " + asked.request.url.text()};
-      });
+Task<ReplyTo<ExplainPage>> route_page(const Call<ExplainPage>& call) {
+  const auto gathered = co_await ask_owners(call, call.request, all_shards(), Unserved::skip);
+  Reply<view::Page> reply{.warnings = warnings_about(call.node(), gathered.missing)};
+  for (const auto& part : gathered.parts) {
+    const bool tried = !part.rows.empty() && part.rows.front().status != PageStatus::pending;
+    if (tried || reply.rows.empty()) reply.rows = part.rows;
+  }
+  if (!reply.rows.empty()) co_return reply;
+  if (!reply.warnings.empty()) throw Failure{ErrorCode::unavailable, reply.warnings.front()};
+  throw Failure{ErrorCode::not_found, "no entry has asked for " + call.request.url.text()};
 }
 
-void serve_page(const Call<ExplainPage>& call) {
+ReplyTo<ExplainPage> serve_page(const Call<ExplainPage>& call) {
   const auto& url = call.request.url;
   const auto& store = call.node().store;
   if (std::ranges::count(call.shards, home_of(url)) > 0) {
     const auto page = store.read<PageRecord>(home_of(url), Table::page, url.text());
-    if (page && call.self.now() < page->expires_at) return call.answer(describe_page(url, *page));
+    if (page && call.self.now() < page->expires_at)
+      return call.reply_with(describe_page(url, *page));
   }
   const auto awaits_it = [&](Shard shard) { return has_image_lookup(store, shard, url.text()); };
-  std::ranges::any_of(call.shards, awaits_it) ? call.answer(describe_page(url, {}))
-                                              : call.reply({});
+  if (std::ranges::none_of(call.shards, awaits_it)) return {};
+  return call.reply_with(describe_page(url, {}));
 }
 
 // The feed's shard knows which icon is its own, and that icon's shard has the bytes.
-void route_icon(const Call<GetIcon>& call) {
-  ask_owners(call, call.request, {home_of(call.request.url)}, Unserved::wait,
-             [](const auto& asked, const auto& found) {
-               const auto& icon = found.parts.front().rows.at(0).icon;
-               pass_to_owner(asked, command_of(ReadIcon{icon}), home_of(icon.icon_url));
-             });
+Task<EncodedReply> route_icon(const Call<GetIcon>& call) {
+  const auto found =
+      co_await ask_owners(call, call.request, {home_of(call.request.url)}, Unserved::wait);
+  const auto& icon = found.row().icon;
+  co_return co_await pass_to_owner(call, command_of(ReadIcon{icon}), home_of(icon.icon_url));
 }
 
-void serve_icon(const Call<GetIcon>& call) {
+ReplyTo<GetIcon> serve_icon(const Call<GetIcon>& call) {
   const auto& url = call.request.url;
   const auto& store = call.node().store;
   const auto feed = load_feed(store, url);
-  if (!feed) return call.respond(not_subscribed(url));
+  if (!feed) throw Failure{not_subscribed(url).value()};
   const auto search = store.read<IconSearch>(home_of(url), Table::icon_search, url.text());
   if (!search || search->icon_url.empty()) {
     throw Failure{ErrorCode::not_found, search && search->searched_at
@@ -77,10 +74,11 @@ void serve_icon(const Call<GetIcon>& call) {
   }
   const auto icon_url = url_of(search->icon_url);
   const bool declared = Url::parse(feed->declared_icon) == icon_url;
-  call.answer({{url, icon_url, declared ? view::IconSource::feed : view::IconSource::site}});
+  return call.reply_with(
+      {{url, icon_url, declared ? view::IconSource::feed : view::IconSource::site}});
 }
 
-void serve_read_icon(const Call<ReadIcon>& call) {
+ReplyTo<ReadIcon> serve_read_icon(const Call<ReadIcon>& call) {
   auto icon = call.request.icon;
   const auto url = icon.icon_url;
   icon.icon_url = url_of(shown_icon_url(icon.feed_url, url.text()));
@@ -91,7 +89,7 @@ void serve_read_icon(const Call<ReadIcon>& call) {
   icon.media_type = stored->media_type;
   icon.size = stored->bytes.size();
   icon.checked_at = stored->checked_at;
-  call.answer({icon, std::move(stored->bytes)});
+  return call.reply_with({icon, std::move(stored->bytes)});
 }
 
 }  // namespace

@@ -2,7 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
+#include "actors/cluster/clock_sync.hpp"
 #include "actors/control/routing.hpp"
+#include "actors/runtime/etcd.hpp"
 #include "actors/subscriptions/etcd_records.hpp"
 #include "base/text.hpp"
 #include "net/signing/secret_files.hpp"
@@ -35,46 +37,41 @@ Result<Nothing> save(const Context& node, const Instructions& tokens) {
   });
 }
 
-void serve_exchange(const Call<ExchangeTokens>& call) {
+ReplyTo<ExchangeTokens> serve_exchange(const Call<ExchangeTokens>& call) {
   auto& node = call.node();
   learn_tokens(node, call.request.known);
   learn_tokens(node, instruction_rows::read_all(node.store, token_shard, Subject::Kind::token));
-  call.answer(node.tokens.get());
+  return call.reply_with(node.tokens.get());
 }
 
 // Gives whether etcd answered.
-void ask_etcd(Actor& self, const std::function<void(bool)>& then) {
+Task<bool> learn_from_etcd(Actor& self) {
   auto& node = self.node();
-  if (!node.clustered() || node.etcd_lost) return then(false);
+  if (!node.clustered() || node.health.has(Problem::etcd_out_of_reach)) co_return false;
   const auto& etcd = node.settings().etcd;
-  node.environment.coordinator->read(
-      {etcd_records::tokens_prefix(etcd)},
-      self.resuming<etcd_records::Rows>([&node, &etcd, then](const auto& rows) {
-        if (!rows) return then(false);
-        learn_tokens(node, etcd_records::instructions_in(etcd, token_shard, *rows));
-        learn_tokens(node, etcd_records::old_tokens_in(etcd, *rows).value_or(Instructions{}));
-        then(true);
-      }));
+  const auto rows = co_await read_etcd(self, {etcd_records::tokens_prefix(etcd)});
+  if (!rows) co_return false;
+  learn_tokens(node, etcd_records::instructions_in(etcd, token_shard, *rows));
+  learn_tokens(node, etcd_records::old_tokens_in(etcd, *rows).value_or(Instructions{}));
+  co_return true;
 }
 
-void keep_exchanging(Actor& router) {
-  const auto& timing = router.node().environment.timing;
+Task<> keep_exchanging(Actor& router) {
+  auto& node = router.node();
+  const auto& timing = node.environment.timing;
   // Until then, it may not have met the nodes that are running.
-  if (router.node().clustered() && !router.node().clock_settled)
-    return router.after(timing.check_every / 10, [&router] { keep_exchanging(router); });
-  const BasicCall call{router, {}, [](const auto& /*nobody asked*/) {}};
-  exchange_tokens(call, [&router, &timing](const auto& /*warnings*/) {
-    auto& node = router.node();
-    // The shard may have been restored, or rebuilt, without some of them.
+  if (node.clustered()) co_await clock_settled(router);
+  while (true) {
+    co_await exchange_tokens({router});
+    // The shard may have been restored, or rebuilt, without some of them. If this fails, it is
+    // repeated after the next exchange.
     if (auto known = node.tokens.get().instructions;
         !known.empty() && node.ownership.may_start(token_shard, node.now())) {
-      router.ask(ChangeSubscriptions{token_shard, {.found = std::move(known)}},
-                 [](const auto& /*or else after the next exchange*/) {});
+      router.ask(ChangeSubscriptions{token_shard, {.found = std::move(known)}});
     }
-    if (!node.clustered()) return;
-    router.after(current_tokens(node) ? timing.reply : timing.check_every,
-                 [&router] { keep_exchanging(router); });
-  });
+    if (!node.clustered()) co_return;
+    co_await router.sleep(current_tokens(node) ? timing.reply : timing.check_every);
+  }
 }
 
 }  // namespace
@@ -88,23 +85,20 @@ void learn_tokens(Context& node, const Instructions& tokens) {
   });
 }
 
-void exchange_tokens(const BasicCall& call,
-                     const std::function<void(std::vector<std::string>)>& then) {
-  ask_etcd(call.self, [call, then, asked_at = call.self.now()](bool heard_etcd) {
-    const auto gather = [=](const auto& asked, const auto& parts) {
-      auto& node = asked.node();
-      auto [answers, warnings, cursor] = concatenated(parts);
-      auto current_at = heard_etcd || warnings.empty() ? std::optional{asked_at} : std::nullopt;
-      for (const auto& theirs : answers) {
-        learn_tokens(node, theirs.instructions);
-        current_at = std::max(current_at, theirs.current_at);
-      }
-      node.tokens.update([&](KnownTokens& known) { known.current_at = current_at; });
-      then(std::move(warnings));
-    };
-    ask_nodes(Call<ExchangeTokens>{call, {call.node().tokens.get().instructions}},
-              /*only_this_node=*/false, call.node().environment.timing.reply, gather);
-  });
+Task<std::vector<std::string>> exchange_tokens(const BasicCall& call) {
+  auto& node = call.node();
+  const auto asked_at = node.now();
+  const bool heard_etcd = co_await learn_from_etcd(call.self);
+  const auto reply =
+      concatenated(co_await ask_nodes(call, ExchangeTokens{node.tokens.get().instructions},
+                                      /*only_this_node=*/false, node.environment.timing.reply));
+  auto current_at = heard_etcd || reply.warnings.empty() ? std::optional{asked_at} : std::nullopt;
+  for (const auto& theirs : reply.rows) {
+    learn_tokens(node, theirs.instructions);
+    current_at = std::max(current_at, theirs.current_at);
+  }
+  node.tokens.update([&](KnownTokens& known) { known.current_at = current_at; });
+  co_return reply.warnings;
 }
 
 void start_token_exchange(Actor& router) {
@@ -119,7 +113,7 @@ void start_token_exchange(Actor& router) {
     spdlog::error("tokens_not_read file={} error={}", in_quotes(file_of(node).string()),
                   in_quotes(loaded.error().message));
   }
-  if (node.self.api) keep_exchanging(router);
+  if (node.self.api) router.in_background(keep_exchanging(router));
 }
 
 Result<Instructions> current_tokens(const Context& node) {

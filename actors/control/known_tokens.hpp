@@ -11,8 +11,7 @@ namespace serene {
 void learn_tokens(Context& node, const Instructions& tokens);
 
 // Asks etcd and every node, tells the nodes in turn, and gives a warning for each that is left out.
-void exchange_tokens(const BasicCall& call,
-                     const std::function<void(std::vector<std::string>)>& then);
+Task<std::vector<std::string>> exchange_tokens(const BasicCall& call);
 
 // Reads the saved tokens, and from then on keeps them current.
 void start_token_exchange(Actor& router);

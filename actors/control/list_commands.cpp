@@ -11,7 +11,7 @@
 namespace serene {
 namespace {
 
-void route_feeds(const Call<ListFeeds>& call) {
+Task<ReplyTo<ListFeeds>> route_feeds(const Call<ListFeeds>& call) {
   const auto& owner = call.request.node;
   if (!owner.empty() &&
       std::ranges::count(call.node().settings().nodes, owner, &NodeSettings::name) == 0) {
@@ -21,7 +21,7 @@ void route_feeds(const Call<ListFeeds>& call) {
   std::erase_if(shards, [&](Shard shard) {
     return !owner.empty() && call.node().ownership.owner(shard) != owner;
   });
-  page_through(call, std::move(shards));
+  return page_through(call, std::move(shards));
 }
 
 // A feed that has moved to a host stays in its own shard, where that host's queue finds it.
@@ -38,7 +38,7 @@ void scan_moved_feeds(const Store& store, Shard shard, const std::string& host,
   }
 }
 
-void serve_feeds(const Call<ListFeeds>& call) {
+ReplyTo<ListFeeds> serve_feeds(const Call<ListFeeds>& call) {
   const auto& node = call.node();
   const auto& wanted = call.request;
   const auto host = wanted.host ? wanted.host->host() : "";
@@ -49,7 +49,7 @@ void serve_feeds(const Call<ListFeeds>& call) {
       return scan_moved_feeds(node.store, shard, host, visit, after);
     node.store.scan(key_of(shard, Table::feed), visit, after);
   };
-  list_rows(call, scan, [&](auto name, auto value) -> std::optional<view::Feed> {
+  return list_rows(call, scan, [&](auto name, auto value) -> std::optional<view::Feed> {
     const auto feed = decode<FeedRecord>(value);
     if (wanted.status && feed.status != wanted.status) return std::nullopt;
     const auto url = url_of(name);
@@ -77,12 +77,12 @@ std::vector<std::string> known_ids_of(const Store& store, const Url& url) {
   return ids.empty() ? load_seen(store, url).known_ids : ids;
 }
 
-void route_export(const Call<ExportFeeds>& call) {
-  page_through(call, all_shards());
+Task<ReplyTo<ExportFeeds>> route_export(const Call<ExportFeeds>& call) {
+  return page_through(call, all_shards());
 }
 
-void serve_export(const Call<ExportFeeds>& call) {
-  list_table(call, Table::feed, [&](auto name, auto value) {
+ReplyTo<ExportFeeds> serve_export(const Call<ExportFeeds>& call) {
+  return list_table(call, Table::feed, [&](auto name, auto value) {
     const auto feed = describe_feed(call.node(), url_of(name), decode<FeedRecord>(value));
     return std::optional{view::ExportedFeed{feed.url, feed.title, feed.site_url, feed.min_interval,
                                             feed.max_interval, feed.priority, feed.etag,

@@ -19,20 +19,16 @@ void throw_if_any_refused(const std::vector<NodePart<Reply<view::Reloaded>>>& pa
 }
 
 // Every node checks its file before any applies one.
-void route_reload(const Call<Reload>& call) {
+Task<ReplyTo<Reload>> route_reload(const Call<Reload>& call) {
   const auto timeout = call.node().environment.timing.reply;
   const bool alone = call.request.only_this_node;
-  ask_nodes(Call<Reload>{call, {.only_check = true}}, alone, timeout,
-            [=](const auto& /*asked*/, const auto& checks) {
-              throw_if_any_refused(checks);
-              ask_nodes(call, alone, timeout, [](const auto& asked, const auto& parts) {
-                throw_if_any_refused(parts);
-                asked.reply(concatenated(parts));
-              });
-            });
+  throw_if_any_refused(co_await ask_nodes(call, Reload{.only_check = true}, alone, timeout));
+  const auto parts = co_await ask_nodes(call, call.request, alone, timeout);
+  throw_if_any_refused(parts);
+  co_return concatenated(parts);
 }
 
-void serve_reload(const Call<Reload>& call) {
+ReplyTo<Reload> serve_reload(const Call<Reload>& call) {
   auto& node = call.node();
   const auto& running = node.settings();
   const auto wanted = read_settings(running.source);
@@ -41,14 +37,14 @@ void serve_reload(const Call<Reload>& call) {
                                differences(next, wanted)};
   if (call.request.only_check) {
     value_or_throw(RequestLog{}.open(next.request_log));
-    return call.answer(outcome);
+    return call.reply_with(outcome);
   }
   value_or_throw(node.request_log.open(next.request_log));
   if (!outcome.changed.empty()) node.live_settings.set(std::move(next));
   spdlog::info("reloaded changed={} needs_restart={}",
                in_quotes(fmt::format("{}", fmt::join(outcome.changed, ", "))),
                in_quotes(fmt::format("{}", fmt::join(outcome.needs_restart, ", "))));
-  call.answer(outcome);
+  return call.reply_with(outcome);
 }
 
 }  // namespace

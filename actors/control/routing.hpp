@@ -15,6 +15,9 @@ template <class Part>
 struct Gathered {
   std::vector<Part> parts;
   std::vector<Shard> missing;
+
+  // Of a command for one shard.
+  const auto& row() const { return parts.front().rows.at(0); }
 };
 
 // False once the node has been cut off from etcd for so long that its shards may have moved.
@@ -23,29 +26,26 @@ bool knows_owners(const Context& node);
 // The warning of a reply that does without these shards, if there are any.
 std::vector<std::string> warnings_about(const Context& node, const std::vector<Shard>& missing);
 
-// Sends a command to the owners of these shards. The error of any part becomes the call's reply.
-void scatter(const BasicCall& call, const Command& command, const std::vector<Shard>& shards,
-             Unserved unserved, std::function<void(Gathered<std::string>)> then);
+// Sends a command to the owners of these shards, and throws the error of any part.
+Task<Gathered<EncodedReply>> scatter(const BasicCall& call, Command command,
+                                     std::vector<Shard> shards, Unserved unserved);
 
-// The same for a typed request. `then` takes the call and a Gathered<ReplyTo<Part>>.
-template <class C, class Part>
-void ask_owners(const Call<C>& call, const Part& request, const std::vector<Shard>& shards,
-                Unserved unserved, auto then) {
-  scatter(call, command_of(request), shards, unserved,
-          [call, then = std::move(then)](const Gathered<std::string>& encoded) mutable {
-            Gathered<ReplyTo<Part>> gathered{.missing = encoded.missing};
-            for (const auto& part : encoded.parts)
-              gathered.parts.push_back(decode<ReplyTo<Part>>(part));
-            then(call, std::move(gathered));
-          });
+// The same for a typed request.
+template <class C>
+Task<Gathered<ReplyTo<C>>> ask_owners(const BasicCall& call, const C& request,
+                                      const std::vector<Shard>& shards, Unserved unserved) {
+  const auto encoded = co_await scatter(call, command_of(request), shards, unserved);
+  Gathered<ReplyTo<C>> gathered{.missing = encoded.missing};
+  for (const auto& part : encoded.parts) gathered.parts.push_back(decode<ReplyTo<C>>(part));
+  co_return gathered;
 }
 
-// Makes the reply of a shard's owner the call's own.
-void pass_to_owner(const BasicCall& call, const Command& command, Shard shard);
+// Gives the reply of a shard's owner.
+Task<EncodedReply> pass_to_owner(const BasicCall& call, Command command, Shard shard);
 
 template <class C>
-void to_url_owner(const Call<C>& call) {
-  pass_to_owner(call, command_of(call.request), shard_of(call.request.url.host()));
+Task<EncodedReply> to_url_owner(const Call<C>& call) {
+  return pass_to_owner(call, command_of(call.request), home_of(call.request.url));
 }
 
 template <class Part>
@@ -54,21 +54,20 @@ struct NodePart {
   Result<Part> reply;
 };
 
-// Sends a command to every configured node, or only to this one.
-void broadcast(const BasicCall& call, const Command& command, bool only_this_node, Duration timeout,
-               const std::function<void(const std::vector<NodePart<std::string>>&)>& then);
-
-// The same for the call's own request. `then` takes the call and a NodePart for each node.
+// Sends a request to every configured node, or only to this one.
 template <class C>
-void ask_nodes(const Call<C>& call, bool only_this_node, Duration timeout, const auto& then) {
-  broadcast(call, command_of(call.request), only_this_node, timeout,
-            [call, then](const auto& encoded) {
-              std::vector<NodePart<ReplyTo<C>>> parts;
-              parts.reserve(encoded.size());
-              for (const auto& [node, reply] : encoded)
-                parts.push_back({node, reply.map(decode<ReplyTo<C>>)});
-              then(call, parts);
-            });
+Task<std::vector<NodePart<ReplyTo<C>>>> ask_nodes(const BasicCall& call, const C& request,
+                                                  bool only_this_node, Duration timeout) {
+  std::vector<NodePart<ReplyTo<C>>> parts;
+  std::vector<Task<Result<Served>>> answers;
+  for (const auto& each : call.node().settings().nodes) {
+    if (only_this_node && each.name != call.node().self.name) continue;
+    parts.push_back({&each});
+    answers.push_back(call.self.ask_node(each.name, Serve{command_of(request)}, timeout));
+  }
+  for (auto part = parts.begin(); const auto& served : co_await when_all(std::move(answers)))
+    part++->reply = served.map([](const Served& all) { return decode<ReplyTo<C>>(all.reply); });
+  co_return parts;
 }
 
 // All the rows, with a warning for each node that did not answer.

@@ -37,7 +37,8 @@ std::vector<view::PausedHost> paused_hosts(const Context& node, const std::vecto
   return list;
 }
 
-void show_stats(const Call<GetStats>& call, const JobQueueReport& queue) {
+Task<ReplyTo<GetStats>> serve_stats(const Call<GetStats>& call) {
+  const auto queue = co_await call.ask(DescribeJobQueue{});
   auto& node = call.node();
   view::Counters counters{.hosts = queue.hosts,
                           .requests = node.counters.requests,
@@ -55,19 +56,15 @@ void show_stats(const Call<GetStats>& call, const JobQueueReport& queue) {
     counters.in_flight += node.ownership.transfers(shard);
   }
   const auto blocked = node.trouble();
-  call.answer({.totals = {counters},
-               .busiest_hosts = busiest_hosts(node, host_loads(node, queue)),
-               .paused_hosts = paused_hosts(node, shards),
-               .nodes = {{.name = node.self.name,
-                          .up = true,
-                          .ready = !blocked,
-                          .trouble = blocked.value_or(""),
-                          .shards = shards.size(),
-                          .counters = Inlined<view::Counters>{counters}}}});
-}
-
-void serve_stats(const Call<GetStats>& call) {
-  call.self.ask(DescribeJobQueue{}, call.then<JobQueueReport>(show_stats));
+  co_return call.reply_with({.totals = {counters},
+                             .busiest_hosts = busiest_hosts(node, host_loads(node, queue)),
+                             .paused_hosts = paused_hosts(node, shards),
+                             .nodes = {{.name = node.self.name,
+                                        .up = true,
+                                        .ready = !blocked,
+                                        .trouble = blocked.value_or(""),
+                                        .shards = shards.size(),
+                                        .counters = Inlined<view::Counters>{counters}}}});
 }
 
 void add_node(view::Stats& all, const view::Stats& node) {
@@ -85,8 +82,9 @@ void add_node(view::Stats& all, const view::Stats& node) {
   all.nodes.push_back(node.nodes.at(0));
 }
 
-void merge_stats(const Call<GetStats>& call,
-                 const std::vector<NodePart<Reply<view::Stats>>>& parts) {
+Task<ReplyTo<GetStats>> route_stats(const Call<GetStats>& call) {
+  const auto parts = co_await ask_nodes(call, call.request, call.request.only_this_node,
+                                        call.node().environment.timing.reply);
   view::Stats all;
   for (const auto& [node, reply] : parts) {
     if (reply) {
@@ -97,11 +95,7 @@ void merge_stats(const Call<GetStats>& call,
   }
   std::ranges::stable_sort(all.busiest_hosts, std::greater{}, &view::BusyHost::queued);
   all.busiest_hosts.resize(std::min(all.busiest_hosts.size(), hosts_shown));
-  call.reply({{all}, concatenated(parts).warnings});
-}
-
-void route_stats(const Call<GetStats>& call) {
-  ask_nodes(call, call.request.only_this_node, call.node().environment.timing.reply, merge_stats);
+  co_return {{all}, concatenated(parts).warnings};
 }
 
 void add_shard(NodeFigures& figures, const Context& node, Shard shard) {
@@ -120,7 +114,7 @@ void add_shard(NodeFigures& figures, const Context& node, Shard shard) {
   }
 }
 
-void route_figures(const Call<GetFigures>& call) {
+ReplyTo<GetFigures> route_figures(const Call<GetFigures>& call) {
   const auto& node = call.node();
   const auto& counters = node.counters;
   NodeFigures figures{.disk_budget = node.settings().events.disk_budget,
@@ -133,7 +127,7 @@ void route_figures(const Call<GetFigures>& call) {
     if (errors > 0)
       figures.errors_by_code[std::string{name_of(static_cast<ErrorCode>(code))}] += errors;
   }
-  call.answer(std::move(figures));
+  return call.reply_with(std::move(figures));
 }
 
 view::ActorKind describe_kind(Context& node, Kind kind) {
@@ -157,17 +151,17 @@ view::ActorKind describe_kind(Context& node, Kind kind) {
   return shown;
 }
 
-void route_actors(const Call<ListActors>& call) {
-  ask_nodes(call, call.request.only_this_node, call.node().environment.timing.reply,
-            [](const auto& asked, const auto& parts) { asked.reply(concatenated(parts)); });
+Task<ReplyTo<ListActors>> route_actors(const Call<ListActors>& call) {
+  co_return concatenated(co_await ask_nodes(call, call.request, call.request.only_this_node,
+                                            call.node().environment.timing.reply));
 }
 
-void serve_actors(const Call<ListActors>& call) {
+ReplyTo<ListActors> serve_actors(const Call<ListActors>& call) {
   Reply<view::ActorKind> reply;
   for (std::size_t kind = 0; kind < kind_count; ++kind) {
     reply.rows.push_back(describe_kind(call.node(), static_cast<Kind>(kind)));
   }
-  call.reply(reply);
+  return reply;
 }
 
 }  // namespace

@@ -16,34 +16,13 @@
 namespace serene {
 namespace {
 
-void serve_subscribe(const Call<SubscribeFeed>& call);
-
-// Changes the settings that the request gives, and answers with the feed.
-template <class C>
-void edit_and_show(const Call<C>& call, const Url& name,
-                   const std::optional<std::string>& sealed = {}) {
-  const auto plan = [name, sealed, edit = call.request.settings, node = call.self.shared_node()] {
-    const auto before = load_subscription(node->store, name);
-    if (!before) return SubscriptionChange{};
-    auto after = edited(*before, edit);
-    after.sealed = sealed.value_or(after.sealed);
-    return encode(*before) == encode(after) ? SubscriptionChange{}
-                                            : SubscriptionChange{.added = {{name, after}}};
-  };
-  call.self.ask(
-      ChangeSubscriptions{.shard = home_of(name), .plan = plan},
-      call.template then<std::size_t>([name](const auto& asked, std::size_t /*changed*/) {
-        // It was unsubscribed meanwhile, so this subscription comes after that.
-        if constexpr (std::is_same_v<C, SubscribeFeed>) {
-          if (!load_subscription(asked.node().store, name)) return serve_subscribe(asked);
-        }
-        asked.answer(describe_feed(asked.node(), name, subscribed_feed(asked.node(), name)));
-      }));
+Reply<view::Feed> shown(const Context& node, const Url& name) {
+  return {{describe_feed(node, name, subscribed_feed(node, name))}};
 }
 
-void route_set(const Call<SetFeed>& call) {
+Task<EncodedReply> route_set(const Call<SetFeed>& call) {
   value_or_throw(check_edit(call.request.settings, call.node().settings().fetch));
-  to_url_owner(call);
+  return to_url_owner(call);
 }
 
 // The owner's part of `subscribe`, which is repeated if its answer is lost.
@@ -55,10 +34,10 @@ struct AddOneFeed {
   SERENE_FIELDS(subscribe, asked_at)
 };
 
-void route_subscribe(const Call<SubscribeFeed>& call) {
+Task<EncodedReply> route_subscribe(const Call<SubscribeFeed>& call) {
   value_or_throw(check_edit(call.request.settings, call.node().settings().fetch));
-  pass_to_owner(call, command_of(AddOneFeed{call.request, call.self.now()}),
-                home_of(call.request.url));
+  return pass_to_owner(call, command_of(AddOneFeed{call.request, call.self.now()}),
+                       home_of(call.request.url));
 }
 
 // What the feed's subscription has become, if it has changed since that time.
@@ -68,49 +47,46 @@ auto change_since(const Store& store, const Url& url, Time time) {
   return last;
 }
 
-void add_feed_if_new(const Call<SubscribeFeed>& call, std::size_t /*changed*/) {
-  const auto feed =
-      requested_subscription(call.node().settings(), call.request.url, call.request.settings);
-  const auto stored = load_subscription(call.node().store, feed.url);
-  const auto sealed =
-      stored ? std::optional{merged_secret(call.node().settings(), *stored, feed.subscription)}
-             : std::nullopt;
-  call.self.ask(Subscribe{feed.url, feed.subscription},
-                call.then<Nothing>([name = feed.url, sealed](const auto& asked, Nothing) {
-                  edit_and_show(asked, name, sealed);
-                }));
-}
-
-// Whether the feed is subscribed already can be told only once no earlier change is in doubt.
-void serve_subscribe(const Call<SubscribeFeed>& call) {
-  call.self.ask(ChangeSubscriptions{home_of(call.request.url)},
-                call.then<std::size_t>(add_feed_if_new));
+Task<Reply<view::Feed>> subscribe(const BasicCall& call, const SubscribeFeed& request) {
+  const auto& node = call.node();
+  const auto shard = home_of(request.url);
+  while (true) {
+    // Whether the feed is subscribed already can be told only once no earlier change is in doubt.
+    co_await call.ask(ChangeSubscriptions{shard});
+    const auto feed = requested_subscription(node.settings(), request.url, request.settings);
+    FeedEdit edit{feed.url, request.settings};
+    if (const auto stored = load_subscription(node.store, feed.url))
+      edit.sealed = merged_secret(node.settings(), *stored, feed.subscription);
+    co_await call.ask(Subscribe{feed.url, feed.subscription});
+    co_await call.ask(ChangeSubscriptions{shard, {.edited = {edit}}});
+    // If it was unsubscribed meanwhile, this subscription comes after that.
+    if (load_subscription(node.store, feed.url)) co_return shown(node, feed.url);
+  }
 }
 
 // A lost attempt may have subscribed the feed, and a refusal would say that nothing had changed.
-void serve_add_one(const Call<AddOneFeed>& call) {
-  const auto& request = call.request;
-  if (call.self.now() < request.asked_at + call.node().environment.timing.check_every / 5)
-    return serve_subscribe({call, request.subscribe});
-  const auto name = requested_subscription(call.node().settings(), request.subscribe.url,
-                                           request.subscribe.settings)
-                        .url;
-  const auto respond = [call, name](Result<std::string> reply) {
-    const auto change = change_since(call.node().store, name, call.request.asked_at - 1s);
-    if (reply || is_our_fault(reply.error().code) || !change || change->ended)
-      return call.respond(std::move(reply));
-    call.respond(
-        fail(ErrorCode::unavailable,
-             "the feed is now subscribed, but has no entries yet: " + reply.error().message));
-  };
-  serve_subscribe({{call.self, call.shards, respond}, request.subscribe});
+Task<ReplyTo<AddOneFeed>> serve_add_one(const Call<AddOneFeed>& call) {
+  const auto& node = call.node();
+  const auto& [request, asked_at] = call.request;
+  const bool may_be_repeat = node.now() >= asked_at + node.environment.timing.check_every / 5;
+  auto reply = co_await result_of(subscribe(call, request));
+  if (reply || !may_be_repeat || is_our_fault(reply.error().code))
+    co_return value_or_throw(std::move(reply));
+  const auto name = requested_subscription(node.settings(), request.url, request.settings).url;
+  const auto change = change_since(node.store, name, asked_at - 1s);
+  if (!change || change->ended) throw Failure{reply.error()};
+  throw Failure{ErrorCode::unavailable,
+                "the feed is now subscribed, but has no entries yet: " + reply.error().message};
 }
 
-void serve_set(const Call<SetFeed>& call) {
-  const auto& [name, edit] = call.request;
+Task<ReplyTo<SetFeed>> serve_set(const Call<SetFeed>& call) {
+  const auto& [name, settings] = call.request;
+  FeedEdit edit{name, settings};
   const auto before = load_subscription(call.node().store, name);
-  if (!before || (!edit.auth && !edit.secret_url)) return edit_and_show(call, name);
-  edit_and_show(call, name, resealed(call.node().settings(), *before, edit));
+  if (before && (settings.auth || settings.secret_url))
+    edit.sealed = resealed(call.node().settings(), *before, settings);
+  co_await call.ask(ChangeSubscriptions{home_of(name), {.edited = {edit}}});
+  co_return shown(call.node(), name);
 }
 
 // The owner's part of `unsubscribe`, which is repeated if its answer is lost.
@@ -122,45 +98,40 @@ struct RemoveFeed {
   SERENE_FIELDS(url, asked_at)
 };
 
-void route_unsubscribe(const Call<UnsubscribeFeed>& call) {
+Task<EncodedReply> route_unsubscribe(const Call<UnsubscribeFeed>& call) {
   const auto& url = call.request.url;
-  pass_to_owner(call, command_of(RemoveFeed{url, call.self.now()}), home_of(url));
+  return pass_to_owner(call, command_of(RemoveFeed{url, call.self.now()}), home_of(url));
 }
 
-void serve_remove(const Call<RemoveFeed>& call) {
-  const auto& url = call.request.url;
-  call.self.ask(ChangeSubscriptions{home_of(url), {.removed = {url}}},
-                call.then<std::size_t>([](const auto& asked, std::size_t removed) {
-                  const auto& [name, asked_at] = asked.request;
-                  // A repeat comes late enough to allow for the nodes' clocks differing a little.
-                  const auto leeway = std::min<Duration>(asked.self.now() - asked_at, 1s);
-                  const auto change = change_since(asked.node().store, name, asked_at - leeway);
-                  if (removed == 0 && !(change && change->ended))
-                    throw Failure{not_subscribed(name).value()};
-                  asked.answer({name});
-                }));
+Task<ReplyTo<RemoveFeed>> serve_remove(const Call<RemoveFeed>& call) {
+  const auto& [url, asked_at] = call.request;
+  const auto removed = co_await call.ask(ChangeSubscriptions{home_of(url), {.removed = {url}}});
+  // A repeat comes late enough to allow for the nodes' clocks differing a little.
+  const auto leeway = std::min<Duration>(call.self.now() - asked_at, 1s);
+  const auto change = change_since(call.node().store, url, asked_at - leeway);
+  if (removed.empty() && !(change && change->ended)) throw Failure{not_subscribed(url).value()};
+  co_return call.reply_with({url});
 }
 
-void route_add(const Call<AddFeeds>& call) {
+Task<ReplyTo<AddFeeds>> route_add(const Call<AddFeeds>& call) {
   if (call.request.urls.size() > largest_import) {
     throw Failure{ErrorCode::too_large,
                   fmt::format("import at most {} URLs at a time", largest_import)};
   }
   std::set<Shard> shards;
   for (const auto& url : call.request.urls) shards.insert(home_of(url));
-  ask_owners(call, call.request, {shards.begin(), shards.end()}, Unserved::wait,
-             [](const auto& asked, auto gathered) {
-               AddedFeeds all;
-               for (auto& part : gathered.parts) {
-                 auto& some = part.rows.at(0);
-                 std::ranges::copy(some.new_ones, std::back_inserter(all.new_ones));
-                 all.private_names.merge(some.private_names);
-                 all.refusals.merge(some.refusals);
-               }
-               all.added = all.new_ones.size();
-               all.already = asked.request.urls.size() - all.added - all.refusals.size();
-               asked.answer(std::move(all));
-             });
+  auto gathered =
+      co_await ask_owners(call, call.request, {shards.begin(), shards.end()}, Unserved::wait);
+  AddedFeeds all;
+  for (auto& part : gathered.parts) {
+    auto& some = part.rows.at(0);
+    std::ranges::copy(some.new_ones, std::back_inserter(all.new_ones));
+    all.private_names.merge(some.private_names);
+    all.refusals.merge(some.refusals);
+  }
+  all.added = all.new_ones.size();
+  all.already = call.request.urls.size() - all.added - all.refusals.size();
+  co_return call.reply_with(std::move(all));
 }
 
 FeedSubscription imported_subscription(const Context& node, const AddFeeds& batch,
@@ -189,55 +160,34 @@ void require_room_for_priors(const Context& node) {
                  node.now() + 10min}};
 }
 
-struct ImportProgress {
+Task<ReplyTo<AddFeeds>> serve_add(const Call<AddFeeds>& call) {
+  if (!call.request.details.empty()) require_room_for_priors(call.node());
+  AddedFeeds outcome;
   std::map<Shard, SubscriptionChange> changes;
   std::map<std::string, std::size_t> first_index;  // by name
-  std::set<std::size_t> new_ones;  // the subscriptions actor writes it, before its last answer
-  AddedFeeds outcome;
-  std::size_t unanswered = 0;
-};
-
-void serve_add(const Call<AddFeeds>& call) {
-  if (!call.request.details.empty()) require_room_for_priors(call.node());
-  const auto progress = std::make_shared<ImportProgress>();
-  for (const Shard shard : call.shards) progress->changes[shard];
+  for (const Shard shard : call.shards) changes[shard];
   const auto& urls = call.request.urls;
   for (std::size_t index = 0; index < urls.size(); ++index) {
-    const auto change = progress->changes.find(home_of(urls[index]));
-    if (change == progress->changes.end()) continue;
+    const auto change = changes.find(home_of(urls[index]));
+    if (change == changes.end()) continue;
     auto feed = attempt([&] { return imported_subscription(call.node(), call.request, index); });
     if (!feed) {
-      progress->outcome.refusals[index] = feed.error().message;
+      outcome.refusals[index] = feed.error().message;
       continue;
     }
-    if (is_private_name(feed->url)) progress->outcome.private_names[index] = feed->url.text();
-    progress->first_index.emplace(feed->url.text(), index);
+    if (is_private_name(feed->url)) outcome.private_names[index] = feed->url.text();
+    first_index.emplace(feed->url.text(), index);
     change->second.added.push_back(std::move(*feed));
   }
-  progress->unanswered = progress->changes.size();
-  // One copy of the call serves every shard, since it holds all the URLs.
-  const auto count = std::make_shared<Then<std::size_t>>(
-      call.then<std::size_t>([progress](const auto& asked, std::size_t /*added*/) {
-        if (--progress->unanswered > 0) return;
-        progress->outcome.new_ones.assign(progress->new_ones.begin(), progress->new_ones.end());
-        asked.answer(progress->outcome);
-      }));
-  for (const Shard shard : call.shards) {
-    const auto plan = [progress, shard, node = call.self.shared_node()] {
-      auto change = what_is_new(node->store, progress->changes.at(shard));
-      for (const auto& feed : change.added)
-        progress->new_ones.insert(progress->first_index.at(feed.url.text()));
-      // A feed that has not been polled yet can still use what its line knows.
-      for (const auto& [url, subscription, prior] : progress->changes.at(shard).added) {
-        const auto feed = prior.empty() ? std::nullopt : load_feed(node->store, url);
-        if (feed && feed->recent.empty())
-          change.added.push_back({url, load_subscription(node->store, url).value(), prior});
-      }
-      return change;
-    };
-    call.self.ask(ChangeSubscriptions{.shard = shard, .plan = plan},
-                  [count](const Result<std::size_t>& added) { (*count)(added); });
+  std::vector<Task<ChangeSubscriptions::Answer>> adding;
+  adding.reserve(changes.size());
+  for (auto& [shard, change] : changes)
+    adding.push_back(call.ask(ChangeSubscriptions{shard, std::move(change)}));
+  for (const auto& names : co_await when_all(std::move(adding))) {
+    for (const auto& name : names) outcome.new_ones.push_back(first_index.at(name));
   }
+  std::ranges::sort(outcome.new_ones);
+  co_return call.reply_with(std::move(outcome));
 }
 
 }  // namespace

@@ -6,34 +6,29 @@ namespace serene {
 namespace {
 
 template <class C>
-void to_lease_owner(const Call<C>& call) {
+Task<EncodedReply> to_lease_owner(const Call<C>& call) {
   const auto shard = shard_of_token(call.request.token);
-  shard ? pass_to_owner(call, command_of(call.request), *shard) : call.answer(false);
+  if (!shard) co_return encode(call.reply_with(false));
+  co_return co_await pass_to_owner(call, command_of(call.request), *shard);
 }
 
-template <class C>
-Then<bool> answering(const Call<C>& call) {
-  return call.template then<bool>(
-      [](const Call<C>& asked, bool accepted) { asked.answer(accepted); });
+Task<ReplyTo<VerifyIntent>> serve_verify(const Call<VerifyIntent>& call) {
+  if (!load_lease(call.node().store, call.request.token)) co_return call.reply_with(false);
+  co_return call.reply_with(co_await call.ask(VerifyLease{call.shards.at(0), call.request}));
 }
 
-void serve_verify(const Call<VerifyIntent>& call) {
-  if (!load_lease(call.node().store, call.request.token)) return call.answer(false);
-  call.self.ask(VerifyLease{call.shards.at(0), call.request}, answering(call));
-}
-
-void serve_push(const Call<NotePush>& call) {
+Task<ReplyTo<NotePush>> serve_push(const Call<NotePush>& call) {
   const auto lease = load_lease(call.node().store, call.request.token);
-  if (!lease) return call.answer(false);
-  call.self.ask(Pushed{url_of(lease->feed_url), call.request.token}, answering(call));
+  if (!lease) co_return call.reply_with(false);
+  co_return call.reply_with(co_await call.ask(Pushed{url_of(lease->feed_url), call.request.token}));
 }
 
 }  // namespace
 
 CommandHandlers websub_commands() {
   return {
-      handler<VerifyIntent>(to_lease_owner, serve_verify),
-      handler<NotePush>(to_lease_owner, serve_push),
+      handler<VerifyIntent>(to_lease_owner<VerifyIntent>, serve_verify),
+      handler<NotePush>(to_lease_owner<NotePush>, serve_push),
   };
 }
 

@@ -13,11 +13,14 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/runtime/parsing.hpp"
+#include "actors/runtime/single_flight.hpp"
 #include "base/text.hpp"
 #include "formats/http_headers.hpp"
 
 namespace serene {
 namespace {
+
+using Hops = std::vector<CapturedHop>;
 
 // One feed URL, subscribed or not. All that it knows is in the store, and it reads its record
 // afresh after every wait, since another request may have changed it meanwhile.
@@ -26,86 +29,150 @@ class Feed : public TypedActor<Feed, FeedActor> {
   Feed(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& url)
       : TypedActor{config, context, Kind::feed, url}, url_{url_of(url)} {}
 
-  void on(const Wake& wake, const Respond<Woken>& respond) {
-    recorder_.when_idle([this, job = wake.job, respond] { poll(job, respond); });
+  Task<Result<Woken>> on(Wake wake) {
+    while (first_add_.under_way()) std::ignore = co_await first_add_.join();
+    if (!is_scheduled(wake.job)) co_return cancel(wake.job);
+    // Only a restarted scheduler wakes a feed twice.
+    if (is_polling()) co_return Woken{now()};
+    co_return co_await poll();
   }
 
-  void on(const Subscribe& subscribe, Respond<Nothing> respond) {
-    const auto feed = load();
-    if (subscribers_.empty() && feed && feed->body_hash) return respond(Nothing{});
-    subscribers_.push_back(std::move(respond));
-    if (subscribers_.size() > 1) return;
-    if (!poll_withdrawn_) return first_add(subscribe.subscription);
-    // An imported feed's poll gives way to the first add, unless its request has left already.
-    after_poll_ = [this, subscription = subscribe.subscription] { first_add(subscription); };
-    *poll_withdrawn_ = true;
-    ask(ReviewControls{host_of(node().settings(), url_.host())},
-        [](const auto& /*else it gives way in its turn*/) {});
+  Task<Result<Nothing>> on(Subscribe subscribe) {
+    if (!first_add_.under_way() && load().value_or(FeedRecord{}).body_hash) co_return Nothing{};
+    co_return co_await first_add_.run([&] { return first_add(subscribe.subscription); });
   }
 
-  void on(const ReviewSettings& /*review*/, const Respond<Nothing>& respond) {
+  Nothing on(const ReviewSettings& /*review*/) {
     // A poll that is under way reads the settings as it ends.
-    if (!poll_withdrawn_)
+    if (!is_polling())
       value_or_throw(apply_settings(node().store, url_, node().settings().fetch, now()));
-    respond(Nothing{});
+    return {};
   }
 
-  void on(const Pushed& pushed, const Respond<bool>& respond) {
+  bool on(const Pushed& pushed) {
     const auto before = load();
     if (!before || before->push.token != pushed.token ||
         !lease_expiry(*before, node().store, now()))
-      return respond(false);
+      return false;
     const auto subscription = load_subscription(node().store, url_).value_or(Subscription{});
     auto feed = *before;
-    note_push(feed, intervals_for(subscription, node().settings().fetch),
-              poll_withdrawn_ != nullptr, now());
+    note_push(feed, intervals_for(subscription, node().settings().fetch), is_polling(), now());
     save(*before, feed);
-    respond(true);
+    return true;
   }
 
-  void on(const ForgetFeed& /*forget*/, const Respond<Nothing>& respond) {
-    withdraw_poll();
+  Result<Nothing> on(const ForgetFeed& /*forget*/) {
+    if (const auto poll = std::exchange(poll_, {}).lock()) *poll->withdrawn = true;
     recorder_.discard_all();
-    respond(forget_feed(node().store, url_).map([](bool) { return Nothing{}; }));
+    return forget_feed(node().store, url_).map([](bool) { return Nothing{}; });
   }
 
-  void on(const Refresh& /*refresh*/, const Respond<Nothing>& respond) {
+  Result<Nothing> on(const Refresh& /*refresh*/) {
     const auto before = load();
-    if (!before) return respond(not_subscribed(url_));
+    if (!before) return not_subscribed(url_);
     const bool due = before->next_poll_at && *before->next_poll_at <= now();
-    if (!poll_withdrawn_ && (due || before->status != FeedStatus::backoff)) {
+    if (!is_polling() && (due || before->status != FeedStatus::backoff)) {
       auto feed = *before;
       if (!due) feed.next_poll_at = now();
       feed.reason = Reason::refreshed;
       save(*before, feed);
     }
-    respond(Nothing{});
+    return Nothing{};
   }
 
-  void on(const Preview& /*preview*/, const Respond<Previewed>& respond) {
-    recorder_.when_idle([this, respond] {
-      if (auto stored = stored_preview(node().store, url_, now()))
-        return respond(std::move(*stored));
-      previewers_.push_back(respond);
-      // A first add that is under way will have the entries in a moment.
-      if (subscribers_.empty()) fetch_preview();
-    });
+  Task<Result<Previewed>> on(Preview /*preview*/) {
+    co_await recorder_.idle();
+    auto stored = stored_preview(node().store, url_, now());
+    // A first add that is under way will have the entries in a moment.
+    if (!stored && first_add_.under_way() && !preview_.under_way()) {
+      if (const auto added = co_await first_add_.join(); !added) co_return fail(added.error());
+      stored = stored_preview(node().store, url_, now());
+    }
+    if (stored) co_return std::move(*stored);
+    co_return co_await preview_.run([this] { return fetch_preview(); });
   }
 
-  void on(const Check& /*check*/, const Respond<Checked>& respond) {
-    fetch_for(Purpose::check, [this, respond](Outcome outcome) {
-      if (const auto error = refusal_in(outcome)) return respond(fail(*error));
-      const auto fetched = std::make_shared<Outcome>(std::move(outcome));
-      parse<FeedPart>(*this, {.url = fetched->redirects.url, .with_entries = false},
-                      *fetched->response,
-                      [=, this](const Result<FeedPart>& part, const auto& /*read_on*/) {
-                        if (!part) return respond(fail(part.error()));
-                        respond(assess_for_catalogue(part->summary.value(), *fetched, now()));
-                      });
-    });
+  Task<Result<Checked>> on(Check /*check*/) {
+    auto outcome = co_await fetch_for(Purpose::check);
+    if (const auto error = error_in(outcome)) co_return fail(*error);
+    Parsing<FeedPart> parsing{
+        *this, {.url = outcome.redirects.url, .with_entries = false}, *outcome.response};
+    const auto part = co_await parsing.next_part();
+    if (!part) co_return fail(part.error());
+    co_return assess_for_catalogue(part->summary.value(), outcome, now());
   }
 
  private:
+  // Lives from a poll's request until its answer is recorded.
+  struct Poll {
+    explicit Poll(Actor& feed) : ended{feed} {}
+    ~Poll() { ended.set({}); }
+
+    Promise<Nothing> ended;
+    std::shared_ptr<std::atomic<bool>> withdrawn = std::make_shared<std::atomic<bool>>(false);
+  };
+
+  Task<Woken> poll() {
+    const auto secret = secret_for_poll();
+    if (!secret) co_return go_without_key(secret.error());
+    auto poll = std::make_shared<Poll>(*this);
+    poll_ = poll;
+    const auto hops = is_captured(node().store, url_, now()) ? std::make_shared<Hops>() : nullptr;
+
+    auto outcome = co_await request(*poll, *secret, hops);
+    if (poll_.lock() != poll) {  // it was unsubscribed meanwhile
+      heed_retry_after(outcome);
+      co_return {};
+    }
+    const auto redirects = outcome.redirects;
+    if (outcome.deferral)
+      co_return first_add_.under_way() ? Woken{} : defer_poll(*outcome.deferral, redirects);
+    if (hops) keep_response(node().store, url_, outcome, std::move(*hops), now());
+
+    const auto recorded = co_await recorder_.record_poll(std::move(outcome));
+    if (poll_.lock() != poll) co_return {};
+    if (!recorded) co_return defer_poll(deferral_for(recorded.error(), now()), {});
+    poll.reset();
+    co_await review_same_as(*this, url_, redirects);
+    co_return {};
+  }
+
+  Task<Result<Nothing>> first_add(const Subscription& wanted) {
+    // An imported feed's poll gives way, unless its request has left already.
+    if (is_polling()) co_await withdraw_poll();
+    if (const auto known = answer_without_fetch(node().store, url_, now())) co_return *known;
+    const auto secret =
+        secret_of(node().settings(), load_subscription(node().store, url_).value_or(wanted));
+    if (!secret) co_return fail(secret.error());
+
+    auto outcome = co_await fetch_for(Purpose::first_add, *secret);
+    if (outcome.deferral) co_return fail(outcome.deferral->reason);
+
+    const auto redirects = outcome.redirects;
+    const bool was_imported = load().has_value();
+    const auto recorded = co_await recorder_.record_first_add(
+        std::move(outcome), was_imported ? std::nullopt : std::optional{wanted});
+    if (!recorded) co_return recorded;
+    if (const auto feed = load(); was_imported && feed && feed->last_error)
+      co_return fail(*feed->last_error);
+    co_await review_same_as(*this, url_, redirects);
+    co_return Nothing{};
+  }
+
+  Task<Result<Previewed>> fetch_preview() {
+    auto outcome = co_await fetch_for(Purpose::preview);
+    const bool deferred = outcome.deferral.has_value();
+    Result<Previewed> preview;
+    if (const auto error = error_in(outcome)) {
+      preview = fail(*error);
+    } else {
+      preview = co_await parse_preview(*this, std::move(outcome));
+    }
+    if (!deferred && (preview || !is_our_fault(preview.error().code)))
+      write(keep_preview(url_, preview, now()));
+    co_return preview;
+  }
+
   std::optional<FeedRecord> load() const { return load_feed(node().store, url_); }
   void write(Change change) const { value_or_throw(node().store.write(std::move(change))); }
 
@@ -116,66 +183,54 @@ class Feed : public TypedActor<Feed, FeedActor> {
     write(std::move(change));
   }
 
-  void withdraw_poll() {
-    if (const auto withdrawn = std::exchange(poll_withdrawn_, {})) *withdrawn = true;
-  }
-
-  void poll(const ScheduledJob& job, const Respond<Woken>& respond) {
-    if (!subscribers_.empty()) return after_first_add_.push_back({{job}, respond});
+  bool is_scheduled(const ScheduledJob& job) const {
     const auto feed = load();
     const auto expected = feed ? job_for(*feed, url_) : std::nullopt;
-    if (!feed || !expected || key_of(*expected) != key_of(job)) {
-      Change change{job.shard};
-      change.cancel(job);
-      write(std::move(change));
-      return respond(Woken{});
-    }
-    // Only a restarted scheduler wakes a feed twice.
-    if (poll_withdrawn_) return respond(Woken{now()});
-    const auto secret =
-        is_private_name(url_)
-            ? secret_of(node().settings(), load_subscription(node().store, url_).value())
-            : std::nullopt;
-    if (!secret) {
-      spdlog::error("feed_not_polled feed={} error={}", in_quotes(subject()),
-                    in_quotes(secret.error().message));
-      save(*feed, after_lack_of_key(*feed, secret.error(), now()));
-      return respond(Woken{});
-    }
-    poll_withdrawn_ = std::make_shared<std::atomic<bool>>(false);
-    const Fetch fetch{.url = feed->moved_to.empty() ? url_ : url_of(feed->moved_to),
-                      .purpose = Purpose::poll,
-                      .subject = url_,
-                      .withdrawn = poll_withdrawn_,
-                      .validators = feed->validators,
-                      .hops = is_captured(node().store, url_, now())
-                                  ? std::make_shared<std::vector<CapturedHop>>()
-                                  : nullptr};
-    fetch_feed(*this, fetch, *secret, feed->redirects,
-               [this, respond, withdrawn = poll_withdrawn_, hops = fetch.hops](Outcome outcome) {
-                 if (hops && !outcome.deferral && poll_withdrawn_ == withdrawn)
-                   keep_response(node().store, url_, outcome, std::move(*hops), now());
-                 const auto end = [=, this, deferred = outcome.deferral.has_value(),
-                                   redirects = outcome.redirects](const Woken& woken) {
-                   const bool wanted = poll_withdrawn_ == withdrawn;
-                   if (wanted) poll_withdrawn_.reset();
-                   wanted && !deferred
-                       ? review_same_as(*this, url_, redirects, std::bind_front(respond, woken))
-                       : respond(woken);
-                   if (const auto next = std::exchange(after_poll_, {})) next();
-                 };
-                 if (poll_withdrawn_ == withdrawn) return finish_poll(std::move(outcome), end);
-                 heed_retry_after(outcome);
-                 end({});
-               });
+    return expected && key_of(*expected) == key_of(job);
   }
 
-  void finish_poll(Outcome outcome, const std::function<void(Woken)>& end) {
-    if (outcome.deferral)
-      return end(after_poll_ ? Woken{} : defer_poll(*outcome.deferral, outcome.redirects));
-    recorder_.record_poll(std::move(outcome), [this, end](const Result<Nothing>& recorded) {
-      end(recorded ? Woken{} : defer_poll(deferral_for(recorded.error(), now()), {}));
-    });
+  Woken cancel(const ScheduledJob& job) const {
+    Change change{job.shard};
+    change.cancel(job);
+    write(std::move(change));
+    return {};
+  }
+
+  bool is_polling() const { return !poll_.expired(); }
+
+  // Gives the end of the poll.
+  Future<Nothing> withdraw_poll() {
+    const auto poll = poll_.lock();
+    *poll->withdrawn = true;
+    // The host would otherwise notice only when the request's turn comes.
+    ask(ReviewControls{host_of(node().settings(), url_.host())});
+    return poll->ended.future();
+  }
+
+  Result<std::optional<FeedSecret>> secret_for_poll() const {
+    if (!is_private_name(url_)) return std::nullopt;
+    return secret_of(node().settings(), load_subscription(node().store, url_).value());
+  }
+
+  Woken go_without_key(const Error& error) const {
+    spdlog::error("feed_not_polled feed={} error={}", in_quotes(subject()),
+                  in_quotes(error.message));
+    const auto feed = load().value();
+    save(feed, after_lack_of_key(feed, error, now()));
+    return {};
+  }
+
+  Task<Outcome> request(const Poll& poll, const std::optional<FeedSecret>& secret,
+                        const std::shared_ptr<Hops>& hops) {
+    const auto feed = load().value();
+    return fetch_feed(*this,
+                      {.url = feed.moved_to.empty() ? url_ : url_of(feed.moved_to),
+                       .purpose = Purpose::poll,
+                       .subject = url_,
+                       .withdrawn = poll.withdrawn,
+                       .validators = feed.validators,
+                       .hops = hops},
+                      secret, feed.redirects);
   }
 
   Woken defer_poll(const Deferral& deferral, const RedirectChain& redirects) const {
@@ -211,22 +266,20 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   // An unconditional fetch for a caller who is waiting, and who gets a deferral as an error.
-  void fetch_for(Purpose purpose, const std::function<void(Outcome)>& then,
-                 const std::optional<FeedSecret>& secret = {}) {
-    fetch_feed(*this, {.url = url_, .purpose = purpose, .subject = url_}, secret, {},
-               [this, then](Outcome outcome) {
-                 heed_retry_after(outcome);
-                 // A command that finds a node out of reach is repeated, and would ask afresh.
-                 if (outcome.redirected() && outcome.failed_with(ErrorCode::out_of_reach)) {
-                   outcome.response.error().code = ErrorCode::unavailable;
-                   if (outcome.deferral) outcome.deferral->reason.code = ErrorCode::unavailable;
-                 }
-                 then(std::move(outcome));
-               });
+  Task<Outcome> fetch_for(Purpose purpose, std::optional<FeedSecret> secret = {}) {
+    auto outcome =
+        co_await fetch_feed(*this, {.url = url_, .purpose = purpose, .subject = url_}, secret);
+    heed_retry_after(outcome);
+    // A command that finds a node out of reach is repeated, and would ask afresh.
+    if (outcome.redirected() && outcome.failed_with(ErrorCode::out_of_reach)) {
+      outcome.response.error().code = ErrorCode::unavailable;
+      if (outcome.deferral) outcome.deferral->reason.code = ErrorCode::unavailable;
+    }
+    co_return outcome;
   }
 
   // Why an unconditional fetch gave no document, if it gave none.
-  std::optional<Error> refusal_in(const Outcome& outcome) const {
+  std::optional<Error> error_in(const Outcome& outcome) const {
     const auto found = has_new_document(outcome, {}, now(), node().environment.clock.wall());
     return found ? std::nullopt : std::optional{found.error()};
   }
@@ -234,77 +287,15 @@ class Feed : public TypedActor<Feed, FeedActor> {
   // P10 for a 429 that no poll records. The host's pause covers only its first hour.
   void heed_retry_after(const Outcome& outcome) const {
     if (outcome.status() != 429) return;
-    const auto refusal = refusal_in(outcome).value();
-    if (refusal.retry_at) value_or_throw(postpone_feed(node().store, url_, refusal));
-  }
-
-  void first_add(const Subscription& subscription) {
-    if (const auto known = answer_without_fetch(node().store, url_, now()))
-      return answer_subscribers(*known);
-    const auto secret =
-        secret_of(node().settings(), load_subscription(node().store, url_).value_or(subscription));
-    if (!secret) return answer_subscribers(fail(secret.error()));
-    fetch_for(Purpose::first_add, std::bind_front(&Feed::finish_first_add, this, subscription),
-              *secret);
-  }
-
-  void finish_first_add(const Subscription& subscription, Outcome outcome) {
-    if (outcome.deferral) return answer_subscribers(fail(outcome.deferral->reason));
-    const bool was_imported = load().has_value();
-    const auto answer = [this, was_imported,
-                         redirects = outcome.redirects](const Result<Nothing>& recorded) {
-      if (!recorded) return answer_subscribers(recorded);
-      const auto feed = load();
-      if (was_imported && feed && feed->last_error)
-        return answer_subscribers(fail(*feed->last_error));
-      review_same_as(*this, url_, redirects, [this] { answer_subscribers(Nothing{}); });
-    };
-    PollRecorder::Prepare subscribe;
-    if (!was_imported) subscribe = std::bind_front(&Feed::add_subscription, this, subscription);
-    recorder_.record_first_add(std::move(outcome), std::move(subscribe), answer);
-  }
-
-  void add_subscription(const Subscription& subscription, const Then<Nothing>& then) {
-    ask(ChangeSubscriptions{home_of(url_), {.added = {{url_, subscription}}}},
-        [then](const auto& added) { then(added.map([](std::size_t) { return Nothing{}; })); });
-  }
-
-  void answer_subscribers(const Result<Nothing>& answer) {
-    for (const auto& respond : std::exchange(subscribers_, {})) respond(answer);
-    for (const auto& [wake, respond] : std::exchange(after_first_add_, {})) on(wake, respond);
-    if (previewing_ || previewers_.empty()) return;
-    const auto stored = answer ? stored_preview(node().store, url_, now())
-                               : Result<Previewed>{fail(answer.error())};
-    stored ? answer_previewers(*stored) : fetch_preview();
-  }
-
-  void fetch_preview() {
-    if (std::exchange(previewing_, true)) return;
-    fetch_for(Purpose::preview, [this](Outcome outcome) {
-      const auto finish =
-          [this, deferred = outcome.deferral.has_value()](const Result<Previewed>& preview) {
-            previewing_ = false;
-            if (!deferred && (preview || !is_our_fault(preview.error().code)))
-              write(keep_preview(url_, preview, now()));
-            answer_previewers(preview);
-          };
-      if (const auto error = refusal_in(outcome)) return finish(fail(*error));
-      parse_preview(*this, std::move(outcome), finish);
-    });
-  }
-
-  void answer_previewers(const Result<Previewed>& answer) {
-    for (const auto& respond : std::exchange(previewers_, {})) respond(answer);
+    const auto error = error_in(outcome).value();
+    if (error.retry_at) value_or_throw(postpone_feed(node().store, url_, error));
   }
 
   Url url_;
   PollRecorder recorder_{*this, url_};
-  std::shared_ptr<std::atomic<bool>> poll_withdrawn_;  // exists while a poll is under way
-  std::function<void()> after_poll_;
-  std::vector<Respond<Nothing>> subscribers_;
-  std::vector<std::pair<Wake, Respond<Woken>>> after_first_add_;
-  std::vector<Respond<Previewed>> previewers_;
-  bool previewing_ = false;
+  std::weak_ptr<Poll> poll_;  // the one under way, unless the feed has been unsubscribed since
+  SingleFlight<Result<Nothing>> first_add_{*this};
+  SingleFlight<Result<Previewed>> preview_{*this};
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "actors/feed/entry_writer.hpp"
 #include "actors/feed/private_fetch.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
@@ -46,101 +45,84 @@ ParseJob parse_job_for(const Context& node, const Url& url, const FeedRecord& fe
 
 }  // namespace
 
-struct PollRecorder::Response {
-  Outcome outcome;
-  Then<Nothing> then;
-  Prepare prepare;  // until it has run
-  bool first_add = false;
-  EntryWriter entries;
-  std::uint64_t body_hash = 0;
-  std::uint64_t unsubscriptions = 0;  // when it arrived
-  std::shared_ptr<void> unstored;
-};
-
-void PollRecorder::record_poll(Outcome outcome, Then<Nothing> then) {
-  enqueue({std::move(outcome), std::move(then), {}, false, {self_.node().store, url_}});
+Task<Result<Nothing>> PollRecorder::record_poll(Outcome outcome) {
+  return record({std::move(outcome), false, {}, {self_.node().store, url_}, unsubscriptions_});
 }
 
-void PollRecorder::record_first_add(Outcome outcome, Prepare subscribe, Then<Nothing> then) {
-  enqueue({std::move(outcome),
-           std::move(then),
-           std::move(subscribe),
-           true,
-           {self_.node().store, url_}});
+Task<Result<Nothing>> PollRecorder::record_first_add(Outcome outcome,
+                                                     std::optional<Subscription> subscription) {
+  return record({std::move(outcome),
+                 true,
+                 std::move(subscription),
+                 {self_.node().store, url_},
+                 unsubscriptions_});
 }
 
-void PollRecorder::when_idle(std::function<void()> step) {
-  busy_ ? waiting_.push_back(std::move(step)) : step();
-}
-
-void PollRecorder::enqueue(Response response) {
-  response.unsubscriptions = unsubscriptions_;
-  response.unstored = count_as_unstored(self_.shared_node(), home_of(url_));
-  when_idle([this, queued = std::make_shared<Response>(std::move(response))] { begin(queued); });
-}
-
-void PollRecorder::begin(const std::shared_ptr<Response>& response) {
-  busy_ = true;
+Task<Result<Nothing>> PollRecorder::record(Response response) {
+  const auto unstored = count_as_unstored(self_.shared_node(), home_of(url_));
+  const auto turn = co_await recording_.acquire();
   const auto& node = self_.node();
-  auto& outcome = response->outcome;
   const auto known = load_feed(node.store, url_).value_or(FeedRecord{});
   // A first add is not conditional.
-  const auto changed = has_new_document(outcome, response->first_add ? FeedRecord{} : known,
+  const auto changed = has_new_document(response.outcome, response.first_add ? FeedRecord{} : known,
                                         node.now(), node.environment.clock.wall());
-  if (!changed) return fail_with(*response, changed.error());
-  if (!*changed) return record(*response, std::nullopt, Change{home_of(url_)});
-
-  response->body_hash = stable_hash(outcome.response->body);
-  parse<FeedPart>(self_, parse_job_for(node, url_, known, outcome), *outcome.response,
-                  std::bind_front(&PollRecorder::take, this, response));
+  if (!changed) co_return fail_with(response, changed.error());
+  if (!*changed) co_return finish(response, std::nullopt, Change{home_of(url_)});
+  co_return co_await read_document(response, known);
 }
 
-void PollRecorder::take(const std::shared_ptr<Response>& response, Result<FeedPart> part,
-                        const std::function<void()>& read_on) {
-  if (is_private_name(url_)) remove_secret(part, response->outcome.secret);
-  if (!part) return fail_with(*response, part.error());
-  if (!response->prepare) return store(*response, std::move(*part), read_on);
-  std::exchange(response->prepare, {})([this, response, first = std::move(*part),
-                                        read_on](Result<Nothing> prepared) mutable {
-    prepared ? store(*response, std::move(first), read_on) : finish(*response, std::move(prepared));
-  });
+Task<Result<Nothing>> PollRecorder::read_document(Response& response, const FeedRecord& known) {
+  auto& outcome = response.outcome;
+  const auto body_hash = stable_hash(outcome.response->body);
+  Parsing<FeedPart> parsing{self_, parse_job_for(self_.node(), url_, known, outcome),
+                            *outcome.response};
+  while (true) {
+    auto part = co_await parsing.next_part();
+    if (is_private_name(url_)) remove_secret(part, outcome.secret);
+    if (!part) co_return fail_with(response, part.error());
+    if (const auto subscription = std::exchange(response.subscription, {})) {
+      const auto added = co_await self_.ask(
+          ChangeSubscriptions{home_of(url_), {.added = {{url_, *subscription}}}});
+      if (!added) co_return fail(added.error());
+    }
+    if (response.unsubscriptions != unsubscriptions_) co_return Nothing{};
+    const bool last = part->summary.has_value();
+    if (auto stored = store(response, std::move(*part), body_hash); !stored || last)
+      co_return stored;
+  }
 }
 
-void PollRecorder::store(Response& response, FeedPart part, const std::function<void()>& read_on) {
-  if (response.unsubscriptions != unsubscriptions_) return finish(response, Nothing{});
+Result<Nothing> PollRecorder::store(Response& response, FeedPart part, std::uint64_t body_hash) {
   auto& entries = response.entries;
   auto summary = part.summary;
   try {
     auto change = entries.write_for(std::move(part), self_.now());
-    if (summary) {
-      return record(response,
-                    NewDocument{std::move(*summary), response.body_hash, entries.new_dates(),
-                                entries.announced()},
-                    std::move(change));
-    }
-    if (const auto written = self_.node().store.write(std::move(change)); !written) {
-      return finish(response, fail(written.error()));
-    }
+    if (!summary)
+      return self_.node().store.write(std::move(change)).map([](bool) { return Nothing{}; });
+    return finish(
+        response,
+        NewDocument{std::move(*summary), body_hash, entries.new_dates(), entries.announced()},
+        std::move(change));
   } catch (const std::bad_alloc&) {
-    return finish(response, fail(ErrorCode::out_of_memory, "this node ran out of memory"));
+    return fail(ErrorCode::out_of_memory, "this node ran out of memory");
   }
-  read_on();
 }
 
-void PollRecorder::fail_with(Response& response, const Error& error) {
-  if (response.prepare || is_our_fault(error.code)) return finish(response, fail(error));
-  record(response, fail(error), Change{home_of(url_)});
+Result<Nothing> PollRecorder::fail_with(const Response& response, const Error& error) {
+  if (response.subscription || is_our_fault(error.code)) return fail(error);
+  return finish(response, fail(error), Change{home_of(url_)});
 }
 
-void PollRecorder::record(Response& response, const Reading& reading, Change change) {
+Result<Nothing> PollRecorder::finish(const Response& response, const Reading& reading,
+                                     Change change) {
   auto& node = self_.node();
   const auto before = load_feed(node.store, url_);
-  if (!before || response.unsubscriptions != unsubscriptions_) return finish(response, Nothing{});
+  if (!before || response.unsubscriptions != unsubscriptions_) return Nothing{};
   conclude({node.store, node.settings(), url_, response.outcome, reading, response.first_add,
             node.now(), node.environment.clock.wall(), node.self.name},
            *before, change);
   if (const auto written = node.store.write(std::move(change)); !written)
-    return finish(response, fail(written.error()));
+    return fail(written.error());
 
   auto& counters = node.counters;
   counters.entries += response.entries.announced();
@@ -158,18 +140,7 @@ void PollRecorder::record(Response& response, const Reading& reading, Change cha
                  name_of(reading.error().code), in_quotes(reading.error().message));
   }
   // A first add that fails this late has subscribed the feed, which now shows the error.
-  finish(response, Nothing{});
-}
-
-void PollRecorder::finish(Response& response, Result<Nothing> result) {
-  response.unstored.reset();
-  busy_ = false;
-  response.then(std::move(result));
-  while (!busy_ && !waiting_.empty()) {
-    const auto step = std::move(waiting_.front());
-    waiting_.pop_front();
-    step();
-  }
+  return Nothing{};
 }
 
 }  // namespace serene

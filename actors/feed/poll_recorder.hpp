@@ -1,11 +1,11 @@
 #pragma once
 
-#include <deque>
-#include <functional>
 #include <memory>
 
+#include "actors/feed/entry_writer.hpp"
 #include "actors/feed/poll.hpp"
 #include "actors/runtime/actor.hpp"
+#include "actors/runtime/lock.hpp"
 
 namespace serene {
 
@@ -13,38 +13,39 @@ namespace serene {
 // time, because each is compared with what the one before has left.
 class PollRecorder {
  public:
-  // Runs once the document is known to be a feed, and before anything of it is written.
-  using Prepare = std::function<void(Then<Nothing>)>;
-
   PollRecorder(Actor& feed, Url url) : self_{feed}, url_{std::move(url)} {}
 
   // Records a poll, whether it succeeded or failed. Fails only with a fault of the node's own.
-  void record_poll(Outcome outcome, Then<Nothing> then);
-  // Records a first add only if it succeeds, and otherwise gives its error. That of a feed which
-  // is subscribed already has no `subscribe`, and is recorded as a poll is.
-  void record_first_add(Outcome outcome, Prepare subscribe, Then<Nothing> then);
+  Task<Result<Nothing>> record_poll(Outcome outcome);
 
-  // Runs the step at once, or after the documents that are being recorded.
-  void when_idle(std::function<void()> step);
+  // Subscribes the feed once the document is known to be one, and otherwise gives the error. A feed
+  // that is subscribed already needs no `subscription`, and is recorded as a poll is.
+  Task<Result<Nothing>> record_first_add(Outcome outcome, std::optional<Subscription> subscription);
+
+  // Until the documents that are here have been recorded.
+  Task<> idle() { co_await recording_.acquire(); }
+
   // The feed was unsubscribed, so no more is written of the responses that are here.
   void discard_all() { ++unsubscriptions_; }
 
  private:
-  struct Response;
+  struct Response {
+    Outcome outcome;
+    bool first_add = false;
+    std::optional<Subscription> subscription;  // until it has been added
+    EntryWriter entries;
+    std::uint64_t unsubscriptions = 0;  // when it arrived
+  };
 
-  void enqueue(Response response);
-  void begin(const std::shared_ptr<Response>& response);
-  void take(const std::shared_ptr<Response>& response, Result<FeedPart> part,
-            const std::function<void()>& read_on);
-  void store(Response& response, FeedPart part, const std::function<void()>& read_on);
-  void fail_with(Response& response, const Error& error);
-  void record(Response& response, const Reading& reading, Change change);
-  void finish(Response& response, Result<Nothing> result);
+  Task<Result<Nothing>> record(Response response);
+  Task<Result<Nothing>> read_document(Response& response, const FeedRecord& known);
+  Result<Nothing> store(Response& response, FeedPart part, std::uint64_t body_hash);
+  Result<Nothing> fail_with(const Response& response, const Error& error);
+  Result<Nothing> finish(const Response& response, const Reading& reading, Change change);
 
   Actor& self_;
   Url url_;
-  bool busy_ = false;
-  std::deque<std::function<void()>> waiting_;
+  Lock recording_{self_};
   std::uint64_t unsubscriptions_ = 0;
 };
 

@@ -44,24 +44,23 @@ Change keep_preview(const Url& url, const Result<Previewed>& preview, Time now) 
   return change;
 }
 
-void parse_preview(Actor& self, Outcome outcome, Then<Previewed> then) {
-  const auto preview = std::make_shared<Previewed>();
-  const auto bytes = std::make_shared<std::size_t>();
-  parse<FeedPart>(
-      self, {.url = outcome.redirects.url}, *outcome.response,
-      [preview, bytes, then = std::move(then)](Result<FeedPart> part, const auto& read_on) {
-        if (!part) return then(fail(part.error()));
-        preview->cut_short |= *bytes >= preview_bytes && !part->entries.empty();
-        if (preview->cut_short) part->entries.clear();
-        for (auto& stored : part->entries) {
-          *bytes += approximate_size(stored.entry);
-          preview->entries.push_back(std::move(stored.entry));
-        }
-        if (!part->summary) return read_on();
-        const auto& feed = *part->summary;
-        preview->heading = {feed.title, feed.site_url, feed.icon_url, feed.details};
-        then(std::move(*preview));
-      });
+Task<Result<Previewed>> parse_preview(Actor& self, Outcome outcome) {
+  Parsing<FeedPart> parsing{self, {.url = outcome.redirects.url}, *outcome.response};
+  Previewed preview;
+  for (std::size_t bytes = 0;;) {
+    auto part = co_await parsing.next_part();
+    if (!part) co_return fail(part.error());
+    preview.cut_short |= bytes >= preview_bytes && !part->entries.empty();
+    if (preview.cut_short) part->entries.clear();
+    for (auto& stored : part->entries) {
+      bytes += approximate_size(stored.entry);
+      preview.entries.push_back(std::move(stored.entry));
+    }
+    if (const auto& feed = part->summary) {
+      preview.heading = {feed->title, feed->site_url, feed->icon_url, feed->details};
+      co_return preview;
+    }
+  }
 }
 
 }  // namespace serene

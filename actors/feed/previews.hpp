@@ -15,6 +15,6 @@ std::optional<Result<Previewed>> stored_preview(const Store& store, const Url& u
 Change keep_preview(const Url& url, const Result<Previewed>& preview, Time now);
 
 // Parses a response, and keeps as much of it as a preview shows.
-void parse_preview(Actor& self, Outcome outcome, Then<Previewed> then);
+Task<Result<Previewed>> parse_preview(Actor& self, Outcome outcome);
 
 }  // namespace serene

@@ -22,18 +22,13 @@ Result<std::optional<FeedSecret>> secret_of(const Settings& settings,
       .map([](FeedSecret secret) { return std::optional{std::move(secret)}; });
 }
 
-void fetch_feed(Actor& self, Fetch fetch, const std::optional<FeedSecret>& secret,
-                std::optional<RedirectChain> redirects, std::function<void(Outcome)> then) {
-  if (!secret)
-    return fetch_with_redirects(self, std::move(fetch), std::move(redirects), std::move(then));
+Task<Outcome> fetch_feed(Actor& self, Fetch fetch, const std::optional<FeedSecret>& secret,
+                         const std::optional<RedirectChain>& redirects) {
+  if (!secret) return fetch_with_redirects(self, std::move(fetch), redirects);
   fetch.url = secret->url;
   fetch.authorization = secret->authorization;
   if (secret->url_is_secret) fetch.secret = secret_part_of(secret->url);
-  fetch_with_redirects(self, fetch, {},
-                       [part = fetch.secret, then = std::move(then)](Outcome outcome) {
-                         outcome.secret = part;
-                         then(std::move(outcome));
-                       });
+  return fetch_with_redirects(self, std::move(fetch));
 }
 
 std::string base_url_of(const Outcome& outcome) {

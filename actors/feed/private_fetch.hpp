@@ -12,8 +12,8 @@ Result<std::optional<FeedSecret>> secret_of(const Settings& settings,
                                             const Subscription& subscription);
 
 // As fetch_with_redirects, at the feed's real URL and with its credentials if it has a secret.
-void fetch_feed(Actor& self, Fetch fetch, const std::optional<FeedSecret>& secret,
-                std::optional<RedirectChain> redirects, std::function<void(Outcome)> then);
+Task<Outcome> fetch_feed(Actor& self, Fetch fetch, const std::optional<FeedSecret>& secret,
+                         const std::optional<RedirectChain>& redirects = {});
 
 // Where a document's relative links start. They must not carry a secret into an entry.
 std::string base_url_of(const Outcome& outcome);

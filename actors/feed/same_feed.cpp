@@ -10,45 +10,29 @@ namespace serene {
 namespace {
 
 template <class C>
-void ask_shard(Actor& self, Shard shard, const C& request, Then<typename C::Row> then) {
-  self.ask_node(self.node().ownership.owner(shard), Serve{command_of(request), {shard}},
-                self.node().environment.timing.reply,
-                [then = std::move(then)](const Result<Served>& served) {
-                  if (!served || !served->declined.empty())
-                    return then(fail(ErrorCode::out_of_reach, "the shard is not served"));
-                  then(typename C::Row{decode<ReplyTo<C>>(served->reply).rows.at(0)});
-                });
+Task<Result<typename C::Row>> ask_shard(Actor& self, Shard shard, const C& request) {
+  const auto served = co_await self.ask_node(self.node().ownership.owner(shard),
+                                             Serve{command_of(request), {shard}},
+                                             self.node().environment.timing.reply);
+  if (!served || !served->declined.empty())
+    co_return fail(ErrorCode::out_of_reach, "the shard is not served");
+  co_return typename C::Row{decode<ReplyTo<C>>(served->reply).rows.at(0)};
 }
 
 // The other feed that holds the address, or "".
-void find_holder(Actor& self, const Url& url, const ClaimAddress& claim,
-                 const Then<std::string>& then) {
-  ask_shard(
-      self, home_of(claim.address), claim,
-      [&self, url, claim, then](const Result<std::string>& holder) {
-        if (holder == url.text()) return then(std::string{});
-        if (!holder || holder->empty() || *holder == claim.address.text() || !claim.lapsed.empty())
-          return then(holder);
-        const auto other = url_of(*holder);
-        ask_shard(self, home_of(other), ConfirmAddress{other, claim.address},
-                  [&self, url, claim, then, other](const Result<bool>& confirmed) {
-                    if (confirmed != false)
-                      return then(confirmed.map([&](bool) { return other.text(); }));
-                    find_holder(self, url, {claim.address, claim.claimant, other.text()}, then);
-                  });
-      });
-}
-
-void find_first_holder(Actor& self, const Url& url, std::vector<ClaimAddress> claims,
-                       const Then<std::string>& then) {
-  const auto first = std::move(claims.front());
-  claims.erase(claims.begin());
-  find_holder(self, url, first,
-              [&self, url, claims = std::move(claims), then](const Result<std::string>& holder) {
-                holder && holder->empty() && !claims.empty()
-                    ? find_first_holder(self, url, claims, then)
-                    : then(holder);
-              });
+Task<Result<std::string>> find_holder(Actor& self, const Url& url, ClaimAddress claim) {
+  while (true) {
+    auto holder = co_await ask_shard(self, home_of(claim.address), claim);
+    if (holder == url.text()) co_return "";
+    if (!holder || holder->empty() || *holder == claim.address.text() || !claim.lapsed.empty())
+      co_return holder;
+    const auto other = url_of(*holder);
+    const auto confirmed =
+        co_await ask_shard(self, home_of(other), ConfirmAddress{other, claim.address});
+    if (!confirmed) co_return fail(confirmed.error());
+    if (*confirmed) co_return other.text();
+    claim.lapsed = other.text();
+  }
 }
 
 void store_same_as(Context& node, const Url& url, const std::string& same_as) {
@@ -65,16 +49,15 @@ void store_same_as(Context& node, const Url& url, const std::string& same_as) {
 
 }  // namespace
 
-void review_same_as(Actor& self, const Url& url, const RedirectChain& redirects,
-                    std::function<void()> done) {
+Task<> review_same_as(Actor& self, const Url& url, const RedirectChain& redirects) {
   const auto& address = redirects.url;
   const auto& store = self.node().store;
   const auto feed = is_private_name(url) ? std::nullopt : load_feed(store, url);
-  if (!feed || feed->last_error) return done();
+  if (!feed || feed->last_error) co_return;
   // Nearly every feed is at its own address, which no other has claimed.
   if (address == url.text() && !store.read<AddressClaim>(home_of(url), Table::address, address)) {
     if (!feed->same_as.empty()) store_same_as(self.node(), url, "");
-    return done();
+    co_return;
   }
   std::vector<ClaimAddress> claims;
   for (const auto& hop : redirects.visited) {
@@ -82,11 +65,12 @@ void review_same_as(Actor& self, const Url& url, const RedirectChain& redirects,
   }
   // A temporary redirect may lead somewhere new each time, so it claims nothing.
   claims.push_back({url_of(address), feed->leads_to == address ? url.text() : ""});
-  find_first_holder(self, url, std::move(claims),
-                    [&self, url, done = std::move(done)](const Result<std::string>& holder) {
-                      if (holder) store_same_as(self.node(), url, *holder);
-                      done();
-                    });
+  Result<std::string> holder;
+  for (const auto& claim : claims) {
+    holder = co_await find_holder(self, url, claim);
+    if (!holder || !holder->empty()) break;
+  }
+  if (holder) store_same_as(self.node(), url, *holder);
 }
 
 }  // namespace serene

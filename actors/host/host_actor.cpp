@@ -47,27 +47,30 @@ class Host : public TypedActor<Host, HostActor> {
         shard_{shard_of(host)},
         quiet_until_{quiet_until} {}
 
-  void on(Fetch fetch, Respond<Fetched> respond) {
+  Future<Result<Fetched>> on(Fetch fetch) {
+    const Promise<Result<Fetched>> answer{*this};
     const bool reloaded = std::exchange(settings_, &node().settings()) != &node().settings();
     if (reloaded && pacer_) pacer_->set_gap(load_gap_and_pause());
     const auto urgency = policy_of(fetch.purpose).urgency;
     const auto rivals = std::ranges::count(queue_, urgency, &Waiting::urgency);
     // robots.txt is never turned away, since the queue may be waiting for it.
     if (std::cmp_greater_equal(rivals, most_queued_per_urgency) && !fetch.for_robots) {
-      return respond(Fetched{busy()});
+      answer.set(Fetched{busy()});
+      return answer.future();
     }
     const bool exempt =
         fetch.for_robots || policy_of(fetch.purpose).disallow == Disallow::unchecked;
 
-    queue_.push_back({++last_id_, std::move(fetch), std::move(respond), urgency,
-                      now() + longest_time_queued, exempt ? Robots::allowed : Robots::unasked});
+    queue_.push_back({++last_id_, std::move(fetch), answer, urgency, now() + longest_time_queued,
+                      exempt ? Robots::allowed : Robots::unasked});
     advance();
+    return answer.future();
   }
 
-  void on(const ReviewControls& /*review*/, const Respond<Nothing>& respond) {
+  Nothing on(const ReviewControls& /*review*/) {
     if (pacer_) pacer_->set_gap(load_gap_and_pause());
     advance();
-    respond(Nothing{});
+    return {};
   }
 
  private:
@@ -77,7 +80,7 @@ class Host : public TypedActor<Host, HostActor> {
     std::uint64_t id = 0;
     Fetch fetch;
 
-    Respond<Fetched> respond;
+    Promise<Result<Fetched>> answer;
     Urgency urgency;
     Time give_up_at;
     Robots robots;
@@ -152,12 +155,12 @@ class Host : public TypedActor<Host, HostActor> {
   void advance() {
     queue_.remove_if([&](const Waiting& waiting) {
       const auto deferral = reason_to_defer(waiting);
-      if (deferral) waiting.respond(Fetched{deferral});
+      if (deferral) waiting.answer.set(Fetched{deferral});
       return deferral.has_value();
     });
-    if (!current_) serve_next();
+    if (!sending_) serve_next();
     live().queued = queue_.size();
-    live().in_flight = current_.has_value();
+    live().in_flight = sending_;
   }
 
   void serve_next() {
@@ -178,22 +181,24 @@ class Host : public TypedActor<Host, HostActor> {
       if (next == queue_.end() || rank(*place) < rank(*next)) next = place;
     }
     if (next == queue_.end() || next->robots == Robots::asked) return;
-    if (next->robots == Robots::unasked) return consult_robots(*next);
+    if (next->robots == Robots::unasked) return in_background(consult_robots(*next));
     pacer().note_turn(next->fetch.purpose, background_is_ready);
-    sign_and_send(next);
+    invariant(!sending_, "a host's actor makes one request at a time");
+    auto waiting = std::move(*next);
+    queue_.erase(next);
+    in_background(serve(std::move(waiting)));
   }
 
   // Only the request whose turn has come asks the robots actor. Its verdict is thus fresh, and a
   // missing robots.txt can be fetched at once, through this same queue.
-  void consult_robots(Waiting& waiting) {
+  Task<> consult_robots(Waiting& waiting) {
     waiting.robots = Robots::asked;
-    ask(CheckRobots{waiting.fetch.url, waiting.fetch.purpose},
-        [this, id = waiting.id](const Result<RobotsVerdict>& verdict) {
-          const auto place = std::ranges::find(queue_, id, &Waiting::id);
-          if (place == queue_.end()) return;
-          obey(place, verdict);
-          advance();
-        });
+    const auto id = waiting.id;
+    const auto verdict = co_await ask(CheckRobots{waiting.fetch.url, waiting.fetch.purpose});
+    const auto place = std::ranges::find(queue_, id, &Waiting::id);
+    if (place == queue_.end()) co_return;
+    obey(place, verdict);
+    advance();
   }
 
   void obey(Place place, const Result<RobotsVerdict>& verdict) {
@@ -207,81 +212,79 @@ class Host : public TypedActor<Host, HostActor> {
       return;
     }
     if (decided) {
-      place->respond(
+      place->answer.set(
           fail(ErrorCode::robots_disallowed,
                fmt::format("{}/robots.txt disallows {} for {}", place->fetch.url.origin(),
                            url_of(place->fetch.shown_url()).path(), node().settings().bot.name)));
     } else {
-      place->respond(verdict.map([](const auto& open) { return Fetched{open.deferral}; }));
+      place->answer.set(verdict.map([](const auto& open) { return Fetched{open.deferral}; }));
     }
     queue_.erase(place);
   }
 
-  void sign_and_send(Place place) {
-    invariant(!current_, "a host's actor makes one request at a time");
-    current_ = std::move(*place);
-    queue_.erase(place);
-    ask(Sign{.url = current_->fetch.url, .post = !current_->fetch.form.empty()},
-        [this](const Result<Headers>& signature) {
-          const auto& fetch = current_->fetch;
-          if (!signature || fetch.asker.empty()) return send_if_allowed(signature);
-          ask_node(fetch.asker, ConfirmFetch{fetch.fetch_id}, confirmation_timeout,
-                   [this, signature](const Result<bool>& wanted) {
-                     wanted == true ? send_if_allowed(signature) : answer_current(Fetched{busy()});
-                   });
-        });
+  Task<> serve(Waiting waiting) {
+    sending_ = true;
+    waiting.answer.set(co_await sign_and_send(waiting));
+    sending_ = false;
+    advance();
   }
 
-  void send_if_allowed(const Result<Headers>& signature) {
-    auto deferral = reason_to_defer(*current_);
-    if (!deferral && signature) return send(*current_, *signature);
-    if (!deferral) deferral = Deferral{now() + retry_soon, signature.error()};
-    answer_current(Fetched{deferral});
-  }
-
-  void send(const Waiting& waiting, const Headers& signature) {
+  Task<Result<Fetched>> sign_and_send(const Waiting& waiting) {
     const auto& fetch = waiting.fetch;
+    const auto signature = co_await ask(Sign{.url = fetch.url, .post = !fetch.form.empty()});
+    if (signature && !fetch.asker.empty()) {
+      const auto wanted =
+          co_await ask_node(fetch.asker, ConfirmFetch{fetch.fetch_id}, confirmation_timeout);
+      if (wanted != true) co_return Fetched{busy()};
+    }
+    if (auto deferral = reason_to_defer(waiting)) co_return Fetched{std::move(deferral)};
+    if (!signature) co_return Fetched{Deferral{now() + retry_soon, signature.error()}};
+    const auto sent_at = now();
+    auto outcome = co_await send(fetch, *signature);
+    note_end(fetch, outcome, now() - sent_at);
+    if (!outcome) co_return fail(std::move(outcome.error()));
+    co_return Fetched{.response = std::move(*outcome)};
+  }
+
+  Future<Result<HttpResponse>> send(const Fetch& fetch, const Headers& signature) {
     auto request = http_request_for(fetch, signature, node().settings().bot, node().self);
     request.keep_connection = std::ranges::any_of(queue_, [&](const Waiting& other) {
-      return other.fetch.url.authority() == waiting.fetch.url.authority() &&
+      return other.fetch.url.authority() == fetch.url.authority() &&
              pacer().spacing(other.fetch.purpose) <= longest_idle_connection;
     });
     request.permitted = [node = shared_node(), shard = shard_, stopped_until = stopped_until_] {
       const auto time = node->now();
-      return !node->halted && time >= stopped_until->load() &&
+      return !node->halted() && time >= stopped_until->load() &&
              node->ownership.may_continue(shard, time);
     };
     ++node().counters.requests;
-    sent_at_ = now();
     ++node().ownership.transfers(shard_);
     node().open_requests.begin(subject());
-    const auto resume = resuming<HttpResponse>(std::bind_front(&Host::finish, this));
-    node().environment.transport.send(std::move(request), [node = shared_node(), shard = shard_,
-                                                           host = subject(), resume](auto outcome) {
-      node->open_requests.end(host);
-      resume(std::move(outcome));
-      --node->ownership.transfers(shard);
-    });
+    const Promise<Result<HttpResponse>> ended{*this};
+    node().environment.transport.send(std::move(request),
+                                      [node = shared_node(), shard = shard_, host = subject(),
+                                       resume = setter_of(ended)](auto outcome) {
+                                        node->open_requests.end(host);
+                                        resume(std::move(outcome));
+                                        --node->ownership.transfers(shard);
+                                      });
+    return ended.future();
   }
 
-  void finish(Result<HttpResponse> outcome) {
-    const auto& fetch = current_->fetch;
-    keep_evidence(fetch, outcome);
+  void note_end(const Fetch& fetch, const Result<HttpResponse>& outcome, Duration took) {
+    keep_evidence(fetch, outcome, took);
     pacer().note_end(fetch, outcome, now(), node().environment.clock.wall());
     if (const auto& record = pacer().record(); record.paused_until > now()) {
       spdlog::warn("host_paused host={} until={} reason={}", in_quotes(subject()),
                    to_rfc3339(record.paused_until), in_quotes(record.pause_reason));
     }
     save();
-    answer_current(std::move(outcome).map(
-        [](HttpResponse&& response) { return Fetched{.response = std::move(response)}; }));
   }
 
-  void keep_evidence(const Fetch& fetch, const Result<HttpResponse>& outcome) {
+  void keep_evidence(const Fetch& fetch, const Result<HttpResponse>& outcome, Duration took) {
     const int status = outcome ? outcome->status : 0;
     const auto bytes = outcome ? outcome->body.size() : 0;
     const auto purpose = name_of(fetch.purpose, fetch.for_robots);
-    const auto took = now() - sent_at_;
     node().counters.request_time.add(took);
     count_request(pacer().today(), {day_of(now()), fetch.for_robots ? Purpose::poll : fetch.purpose,
                                     fetch.for_robots, status, 1, bytes});
@@ -294,21 +297,15 @@ class Host : public TypedActor<Host, HostActor> {
          status, outcome ? std::nullopt : std::optional{outcome.error().code}, took, bytes});
   }
 
-  void answer_current(Result<Fetched> answer) {
-    std::exchange(current_, {})->respond(std::move(answer));
-    advance();
-  }
-
   Shard shard_;
   Time quiet_until_;
-  Time sent_at_;
   const Settings* settings_ = nullptr;  // those that the gap was last read from
   std::optional<Pacer> pacer_;  // loaded in the actor's own turn, where a failure is contained
   // An operator's pause. The transport reads it too, to stop a transfer that is under way.
   std::shared_ptr<std::atomic<Time>> stopped_until_ = std::make_shared<std::atomic<Time>>();
   std::string saved_waits_;
   std::list<Waiting> queue_;
-  std::optional<Waiting> current_;
+  bool sending_ = false;
   std::uint64_t last_id_ = 0;
   Alarm alarm_{*this, [this] { advance(); }};
 };

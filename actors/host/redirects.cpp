@@ -7,6 +7,7 @@
 
 #include "actors/host/cookie_jar.hpp"
 #include "actors/host/host_name.hpp"
+#include "base/text.hpp"
 #include "formats/http_headers.hpp"
 #include "formats/validators.hpp"
 
@@ -46,7 +47,7 @@ Result<Url> next_hop(Progress& progress, const Url& from, const HttpResponse& re
   return next;
 }
 
-// An actor that fails drops its callbacks, and with them this guard. Its queued request would
+// An actor that fails drops this guard with its coroutines. Its queued request would
 // otherwise be made for nobody, and then again for its successor.
 std::shared_ptr<void> withdraw_when_dropped(Fetch& fetch) {
   if (!fetch.withdrawn) fetch.withdrawn = std::make_shared<std::atomic<bool>>(false);
@@ -68,58 +69,59 @@ CapturedHop captured(const Fetch& fetch, const Result<Fetched>& fetched) {
   return hop;
 }
 
-void fetch_hop(Actor& self, Fetch fetch, Progress progress, std::function<void(Outcome)> then) {
-  fetch.headers =
-      conditions_of(fetch.validators, fetch.url.text(), progress.redirects.visited.empty(),
-                    self.node().environment.clock.wall());
+Headers headers_for(const Fetch& fetch, const Progress& progress, Time wall) {
+  auto headers =
+      conditions_of(fetch.validators, fetch.url.text(), progress.redirects.visited.empty(), wall);
   if (auto cookies = progress.cookies.header_for(fetch.url); !cookies.empty())
-    fetch.headers.push_back({"Cookie", std::move(cookies)});
+    headers.push_back({"Cookie", std::move(cookies)});
   if (!fetch.authorization.empty() && fetch.carries_secret())
-    fetch.headers.push_back({"Authorization", fetch.authorization});
-  self.ask(fetch, [&self, fetch, progress = std::move(progress),
-                   then = std::move(then)](Result<Fetched> fetched) {
-    const auto& here = progress.redirects;
-    if (!fetched && is_our_fault(fetched.error().code)) {
-      fetched = Fetched{deferral_for(fetched.error(), self.now())};
-    }
-    if (fetch.hops) fetch.hops->push_back(captured(fetch, fetched));
-    if (!fetched) return then({here, {}, fail(fetched.error())});
-    if (const auto& deferral = fetched->deferral) {
-      return then({here, deferral, fail(deferral->reason)});
-    }
-    auto& response = fetched->response;
-    // A 303 says that the form has been dealt with.
-    if (!is_redirect(response.status) || (response.status == 303 && !fetch.form.empty()))
-      return then({here, {}, std::move(response)});
+    headers.push_back({"Authorization", fetch.authorization});
+  return headers;
+}
 
-    auto extended = progress;
-    auto url = next_hop(extended, fetch.url, response, limits_of(fetch.resource()).redirects);
-    if (!url && is_private_name(fetch.subject))
-      url.error().message = "its redirects cannot be followed to an end";
-    if (!url) return then({here, {}, fail(url.error())});
-    if (!fetch.secret.empty() && url->origin() != fetch.subject.origin() &&
-        url->target().find(fetch.secret) != std::string_view::npos) {
-      return then(
-          {here,
-           {},
-           fail(ErrorCode::bad_url, "a redirect would take its secret to " + url->origin())});
-    }
-    auto next = fetch;
-    next.url = std::move(*url);
-    fetch_hop(self, std::move(next), std::move(extended), then);
-  });
+// As `next_hop`, but it lets no secret into an error or go to another origin.
+Result<Url> follow(Progress& progress, const Fetch& fetch, const HttpResponse& redirect) {
+  auto url = next_hop(progress, fetch.url, redirect, limits_of(fetch.resource()).redirects);
+  if (!url && is_private_name(fetch.subject))
+    url.error().message = "its redirects cannot be followed to an end";
+  if (url && !fetch.secret.empty() && url->origin() != fetch.subject.origin() &&
+      url->target().find(fetch.secret) != std::string_view::npos)
+    return fail(ErrorCode::bad_url, "a redirect would take its secret to " + url->origin());
+  return url;
+}
+
+// Gives how the fetch has ended, or else moves it on to its next hop.
+std::optional<Outcome> take_answer(Fetch& fetch, Progress& progress, Result<Fetched> fetched,
+                                   Time now) {
+  const auto here = progress.redirects;
+  if (!fetched && is_our_fault(fetched.error().code))
+    fetched = Fetched{deferral_for(fetched.error(), now)};
+  if (fetch.hops) fetch.hops->push_back(captured(fetch, fetched));
+  if (!fetched) return Outcome{here, {}, fail(fetched.error()), fetch.secret};
+  auto& [deferral, response] = *fetched;
+  if (deferral) return Outcome{here, deferral, fail(deferral->reason), fetch.secret};
+  // A 303 says that the form has been dealt with.
+  if (!is_redirect(response.status) || (response.status == 303 && !fetch.form.empty()))
+    return Outcome{here, {}, std::move(response), fetch.secret};
+  auto url = follow(progress, fetch, response);
+  if (!url) return Outcome{here, {}, fail(url.error()), fetch.secret};
+  fetch.url = std::move(*url);
+  return std::nullopt;
 }
 
 }  // namespace
 
-void fetch_with_redirects(Actor& self, Fetch fetch, std::optional<RedirectChain> redirects,
-                          std::function<void(Outcome)> then) {
+Task<Outcome> fetch_with_redirects(Actor& self, Fetch fetch,
+                                   std::optional<RedirectChain> redirects) {
   if (redirects) fetch.url = url_of(redirects->url);
-  auto guard = withdraw_when_dropped(fetch);
-  fetch_hop(self, fetch, {std::move(redirects).value_or(RedirectChain{fetch.url.text()})},
-            [guard = std::move(guard), then = std::move(then)](Outcome outcome) {
-              then(std::move(outcome));
-            });
+  const auto guard = withdraw_when_dropped(fetch);
+  Progress progress{std::move(redirects).value_or(RedirectChain{fetch.url.text()})};
+  while (true) {
+    fetch.headers = headers_for(fetch, progress, self.node().environment.clock.wall());
+    auto fetched = co_await self.ask(fetch);
+    if (auto outcome = take_answer(fetch, progress, std::move(fetched), self.now()))
+      co_return std::move(*outcome);
+  }
 }
 
 Deferral deferral_for(Error fault, Time now) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "actors/host/outcome.hpp"
@@ -13,8 +12,8 @@ constexpr Duration fetch_timeout = 10min;
 
 // Fetches `fetch.url`, or resumes a redirect chain. Each hop is a request of its own to its host's
 // actor, on whichever node owns it (R5). Our own faults come back as deferrals, never as failures.
-void fetch_with_redirects(Actor& self, Fetch fetch, std::optional<RedirectChain> redirects,
-                          std::function<void(Outcome)> then);
+Task<Outcome> fetch_with_redirects(Actor& self, Fetch fetch,
+                                   std::optional<RedirectChain> redirects = {});
 
 // When to try again after a fault of ours, such as a node being out of reach.
 Deferral deferral_for(Error fault, Time now);

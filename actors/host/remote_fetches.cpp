@@ -12,16 +12,14 @@ RemoteFetches::RemoteFetches(Actor& registry)
           registry.node().environment.incarnation +
           (std::uint64_t{registry.node().actor_stats.totals(Kind::registry).restarts} << 40)} {}
 
-void RemoteFetches::forward(Fetch fetch, Shard from, Shard to, Respond<Fetched> respond) {
+Task<Result<Fetched>> RemoteFetches::forward(Fetch fetch, Shard from, Shard to) {
   const auto& node = self_.node();
   const auto fetch_id = fetch.fetch_id = ++last_fetch_id_;
   fetch.asker = node.self.name;
   open_[fetch_id] = {from, fetch.withdrawn};
-  self_.ask_node(node.ownership.owner(to), std::move(fetch), fetch_timeout,
-                 [this, fetch_id, respond = std::move(respond)](Result<Fetched> fetched) {
-                   respond(std::move(fetched));
-                   drop(fetch_id);
-                 });
+  auto fetched = co_await self_.ask_node(node.ownership.owner(to), std::move(fetch), fetch_timeout);
+  drop(fetch_id);
+  co_return fetched;
 }
 
 bool RemoteFetches::confirm(std::uint64_t fetch_id) {

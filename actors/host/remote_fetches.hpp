@@ -13,7 +13,7 @@ class RemoteFetches {
  public:
   explicit RemoteFetches(Actor& registry);
 
-  void forward(Fetch fetch, Shard from, Shard to, Respond<Fetched> respond);
+  Task<Result<Fetched>> forward(Fetch fetch, Shard from, Shard to);
 
   // Whether the fetch is still wanted. If so, a handover of the asker's shard waits for it.
   bool confirm(std::uint64_t fetch_id);

@@ -48,7 +48,7 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
         token_{token},
         shard_{shard_of_token(token).value()} {}
 
-  void on(const Wake& wake, const Respond<Woken>& respond) {
+  Task<Result<Woken>> on(Wake wake) {
     const auto lease = load();
     if (!lease || key_of(job_of(*lease)) != key_of(wake.job)) {
       if (lease && !lease->ending && !is_wanted(*lease)) begin_to_end(*lease);
@@ -61,19 +61,19 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
     } else if (!lease->ending && !is_wanted(*lease)) {
       begin_to_end(*lease);
     } else {
-      return ask_hub(*lease, respond);
+      co_return co_await ask_hub(*lease);
     }
-    respond(Woken{});
+    co_return Woken{};
   }
 
-  void on(const VerifyLease& verify, const Respond<bool>& respond) {
+  bool on(const VerifyLease& verify) {
     const auto& [token, mode, topic, granted] = verify.intent;
     const auto before = load();
-    if (!before || topic != before->topic) return respond(false);
+    if (!before || topic != before->topic) return false;
     auto lease = *before;
     if (mode == "unsubscribe" && lease.ending) {
       erase(lease);
-      return respond(true);
+      return true;
     }
     if (mode == "subscribe" && is_wanted(lease)) {
       const auto length = std::min(granted.value_or(lease_asked_for), longest_lease);
@@ -86,10 +86,10 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
       lease.expires_at = {};
       lease.next_at = now() + promised::longest_backoff;
     } else {
-      return respond(false);
+      return false;
     }
     save(*before, lease);
-    respond(true);
+    return true;
   }
 
  private:
@@ -128,22 +128,19 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
     save(before, lease);
   }
 
-  void ask_hub(const HubLease& lease, const Respond<Woken>& respond) {
+  Task<Woken> ask_hub(const HubLease& lease) {
     withdrawn_ = std::make_shared<std::atomic<bool>>(false);
     const Fetch fetch{.url = url_of(lease.hub),
                       .purpose = Purpose::hub,
                       .subject = url_of(lease.feed_url),
                       .withdrawn = withdrawn_,
                       .form = form_for(lease, node().settings().websub_callback + token_)};
-    fetch_with_redirects(*this, fetch, {},
-                         [this, respond, asked = encode(lease)](const Outcome& outcome) {
-                           const auto current = load();
-                           if (!current || encode(*current) != asked) return respond(Woken{});
-                           if (outcome.deferral && !outcome.redirected())
-                             return respond(defer(*current, *outcome.deferral));
-                           note_attempt(*current, outcome.response);
-                           respond(Woken{});
-                         });
+    const auto outcome = co_await fetch_with_redirects(*this, fetch);
+    const auto current = load();
+    if (!current || encode(*current) != encode(lease)) co_return {};
+    if (outcome.deferral && !outcome.redirected()) co_return defer(lease, *outcome.deferral);
+    note_attempt(lease, outcome.response);
+    co_return {};
   }
 
   // A request that was never sent is no attempt, or a long wait would use up the tries to end.

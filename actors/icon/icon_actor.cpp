@@ -2,6 +2,7 @@
 #include "actors/host/redirects.hpp"
 #include "actors/icon/icon_rules.hpp"
 #include "actors/icon/spawn.hpp"
+#include "actors/runtime/single_flight.hpp"
 
 namespace serene {
 namespace {
@@ -12,28 +13,29 @@ class Icon : public TypedActor<Icon, IconActor> {
   Icon(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& url)
       : TypedActor{config, context, Kind::icon, origin_in(url)}, url_{url_of(url)} {}
 
-  void on(const WantIcon& want, Respond<IconVerdict> respond) {
-    const auto record = load();
-    if (now() < record.next_check_at) return respond(verdict_of(record));
-    askers_.emplace_back(want, std::move(respond));
-    if (askers_.size() > 1) return;
-    fetch_with_redirects(*this,
-                         {.url = url_,
-                          .purpose = want.purpose,
-                          .subject = url_,
-                          .validators = record.validators,
-                          .concealed = want.concealed},
-                         record.redirects, [this, purpose = want.purpose](const Outcome& outcome) {
-                           const auto verdict = conclude(outcome);
-                           for (auto& [asked, asker] : std::exchange(askers_, {})) {
-                             // What stops a scheduled request need not stop a first icon.
-                             asked.purpose == purpose ? asker(verdict)
-                                                      : on(asked, std::move(asker));
-                           }
-                         });
+  Task<Result<IconVerdict>> on(WantIcon want) {
+    while (true) {
+      const auto record = load();
+      if (now() < record.next_check_at) co_return verdict_of(record);
+      auto [purpose, verdict] = co_await fetching_.run([&] { return fetch(want, record); });
+      // What stops a scheduled request need not stop a first icon.
+      if (purpose == want.purpose) co_return std::move(verdict);
+    }
   }
 
  private:
+  using Attempt = std::pair<Purpose, IconVerdict>;
+
+  Task<Attempt> fetch(const WantIcon& want, const IconRecord& record) {
+    const Fetch request{.url = url_,
+                        .purpose = want.purpose,
+                        .subject = url_,
+                        .validators = record.validators,
+                        .concealed = want.concealed};
+    co_return {want.purpose,
+               conclude(co_await fetch_with_redirects(*this, request, record.redirects))};
+  }
+
   IconRecord load() const {
     return node()
         .store.read<IconRecord>(home_of(url_), Table::icon, url_.text())
@@ -66,7 +68,7 @@ class Icon : public TypedActor<Icon, IconActor> {
   }
 
   Url url_;
-  std::vector<std::pair<WantIcon, Respond<IconVerdict>>> askers_;
+  SingleFlight<Attempt> fetching_{*this};
 };
 
 }  // namespace

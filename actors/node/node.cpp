@@ -173,7 +173,7 @@ Result<HttpResponse> Node::key_directory() {
 }
 
 std::optional<Error> Node::fatal_error() const {
-  return parts_->actors.node().fatal_error.get();
+  return parts_->actors.node().health.fatal_error();
 }
 
 }  // namespace serene

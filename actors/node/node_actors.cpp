@@ -47,12 +47,12 @@ NodeActors::NodeActors(caf::actor_system& system, Settings settings, const std::
   post([](Actor& supervisor) { supervisor.start(); });
 }
 
-void NodeActors::post(std::function<void(Actor&)> task) const {
-  Actor::post(caf::actor_cast<caf::strong_actor_ptr>(supervisor_), {std::move(task)});
+void NodeActors::post(std::function<void(Actor&)> callback) const {
+  Actor::post(caf::actor_cast<caf::strong_actor_ptr>(supervisor_), {std::move(callback)});
 }
 
 void NodeActors::halt() {
-  node_->halted = true;
+  node_->halt();
   for (std::size_t kind = 0; kind < kind_count; ++kind) {
     node_->actor_stats.kill(static_cast<Kind>(kind));
   }

@@ -22,9 +22,9 @@ class NodeActors {
 
   // From any thread. If the node halts first, `then` is dropped uncalled.
   template <Message T>
-  void ask(T request, Then<typename T::Answer> then) const {
-    post([request = std::move(request), then = std::move(then)](Actor& self) {
-      self.ask(request, then);
+  void ask(T request, std::function<void(AnswerTo<T>)> then) const {
+    post([request = std::move(request), then = std::move(then)](Actor& self) mutable {
+      self.in_background(relay(self.ask(std::move(request)), std::move(then)));
     });
   }
 
@@ -32,7 +32,8 @@ class NodeActors {
   void halt();
 
  private:
-  void post(std::function<void(Actor&)> task) const;
+  static Task<> relay(auto answer, auto then) { then(co_await answer); }
+  void post(std::function<void(Actor&)> callback) const;
 
   std::shared_ptr<Context> node_;
   SupervisorActor supervisor_;

@@ -23,57 +23,49 @@ class Registry : public TypedActor<Registry, RegistryActor> {
       all_quiet_until_ = after_any_transfer();
   }
 
-  void on(Fetch fetch, Respond<Fetched> respond) {
+  Task<Result<Fetched>> on(Fetch fetch) {
     if (!is_known(fetch.purpose)) {
-      return respond(fail(ErrorCode::unavailable, "this node is too old to know the purpose"));
+      return refused(fail(ErrorCode::unavailable, "this node is too old to know the purpose"));
     }
     // Not all work passes this node's scheduler, and an answer that it cannot read is wasted.
     if (auto why = fetch.asker.empty() ? node().environment.parser.blocked_reason() : std::nullopt)
-      return respond(fail(ErrorCode::unavailable, std::move(*why)));
+      return refused(fail(ErrorCode::unavailable, std::move(*why)));
     const auto host = host_of(node().settings(), fetch.url.host());
     const auto to = shard_of(host);
     if (const auto from = fetch.asker.empty() ? shard_of_asker(fetch) : to; from != to) {
       // The host's node would make the request, though this one could not store the answer.
       if (auto why = node().environment.disk.blocked_reason())
-        return respond(fail(ErrorCode::unavailable, std::move(*why)));
-      return remote_fetches_.forward(std::move(fetch), from, to, std::move(respond));
+        return refused(fail(ErrorCode::unavailable, std::move(*why)));
+      return remote_fetches_.forward(std::move(fetch), from, to);
     }
-    pass(hosts_, to, host, std::move(fetch), std::move(respond));
+    return pass(hosts_, to, host, std::move(fetch));
   }
 
-  void on(ConfirmFetch request, const Respond<bool>& respond) {
-    respond(remote_fetches_.confirm(request.fetch_id));
+  bool on(ConfirmFetch request) { return remote_fetches_.confirm(request.fetch_id); }
+
+  Task<Result<Nothing>> on(const ReviewControls& review) {
+    return pass(hosts_, shard_of(review.host), review.host, review);
   }
 
-  void on(ReviewControls review, Respond<Nothing> respond) {
-    const auto host = review.host;
-    pass(hosts_, shard_of(host), host, std::move(review), std::move(respond));
+  Task<Result<Woken>> on(const Wake& wake) {
+    const auto& [shard, kind, host, due, name, demand] = wake.job;
+    if (kind == JobKind::hub) return pass(hub_leases_, shard, name, wake);
+    if (kind == JobKind::poll) return pass(feeds_, shard, name, wake);
+    return pass(kind == JobKind::image ? image_lookups_ : icon_searches_, shard, name, wake);
   }
 
-  void on(Wake wake, Respond<Woken> respond) {
-    const auto [shard, kind, host, due, name, demand] = wake.job;
-    if (kind == JobKind::hub)
-      return pass(hub_leases_, shard, name, std::move(wake), std::move(respond));
-    if (kind == JobKind::poll)
-      return pass(feeds_, shard, name, std::move(wake), std::move(respond));
-    pass(kind == JobKind::image ? image_lookups_ : icon_searches_, shard, name, std::move(wake),
-         std::move(respond));
-  }
-
-  void on(VerifyLease verify, Respond<bool> respond) {
-    const auto shard = verify.shard;
-    const auto token = verify.intent.token;
-    pass(hub_leases_, shard, token, std::move(verify), std::move(respond));
+  Task<Result<bool>> on(const VerifyLease& verify) {
+    return pass(hub_leases_, verify.shard, verify.intent.token, verify);
   }
 
   template <Message T>
-  void on(T request, Respond<typename T::Answer> respond) {
-    const auto url = request.url;
-    pass(workers_for<T>(), home_of(url), url.text(), std::move(request), std::move(respond));
+  Task<AnswerTo<T>> on(const T& request) {
+    return pass(workers_for<T>(), home_of(request.url), request.url.text(), request);
   }
 
-  void on(Ping /*ping*/, const Respond<Nothing>& respond) {
-    node().environment.parser.when_caught_up([resume = resuming(respond)] { resume(Nothing{}); });
+  Future<Result<Nothing>> on(Ping /*ping*/) {
+    return wait_for<Result<Nothing>>(
+        [&](auto done) { node().environment.parser.when_caught_up([done] { done(Nothing{}); }); });
   }
 
   void on(StopShard stopped) {
@@ -99,6 +91,8 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     remote_fetches_.drop_all();
   }
 
+  static Task<Result<Fetched>> refused(tl::unexpected<Error> error) { co_return error; }
+
   // A robots.txt is kept with its host's group, and everything else by its own name.
   Shard shard_of_asker(const Fetch& fetch) const {
     const auto& name = fetch.subject.host();
@@ -117,21 +111,18 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   }
 
   template <class Interface, Message T>
-  void pass(Workers<Interface>& workers, Shard shard, const std::string& name, T request,
-            Respond<typename T::Answer> respond) {
-    if (node().ownership.phase(shard) == Ownership::Phase::absent) {
-      return respond(fail(ErrorCode::out_of_reach, "the shard is moving between nodes"));
-    }
+  Task<AnswerTo<T>> pass(Workers<Interface>& workers, Shard shard, std::string name, T request) {
+    if (node().ownership.phase(shard) == Ownership::Phase::absent)
+      co_return fail(ErrorCode::out_of_reach, "the shard is moving between nodes");
     auto& worker = workers.alive[name];
     if (worker.handle && actor_behind(worker.handle).failed())
       note_failure(workers.kind, name, worker);
     if (!worker.handle) worker = {workers.spawn({system(), shared_node()}, name), shard};
     ++worker.unanswered;
-    ask(worker.handle, std::move(request),
-        [this, &workers, name, id = worker.handle.id(), respond = std::move(respond)](auto answer) {
-          release(workers, name, id);
-          respond(std::move(answer));
-        });
+    const auto id = worker.handle.id();
+    auto answer = co_await ask(worker.handle, std::move(request));
+    release(workers, name, id);
+    co_return answer;
   }
 
   template <class Interface>

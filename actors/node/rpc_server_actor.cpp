@@ -5,7 +5,7 @@
 namespace serene {
 namespace {
 
-using RpcServerInterface = RpcServerActor::extend<Signature<Task>>;
+using RpcServerInterface = RpcServerActor::extend<Signature<Callback>>;
 
 // Unpacks what other processes send, asks the actor concerned, and packs its answer.
 class RpcServer : public BasicActor<RpcServerInterface> {
@@ -23,14 +23,11 @@ class RpcServer : public BasicActor<RpcServerInterface> {
               receive(envelope, owe());
               return caf::delegated<std::string>{};
             },
-            [this](Task& task) { task.run(*this); }};
+            [this](Callback& callback) { callback.run(*this); }};
   }
 
  private:
   void receive(const std::string& bytes, std::uint64_t promise_id) {
-    const auto answer = [this, promise_id](const auto& result) {
-      settle(promise_id, caf::make_message(encode(result)));
-    };
     const auto passed_on = attempt([&] {
       const auto envelope = decode<Envelope>(bytes);
       if (envelope.protocol != protocol_version) {
@@ -39,10 +36,14 @@ class RpcServer : public BasicActor<RpcServerInterface> {
                                   "serenebot throughout",
                                   node().self.name, protocol_version, envelope.protocol)};
       }
-      unpack(envelope, [&](auto request) { ask(std::move(request), answer); });
+      unpack(envelope, [&](auto request) { in_background(relay(std::move(request), promise_id)); });
       return Nothing{};
     });
-    if (!passed_on) answer(passed_on);
+    if (!passed_on) settle(promise_id, caf::make_message(encode(passed_on)));
+  }
+
+  Task<> relay(Message auto request, std::uint64_t promise_id) {
+    settle(promise_id, caf::make_message(encode(co_await ask(std::move(request)))));
   }
 };
 

@@ -23,7 +23,8 @@ class Supervisor : public TypedActor<Supervisor, SupervisorActor> {
  public:
   Supervisor(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::supervisor} {
-    set_down_handler([this](const caf::down_msg& down) { restart(down.source); });
+    set_down_handler(
+        [this](const caf::down_msg& down) { in_background(restart(down.source.id())); });
   }
 
   void start() override {
@@ -73,18 +74,17 @@ class Supervisor : public TypedActor<Supervisor, SupervisorActor> {
     post(actor, {[](Actor& child) { child.start(); }});
   }
 
-  void restart(const caf::actor_addr& address) {
-    const auto child = children_.extract(address.id());
-    if (!child) return;
-    ++node().actor_stats.totals(child.mapped().kind).restarts;
-    spdlog::warn("actor_restarting kind={}", name_of(child.mapped().kind));
+  Task<> restart(caf::actor_id id) {
+    const auto child = children_.extract(id);
+    if (!child) co_return;
     const auto kind = child.mapped().kind;
+    ++node().actor_stats.totals(kind).restarts;
+    spdlog::warn("actor_restarting kind={}", name_of(kind));
     probe<"a service is restarted">();
     note_down(kind, true);
-    after(restart_delay, [this, kind, respawn = child.mapped().respawn] {
-      begin(respawn());
-      note_down(kind, false);
-    });
+    co_await sleep(restart_delay);
+    begin(child.mapped().respawn());
+    note_down(kind, false);
   }
 
   // The node is not ready while it lacks a service that polling or delivery needs.
@@ -98,7 +98,8 @@ class Supervisor : public TypedActor<Supervisor, SupervisorActor> {
     } else {
       down_.erase(kind);
     }
-    node().supervisor_problem.set(
+    node().health.report(
+        Problem::service_down,
         down_.empty() ? "" : fmt::format("its {} actor has failed", name_of(*down_.begin())));
   }
 

@@ -13,17 +13,14 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
                  const std::string& name)
       : TypedActor{config, context, Kind::image_lookup, origin_in(name)}, name_{name} {}
 
-  void on(const Wake& wake, const Respond<Woken>& respond) {
-    const auto& job = wake.job;
-    const auto lookup = load(job.shard);
-    if (!lookup) return respond(conclude(job, {}));
-    const auto page = url_of(lookup->page_url);
-    ask_node(node().ownership.owner(home_of(page)),
-             WantPage{page, is_private_name(url_of(lookup->feed_url))}, fetch_timeout,
-             [=, this](const Result<PageVerdict>& verdict) {
-               respond(conclude(
-                   job, verdict ? *verdict : PageVerdict{deferral_for(verdict.error(), now())}));
-             });
+  Task<Result<Woken>> on(Wake wake) {
+    const auto lookup = load(wake.job.shard);
+    if (!lookup) co_return conclude(wake.job, {});
+    const WantPage want{url_of(lookup->page_url), is_private_name(url_of(lookup->feed_url))};
+    const auto verdict =
+        co_await ask_node(node().ownership.owner(home_of(want.url)), want, fetch_timeout);
+    co_return conclude(wake.job,
+                       verdict ? *verdict : PageVerdict{deferral_for(verdict.error(), now())});
   }
 
  private:

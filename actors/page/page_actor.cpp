@@ -5,6 +5,7 @@
 #include "actors/page/retries.hpp"
 #include "actors/page/spawn.hpp"
 #include "actors/runtime/parsing.hpp"
+#include "actors/runtime/single_flight.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -17,19 +18,10 @@ class Page : public TypedActor<Page, PageActor> {
   Page(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& url)
       : TypedActor{config, context, Kind::page, origin_in(url)}, url_{url_of(url)} {}
 
-  void on(const WantPage& want, Respond<PageVerdict> respond) {
+  Task<Result<PageVerdict>> on(WantPage want) {
     const auto record = load();
-    if (now() < record.next_attempt_at) return respond(verdict_of(record));
-    askers_.push_back(std::move(respond));
-    if (askers_.size() > 1) return;
-    const Fetch fetch{.url = url_,
-                      .purpose = Purpose::page,
-                      .subject = url_,
-                      .last_try = next_try_ends_round(record),
-                      .concealed = want.concealed};
-    shown_url_ = fetch.shown_url();
-    fetch_with_redirects(*this, fetch, record.redirects,
-                         [this, record](Outcome outcome) { read(record, std::move(outcome)); });
+    if (now() < record.next_attempt_at) co_return verdict_of(record);
+    co_return co_await fetching_.run([&] { return fetch(record, want.concealed); });
   }
 
  private:
@@ -60,38 +52,34 @@ class Page : public TypedActor<Page, PageActor> {
     return verdict;
   }
 
-  void read(const PageRecord& record, Outcome outcome) {
-    if (outcome.deferral) return answer_askers(postpone(record, outcome));
-    if (!is_html_page(outcome.response)) return conclude(record, outcome, std::nullopt);
-    const auto fetched = std::make_shared<Outcome>(std::move(outcome));
-    parse<std::string>(
-        *this, {Resource::page, fetched->redirects.url}, *fetched->response,
-        [this, record, fetched](const Result<std::string>& image_url, const auto& /*read_on*/) {
-          conclude(record, *fetched, image_url);
-        });
-  }
-
-  void conclude(const PageRecord& before, const Outcome& outcome,
-                const std::optional<Result<std::string>>& image_url) {
+  Task<PageVerdict> fetch(const PageRecord& before, bool concealed) {
+    const Fetch request{.url = url_,
+                        .purpose = Purpose::page,
+                        .subject = url_,
+                        .last_try = next_try_ends_round(before),
+                        .concealed = concealed};
+    auto outcome = co_await fetch_with_redirects(*this, request, before.redirects);
+    if (outcome.deferral) co_return postpone(before, outcome);
+    std::optional<Result<std::string>> image_url;
+    if (is_html_page(outcome.response)) {
+      Parsing<std::string> parsing{
+          *this, {Resource::page, outcome.redirects.url}, *outcome.response};
+      image_url = co_await parsing.next_part();
+    }
     if (image_url && !*image_url) {
       if (is_our_fault(image_url->error().code))
-        return answer_askers({deferral_for(image_url->error(), now())});
-      spdlog::warn("page_unreadable url={} error={}", in_quotes(shown_url_),
+        co_return {deferral_for(image_url->error(), now())};
+      spdlog::warn("page_unreadable url={} error={}", in_quotes(request.shown_url()),
                    in_quotes(image_url->error().message));
     }
     const auto record =
         after_attempt(before, outcome, image_url, now(), node().environment.clock.wall());
     save(record);
-    answer_askers(verdict_of(record));
-  }
-
-  void answer_askers(const PageVerdict& verdict) {
-    for (const auto& asker : std::exchange(askers_, {})) asker(verdict);
+    co_return verdict_of(record);
   }
 
   Url url_;
-  std::string shown_url_;
-  std::vector<Respond<PageVerdict>> askers_;
+  SingleFlight<PageVerdict> fetching_{*this};
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
       : TypedActor{config, context, Kind::replicator} {}
 
   // After a restart, this has the cluster actor name the followers again.
-  void start() override { node().copying_failed = true; }
+  void start() override { node().tell<ClusterActor>(CopyingHeldUp{}); }
 
   void on(Written written) {
     sender_.note(std::move(written.write), now());
@@ -46,15 +46,17 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
     review_waits();
   }
 
-  void on(AwaitCopies request, Respond<Nothing> respond) {
-    Wait wait{std::move(request.versions), now(), std::move(respond)};
-    if (has_ended(wait)) return;
+  Future<Result<Nothing>> on(AwaitCopies request) {
+    Wait wait{std::move(request.versions), now(), Promise<Result<Nothing>>{*this}};
+    auto answer = wait.answer.future();
+    if (has_ended(wait)) return answer;
     waits_.push_back(std::move(wait));
     reviewing_.set(now() + timing().check_every / 4);
     send_to_all();
+    return answer;
   }
 
-  void on(DescribeReplication /*describe*/, const Respond<ReplicationReport>& respond) {
+  ReplicationReport on(DescribeReplication /*describe*/) {
     auto report = sender_.report(now());
     for (const auto& wait : waits_) {
       for (const auto& [shard, version] : wait.versions) {
@@ -62,7 +64,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
           report.by_shard[shard].holding_up_since.try_emplace(replica.node, wait.since);
       }
     }
-    respond(std::move(report));
+    return report;
   }
 
  private:
@@ -71,7 +73,7 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
   struct Wait {
     std::map<Shard, Position> versions;  // those that are still to be copied
     Time since;
-    Respond<Nothing> respond;
+    Promise<Result<Nothing>> answer;
   };
 
   struct Peer {
@@ -91,10 +93,10 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
       return lacking && lacking->empty();
     });
     if (wait.versions.empty()) {
-      wait.respond(Nothing{});
+      wait.answer.set(Nothing{});
     } else if (moved || now() > wait.since + 2 * timing().lease) {
       probe<"an answer is withheld for want of a copy">();
-      wait.respond(fail(ErrorCode::out_of_reach, "the shard's standby has not confirmed it"));
+      wait.answer.set(fail(ErrorCode::out_of_reach, "the shard's standby has not confirmed it"));
     } else {
       return false;
     }
@@ -105,7 +107,8 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
     waits_.remove_if([this](Wait& wait) { return has_ended(wait); });
     if (waits_.empty()) return;
     // The cluster actor can take a standby off the table.
-    if (now() >= waits_.front().since + timing().check_every / 4) node().copying_failed = true;
+    if (now() >= waits_.front().since + timing().check_every / 4)
+      node().tell<ClusterActor>(CopyingHeldUp{});
     reviewing_.set(now() + timing().check_every / 4);
   }
 
@@ -122,19 +125,20 @@ class Replicator : public TypedActor<Replicator, ReplicatorActor> {
     due = std::max(due, resting_until);
     if (now() < due) return sending_.set(due);
 
-    auto message = sender_.next_for(name);
-    if (!message) return;
-    ask_node(name, std::move(*message), timeout, [this, name](const Result<Replicated>& answer) {
-      if (!answer && answer.error().code != ErrorCode::out_of_reach && failure_log_.allows()) {
-        spdlog::warn("copy_failed standby={} error={}", in_quotes(name),
-                     in_quotes(answer.error().message));
-      }
-      const bool taken = sender_.acknowledge(name, answer, now());
-      if (!answer || sender_.has_unread()) node().copying_failed = true;
-      peers_[name] = {now(), taken ? now() : now() + timing().check_every};
-      review_waits();
-      send_to(name);
-    });
+    if (auto message = sender_.next_for(name)) in_background(deliver(name, std::move(*message)));
+  }
+
+  Task<> deliver(std::string name, Replicate message) {
+    const auto answer = co_await ask_node(name, std::move(message), timeout);
+    if (!answer && answer.error().code != ErrorCode::out_of_reach && failure_log_.allows()) {
+      spdlog::warn("copy_failed standby={} error={}", in_quotes(name),
+                   in_quotes(answer.error().message));
+    }
+    const bool taken = sender_.acknowledge(name, answer, now());
+    if (!answer || sender_.has_unread()) node().tell<ClusterActor>(CopyingHeldUp{});
+    peers_[name] = {now(), taken ? now() : now() + timing().check_every};
+    review_waits();
+    send_to(name);
   }
 
   Sender sender_{node().store, node().environment.replication};

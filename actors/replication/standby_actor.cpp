@@ -13,19 +13,18 @@ class Standby : public TypedActor<Standby, StandbyActor> {
   Standby(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::standby} {}
 
-  void start() override { trim_logs(); }
+  void start() override { in_background(keep_trimming_logs()); }
 
-  void on(Replicate message, const Respond<Replicated>& respond) {
+  Task<Result<Replicated>> on(Replicate message) {
     if (!message.parts.empty() && !message.parts.back().last)
       stall_check_.set(now() + longest_pause_in_transfer);
-    auto answer = receiver_.receive(std::move(message));
-    if (!answer) return respond(std::move(answer));
-    when_synced([respond, answer = std::move(answer)](const Result<Nothing>& synced) {
-      respond(synced.and_then([&](Nothing) { return answer; }));
-    });
+    auto answer = receiver_.receive(std::exchange(message, {}));
+    if (!answer) co_return answer;
+    if (const auto safe = co_await synced(); !safe) co_return fail(safe.error());
+    co_return answer;
   }
 
-  void on(ListCopies /*list*/, const Respond<StoredCopies>& respond) {
+  StoredCopies on(ListCopies /*list*/) {
     StoredCopies copies{node().store.identity().id};
     for (const Shard shard : all_shards()) {
       // In this order, a copy that is said to be closed has its owner's last write.
@@ -33,22 +32,24 @@ class Standby : public TypedActor<Standby, StandbyActor> {
       const auto head = node().store.head(shard);
       copies.by_shard.push_back({head.version, head.founding, open});
     }
-    respond(std::move(copies));
+    return copies;
   }
 
-  void on(const ReadCopy& request, const Respond<CopyPage>& respond) {
-    respond(read_copy(node().store, request, node().environment.replication));
+  Result<CopyPage> on(const ReadCopy& request) {
+    return read_copy(node().store, request, node().environment.replication);
   }
 
-  void on(const CoversCopy& copy, const Respond<bool>& respond) {
-    when_synced([respond, covers = node().store.lineage(copy.shard).covers(copy.version)](
-                    const Result<Nothing>& synced) { respond(synced && covers); });
+  Task<Result<bool>> on(CoversCopy copy) {
+    const bool covers = node().store.lineage(copy.shard).covers(copy.version);
+    co_return co_await synced() && covers;
   }
 
  private:
-  void trim_logs() {
-    receiver_.trim_logs();
-    after(node().environment.replication.log_retention, [this] { trim_logs(); });
+  Task<> keep_trimming_logs() {
+    while (true) {
+      receiver_.trim_logs();
+      co_await sleep(node().environment.replication.log_retention);
+    }
   }
 
   void drop_stalled_transfers() {

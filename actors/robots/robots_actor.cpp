@@ -1,10 +1,10 @@
-#include <unordered_map>
 
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/robots/robots_record.hpp"
 #include "actors/robots/spawn.hpp"
 #include "actors/runtime/parsing.hpp"
+#include "actors/runtime/single_flight.hpp"
 
 namespace serene {
 namespace {
@@ -19,20 +19,28 @@ class Robots : public TypedActor<Robots, RobotsActor> {
   Robots(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::robots} {}
 
-  void on(const CheckRobots& check, Respond<RobotsVerdict> respond) {
+  Task<Result<RobotsVerdict>> on(CheckRobots check) {
     const auto& url = check.url;
-    const auto record = load(url);
-    if (now() < record.fresh_until) return respond(verdict_of(record, url.target(), check.purpose));
-    auto& askers = askers_[url.origin()];
-    askers.push_back({url, check.purpose, std::move(respond)});
-    if (askers.size() == 1) fetch(url, check.purpose, record.redirects);
+    Attempt last{load(url)};
+    if (now() < last.record->fresh_until)
+      co_return verdict_of(*last.record, url.target(), check.purpose);
+    last.redirects = last.record->redirects;
+    const auto start = [&] { return fetch(url, check.purpose, last.redirects); };
+    // A wait holds for the purpose that met it. Another purpose may be let through sooner.
+    do {
+      last = co_await fetches_.run(start, url.origin());
+    } while (last.deferral && last.purpose != check.purpose);
+    if (last.deferral) co_return RobotsVerdict{last.deferral};
+    if (!last.record) co_return fail(last.record.error());
+    co_return verdict_of(*last.record, url.target(), check.purpose);
   }
 
  private:
-  struct Asker {
-    Url url;
-    Purpose purpose;
-    Respond<RobotsVerdict> respond;
+  struct Attempt {
+    Result<RobotsRecord> record;  // unless it was deferred
+    std::optional<Deferral> deferral;
+    Purpose purpose{};
+    std::optional<RedirectChain> redirects;
   };
 
   Shard shard_for(const Url& url) const { return shard_of(host_of(node().settings(), url.host())); }
@@ -49,68 +57,49 @@ class Robots : public TypedActor<Robots, RobotsActor> {
     return node().store.write(std::move(change));
   }
 
-  void fetch(const Url& url, Purpose purpose, std::optional<RedirectChain> redirects) {
+  Task<Attempt> fetch(const Url& url, Purpose purpose, std::optional<RedirectChain> redirects) {
     const auto location = url_of(url.origin() + "/robots.txt");
-    fetch_with_redirects(
+    auto outcome = co_await fetch_with_redirects(
         *this, {.url = location, .purpose = purpose, .for_robots = true, .subject = location},
-        std::move(redirects),
-        [this, url, purpose](Outcome outcome) { read(url, purpose, std::move(outcome)); });
-  }
-
-  void read(const Url& url, Purpose purpose, Outcome outcome) {
+        std::move(redirects));
     // A redirect to a host that an operator has paused must not stop this host for good.
     const bool dead_end = outcome.redirected() && outcome.failed_with(ErrorCode::host_paused);
-    if (outcome.deferral && !dead_end) return defer(url, purpose, outcome);
-
+    if (outcome.deferral && !dead_end) co_return defer(url, purpose, outcome, *outcome.deferral);
     if (!outcome.response || !outcome.response->successful())
-      return conclude(url, outcome, RobotsRules{});
-    const auto fetched = std::make_shared<Outcome>(std::move(outcome));
-    parse<RobotsRules>(
-        *this, {.resource = Resource::robots, .agent = node().settings().bot.name},
-        *fetched->response, [=, this](const Result<RobotsRules>& rules, const auto& /*read_on*/) {
-          if (rules || !is_our_fault(rules.error().code)) return conclude(url, *fetched, rules);
-          defer(url, purpose, {fetched->redirects, deferral_for(rules.error(), now())});
-        });
+      co_return {conclude(url, outcome, RobotsRules{})};
+    Parsing<RobotsRules> parsing{
+        *this,
+        {.resource = Resource::robots, .agent = node().settings().bot.name},
+        *outcome.response};
+    const auto rules = co_await parsing.next_part();
+    if (!rules && is_our_fault(rules.error().code))
+      co_return defer(url, purpose, outcome, deferral_for(rules.error(), now()));
+    co_return {conclude(url, outcome, rules)};
   }
 
-  void conclude(const Url& url, const Outcome& outcome, const Result<RobotsRules>& rules) {
-    const auto record =
-        after_fetch(load(url), outcome.response, rules, now(), node().environment.clock.wall());
+  Result<RobotsRecord> conclude(const Url& url, const Outcome& outcome,
+                                const Result<RobotsRules>& rules) const {
     // A refused address or an unresolved name says nothing of the rules, and may pass at any time.
-    const bool unasked =
-        !outcome.redirected() &&
-        (outcome.failed_with(ErrorCode::blocked_address) || outcome.failed_with(ErrorCode::dns));
-    const auto saved = unasked ? fail(outcome.response.error()) : save(url, record);
-    const auto askers = askers_.extract(url.origin());
-    for (const auto& asker : askers.mapped()) {
-      asker.respond(saved.and_then(
-          [&](bool) { return verdict_of(record, asker.url.target(), asker.purpose); }));
-    }
+    if (!outcome.redirected() &&
+        (outcome.failed_with(ErrorCode::blocked_address) || outcome.failed_with(ErrorCode::dns)))
+      return fail(outcome.response.error());
+    auto record =
+        after_fetch(load(url), outcome.response, rules, now(), node().environment.clock.wall());
+    return save(url, record).map([&](bool) { return std::move(record); });
   }
 
-  // The wait holds for the purpose that asked. Another purpose may be let through sooner.
-  void defer(const Url& url, Purpose purpose, const Outcome& outcome) {
-    auto deferral = outcome.deferral;
-    if (deferral && outcome.redirected()) {
+  Attempt defer(const Url& url, Purpose purpose, const Outcome& outcome, Deferral deferral) const {
+    if (outcome.redirected()) {
       // The wait is another host's, and does not concern this host's other origins.
-      deferral->whole_host = deferral->until <= now() + longest_shared_wait;
+      deferral.whole_host = deferral.until <= now() + longest_shared_wait;
       auto record = load(url);
       record.redirects = outcome.redirects;
       std::ignore = save(url, record);
     }
-    auto& askers = askers_[url.origin()];
-    std::erase_if(askers, [&](const Asker& asker) {
-      if (asker.purpose == purpose) asker.respond(RobotsVerdict{deferral});
-      return asker.purpose == purpose;
-    });
-    if (askers.empty()) {
-      askers_.erase(url.origin());
-    } else {
-      fetch(url, askers.front().purpose, outcome.redirects);
-    }
+    return {{}, std::move(deferral), purpose, outcome.redirects};
   }
 
-  std::unordered_map<std::string, std::vector<Asker>> askers_;  // by origin being fetched
+  SingleFlight<Attempt> fetches_{*this};  // by origin
 };
 
 }  // namespace

@@ -32,11 +32,22 @@ void Actor::after(Duration delay, std::function<void()> then) {
   self_.clock().schedule_message(
       self_.clock().now() + delay, self_.ctrl(),
       caf::make_mailbox_element(nullptr, caf::make_message_id(), {},
-                                Task{[then = std::move(then)](Actor&) { then(); }}));
+                                Callback{[then = std::move(then)](Actor&) { then(); }}));
 }
 
-void Actor::post(const caf::strong_actor_ptr& actor, Task task) {
-  actor->get()->eq_impl(caf::make_message_id(), nullptr, nullptr, std::move(task));
+Future<Nothing> Actor::sleep(Duration delay) {
+  const Promise<Nothing> slept{*this};
+  after(delay, [slept] { slept.set({}); });
+  return slept.future();
+}
+
+Future<Result<Nothing>> Actor::synced() {
+  return wait_for<Result<Nothing>>(
+      [&](auto done) { node_->environment.disk.sync(std::move(done)); });
+}
+
+void Actor::post(const caf::strong_actor_ptr& actor, Callback callback) {
+  actor->get()->eq_impl(caf::make_message_id(), nullptr, nullptr, std::move(callback));
 }
 
 Error Actor::unanswered() {
@@ -46,13 +57,19 @@ Error Actor::unanswered() {
 void Actor::send_request(const caf::strong_actor_ptr& receiver, caf::message request,
                          OnAnswer then) {
   const auto id = self_.new_request_id(caf::message_priority::normal);
-  awaited_.emplace(id.request_id().integer_value(), std::move(then));
+  awaited_.emplace(id.request_id().integer_value(),
+                   std::pair{receiver ? receiver->id() : 0, std::move(then)});
   if (receiver) {
     receiver->enqueue(self_.ctrl(), id, std::move(request), self_.context());
   } else {
     self_.eq_impl(id.response_id(), nullptr, self_.context(),
                   caf::make_error(caf::sec::request_receiver_down));
   }
+}
+
+bool Actor::awaits_answer_from(caf::actor_id receiver) const {
+  return std::ranges::any_of(awaited_,
+                             [&](const auto& each) { return each.second.first == receiver; });
 }
 
 std::uint64_t Actor::owe() {
@@ -67,7 +84,7 @@ void Actor::settle(std::uint64_t promise_id, caf::message answer) {
 Actor::Handled Actor::take_turn(caf::mailbox_element& message,
                                 const std::function<Handled()>& dispatch) {
   --live_.mailbox;
-  if (node_->halted) self_.quit(caf::exit_reason::kill);
+  if (node_->halted()) self_.quit(caf::exit_reason::kill);
   const auto began = std::chrono::steady_clock::now();
   auto handled = Handled::consumed;
   const auto id = message.mid.request_id().integer_value();
@@ -75,9 +92,11 @@ Actor::Handled Actor::take_turn(caf::mailbox_element& message,
           message.mid.is_response() ? awaited_.extract(id) : decltype(awaited_)::node_type{};
       !then) {
     handled = dispatch();
-  } else if (!node_->halted) {
-    then.mapped()(message.content());
+  } else if (!node_->halted()) {
+    then.mapped().second(message.content());
   }
+  if (!node_->halted()) resume_ready();
+  if (after_turn) after_turn(*this, kind_);
   auto& totals = node_->actor_stats.totals(kind_);
   ++totals.messages;
   totals.handling_nanoseconds += (std::chrono::steady_clock::now() - began).count();
@@ -88,6 +107,7 @@ void Actor::end() {
   if (std::exchange(ended_, true)) return;
   failed_ = static_cast<bool>(self_.fail_state());
   stop();
+  destroy_all();
   awaited_.clear();
   for (auto& [promise_id, owed] : std::exchange(owed_, {})) {
     owed.deliver(caf::make_error(caf::sec::request_receiver_down));

@@ -10,19 +10,14 @@
 #include <utility>
 
 #include "actors/runtime/context.hpp"
+#include "actors/runtime/coroutines.hpp"
 #include "messages/envelope.hpp"
 
 namespace serene {
 
-template <class T>
-using Then = std::function<void(Result<T>)>;
-
-// Answers one request. Only the actor that received the request may call it.
-template <class T>
-using Respond = std::function<void(Result<T>)>;
-
-// What every actor can do. Each callback runs in the actor's own turn, and never after it ends.
-class Actor {
+// What every actor can do. Its coroutines and callbacks run in its own turns, and never after it
+// ends. Other messages are handled during each wait.
+class Actor : public Coroutines {
  public:
   Actor(const Actor&) = delete;
   Actor& operator=(const Actor&) = delete;
@@ -33,55 +28,73 @@ class Actor {
   // The URL or host name that this actor handles; empty for a service.
   const std::string& subject() const { return live_.name; }
 
-  // The answer always comes: if the receiver fails first, it is an error.
+  // Sends the request at once. The answer always comes: if the receiver fails first, it is an
+  // error.
   template <class Handle, Message T>
     requires Accepts<Handle, T>
-  void ask(const Handle& receiver, T request, Then<typename T::Answer> then) {
-    using Answer = Result<typename T::Answer>;
-    send_request(
-        caf::actor_cast<caf::strong_actor_ptr>(receiver), caf::make_message(std::move(request)),
-        [then = std::move(then)](caf::type_erased_tuple& answer) {
-          then(answer.match_elements<Answer>() ? std::move(answer.get_mutable_as<Answer>(0))
-                                               : fail(unanswered()));
-        });
+  Future<AnswerTo<T>> ask(const Handle& receiver, T request) {
+    const Promise<AnswerTo<T>> promise{*this};
+    send_request(caf::actor_cast<caf::strong_actor_ptr>(receiver),
+                 caf::make_message(std::move(request)), [promise](caf::type_erased_tuple& answer) {
+                   promise.set(answer.match_elements<AnswerTo<T>>()
+                                   ? std::move(answer.get_mutable_as<AnswerTo<T>>(0))
+                                   : fail(unanswered()));
+                 });
+    return promise.future();
   }
 
   // Asks whichever of this node's services takes the request.
   template <Message T>
-  void ask(T request, Then<typename T::Answer> then) {
-    ask(node_->services.serving<T>(), std::move(request), std::move(then));
+  Future<AnswerTo<T>> ask(T request) {
+    return ask(node_->services.serving<T>(), std::move(request));
   }
 
   // The same on any node. `timeout` bounds the wait for another node.
   template <Message T>
-  void ask_node(const std::string& name, T request, Duration timeout,
-                Then<typename T::Answer> then) {
-    if (name == node_->self.name) return ask(std::move(request), std::move(then));
-    ask(CallPeer{name, pack(request), timeout}, [then = std::move(then)](const auto& bytes) {
-      then(bytes ? decode<Result<typename T::Answer>>(*bytes) : fail(bytes.error()));
-    });
+  Task<AnswerTo<T>> ask_node(const std::string& name, T request, Duration timeout) {
+    if (name == node_->self.name) co_return co_await ask(std::move(request));
+    // The request may be large, so it is not kept during the wait.
+    auto answer = ask(CallPeer{name, pack(std::exchange(request, {})), timeout});
+    const auto bytes = co_await answer;
+    co_return bytes ? decode<AnswerTo<T>>(*bytes) : fail(bytes.error());
   }
 
-  void after(Duration delay, std::function<void()> then);
+  Future<Nothing> sleep(Duration delay);
 
-  // A callback that any thread may call once, to have `then` run here.
+  // Until all that the node has written is on disk.
+  Future<Result<Nothing>> synced();
+
+  // Waits for something outside the actors. `start` gets a callback that any thread may call.
   template <class T>
-  Then<T> resuming(Then<T> then) {
-    return [self = caf::strong_actor_ptr{self_.ctrl()}, then = std::move(then)](Result<T> result) {
-      post(self, {[then, result = std::move(result)](Actor&) mutable { then(std::move(result)); }});
+  Future<T> wait_for(const auto& start) {
+    const Promise<T> promise{*this};
+    start(setter_of(promise));
+    return promise.future();
+  }
+
+  template <class T>
+  std::function<void(T)> setter_of(const Promise<T>& promise) {
+    return [self = caf::strong_actor_ptr{self_.ctrl()}, promise](T value) {
+      post(self, {[promise, value = std::move(value)](Actor&) mutable {
+             promise.set(std::move(value));
+           }});
     };
   }
 
-  // Calls back once all that the node has written is synced.
-  void when_synced(Then<Nothing> then) { node_->environment.disk.sync(resuming(std::move(then))); }
+  // A timer, for a state machine or a deadline.
+  void after(Duration delay, std::function<void()> then);
 
-  static void post(const caf::strong_actor_ptr& actor, Task task);
+  static void post(const caf::strong_actor_ptr& actor, Callback callback);
 
   // Called first on each of a node's services, once the other services can be reached.
   virtual void start() {}
 
   // True, to any thread, from just before a failed actor's requests are answered with errors.
   bool failed() const { return failed_; }
+
+  // Tests set this. It is called after each turn, and ends the actor by throwing.
+  static inline std::function<void(Actor&, Kind)> after_turn;
+  bool awaits_answer_from(caf::actor_id receiver) const;
 
  protected:
   Actor(caf::scheduled_actor& self, std::shared_ptr<Context> node, Kind kind, std::string subject);
@@ -93,15 +106,12 @@ class Actor {
   ActorStats::Live& live() { return live_; }
 
   // Makes the request being handled one that this actor owes an answer to.
-  template <class T>
-  Respond<T> promise() {
-    return [this, promise_id = owe()](Result<T> answer) {
-      settle(promise_id, caf::make_message(std::move(answer)));
-    };
-  }
-
   std::uint64_t owe();
   void settle(std::uint64_t promise_id, caf::message answer);
+
+  Task<> settle_with(std::uint64_t promise_id, Awaitable auto answer) {
+    settle(promise_id, caf::make_message(co_await answer));
+  }
 
   // BasicActor calls these from CAF's own hooks, for each message and at the end.
   using Handled = caf::invoke_message_result;
@@ -119,7 +129,7 @@ class Actor {
   Kind kind_;
   ActorStats::Live live_;
   // CAF's own table of awaited answers is a list, too slow for thousands at once.
-  std::map<std::uint64_t, OnAnswer> awaited_;
+  std::map<std::uint64_t, std::pair<caf::actor_id, OnAnswer>> awaited_;
   // CAF 0.17 leaves the asker waiting for ever if the actor that owes the answer fails.
   std::map<std::uint64_t, caf::response_promise> owed_;
   std::uint64_t last_promise_id_ = 0;
@@ -165,8 +175,8 @@ class BasicActor : public Interface::base, public Actor {
   void on_exit() override { end(); }
 };
 
-// Builds the behaviour for an interface from Derived's overloads of `on`: `on(Request, Respond)`
-// for each request, and `on(Message)` for each message without an answer.
+// Builds the behaviour for an interface from Derived's overloads of `on`. Each returns the Result
+// that answers its message, or a Task or Future of that.
 template <class Derived, class Interface>
 class TypedActor : public BasicActor<Interface> {
  public:
@@ -187,15 +197,22 @@ class TypedActor : public BasicActor<Interface> {
 
   template <Message T>
   auto handler() {
-    using Answer = typename T::Answer;
     return [this](T& message) {
-      if constexpr (std::is_same_v<T, Task>) {
-        message.run(*this);
-      } else if constexpr (std::is_void_v<Answer>) {
-        static_cast<Derived*>(this)->on(std::move(message));
+      auto& self = *static_cast<Derived*>(this);
+      if constexpr (std::is_same_v<T, Callback>) {
+        message.run(self);
+      } else if constexpr (std::is_void_v<typename T::Answer>) {
+        self.on(std::move(message));
       } else {
-        static_cast<Derived*>(this)->on(std::move(message), this->template promise<Answer>());
-        return caf::delegated<Result<Answer>>{};
+        const auto promise_id = this->owe();
+        if constexpr (Awaitable<decltype(self.on(std::move(message)))>) {
+          static_assert(
+              std::is_same_v<Awaited<decltype(self.on(std::move(message)))>, AnswerTo<T>>);
+          this->in_background(this->settle_with(promise_id, self.on(std::move(message))));
+        } else {
+          this->settle(promise_id, caf::make_message(AnswerTo<T>{self.on(std::move(message))}));
+        }
+        return caf::delegated<AnswerTo<T>>{};
       }
     };
   }

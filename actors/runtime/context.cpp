@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "actors/runtime/clock_offset.hpp"
 #include "base/text.hpp"
 
 namespace serene {
@@ -17,8 +16,7 @@ Context::Context(Settings all, const std::string& name, Environment surroundings
             [this](ShardWrite write, auto scheduled, bool has_events) {
               if (has_events) event_signal.raise();
               // A shard that is taken over brings its events, so any write may be the first sign.
-              if (log_is_nearly_full() && !room_requested.exchange(true))
-                tell<JanitorActor>(MakeRoom{});
+              if (log_is_nearly_full()) tell<JanitorActor>(MakeRoom{});
               if (!scheduled.empty()) tell<SchedulerActor>(JobsScheduled{std::move(scheduled)});
               if (clustered()) tell<ReplicatorActor>(Written{std::move(write)});
             }} {
@@ -27,18 +25,16 @@ Context::Context(Settings all, const std::string& name, Environment surroundings
 
 std::optional<std::string> Context::blocked_reason() const {
   if (!ownership.confirmed(now())) {
-    const auto problem = coordinator_problem.get();
-    return "cannot confirm ownership with etcd" + (problem.empty() ? "" : ": " + problem);
+    const auto why = health.first_of({Problem::etcd_out_of_reach, Problem::not_admitted});
+    return "cannot confirm ownership with etcd" + (why ? ": " + *why : "");
   }
-
-  for (const auto* problem : {&supervisor_problem, &signer_problem}) {
-    if (auto text = problem->get(); !text.empty()) return text;
-  }
+  if (auto reason = health.first_of({Problem::service_down, Problem::no_signing_keys}))
+    return reason;
   if (auto reason = machine_problem()) return reason;
   // The log comes last, since its cure is to read it, which the other faults may prevent.
   if (store.event_bytes() < settings().events.disk_budget) return std::nullopt;
   return fmt::format("the event log has reached its disk budget of {} bytes{}",
-                     settings().events.disk_budget, log_holder.get());
+                     settings().events.disk_budget, health.text_of(Problem::log_held).value_or(""));
 }
 
 std::optional<std::string> Context::machine_problem() const {
@@ -51,7 +47,7 @@ std::optional<std::string> Context::trouble() const {
   if (auto reason = blocked_reason()) return reason;
   // The cluster may have taken its time from a wrong clock, unless this one has since come to
   // agree.
-  if (const auto offset = std::min(std::chrono::abs(clock_offset.load()),
+  if (const auto offset = std::min(std::chrono::abs(clock.offset()),
                                    std::chrono::abs(environment.clock.wall() - now()));
       offset > largest_clock_offset) {
     return fmt::format(
@@ -59,10 +55,8 @@ std::optional<std::string> Context::trouble() const {
         "the nodes before you start them",
         describe(offset));
   }
-  for (const auto* problem : {&etcd_refusal, &shard_problem, &link_problem}) {
-    if (auto text = problem->get(); !text.empty()) return text;
-  }
-  return std::nullopt;
+  return health.first_of(
+      {Problem::etcd_read_only, Problem::shards_unserved, Problem::peer_cut_off});
 }
 
 const NodeSettings& node_named(const Settings& settings, const std::string& name) {

@@ -5,11 +5,12 @@
 #include <list>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "actors/runtime/actor_stats.hpp"
+#include "actors/runtime/cluster_clock.hpp"
 #include "actors/runtime/environment.hpp"
+#include "actors/runtime/health.hpp"
 #include "actors/runtime/open_requests.hpp"
 #include "actors/runtime/ownership.hpp"
 #include "actors/runtime/request_log.hpp"
@@ -21,7 +22,7 @@
 
 namespace serene {
 
-// A value that any thread may read or replace.
+// A value that any thread may read or change.
 template <class T>
 class Shared {
  public:
@@ -30,10 +31,6 @@ class Shared {
     return value_;
   }
 
-  void set(T value) {
-    const std::scoped_lock lock{mutex_};
-    value_ = std::move(value);
-  }
   void update(const auto& edit) {
     const std::scoped_lock lock{mutex_};
     edit(value_);
@@ -78,14 +75,15 @@ struct KnownTokens {
 };
 
 // What the actors of one node share. Everything in it is safe to use from any thread.
-struct Context {
+class Context {
+ public:
   Context(Settings all, const std::string& name, Environment surroundings);
 
   // A reference stays good after a reload, and shows the settings from before.
   const Settings& settings() const { return live_settings.get(); }
 
   // The same on every node of a cluster, whatever their machines' clocks say.
-  Time now() const { return environment.clock.now() + clock_offset.load(); }
+  Time now() const { return clock.now(); }
   bool clustered() const { return environment.coordinator != nullptr; }
 
   // Why the node starts no scheduled work, if it does not.
@@ -102,6 +100,10 @@ struct Context {
     return store.event_bytes() >= settings().events.disk_budget / 10 * 9;
   }
 
+  // From here on no actor handles a message.
+  void halt() { halted_ = true; }
+  bool halted() const { return halted_; }
+
   // Sends a message that has no answer.
   template <class Handle, Message T>
     requires Accepts<Handle, T> && std::is_void_v<typename T::Answer>
@@ -112,6 +114,8 @@ struct Context {
   LiveSettings live_settings;
   const NodeSettings self;
   const Environment environment;
+  ClusterClock clock{environment.clock};
+  Health health;
   Services services;
   Store store;
   Ownership ownership;
@@ -120,24 +124,10 @@ struct Context {
   Counters counters;
   RequestLog request_log;
   Shared<KnownTokens> tokens;
-  Shared<std::set<std::string>> reachable_peers;
   Signal event_signal{environment.incarnation};  // raised when there may be more events to read
-  std::atomic<bool> room_requested = false;  // the janitor knows that the event log is nearly full
-  Shared<std::string> log_holder;            // who keeps the janitor from making room in it
-  Shared<std::string> signer_problem;
-  Shared<std::string> supervisor_problem;
-  Shared<std::string> coordinator_problem;
-  Shared<std::string> etcd_refusal;  // why etcd takes no writes, though it is in reach
-  Shared<std::string> shard_problem;
-  Shared<std::string> link_problem;
-  std::atomic<bool> etcd_lost = false;           // the latest check failed
-  std::atomic<bool> etcd_write_failed = false;   // since the cluster actor last looked
-  std::atomic<bool> copying_failed = false;      // likewise
-  std::atomic<std::size_t> shards_in_doubt = 0;  // being compared with etcd, or written back to it
-  std::atomic<Duration> clock_offset{};
-  std::atomic<bool> clock_settled = false;
-  Shared<std::optional<Error>> fatal_error;
-  std::atomic<bool> halted = false;  // from here on no actor handles a message
+
+ private:
+  std::atomic<bool> halted_ = false;
 };
 
 // Throws Failure if the settings have no such node.

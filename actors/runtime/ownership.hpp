@@ -40,7 +40,8 @@ class Ownership {
   }
 
   // Whether it goes on without its newest copies.
-  std::atomic<bool>& given_up(Shard shard) { return shards_[shard].given_up; }
+  bool given_up(Shard shard) const { return shards_[shard].given_up; }
+  void set_given_up(Shard shard, bool given_up) { shards_[shard].given_up = given_up; }
 
   // Every host of the shard counts as contacted at this time (R2).
   Time serving_since(Shard shard) const { return shards_[shard].since; }

@@ -4,41 +4,47 @@
 
 namespace serene {
 
-// Gets one part of a document, and the function that asks for the next. That is null after the last
-// part and after an error, and dropping it abandons the document.
+// Has the node's parser read a response, whose body it takes. Dropping it abandons the document.
 template <class T>
-using OnPart = std::function<void(Result<T> part, std::function<void()> read_on)>;
+class Parsing {
+ public:
+  Parsing(Actor& self, ParseJob job, HttpResponse& response)
+      : self_{self}, status_{response.status}, budget_share_{response.budget_share} {
+    job.content_type = response.header("Content-Type");
+    job.embed_hosts = self.node().settings().embed_hosts;
+    ask_ = [&parser = self.node().environment.parser, job = std::move(job),
+            body = std::move(response.body)](PartReceiver receive) mutable {
+      parser.parse(std::move(job), std::move(body), std::move(receive));
+    };
+  }
 
-template <class T>
-PartReceiver receiver_for(Actor& self, OnPart<T> on_part) {
-  return self.resuming<ParsedPart>([&self, on_part = std::move(on_part)](Result<ParsedPart> part) {
-    if (!part) return on_part(fail(part.error()), {});
-    // A parser may have been subverted, so what it sends is checked as any other message is.
-    auto decoded = attempt([&] { return decode<Result<T>>(std::exchange(part->bytes, {})); });
-    if (!decoded) return on_part(fail(ErrorCode::unreadable, "its parser's answer is damaged"), {});
-    std::function<void()> read_on;
-    if (part->ask_for_next) {
-      read_on = [&self, on_part, ask = std::move(part->ask_for_next)] {
-        ask(receiver_for<T>(self, on_part));
-      };
-    }
-    on_part(std::move(*decoded), std::move(read_on));
-  });
-}
+  // Most documents have one part, and a large feed has several.
+  Task<Result<T>> next_part() {
+    if (!ask_) co_return damaged();
+    auto part = co_await self_.wait_for<Result<ParsedPart>>([&](auto done) {
+      // The body counts against the node's budget for as long as a parser has it.
+      std::exchange(ask_, {})([done, share = budget_share_](auto got) { done(std::move(got)); });
+    });
+    if (part) ask_ = std::move(part->ask_for_next);
+    auto value = part ? decoded(std::move(part->bytes)) : fail(part.error());
+    if (!value && !is_our_fault(value.error().code)) value.error().http_status = status_;
+    co_return value;
+  }
 
-// Has the node's parser read a response, whose body it takes. `on_part` runs in the actor's turn.
-template <class T>
-void parse(Actor& self, ParseJob job, HttpResponse& response, OnPart<T> on_part) {
-  job.content_type = response.header("Content-Type");
-  job.embed_hosts = self.node().settings().embed_hosts;
-  // The body counts against the node's budget for as long as anything waits for its parts.
-  OnPart<T> counted = [share = response.budget_share, status = response.status,
-                       on_part = std::move(on_part)](auto part, auto read_on) {
-    if (!part && !is_our_fault(part.error().code)) part.error().http_status = status;
-    on_part(std::move(part), std::move(read_on));
-  };
-  self.node().environment.parser.parse(std::move(job), std::move(response.body),
-                                       receiver_for<T>(self, std::move(counted)));
-}
+ private:
+  static Result<T> damaged() {
+    return fail(ErrorCode::unreadable, "its parser's answer is damaged");
+  }
+
+  // A parser may have been subverted, so what it sends is checked as any other message is.
+  static Result<T> decoded(std::string&& bytes) {
+    return attempt([&] { return decode<Result<T>>(std::exchange(bytes, {})); }).value_or(damaged());
+  }
+
+  Actor& self_;
+  int status_;
+  std::shared_ptr<void> budget_share_;
+  std::function<void(PartReceiver)> ask_;
+};
 
 }  // namespace serene

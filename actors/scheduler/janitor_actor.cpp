@@ -23,23 +23,38 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
       : TypedActor{config, context, Kind::janitor} {}
 
   void start() override {
-    next_sweep_ = now() + longest_trim_interval;
-    rest();
-    node().room_requested = true;
-    make_room();
+    in_background(keep_tidying());
+    in_background(keep_making_room());
   }
 
-  void on(MakeRoom /*request*/) { make_room(); }
+  void on(MakeRoom /*request*/) { room_wanted_.set({}); }
 
  private:
-  // Drops acknowledged events, from the shard with the oldest first, until a fifth of the budget is
-  // free.
-  void make_room() {
+  Task<> keep_making_room() {
+    while (true) {
+      if (node().log_is_nearly_full()) co_await make_room();
+      if (node().log_is_nearly_full()) {
+        node().health.report(Problem::log_held, describe_holders());
+        in_background(list_consumers());
+        co_await sleep(node().environment.timing.reply);
+      } else {
+        node().health.clear(Problem::log_held);
+        room_wanted_ = Promise<Nothing>{*this};
+        co_await room_wanted_.future();
+      }
+    }
+  }
+
+  // Drops acknowledged events until a fifth of the budget is free.
+  Task<> make_room() {
+    while (const auto pause = trim_oldest_shard()) co_await sleep(*pause);
+  }
+
+  // Gives the pause that is due, if it dropped anything.
+  std::optional<Duration> trim_oldest_shard() {
     auto& store = node().store;
     const auto budget = node().settings().events.disk_budget;
     const auto wanted = budget / 10 * 8;
-    if (!making_room_ && !node().log_is_nearly_full()) return finish_making_room();
-    making_room_ = true;
     std::multimap<Time, Shard> by_age;
     for (const Shard shard : node().ownership.serving()) {
       if (const auto oldest = event_log::lag(store, shard, {}).oldest)
@@ -50,13 +65,11 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
       if (used <= wanted) break;
       if (!knows_every_reader(shard)) continue;
       const auto before = store.head(shard).event_bytes;
-      if (event_log::trim_acknowledged(store, shard,
-                                       std::min(used - wanted, budget / shard_count + 1), idle_)
-              .value_or(false)) {
-        return after(pause_after_trim(shard, before), [this] { make_room(); });
-      }
+      const auto bytes = std::min(used - wanted, budget / shard_count + 1);
+      if (event_log::trim_acknowledged(store, shard, bytes, idle_).value_or(false))
+        return pause_after_trim(shard, before);
     }
-    finish_making_room();
+    return std::nullopt;
   }
 
   // A trim writes anew the entries that are still listed, which copying and compaction must follow.
@@ -67,24 +80,13 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
     return Duration{dropped * 1000 / (short_of_space ? slow_trim_rate : trim_rate)};
   }
 
-  void finish_making_room() {
-    making_room_ = false;
-    node().log_holder.set(node().log_is_nearly_full() ? describe_holders() : "");
-    node().room_requested = false;
-    if (!node().log_is_nearly_full() || node().room_requested.exchange(true)) return;
-    list_consumers([] {});
-    after(node().environment.timing.reply, [this] { make_room(); });
-  }
-
   // A consumer may have acknowledged only in other nodes' shards, so the whole cluster is asked. An
   // answer that is incomplete makes no consumer idle.
-  void list_consumers(const std::function<void()>& then) {
-    if (std::exchange(listing_, true)) return then();
-    ask(RunCommand{command_of(ListConsumers{})}, [this, then](const Result<std::string>& encoded) {
-      listing_ = false;
-      if (const auto reply = encoded.map(decode<ReplyTo<ListConsumers>>)) note_consumers(*reply);
-      then();
-    });
+  Task<> list_consumers() {
+    if (std::exchange(listing_, true)) co_return;
+    const auto encoded = co_await ask(RunCommand{command_of(ListConsumers{})});
+    listing_ = false;
+    if (const auto reply = encoded.map(decode<ReplyTo<ListConsumers>>)) note_consumers(*reply);
   }
 
   void note_consumers(const ReplyTo<ListConsumers>& reply) {
@@ -119,30 +121,34 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
         in_quotes(name), events);
   }
 
-  void rest() {
-    after(std::clamp<Duration>(node().settings().events.retention / 4, 1s, 1min), [this] {
-      if (!node().log_is_nearly_full() && now() < next_trim_) return rest();
+  Task<> keep_tidying() {
+    for (auto next_sweep = now() + longest_trim_interval;;) {
+      co_await sleep(std::clamp<Duration>(node().settings().events.retention / 4, 1s, 1min));
+      if (!node().log_is_nearly_full() && now() < next_trim_) continue;
       next_trim_ = now() + std::min(node().settings().events.retention / 4, longest_trim_interval);
-      sweeping_ = now() >= next_sweep_;
-      if (sweeping_) next_sweep_ = now() + sweep_interval;
-      list_consumers([this] { tidy_from(0); });
-    });
+      const bool sweeping = now() >= next_sweep;
+      if (sweeping) next_sweep = now() + sweep_interval;
+      co_await list_consumers();
+      for (const Shard shard : all_shards()) {
+        while (const auto pause = trim_expired(shard)) co_await sleep(*pause);
+        if (sweeping && is_served(shard) && sweep(shard)) co_await sleep(0ms);
+      }
+    }
   }
 
-  void tidy_from(std::size_t index) {
-    for (; index < shard_count; ++index) {
-      const auto shard = static_cast<Shard>(index);
-      if (node().ownership.phase(shard) != Ownership::Phase::serving) continue;
-      const auto before = node().store.head(shard).event_bytes;
-      const auto logged_before = retained_from(node(), shard);
-      if (knows_every_reader(shard) &&
-          event_log::trim_expired(node().store, shard, logged_before, idle_, now())
-              .value_or(false)) {
-        return after(pause_after_trim(shard, before), [this, index] { tidy_from(index); });
-      }
-      if (sweeping_ && sweep(shard)) return after(0ms, [this, index] { tidy_from(index + 1); });
-    }
-    rest();
+  bool is_served(Shard shard) const {
+    return node().ownership.phase(shard) == Ownership::Phase::serving;
+  }
+
+  // Gives the pause that is due, if it dropped anything.
+  std::optional<Duration> trim_expired(Shard shard) {
+    if (!is_served(shard)) return std::nullopt;
+    const auto before = node().store.head(shard).event_bytes;
+    const auto logged_before = retained_from(node(), shard);
+    if (!knows_every_reader(shard) ||
+        !event_log::trim_expired(node().store, shard, logged_before, idle_, now()).value_or(false))
+      return std::nullopt;
+    return pause_after_trim(shard, before);
   }
 
   // Gives true if there was anything to look at.
@@ -167,9 +173,7 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
   std::set<std::string> readers_;  // the consumers that have acknowledged something
   bool listing_ = false;
   Time next_trim_;
-  Time next_sweep_;
-  bool sweeping_ = false;
-  bool making_room_ = false;
+  Promise<Nothing> room_wanted_{*this};
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   void start() override {
     for (const Shard shard : all_shards()) on(StartShard{shard});
-    note_times_later();
+    in_background(keep_noting_times());
   }
 
   void on(const JobsScheduled& scheduled) {
@@ -46,19 +46,18 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
     queue_.drop(stopped.shard);
   }
 
-  void on(const HostResumed& resumed, const Respond<Nothing>& respond) {
+  Nothing on(const HostResumed& resumed) {
     queue_.reopen(resumed.host);
     wake_what_is_due();
-    respond(Nothing{});
+    return {};
   }
 
-  void on(DescribeJobQueue /*describe*/, const Respond<JobQueueReport>& respond) {
-    respond(queue_.report(now()));
-  }
+  JobQueueReport on(DescribeJobQueue /*describe*/) { return queue_.report(now()); }
 
  private:
-  void note_times_later() {
-    after(between_time_notes, [this] {
+  Task<> keep_noting_times() {
+    while (true) {
+      co_await sleep(between_time_notes);
       for (const Shard shard : node().ownership.serving()) {
         auto version = node().store.head(shard).version;
         if (version == noted_.at(shard)) continue;
@@ -66,8 +65,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
         ++version.sequence;  // by the note itself
         noted_.at(shard) = version;
       }
-      note_times_later();
-    });
+    }
   }
 
   void read_on() {
@@ -81,21 +79,23 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
     if (now() >= queue_.next_reading()) read_on();
     if (started_in_burst_ >= burst) return;
     if (queue_.next_due() <= now() && now() >= horizon_ + tick) horizon_ = now();
-    if (queue_.next_due() > horizon_) return sleep();
+    if (queue_.next_due() > horizon_) return rest();
     if (held_up()) return alarm_.set(now() + node().environment.timing.check_every);
     for (auto& job : queue_.take_due(horizon_, burst)) {
       ++started_in_burst_;
-      wake(std::move(job));
+      in_background(run(std::move(job)));
     }
-    if (started_in_burst_ < burst) return sleep();
-    // Any number of jobs may wait for publishers, but responses must not pile up for the CPU.
-    ask(Ping{}, [this](const Result<Nothing>& /*answer*/) {
-      started_in_burst_ = 0;
-      wake_what_is_due();
-    });
+    started_in_burst_ < burst ? rest() : in_background(start_next_burst());
   }
 
-  void sleep() { alarm_.set(std::max(queue_.next_due(), horizon_ + tick)); }
+  // Any number of jobs may wait for publishers, but responses must not pile up for the CPU.
+  Task<> start_next_burst() {
+    std::ignore = co_await ask(Ping{});
+    started_in_burst_ = 0;
+    wake_what_is_due();
+  }
+
+  void rest() { alarm_.set(std::max(queue_.next_due(), horizon_ + tick)); }
 
   bool held_up() {
     const auto blocked_reason = node().blocked_reason();
@@ -106,34 +106,24 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
     return held_up_;
   }
 
-  void wake(ScheduledJob job) {
-    const auto term = node().ownership.serving_since(job.shard);
-    Wake wake{job};
-    ask(std::move(wake), [this, job = std::move(job), term](const auto& woken) {
-      const auto bounded = [&](Time until) {
-        return std::clamp(until, now() + shortest_closure, now() + longest_closure);
-      };
-      const auto closed_until = woken ? woken->host_closed_until : std::nullopt;
-      queue_.finish(job, closed_until ? std::optional{bounded(*closed_until)} : std::nullopt);
-      const auto& ownership = node().ownership;
-      const bool moved = ownership.phase(job.shard) != Ownership::Phase::serving ||
-                         ownership.serving_since(job.shard) != term;
-      // A job that met an outage of the node's own starts again as soon as that has ended.
-      if (woken || moved || node().blocked_reason()) {
-        queue_.forget(job);
-      } else {
-        retry_later(job);
-      }
+  Task<> run(ScheduledJob job) {
+    const auto& ownership = node().ownership;
+    const auto term = ownership.serving_since(job.shard);
+    const auto woken = co_await ask(Wake{job});
+    auto closed_until = woken ? woken->host_closed_until : std::nullopt;
+    if (closed_until)
+      closed_until = std::clamp(*closed_until, now() + shortest_closure, now() + longest_closure);
+    queue_.finish(job, closed_until);
+    const bool moved = ownership.phase(job.shard) != Ownership::Phase::serving ||
+                       ownership.serving_since(job.shard) != term;
+    // The request may have gone out, and may fail the actor again, so it waits as a failed poll
+    // does. A job that met an outage of the node's own starts again as soon as that has ended.
+    if (!woken && !moved && !node().blocked_reason()) {
       wake_what_is_due();
-    });
-  }
-
-  // The request may have gone out, and may fail the actor again, so it waits as a failed poll does.
-  void retry_later(const ScheduledJob& job) {
-    after(promised::first_backoff, [this, job] {
-      queue_.forget(job);
-      wake_what_is_due();
-    });
+      co_await sleep(promised::first_backoff);
+    }
+    queue_.forget(job);
+    wake_what_is_due();
   }
 
   JobQueue queue_{node().store, node().settings()};

@@ -62,7 +62,7 @@ void note_jump(const Context& node, Duration jump, ShardClock& clock) {
 
 Result<Nothing> align_with_clock(Context& node, Shard shard) {
   const auto now = node.now();
-  const Boot boot{node.environment.boot.id, node.environment.boot.at + node.clock_offset.load()};
+  const Boot boot{node.environment.boot.id, node.environment.boot.at + node.clock.offset()};
   const auto is_this_boot = [&](const Boot& other) { return other.id == boot.id; };
   auto clock = clock_of(node.store, shard).value_or(ShardClock{.seen = now});
   Change change{shard};

@@ -16,35 +16,37 @@ class Signer : public TypedActor<Signer, SignerActor> {
       : TypedActor{config, context, Kind::signer} {}
 
   void start() override {
-    node().signer_problem.set("");
+    node().health.clear(Problem::no_signing_keys);
     if (auto ring = node().environment.load_keys())
       signer_.emplace(node().settings().bot, std::move(*ring));
-    if (signer_ && node().clustered()) keep_in_step();
+    if (signer_ && node().clustered()) in_background(keep_in_step());
   }
 
-  void on(Sign sign, const Respond<Headers>& respond) {
-    if (!signer_) return forward(std::move(sign), respond);
-    respond(signer_->sign(sign.url, wall(), sign.post ? "POST" : "GET"));
+  Task<Result<Headers>> on(Sign sign) {
+    if (!signer_) co_return co_await forward(std::move(sign));
+    co_return signer_->sign(sign.url, wall(), sign.post ? "POST" : "GET");
   }
 
-  void on(GetKeyDirectory get, const Respond<HttpResponse>& respond) {
-    if (!signer_) return forward(get, respond);
-    respond(signer_->directory(wall()));
+  Task<Result<HttpResponse>> on(GetKeyDirectory get) {
+    if (!signer_) co_return co_await forward(get);
+    co_return signer_->directory(wall());
   }
 
-  void on(ListKeys list, const Respond<std::vector<view::Key>>& respond) {
-    if (!signer_) return forward(list, respond);
-    if (!list.rotate) return respond(report(signer_->ring()));
-    const auto adopted =
-        rotated(signer_->ring(), wall()).and_then(std::bind_front(&Signer::adopt, this));
-    if (!adopted) return respond(fail(adopted.error()));
-    exchange_with_peers([this, respond] { respond(report(signer_->ring())); });
+  Task<Result<std::vector<view::Key>>> on(ListKeys list) {
+    if (!signer_) co_return co_await forward(list);
+    if (list.rotate) {
+      const auto adopted =
+          rotated(signer_->ring(), wall()).and_then(std::bind_front(&Signer::adopt, this));
+      if (!adopted) co_return fail(adopted.error());
+      co_await exchange_with_peers();
+    }
+    co_return report(signer_->ring());
   }
 
-  void on(const ExchangeKeys& offer, const Respond<std::string>& respond) {
-    if (!signer_) return respond(no_keys());
+  Result<std::string> on(const ExchangeKeys& offer) {
+    if (!signer_) return no_keys();
     consider(offer.ring);
-    respond(encode(signer_->ring()));
+    return encode(signer_->ring());
   }
 
  private:
@@ -55,65 +57,52 @@ class Signer : public TypedActor<Signer, SignerActor> {
   Time wall() const { return node().environment.clock.wall(); }
 
   std::vector<std::string> peers() const {
-    const auto reachable = node().reachable_peers.get();
+    const auto reachable = node().health.peers_in_reach();
     std::vector<std::string> peers{reachable.begin(), reachable.end()};
     std::ranges::partition(peers, [&](const auto& peer) { return peer == last_helpful_peer_; });
     return peers;
   }
 
   template <Message T>
-  void forward(T request, const Respond<typename T::Answer>& respond) {
-    if (std::exchange(request.forwarded, true)) return respond(no_keys());
-    try_in_turn(peers(), request, respond);
-  }
-
-  template <Message T>
-  void try_in_turn(std::vector<std::string> untried, const T& request,
-                   const Respond<typename T::Answer>& respond) {
-    if (untried.empty()) {
-      note_keys_lost();
-      return respond(no_keys());
-    }
-    const auto peer = untried.front();
-    untried.erase(untried.begin());
-    ask_node(peer, request, peer_timeout, [=, this](auto answer) {
-      if (!answer && answer.error().code == ErrorCode::out_of_reach) {
-        return try_in_turn(untried, request, respond);
-      }
+  Task<AnswerTo<T>> forward(T request) {
+    if (std::exchange(request.forwarded, true)) co_return no_keys();
+    for (const auto& peer : peers()) {
+      auto answer = co_await ask_node(peer, request, peer_timeout);
+      if (!answer && answer.error().code == ErrorCode::out_of_reach) continue;
       last_helpful_peer_ = peer;
-      node().signer_problem.set("");
-      respond(std::move(answer));
-    });
+      node().health.clear(Problem::no_signing_keys);
+      co_return answer;
+    }
+    node().health.report(Problem::no_signing_keys, no_keys().value().message);
+    retry_.set(now() + node().environment.timing.check_every);
+    co_return no_keys();
   }
 
-  // The node stops fetching, so no request would show that a peer with keys is back. This asks.
-  void note_keys_lost() {
-    node().signer_problem.set(no_keys().value().message);
-    retry_.set(now() + node().environment.timing.check_every);
-  }
+  // The node has stopped fetching, so no request would show that a peer with keys is back.
+  Task<> look_for_keys() { std::ignore = co_await forward(GetKeyDirectory{}); }
 
   // A node that was away during a rotation hears of it long before its shards are served again.
-  void keep_in_step() {
-    exchange_with_peers([] {});
-    after(node().environment.timing.reply, [this] { keep_in_step(); });
+  Task<> keep_in_step() {
+    while (true) {
+      auto next_round = sleep(node().environment.timing.reply);
+      co_await exchange_with_peers();
+      co_await next_round;
+    }
   }
 
-  void exchange_with_peers(const std::function<void()>& done) {
-    const auto others = peers();
-    if (others.empty()) return done();
-    const auto unanswered = std::make_shared<std::size_t>(others.size());
-    for (const auto& peer : others) {
-      // Secrets go only to a node that already holds some: first ask, and only then offer.
-      ask_node(peer, ExchangeKeys{}, peer_timeout, [=, this](const Result<std::string>& theirs) {
-        const auto finish = [=](const auto&) {
-          if (--*unanswered == 0) done();
-        };
-        if (theirs) consider(*theirs);
-        const auto ours = encode(signer_->ring());
-        if (!theirs || *theirs == ours) return finish(theirs);
-        ask_node(peer, ExchangeKeys{ours}, peer_timeout, finish);
-      });
-    }
+  Task<> exchange_with_peers() {
+    std::vector<Task<>> exchanges;
+    for (const auto& peer : peers()) exchanges.push_back(exchange_with(peer));
+    co_await when_all(*this, std::move(exchanges));
+  }
+
+  // Secrets go only to a node that already holds some: first ask, and only then offer.
+  Task<> exchange_with(std::string peer) {
+    const auto theirs = co_await ask_node(peer, ExchangeKeys{}, peer_timeout);
+    if (!theirs) co_return;
+    consider(*theirs);
+    if (auto ours = encode(signer_->ring()); ours != *theirs)
+      std::ignore = co_await ask_node(peer, ExchangeKeys{std::move(ours)}, peer_timeout);
   }
 
   void consider(const std::string& encoded) {
@@ -153,7 +142,7 @@ class Signer : public TypedActor<Signer, SignerActor> {
 
   std::optional<RequestSigner> signer_;
   std::string last_helpful_peer_;
-  Alarm retry_{*this, [this] { forward(GetKeyDirectory{}, [](const auto& /*directory*/) {}); }};
+  Alarm retry_{*this, [this] { in_background(look_for_keys()); }};
 };
 
 }  // namespace

@@ -133,25 +133,20 @@ class Applying {
 };
 
 // A feed's own actor erases or reschedules it, since a poll may be writing to it.
-void tell_actors(Actor& self, const Applying& applied, const Then<Nothing>& then) {
-  const auto unanswered = std::make_shared<std::size_t>(
-      applied.removed.size() + applied.edited.size() + applied.hosts.size() + 1);
-  const auto outcome = std::make_shared<Result<Nothing>>();
-  const Then<Nothing> count = [=](const Result<Nothing>& answer) {
-    if (!answer) *outcome = answer;
-    if (--*unanswered == 0) then(*outcome);
-  };
-  for (const auto& url : applied.removed) self.ask(ForgetFeed{url}, count);
-  for (const auto& url : applied.edited) self.ask(ReviewSettings{url}, count);
+Task<> tell_actors(Actor& self, const Applying& applied) {
+  std::vector<Future<Result<Nothing>>> told;
+  told.reserve(applied.removed.size() + applied.edited.size() + applied.hosts.size());
+  for (const auto& url : applied.removed) told.push_back(self.ask(ForgetFeed{url}));
+  for (const auto& url : applied.edited) told.push_back(self.ask(ReviewSettings{url}));
   for (const auto& host : applied.hosts) {
-    self.ask(ReviewControls{host}, count);
-    // A shorter pause or gap also frees what was waiting for the longer one.
-    for (const auto& each : self.node().settings().nodes) {
-      self.ask_node(each.name, HostResumed{host}, self.node().environment.timing.reply,
-                    [](const auto& /*a queue that misses it reopens by itself*/) {});
-    }
+    told.push_back(self.ask(ReviewControls{host}));
+    // A shorter pause or gap also frees what was waiting for the longer one. A queue that misses
+    // this reopens by itself, so it is sent and not awaited.
+    for (const auto& each : self.node().settings().nodes)
+      std::ignore =
+          self.ask_node(each.name, HostResumed{host}, self.node().environment.timing.reply);
   }
-  count(Nothing{});
+  for (const auto& answer : co_await when_all(std::move(told))) value_or_throw(answer);
 }
 
 // While a shard is not served, it has no such actors.
@@ -161,21 +156,56 @@ void do_without_actors(Context& node, const Applying& applied) {
     value_or_throw(apply_settings(node.store, url, node.settings().fetch, node.now()));
 }
 
+// The subscriptions that a change has to write.
+std::vector<FeedSubscription> subscriptions_for(const Store& store,
+                                                const SubscriptionChange& change) {
+  std::vector<FeedSubscription> feeds;
+  std::set<std::string> distinct;
+  for (const auto& feed : change.added) {
+    if (const auto stored = load_subscription(store, feed.url); !stored) {
+      if (distinct.insert(feed.url.text()).second) feeds.push_back(feed);
+    } else if (const auto record = feed.prior.empty() ? std::nullopt : load_feed(store, feed.url);
+               record && record->recent.empty()) {
+      // A feed that has not been polled yet can still use what its line of an import knows.
+      feeds.push_back({feed.url, *stored, feed.prior});
+    }
+  }
+  for (const auto& [url, edit, sealed] : change.edited) {
+    const auto before = load_subscription(store, url);
+    if (!before) continue;
+    auto after = edited(*before, edit);
+    after.sealed = sealed.value_or(after.sealed);
+    if (encode(*before) != encode(after)) feeds.push_back({url, std::move(after)});
+  }
+  return feeds;
+}
+
+bool is_name_taken(const Store& store, const StoredToken& token) {
+  const auto all =
+      instruction_rows::read_all(store, instruction_rows::token_shard, Subject::Kind::token);
+  return std::ranges::any_of(all, [&](const auto& other) {
+    return other.second.token && other.second.token->name == token.name;
+  });
+}
+
 }  // namespace
 
-SubscriptionChange what_is_new(const Store& store, SubscriptionChange change) {
-  std::set<std::string> distinct;
-  std::erase_if(change.added, [&](const FeedSubscription& feed) {
-    return !distinct.insert(feed.url.text()).second || load_subscription(store, feed.url);
-  });
-  std::erase_if(change.removed, [&](const Url& url) { return !load_subscription(store, url); });
-  return change;
+std::set<std::string> feeds_concerned(const Store& store, const SubscriptionChange& change) {
+  std::set<std::string> names;
+  for (const auto& feed : change.added) {
+    if (!load_subscription(store, feed.url)) names.insert(feed.url.text());
+  }
+  for (const auto& url : change.removed) {
+    if (load_subscription(store, url)) names.insert(url.text());
+  }
+  return names;
 }
 
 Instructions instructions_for(const Context& node, Shard shard, const SubscriptionChange& change) {
   Instructions instructions;
+  const auto feeds = subscriptions_for(node.store, change);
   // The stamps of one change rise in its order, which keeps an imported file's within a host.
-  auto given_at = node.now() - Duration{change.added.size()};
+  auto given_at = node.now() - Duration{feeds.size()};
   const auto give = [&](const Subject& subject, Instruction instruction) {
     auto before = instruction_rows::read(node.store, shard, subject).value_or(Instruction{});
     instruction.stamp = next_epoch(before.stamp, given_at += 1ms);
@@ -183,12 +213,21 @@ Instructions instructions_for(const Context& node, Shard shard, const Subscripti
       instruction.prior = std::move(before.prior);
     instructions[subject] = std::move(instruction);
   };
-  for (const auto& [url, subscription, prior] : change.added)
+  for (const auto& [url, subscription, prior] : feeds)
     give({Subject::Kind::feed, url.text()}, {.subscription = subscription, .prior = prior});
-  for (const auto& url : change.removed) give({Subject::Kind::feed, url.text()}, {.ended = true});
-  for (const auto& [host, controls] : change.hosts)
-    give({Subject::Kind::host, host}, instruction_for(controls));
-  for (const auto& [subject, instruction] : change.tokens) give(subject, instruction);
+  for (const auto& url : change.removed) {
+    if (load_subscription(node.store, url))
+      give({Subject::Kind::feed, url.text()}, {.ended = true});
+  }
+  for (const auto& [host, paused_until, gap] : change.hosts) {
+    const auto stored = load_controls(node.store, host);
+    give({Subject::Kind::host, host},
+         instruction_for({paused_until.value_or(stored.paused_until), gap.value_or(stored.gap)}));
+  }
+  for (const auto& [subject, instruction] : change.tokens) {
+    if (!instruction.token || !is_name_taken(node.store, *instruction.token))
+      give(subject, instruction);
+  }
   for (const auto& [subject, instruction] : change.found) {
     const auto stored = instruction_rows::read(node.store, shard, subject);
     if (!belongs_elsewhere(subject, shard, node.settings()) &&
@@ -198,25 +237,18 @@ Instructions instructions_for(const Context& node, Shard shard, const Subscripti
   return instructions;
 }
 
-void apply_to_store(Actor& self, Shard shard, const Instructions& instructions, Source source,
-                    const Then<Nothing>& then) {
+Task<> apply_to_store(Actor& self, Shard shard, const Instructions& instructions, Source source) {
   auto& node = self.node();
   const bool at_work = node.ownership.phase(shard) != Ownership::Phase::absent;
-  const auto applying = std::make_shared<Applying>(node, shard, source);
-  const auto stored = attempt([&] {
-    for (const auto& [subject, instruction] : instructions) applying->put(subject, instruction);
-    applying->write();
-    if (!at_work) do_without_actors(node, *applying);
-    return Nothing{};
-  });
-  const auto finish = [applying, then](const Result<Nothing>& outcome) {
-    if (!outcome) return then(outcome);
-    then(attempt([&] {
-      applying->put_tombstones();
-      return Nothing{};
-    }));
-  };
-  (stored && at_work) ? tell_actors(self, *applying, finish) : finish(stored);
+  Applying applying{node, shard, source};
+  for (const auto& [subject, instruction] : instructions) applying.put(subject, instruction);
+  applying.write();
+  if (at_work) {
+    co_await tell_actors(self, applying);
+  } else {
+    do_without_actors(node, applying);
+  }
+  applying.put_tombstones();
 }
 
 }  // namespace serene

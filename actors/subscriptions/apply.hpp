@@ -4,8 +4,8 @@
 
 namespace serene {
 
-// The part of a change that is not so already.
-SubscriptionChange what_is_new(const Store& store, SubscriptionChange change);
+// The feeds that a change would add or remove.
+std::set<std::string> feeds_concerned(const Store& store, const SubscriptionChange& change);
 
 // The instructions that make a change, each later than what the store has on its subject.
 Instructions instructions_for(const Context& node, Shard shard, const SubscriptionChange& change);
@@ -16,7 +16,7 @@ enum class Source : std::uint8_t {
 };
 
 // Puts instructions in the store, and tells the feeds and hosts concerned. It may be repeated.
-void apply_to_store(Actor& self, Shard shard, const Instructions& instructions, Source source,
-                    const Then<Nothing>& then);
+// Throws Failure.
+Task<> apply_to_store(Actor& self, Shard shard, const Instructions& instructions, Source source);
 
 }  // namespace serene

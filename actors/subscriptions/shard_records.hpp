@@ -9,8 +9,8 @@
 namespace serene {
 
 // One shard's instructions, in etcd and in the store. Only one of its calls may be
-// under way at a time. After any failure it is no longer `in_step`, since etcd may have made the
-// write.
+// under way at a time. They throw Failure, and it is then no longer `in_step`, since etcd may have
+// made the write.
 class ShardRecords {
  public:
   ShardRecords(Actor& self, Shard shard, LogThrottle& log)
@@ -22,26 +22,25 @@ class ShardRecords {
   void review(const std::string& fence);
 
   // Brings them into step, and fences off the writes of earlier owners and earlier attempts.
-  void reconcile(const Then<Nothing>& then);
+  Task<> reconcile();
 
   // These need them to be in step.
-  void change(const Instructions& instructions, Source source, const Then<Nothing>& then);
-  void expire(Expiry expiry, const Then<Nothing>& then);
+  Task<> change(const Instructions& instructions, Source source);
+  Task<> expire(Expiry expiry);
 
  private:
   using Rows = etcd_records::Rows;
   using Writes = etcd_records::Writes;
 
-  // Goes on with a result, unless it is an error or the shard has moved since the call began.
-  template <class T>
-  Then<T> step(const Then<Nothing>& then, std::function<void(T)> next);
+  void require_same_epoch() const;
+  Task<Rows> read_all(Coordinator::Range range);
+  Task<> read_fence();
+  std::vector<Coordinator::Range> ranges_for(Reconciliation how,
+                                             const EtcdProgress& progress) const;
+  Writes writes_for(Corrections& corrections, const Rows& rows) const;
+  Task<> commit(Writes writes, const Instructions& instructions, Source source, Change last);
+  Task<> write_fenced(Writes writes);
 
-  void read_all(std::vector<Coordinator::Range> ranges, Rows rows, const Then<Rows>& then);
-  void read_changes(Reconciliation how, const EtcdProgress& progress, const Then<Nothing>& then);
-  void correct(Reconciliation how, const Rows& rows, const Then<Nothing>& then);
-  void commit(Writes writes, const Instructions& instructions, Source source, Change last,
-              const Then<Nothing>& then);
-  void write_next(const std::shared_ptr<Writes>& writes, const Then<Nothing>& then);
   const EtcdSettings& etcd() const { return node_.settings().etcd; }
 
   Actor& self_;

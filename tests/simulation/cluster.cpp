@@ -203,7 +203,7 @@ void Cluster::start(std::size_t node) {
 
 void Cluster::crash(std::size_t node, Death death) {
   auto& life = *state_->current.at(node);
-  const auto error = life.actors.node().fatal_error.get();
+  const auto error = life.actors.node().health.fatal_error();
   if (machine(node).mistake == Mistake::none && error) throw Failure{*error};
   if (machine(node).mistake == Mistake::host_gap && !error)
     throw Failure{ErrorCode::bad_config, "a node with another host_gap went on running"};
@@ -339,7 +339,8 @@ void Cluster::execute(const TextCommand& command,
                       const std::function<void(std::optional<TextReply>)>& then,
                       std::optional<std::size_t> node) {
   const auto asked = node ? *node : state_->world.dice.below(node_count);
-  const auto send_typed = [&](const Command& typed, const Then<std::string>& done) {
+  const auto send_typed = [&](const Command& typed,
+                              const std::function<void(Result<std::string>)>& done) {
     send(typed, asked, [done, then](const auto& reply) { reply ? done(*reply) : then({}); });
   };
   run_text_command(command, send_typed, [name = command.name, asked, then](const TextReply& reply) {
