@@ -152,7 +152,8 @@ TEST_F(Housekeeping, FeedHostPageAndIconActorsLiveOnlyWhileTheyHaveWork) {
   subscribe();
   run_for(10min);
   for (const auto& kind : rows("actors")) {
-    const std::set<std::string> workers{"feed", "host", "page", "icon", "image_lookup", "icon_search"};
+    const std::set<std::string> workers{"feed", "host",         "page",
+                                        "icon", "image_lookup", "icon_search"};
     if (!workers.contains(kind["kind"])) continue;
     EXPECT_EQ(kind["count"], 0) << kind;
     EXPECT_GT(kind["messages"], 0) << kind;

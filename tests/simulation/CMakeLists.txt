@@ -12,6 +12,10 @@ add_executable(simulation_tests simulation_test.cpp)
 target_link_libraries(simulation_tests PRIVATE simulation GTest::gmock GTest::gtest_main)
 add_test(NAME simulation COMMAND simulation_tests --gtest_brief=1)
 
+add_executable(waits_tests waits_test.cpp)
+target_link_libraries(waits_tests PRIVATE simulation GTest::gmock GTest::gtest_main)
+add_test(NAME waits COMMAND waits_tests --gtest_brief=1)
+
 # Each uses every core.
 add_test(NAME storms COMMAND simulate storm 1 40)
 add_test(NAME months COMMAND simulate month 1 6)

@@ -141,7 +141,9 @@ void Disasters::etcd_is_emptied() {
 void Disasters::configuration_is_mistyped() {
   const auto node = nodes_[0];
   const auto mistake = dice_.percent(75) ? Mistake::etcd_prefix : Mistake::host_gap;
-  const auto length = 4 * cluster_.lease() + (mistake == Mistake::host_gap ? 0ms : long_absence());
+  // A cluster actor that is ended at a wait starts its deliberation again.
+  const auto to_refuse = (world_.scenario.ended_at == nullptr ? 4 : 12) * cluster_.lease();
+  const auto length = to_refuse + (mistake == Mistake::host_gap ? 0ms : long_absence());
   note("crash", node, length);
   take_down(node, 1s, [=, this] { cluster_.machine(node).mistake = mistake; });
   wait(length);

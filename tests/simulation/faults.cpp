@@ -101,6 +101,12 @@ bool Faults::may_strike(std::size_t node) const {
          !troubled_.contains(node) && troubled_.size() < 2;
 }
 
+bool Faults::crash_next(std::size_t node) {
+  if (!may_strike(node)) return false;
+  world_.after(0ms, [this, node] { crash(node, 1s, DiskFate::kept); });
+  return true;
+}
+
 Duration Faults::some_length() {
   constexpr std::array longest_in_tenths{3, 15, 30, 90};
   return world_.dice.between(10ms, cluster_.lease() * world_.dice.one_of(longest_in_tenths) / 10);

@@ -22,6 +22,8 @@ class Faults {
   // Lets the cluster recover, and then calls `disaster`. No fault comes until that says that it has
   // ended.
   void make_way_for(const std::function<void(Action ended)>& disaster);
+  // Kills the node's process as soon as no actor has mail, if it may be struck now.
+  bool crash_next(std::size_t node);
   // Logs a fault that begins now.
   void note(const char* kind, std::size_t node, Duration length);
   // How long until every shard is sure to have two copies again.

@@ -15,6 +15,7 @@
 #include "tests/simulation/readiness_log.hpp"
 #include "tests/simulation/subscriber.hpp"
 #include "tests/simulation/token_holders.hpp"
+#include "tests/simulation/wait_faults.hpp"
 
 namespace serene::simulation {
 namespace {
@@ -129,6 +130,8 @@ void play(World& world, EventLog event_log) {
   Disasters disasters{world, cluster, faults, consumer};
   Operator on_call{world, cluster, publishers.hosts()};
   TokenHolders token_holders{world, cluster};
+  std::optional<WaitFaults> wait_faults;
+  if (scenario.ended_at != nullptr) wait_faults.emplace(world, cluster, faults, *scenario.ended_at);
 
   world.now_and_then(scenario.length / 20, [&] { cluster.inspect(bearer_token); });
   world.after(1s, [&] { cluster.fetch_directories(); });

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/time.hpp"
 #include "tests/audit/audit.hpp"
+#include "tests/support/waits.hpp"
 
 // The real actors as three nodes in one thread, in virtual time, among publishers and faults that
 // a seed decides. docs/guarantees.md says what is and is not simulated.
@@ -28,6 +30,9 @@ struct Scenario {
   Duration between_reads{};
   std::uint64_t budget_growth = 5;  // the percentage that the operator adds to the log at a reload
   Duration consumer_absence{};
+  // If it is set, actors are ended at the waits that it lacks, and those are added to it.
+  std::set<Wait>* ended_at = nullptr;
+  bool writes_losses_off = false;  // only then
 };
 
 // Long enough for every wait that is promised.

@@ -1,0 +1,61 @@
+#include "tests/support/waits.hpp"
+
+#include "tests/actors/fixture.hpp"
+
+namespace serene {
+namespace {
+
+class Waits : public NodeTest {
+ protected:
+  // Requests that overlap at one feed, and a second address of it.
+  void use_a_feed(const std::string& url, const std::string& alias) {
+    web.serve_in_turn(url, {rss(item("1")), rss(item("2")), rss(item("3")), rss(item("4"))});
+    web.serve(alias, redirect(301, url + "/moved"));
+    web.serve(alias + "/too", redirect(301, url + "/moved"));
+    web.serve(url + "/moved", rss());
+    std::vector<Pending> pending;
+    const auto send = [&](const std::string& command, Duration then) {
+      pending.push_back(begin({command, {{"url", url}}}));
+      run_for(then);
+    };
+    send("subscribe", 0s);
+    send("preview", 1min);
+    send("refresh", 3s);
+    send("preview", 0s);
+    send("unsubscribe", 0s);
+    send("subscribe", 0s);
+    for (const auto& each : pending) await(each);  // which fails if no answer comes
+    std::ignore = check(url);
+    subscribe(alias);
+    subscribe(alias + "/too");
+    for (const auto& each : {url, alias, alias + "/too"}) about(each, "unsubscribe");
+  }
+
+  std::size_t feed_actors() {
+    std::size_t count = 0;
+    node().actor_stats().for_each(Kind::feed, [&](const auto& /*actor*/) { ++count; });
+    return count;
+  }
+};
+
+TEST_F(Waits, AnActorOfASingleNodeMayEndAtAnyOfThem) {
+  parser.delay = 10s;
+  std::set<Wait> ended_at;
+  bool ended_one = true;
+  const WaitWatcher watcher{[&](Actor& /*actor*/, const Wait& wait) {
+    if (ended_one || wait.kind == Kind::supervisor) return false;
+    return ended_one = ended_at.insert(wait).second;
+  }};
+  for (int round = 0; std::exchange(ended_one, false); ++round) {
+    const auto name = std::to_string(round);
+    use_a_feed("https://site" + name + ".test/feed", "https://alias" + name + ".test/feed");
+    run_for(20min);
+    // The registry lets a feed's actor go only when it has answered every request.
+    ASSERT_EQ(feed_actors(), 0U) << "round " << round;
+  }
+  const auto left_out = waits_left_out(ended_at);
+  for (const auto& part : waits_of_one_node) EXPECT_THAT(left_out, Not(Contains(HasSubstr(part))));
+}
+
+}  // namespace
+}  // namespace serene
