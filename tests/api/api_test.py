@@ -3,7 +3,6 @@ import json
 import os
 import re
 import select
-import signal
 import subprocess
 import unittest
 from pathlib import Path
@@ -153,7 +152,7 @@ class Cluster(ApiTest):
         self.assertEqual(len(self.get("/v1/tokens")["tokens"]), 1)
         self.call("DELETE", "/v1/tokens", name="support")
         self.assertEqual(self.post("/v1/drain", {"name": "c"})["shards"], 0)
-        os.kill(self.bot.pids["c"], signal.SIGKILL)
+        self.bot.cluster.node("c").kill()
         self.assertIn("node c", self.get("/v1/stats")["warnings"][0])
         self.assertEqual([node["up"] for node in self.get("/v1/nodes")["nodes"]].count(False), 1)
 
@@ -218,8 +217,8 @@ class OneNode(ApiTest):
         self.start()
         for connection in self.fill_the_waiting_room():
             self.addCleanup(connection.close)
-        self.bot.process.terminate()
-        self.assertEqual(self.bot.process.wait(45), 0)
+        self.bot.node.child.terminate()
+        self.assertEqual(self.bot.node.child.wait(45), 0)
 
     def test_a_backup_of_a_live_node_restores_feeds_events_and_offsets(self):
         self.start()
@@ -229,11 +228,9 @@ class OneNode(ApiTest):
         feed = self.get("/v1/feed", url=self.feed)
         self.post("/v1/backup", {"dir": str(self.bot.folder / "copy")})
         self.call("DELETE", "/v1/feeds", url=self.feed)
-        self.bot.process.terminate()
-        self.bot.process.wait()
+        self.bot.node.stop()
 
-        config = self.bot.config
-        config.write_text(config.read_text().replace("data = 'a'", "data = 'copy/a'"))
+        self.bot.node.data = self.bot.folder / "copy/a"
         self.bot.start()
         self.assertEqual(self.get("/v1/feed", url=self.feed), feed)
         self.assertEqual(self.get("/v1/events", consumer="app")["events"], events[1:])
@@ -250,7 +247,7 @@ class OneNode(ApiTest):
         self.assertLessEqual(needed, set(re.findall(r"^\w+", metrics, re.MULTILINE)))
 
     def test_a_node_at_its_disk_budget_is_alive_but_not_ready(self):
-        self.start(settings="[events]\ndisk_budget = '100B'")
+        self.start(events={"disk_budget": "100B"})
         self.get("/readyz")
         self.post("/v1/feeds", {"url": self.feed})
         self.get("/readyz", expect=503)

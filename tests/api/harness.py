@@ -15,6 +15,9 @@ from pathlib import Path
 from urllib.parse import urlencode
 from xml.sax.saxutils import escape
 
+from support.cluster import Cluster
+from support.loopback import Loopback
+
 ROOT = Path(__file__).resolve().parents[2]
 SERENEBOT = os.environ["SERENEBOT"]
 MARKUP = '<img src=x onerror="window.hacked=1"><b>bold</b>'
@@ -109,46 +112,26 @@ def site():
 class Bot(contextlib.ExitStack):
     """One node, or a cluster with its etcd. Requests go to the first node."""
 
-    def __init__(self, names="a", settings="", public=False):
+    def __init__(self, names="a", **sections):
         super().__init__()
-        self.names = names
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
-        self.config = self.folder / "cluster.conf"
-        ports = iter(free_ports(2 + 2 * len(names)))
-        text = f"{settings}\n[fetch]\nhost_gap = '0s'\nallow_networks = ['127.0.0.0/8']\n"
+        self.cluster = Cluster(self.folder, self.enter_context(contextlib.closing(Loopback())),
+                               names, host_gap="0s", allow_networks=["127.0.0.0/8"])
+        self.callback(self.cluster.close)
+        self.cluster.sections.update(sections)
         if len(names) > 1:
-            text += f"[cluster]\netcd = ['http://127.0.0.1:{next(ports)}']\n"
-        self.urls = {}
-        for name in reversed(names):
-            self.port = next(ports)
-            self.urls[name] = f"http://127.0.0.1:{self.port}"
-            text += (f"[[node]]\nname = '{name}'\naddress = '127.0.0.1:{next(ports)}'\n"
-                     f"api = '127.0.0.1:{self.port}'\negress = '127.0.0.1'\ndata = '{name}'\n")
-        if public:
-            address = f"127.0.0.1:{next(ports)}"
-            text += f"public = '{address}'\n"
-            self.public_url = f"http://{address}"
-        self.config.write_text(text)
-        self.url = self.urls[names[0]]
-        subprocess.run([SERENEBOT, "--config", self.config, "init"], check=True,
-                       stdout=subprocess.DEVNULL)
-        self.token_file = self.folder / "secrets/api.token"
-        self.token = self.token_file.read_text().strip()
+            self.cluster.add_etcd()
+        self.node = self.cluster.nodes[0]
+        self.url = f"http://{self.node.api}"
 
     def start(self):
-        command = [SERENEBOT, "--config", self.config, "--json"]
-        if len(self.names) > 1:
-            self.process = self.enter_context(running(*command, "up", stdout=subprocess.PIPE))
-            nodes = json.loads(self.process.stdout.readline())["nodes"]
-            self.pids = {node["name"]: node["pid"] for node in nodes}
-        else:
-            self.process = self.enter_context(running(*command, "node", self.names))
-            eventually(lambda: self.request("GET", "/healthz").status == 200)
+        self.cluster.start()
+        self.token = (self.cluster.secrets / "api.token").read_text().strip()
         return self
 
     def send(self, method, path, body=None, headers=None, **query):
         """Gives the connection, on which the response is yet to be read."""
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
+        connection = http.client.HTTPConnection(self.node.api, timeout=120)
         if headers is None:
             headers = {"Authorization": f"Bearer {self.token}"}
         connection.request(method, f"{path}?{urlencode(query)}",

@@ -70,7 +70,7 @@ class OneNode(PageTest):
     @classmethod
     def setUpClass(cls):
         cls.feed = origin + "/feed.xml"
-        cls.bot = cls.enterClassContext(Bot(public=True)).start()
+        cls.bot = cls.enterClassContext(Bot()).start()
         cls.bot.request("POST", "/v1/feeds", {"url": cls.feed})
 
     def host(self):
@@ -215,7 +215,7 @@ class OneNode(PageTest):
     def test_the_public_page_fits_a_phone(self):
         browser.resize(360, 740)
         for language in "en", "es", "ja":
-            browser.open(f"{self.bot.public_url}/bot?lang={language}")
+            browser.open(f"http://{self.bot.node.public}/bot?lang={language}")
             self.assertEqual(browser.evaluate(CUT_OFF), [], language)
             link = "document.querySelector('a[href$=blocking]').getBoundingClientRect()"
             self.assertLess(browser.evaluate(link + ".bottom"), 740, language)
@@ -248,8 +248,7 @@ class Lists(PageTest):
         self.import_feeds(f"{origin}/{path}.xml" for path in paths)
         eventually(lambda: all(feed["last_poll_at"] or feed["status"] != "active"
                                for feed in self.bot.request("GET", "/v1/feeds").body["feeds"]))
-        self.bot.process.terminate()
-        self.bot.process.wait()
+        self.bot.node.stop()
         self.sign_in(self.bot.start())
         browser.wait_for("4 feeds are failing")
         browser.click("See which and why")
@@ -359,7 +358,7 @@ class NodesThatFail(PageTest):
         self.sign_in(bot, "#" + first)
         browser.wait_for("3 of 3 nodes ready")
         browser.wait_for("Recent polls")
-        with frozen(bot.pids["a"]):
+        with frozen(bot.node.child.pid):
             browser.enter("subject", second)
             self.assertNotIn(first, browser.wait_for("Loading…"))
             browser.click("Overview")
@@ -367,7 +366,7 @@ class NodesThatFail(PageTest):
             self.assertNotRegex(text, "nodes ready|Ready|Open node a")
             browser.click("Open node b")
             browser.wait_for("Sign in")
-            self.assertTrue(browser.evaluate("location.href").startswith(bot.urls["b"]))
+            self.assertEqual(browser.evaluate("location.host"), bot.cluster.node("b").api)
             browser.enter("token", bot.token)
             browser.wait_for("Node a does not answer")
             browser.wait_for("2 of 3 nodes ready")
@@ -378,8 +377,7 @@ class NodesThatFail(PageTest):
         bot = self.enterContext(Bot()).start()
         self.sign_in(bot)
         browser.wait_for("Ready")
-        bot.process.kill()
-        bot.process.wait()
+        bot.node.kill()
         text = browser.wait_for("The node cannot be reached. The cluster's figures are stale")
         self.assertNotRegex(text, "TypeError|[Rr]eady")
         bot.start()

@@ -2,6 +2,7 @@
 import argparse
 import resource
 
+from against import against
 from costs import changed, cluster, delivery, mature, parsing, unchanged
 from handshakes import cores, https
 from load import copies, crowd, failover, retention, slow
@@ -10,8 +11,8 @@ from scale import million, million_cluster, ten_million
 from standby import standby
 
 USUAL = [unchanged, mature, changed, delivery, parsing, cores, slow]
-FURTHER = [cluster, https, crowd, retention, copies, failover, standby, million, million_cluster,
-           ten_million]
+FURTHER = [cluster, https, crowd, retention, copies, failover, standby, against, million,
+           million_cluster, ten_million]
 MEASURES = {measure.__name__: measure for measure in USUAL + FURTHER}
 
 
@@ -34,7 +35,7 @@ def main():
     parser.add_argument("measures", nargs="*",
                         help=f"by default {names_of(USUAL)}; on request {names_of(FURTHER)}")
     parser.add_argument("--against", metavar="PROGRAM",
-                        help="another serenebot, such as a release, for standby to measure too")
+                        help="another serenebot, such as a release, for standby and against")
     millions = parser.add_argument_group("for the measures of millions of feeds")
     millions.add_argument("--feeds", type=int)
     millions.add_argument("--entries", type=int, default=2, help="in each feed")

@@ -6,10 +6,12 @@ import subprocess
 import time
 from pathlib import Path
 
-from publishers import free_port, wait_for
+from publishers import wait_for
+from support.cluster import Cluster
+from support.loopback import Loopback
 
 BUILD = Path(os.environ.get("SERENE_BUILD") or Path(__file__).resolve().parents[2] / "build")
-SERENEBOT = BUILD / "serenebot"
+SERENEBOT = os.environ.setdefault("SERENEBOT", str(BUILD / "serenebot"))
 
 
 def with_children(process):
@@ -44,56 +46,41 @@ def folder_bytes(folder):
 
 
 class Bot:
-    def __init__(self, folder, nodes=1, interval="12h", fetch="", events='disk_budget = "1000GB"',
-                 gap="0s", program=SERENEBOT):
-        self.program = program
+    def __init__(self, folder, nodes=1, interval="12h", events=None, gap="0s", program=SERENEBOT,
+                 **fetch):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True)
-        self.names = "abc"[:nodes]
-        self.nodes = {}
-        self.api_ports = [free_port() for _ in self.names]
-        self.etcd = self._shell = None
-        cluster = f'[cluster]\netcd = ["{self._start_etcd()}"]\n' if nodes > 1 else ""
-        (self.folder / "cluster.conf").write_text(
-            f'{cluster}[fetch]\nhost_gap = "{gap}"\nmin_interval = "{interval}"\n'
-            f'max_interval = "{interval}"\nallow_networks = ["127.0.0.0/8"]\n{fetch}\n'
-            f"[events]\n{events}\n" + "".join(
-                f'[[node]]\nname = "{name}"\naddress = "127.0.0.1:{free_port()}"\n'
-                f'api = "127.0.0.1:{self.api_ports[index]}"\n'
-                f'egress = "127.0.0.{2 + index}"\ndata = "data/{name}"\n'
-                for index, name in enumerate(self.names)))
-        self.run("init")
-        for name in self.names:
-            self.start(name)
-        self.wait_until_serving()
+        self.cluster = Cluster(self.folder, Loopback(), "abc"[:nodes], program, host_gap=gap,
+                               min_interval=interval, max_interval=interval,
+                               allow_networks=["127.0.0.0/8"], **fetch)
+        self.cluster.sections["events"] = events or {"disk_budget": "1000GB"}
+        for node in self.cluster.nodes:
+            node.data = self.folder / "data" / node.name
+        if nodes > 1:
+            self.cluster.add_etcd()
+        self._shell = None
+        self.cluster.start()
 
-    def _start_etcd(self):
-        self.etcd_url, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
-        self.etcd = subprocess.Popen(
-            ["etcd", "--data-dir", self.folder / "etcd", "--listen-client-urls", self.etcd_url,
-             "--advertise-client-urls", self.etcd_url, "--listen-peer-urls", peer],
-            stderr=subprocess.DEVNULL)
-        return self.etcd_url
+    @property
+    def nodes(self):
+        """The processes that are running, by name."""
+        return {node.name: node.child for node in self.cluster.nodes if node.running()}
 
     def _command(self, *words):
-        return [self.program, "--config", self.folder / "cluster.conf", "--json", *words]
+        return [self.cluster.program, "--config", self.cluster.config, "--json", *words]
 
     def run(self, *words):
         return subprocess.run(self._command(*words), capture_output=True, check=True).stdout
 
     def start(self, name):
-        with (self.folder / f"{name}.log").open("a") as log:
-            self.nodes[name] = subprocess.Popen(self._command("node", name), stderr=log)
+        self.cluster.node(name).start()
 
     def kill(self, name):
-        process = self.nodes.pop(name)
-        process.kill()
-        process.wait()
+        self.cluster.node(name).kill()
 
     def restart(self, name):
         """A clean stop leaves no write-ahead log."""
-        self.nodes[name].terminate()
-        self.nodes[name].wait()
+        self.cluster.node(name).stop()
         self.start(name)
         self.wait_until_serving()
 
@@ -101,7 +88,7 @@ class Bot:
         """Reads and acknowledges every event over HTTP, in usual pages, and counts them. Given the
         arguments, it passes each to `take`, and waits for more until `ended` is set."""
         token = (self.folder / "secrets/api.token").read_text().strip()
-        api = http.client.HTTPConnection("127.0.0.1", self.api_ports[0])
+        api = http.client.HTTPConnection(self.cluster.nodes[0].api)
 
         def call(method, path, body=None):
             api.request(method, path, body and json.dumps(body),
@@ -141,7 +128,7 @@ class Bot:
         return {row["name"]: row for row in map(json.loads, self.run("nodes").splitlines())}
 
     def log_lines_with(self, word):
-        return sum((self.folder / f"{name}.log").read_text().count(word) for name in self.names)
+        return sum(node.log().count(word) for node in self.cluster.nodes)
 
     def wait_until_idle(self, polls, pause=0.5):
         def idle():
@@ -164,7 +151,8 @@ class Bot:
         return time.monotonic() - start
 
     def cpu(self):
-        return sum(map(cpu_seconds, [*self.nodes.values(), *filter(None, [self.etcd])]))
+        etcd = [each.child for each in self.cluster.etcd.members] if self.cluster.etcd else []
+        return sum(map(cpu_seconds, [*self.nodes.values(), *etcd]))
 
     def cpu_by_thread(self):
         tasks = Path(f"/proc/{self.nodes['a'].pid}/task").iterdir()
@@ -177,6 +165,8 @@ class Bot:
         return sum(proc_field(node.pid, "io", "write_bytes") for node in self.nodes.values())
 
     def stop(self):
-        for process in filter(None, [self._shell, *self.nodes.values(), self.etcd]):
-            process.kill()
-            process.wait()
+        if self._shell:
+            self._shell.kill()
+            self._shell.wait()
+        self.cluster.close()
+        self.cluster.loopback.close()

@@ -13,7 +13,7 @@ def https(rig):
         urls = list(site.urls(300, 300, tls=True))
         bare = baseline("fetch", rig.list_of(urls), site.ca_bundle)
         time.sleep(0.5)
-        bot = rig.start(Bot, interval=rig.interval(5), fetch=f'ca_file = "{site.ca_bundle}"')
+        bot = rig.start(Bot, interval=rig.interval(5), ca_file=str(site.ca_bundle))
         compare(f"New HTTPS connection, {name}, {site.key_exchange()}",
                 Rounds(bot, site, urls).median(), bare)
         bot.stop()
@@ -27,7 +27,7 @@ def cores(rig):
     for count in 1, 2:
         os.sched_setaffinity(0, sorted(every)[:count])
         site = rig.start(Site, entries=2, certified_hosts=500, resumption=False)
-        bot = rig.start(Bot, interval="1s", fetch=f'ca_file = "{site.ca_bundle}"')
+        bot = rig.start(Bot, interval="1s", ca_file=str(site.ca_bundle))
         bot.add(site.urls(500, 500, tls=True))
         wait_for(lambda: site.polls() >= 750, 600)
         start, polls, threads = time.monotonic(), site.polls(), bot.cpu_by_thread()

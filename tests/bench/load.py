@@ -10,15 +10,16 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from bots import BUILD, Bot, folder_bytes
+from bots import BUILD, SERENEBOT, Bot, folder_bytes
 from publishers import Site, SlowSite, host_address, wait_for
 from rig import report
 
 
-def slow(rig):
+def hold_requests(rig, program=SERENEBOT):
+    """Gives the bot, the site, the times of 100 `stats`, and the requests held at each."""
     site = SlowSite()
     rig.callback(site.stop)
-    bot = rig.start(Bot)
+    bot = rig.start(Bot, program=program)
     bot.add(f"http://{host_address(feed % 5500)}:{site.port}/feed{feed}" for feed in range(44000))
     wait_for(lambda: site.held.value >= 4000, 120)
     waits, held = [], []
@@ -28,6 +29,11 @@ def slow(rig):
         waits.append(time.monotonic() - start)
         held.append(site.held.value)
         time.sleep(0.05)
+    return bot, site, waits, held
+
+
+def slow(rig):
+    bot, site, waits, held = hold_requests(rig)
     report("Requests held by 2 s hosts", f"{site.most_held.value} at most, "
            f"{statistics.median(held):.0f} typically, in {bot.peak_megabytes():.0f} MB")
     report("  `stats` in the shell meanwhile", f"median {statistics.median(waits) * 1000:.0f} ms, "
@@ -54,7 +60,7 @@ def crowd(rig):
 def retention(rig):
     site = rig.start(Site)
     editions = [site.write(newest) for newest in range(40, 640, 20)]
-    bot = rig.start(Bot, interval="4s", events='retention = "8s"')
+    bot = rig.start(Bot, interval="4s", events={"retention": "8s"})
     bot.add(site.urls(1000, 1000))
     sizes = []
     for edition in editions:

@@ -1,4 +1,4 @@
-"""One or more nodes of the executable that $SERENEBOT names, and its commands."""
+"""How tests and benchmarks start nodes: of the executable that $SERENEBOT names, by default."""
 import contextlib
 import copy
 import dataclasses
@@ -26,8 +26,8 @@ class Answer:
     stderr: str
 
 
-def serenebot(*words):
-    done = subprocess.run([os.environ["SERENEBOT"], "--json", *words], text=True,
+def serenebot(*words, program=None):
+    done = subprocess.run([program or os.environ["SERENEBOT"], "--json", *words], text=True,
                           stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE)
     return Answer(done.returncode, list(map(json.loads, done.stdout.splitlines())), done.stderr)
 
@@ -53,7 +53,7 @@ class Node(Process):
         self.address, self.api, self.public = (loopback.endpoint() for _ in range(3))
         self.overrides = {}  # by section and key
         self.relays = {}  # by the endpoint that each leads to
-        super().__init__([os.environ["SERENEBOT"], "--config", self.config, "node", name],
+        super().__init__([cluster.program, "--config", self.config, "node", name],
                          folder / f"{name}.log")
 
     def start(self):
@@ -96,7 +96,8 @@ class Node(Process):
 class Cluster:
     """With one name and no call of `add_etcd`, a single node."""
 
-    def __init__(self, folder, loopback, names, **fetch):
+    def __init__(self, folder, loopback, names, program=None, **fetch):
+        self.program = program or os.environ["SERENEBOT"]
         self.folder = folder
         self.loopback = loopback
         self.config = folder / "cluster.conf"
@@ -172,7 +173,7 @@ class Cluster:
         return self.wait_until_settled(nodes)
 
     def attempt(self, *words):
-        return serenebot("--config", self.config, *words)
+        return serenebot("--config", self.config, *words, program=self.program)
 
     def run(self, *words):
         """The rows of a command that must succeed."""
