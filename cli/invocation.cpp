@@ -7,10 +7,10 @@
 #include <deque>
 #include <filesystem>
 
-#include "base/files.hpp"
-#include "base/suggestion.hpp"
 #include "cli/help.hpp"
-#include "formats/charset.hpp"
+#include "formats/text/charset.hpp"
+#include "util/files.hpp"
+#include "util/suggestion.hpp"
 
 namespace serene {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <spdlog/pattern_formatter.h>
 
-#include "formats/scan.hpp"
+#include "formats/text/scan.hpp"
 
 namespace serene {
 namespace {

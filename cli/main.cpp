@@ -1,5 +1,5 @@
 #include "cli/program.hpp"
-#include "parsers/worker.hpp"
+#include "sandbox/worker.hpp"
 
 // jemalloc reads this. Blocks of a megabyte or more go back to the system when they are freed, or
 // each arena would keep its own, and readers would take several times their budget.

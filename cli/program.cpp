@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "cli/control/control.hpp"
+#include "cli/client/client.hpp"
 #include "cli/help.hpp"
 #include "cli/logging.hpp"
 #include "cli/standalone/standalone.hpp"

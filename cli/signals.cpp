@@ -6,7 +6,7 @@
 #include <ctime>
 #include <thread>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/time.hpp"
+#include "util/time.hpp"
 
 namespace serene {
 

@@ -1,1 +1,1 @@
-serene_library(messages formats nlohmann_json::nlohmann_json)
+serene_library(messages config formats nlohmann_json::nlohmann_json)

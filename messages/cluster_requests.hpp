@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
-#include "base/instruction.hpp"
-#include "base/lineage.hpp"
-#include "base/shard.hpp"
+#include "model/instruction.hpp"
+#include "model/lineage.hpp"
+#include "model/shard.hpp"
 #include "net/etcd/coordinator.hpp"
+#include "util/error.hpp"
 
 // The messages that only a cluster needs, in the manner of requests.hpp.
 namespace serene {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/codec.hpp"
+#include "util/codec.hpp"
 
 namespace serene {
 

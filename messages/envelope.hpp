@@ -5,8 +5,8 @@
 #include <tuple>
 #include <type_traits>
 
-#include "base/codec.hpp"
 #include "messages/interfaces.hpp"
+#include "util/codec.hpp"
 
 namespace serene {
 

@@ -1,6 +1,6 @@
 #include "messages/json.hpp"
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 

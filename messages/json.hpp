@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
-#include "base/codec.hpp"
 #include "messages/commands/views.hpp"
+#include "util/codec.hpp"
 
 // Turns views into the JSON that outside programs depend on. Only the command line and the HTTP API
 // do this: nodes exchange the views themselves.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/handles.hpp"
+#include "util/handles.hpp"
 
 namespace serene {
 

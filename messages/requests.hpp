@@ -8,18 +8,18 @@
 #include <string>
 #include <vector>
 
-#include "base/entry.hpp"
-#include "base/evidence.hpp"
-#include "base/host_controls.hpp"
-#include "base/http.hpp"
-#include "base/instruction.hpp"
-#include "base/job.hpp"
-#include "base/private_name.hpp"
-#include "base/purposes.hpp"
-#include "base/subscription.hpp"
-#include "base/url.hpp"
 #include "messages/command.hpp"
 #include "messages/commands/websub.hpp"
+#include "model/entry.hpp"
+#include "model/evidence.hpp"
+#include "model/host_controls.hpp"
+#include "model/instruction.hpp"
+#include "model/job.hpp"
+#include "model/private_name.hpp"
+#include "model/purposes.hpp"
+#include "model/subscription.hpp"
+#include "util/http.hpp"
+#include "util/url.hpp"
 
 // What actors say to each other within a node. Each message names its Answer, which comes as a
 // Result, or void if none comes. Those with SERENE_FIELDS also travel between nodes.

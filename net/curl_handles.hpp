@@ -5,7 +5,7 @@
 #include <new>
 #include <string>
 
-#include "base/handles.hpp"
+#include "util/handles.hpp"
 
 namespace serene {
 

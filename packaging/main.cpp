@@ -1,7 +1,7 @@
 #include <iostream>
 
-#include "base/files.hpp"
 #include "packaging/reference.hpp"
+#include "util/files.hpp"
 #include "web/api/openapi.hpp"
 
 int main(int count, char** words) {

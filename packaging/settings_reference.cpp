@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "base/config/table.hpp"
+#include "config/table.hpp"
 #include "packaging/reference.hpp"
 
 namespace serene {

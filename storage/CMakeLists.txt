@@ -1,1 +1,1 @@
-serene_library(storage base RocksDB::RocksDB PkgConfig::zstd)
+serene_library(storage model RocksDB::RocksDB PkgConfig::zstd)

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "base/codec.hpp"
-#include "base/event.hpp"
-#include "base/job.hpp"
+#include "model/event.hpp"
+#include "model/job.hpp"
 #include "storage/keys.hpp"
+#include "util/codec.hpp"
 
 namespace serene {
 

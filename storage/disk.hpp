@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.hpp"
-#include "base/shard.hpp"
+#include "model/shard.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 

@@ -1,8 +1,8 @@
 #include "storage/entry_rows.hpp"
 
-#include "base/codec.hpp"
-#include "base/event.hpp"
+#include "model/event.hpp"
 #include "storage/keys.hpp"
+#include "util/codec.hpp"
 
 namespace serene::entry_rows {
 namespace {

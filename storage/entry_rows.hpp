@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/entry.hpp"
+#include "model/entry.hpp"
 #include "storage/disk.hpp"
 
 // An entry is on disk once. While its event is retained, its row only refers to that event; the

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <queue>
 
-#include "base/private_name.hpp"
+#include "model/private_name.hpp"
 
 namespace serene::event_log {
 namespace {

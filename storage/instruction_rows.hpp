@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/instruction.hpp"
+#include "model/instruction.hpp"
 #include "storage/store.hpp"
 
 // Instructions as a shard holds them. What is in force lies in the tables that polling reads, with

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/job.hpp"
-#include "base/shard.hpp"
+#include "model/job.hpp"
+#include "model/shard.hpp"
 
 // The key layout: a shard's byte, a table's letter, then the name within the table. Numbers are
 // big-endian so that keys sort by them, and a NUL ends each part that another follows.

@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
-#include "base/event.hpp"
-#include "base/evidence.hpp"
-#include "base/http.hpp"
-#include "base/posting_history.hpp"
-#include "base/purposes.hpp"
-#include "base/redirect_chain.hpp"
-#include "base/shard.hpp"
-#include "base/subscription.hpp"
+#include "model/event.hpp"
+#include "model/evidence.hpp"
+#include "model/posting_history.hpp"
+#include "model/purposes.hpp"
+#include "model/redirect_chain.hpp"
+#include "model/shard.hpp"
+#include "model/subscription.hpp"
+#include "util/error.hpp"
+#include "util/http.hpp"
 
 // What is stored. keys.hpp says where, and codec.hpp how.
 namespace serene {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/codec.hpp"
 #include "storage/keys.hpp"
 #include "storage/shard_head.hpp"
+#include "util/codec.hpp"
 
 namespace serene::replication_log {
 namespace {

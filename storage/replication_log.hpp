@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/lineage.hpp"
+#include "model/lineage.hpp"
 #include "storage/disk.hpp"
 
 // In a cluster, every copy of a shard logs which keys its recent writes changed. The values are not

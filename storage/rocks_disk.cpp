@@ -14,11 +14,11 @@
 #include <thread>
 #include <utility>
 
-#include "base/text.hpp"
 #include "storage/mounts.hpp"
 #include "storage/rocks_families.hpp"
 #include "storage/rocks_recovery.hpp"
 #include "storage/rocks_tuning.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

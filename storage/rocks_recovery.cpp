@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
-#include "base/codec.hpp"
-#include "base/files.hpp"
-#include "base/text.hpp"
 #include "storage/keys.hpp"
 #include "storage/rocks_tuning.hpp"
+#include "util/codec.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

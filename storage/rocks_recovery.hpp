@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "base/fields.hpp"
-#include "base/handles.hpp"
+#include "util/fields.hpp"
+#include "util/handles.hpp"
 
 // A crash may tear the end of RocksDB's write-ahead log, which costs only unsynced writes. RocksDB
 // would treat a log that is damaged, cut short or missing in the same way, and drop what it cannot

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <limits>
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

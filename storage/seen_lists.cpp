@@ -2,7 +2,7 @@
 
 #include <zstd.h>
 
-#include "base/handles.hpp"
+#include "util/handles.hpp"
 
 namespace serene::seen_lists {
 namespace {

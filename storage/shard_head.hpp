@@ -3,8 +3,8 @@
 #include <map>
 #include <optional>
 
-#include "base/shard.hpp"
-#include "base/statuses.hpp"
+#include "model/shard.hpp"
+#include "model/statuses.hpp"
 
 // What a shard stores about itself.
 namespace serene {

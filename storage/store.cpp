@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "base/invariant.hpp"
-#include "base/probe.hpp"
 #include "storage/entry_rows.hpp"
 #include "storage/replication_log.hpp"
+#include "util/invariant.hpp"
+#include "util/probe.hpp"
 
 namespace serene {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-#include "base/lineage.hpp"
+#include "model/lineage.hpp"
 #include "storage/change.hpp"
 #include "storage/disk.hpp"
 #include "storage/records.hpp"

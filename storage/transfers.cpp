@@ -1,5 +1,5 @@
 #include "storage/transfers.hpp"
-#include "base/probe.hpp"
+#include "util/probe.hpp"
 
 namespace serene {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "actors/cluster/time_held.hpp"
-#include "base/probe.hpp"
-#include "base/text.hpp"
+#include "util/probe.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "actors/cluster/cluster_state.hpp"
+#include "actors/jobs/shard_clock.hpp"
 #include "actors/runtime/etcd.hpp"
-#include "actors/scheduler/shard_clock.hpp"
-#include "base/probe.hpp"
-#include "base/text.hpp"
+#include "util/probe.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

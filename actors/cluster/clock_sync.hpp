@@ -4,7 +4,7 @@
 #include <string>
 
 #include "actors/runtime/actor.hpp"
-#include "base/log_throttle.hpp"
+#include "util/log_throttle.hpp"
 
 namespace serene {
 

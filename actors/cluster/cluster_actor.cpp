@@ -12,7 +12,7 @@
 #include "actors/cluster/spare_copies.hpp"
 #include "actors/cluster/spawn.hpp"
 #include "actors/runtime/etcd.hpp"
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/codec.hpp"
+#include "util/codec.hpp"
 
 namespace serene {
 namespace {

@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/runtime/etcd.hpp"
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -4,7 +4,7 @@
 #include "actors/cluster/spawn.hpp"
 #include "actors/runtime/etcd.hpp"
 #include "actors/runtime/lock.hpp"
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/config/changes.hpp"
-#include "base/text.hpp"
+#include "config/changes.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/settings.hpp"
 #include "messages/cluster_requests.hpp"
+#include "model/settings.hpp"
 
 namespace serene {
 

@@ -1,5 +1,5 @@
 #include "actors/cluster/other_copies.hpp"
-#include "base/probe.hpp"
+#include "util/probe.hpp"
 
 #include <spdlog/spdlog.h>
 

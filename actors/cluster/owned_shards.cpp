@@ -6,10 +6,10 @@
 
 #include "actors/cluster/time_held.hpp"
 #include "actors/feed/gone_feeds.hpp"
-#include "actors/scheduler/shard_clock.hpp"
-#include "base/invariant.hpp"
-#include "base/probe.hpp"
-#include "base/text.hpp"
+#include "actors/jobs/shard_clock.hpp"
+#include "util/invariant.hpp"
+#include "util/probe.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 

@@ -2,7 +2,7 @@
 
 #include "actors/cluster/clock_sync.hpp"
 #include "actors/cluster/spawn.hpp"
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

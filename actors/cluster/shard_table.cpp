@@ -1,5 +1,5 @@
 #include "actors/cluster/shard_table.hpp"
-#include "base/probe.hpp"
+#include "util/probe.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/host/outcome.hpp"
-#include "parsers/documents.hpp"
+#include "sandbox/documents.hpp"
 
 namespace serene {
 

@@ -3,8 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/feed/stored_feed.hpp"
-#include "base/text.hpp"
 #include "storage/seen_lists.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "actors/page/image_lookups.hpp"
-#include "parsers/documents.hpp"
+#include "actors/images/image_lookups.hpp"
+#include "sandbox/documents.hpp"
 #include "storage/store.hpp"
 
 namespace serene {

@@ -14,8 +14,8 @@
 #include "actors/host/redirects.hpp"
 #include "actors/runtime/parsing.hpp"
 #include "actors/runtime/single_flight.hpp"
-#include "base/text.hpp"
-#include "formats/http_headers.hpp"
+#include "formats/http/headers.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

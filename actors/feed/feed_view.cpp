@@ -2,11 +2,11 @@
 
 #include "actors/feed/private_view.hpp"
 #include "actors/feed/pushes.hpp"
-#include "actors/feed/schedule.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/feed/warnings.hpp"
 #include "actors/host/host_name.hpp"
-#include "base/private_name.hpp"
+#include "model/private_name.hpp"
+#include "polling/schedule.hpp"
 
 namespace serene {
 

@@ -2,7 +2,7 @@
 
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
-#include "base/probe.hpp"
+#include "util/probe.hpp"
 
 namespace serene {
 

@@ -2,14 +2,14 @@
 
 #include "actors/feed/feed_view.hpp"
 #include "actors/feed/pushes.hpp"
-#include "actors/feed/schedule.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
-#include "actors/icon/icon_rules.hpp"
-#include "base/private_name.hpp"
-#include "formats/http_headers.hpp"
-#include "formats/validators.hpp"
-#include "formats/websub_links.hpp"
+#include "actors/images/icon_rules.hpp"
+#include "formats/feed/websub_links.hpp"
+#include "formats/http/headers.hpp"
+#include "formats/http/validators.hpp"
+#include "model/private_name.hpp"
+#include "polling/schedule.hpp"
 
 namespace serene {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "actors/host/outcome.hpp"
-#include "base/settings.hpp"
-#include "parsers/documents.hpp"
+#include "model/settings.hpp"
+#include "sandbox/documents.hpp"
 #include "storage/store.hpp"
 
 // From the outcome of a feed's fetch to the one write that records it.

@@ -6,9 +6,9 @@
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/runtime/parsing.hpp"
-#include "base/text.hpp"
 #include "storage/entry_rows.hpp"
 #include "storage/seen_lists.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "actors/feed/private_fetch.hpp"
-#include "actors/icon/icon_rules.hpp"
-#include "base/bytes.hpp"
-#include "formats/date.hpp"
-#include "formats/scan.hpp"
+#include "actors/images/icon_rules.hpp"
+#include "formats/text/date.hpp"
+#include "formats/text/scan.hpp"
+#include "util/bytes.hpp"
 
 namespace serene {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/settings.hpp"
 #include "messages/commands/feeds.hpp"
+#include "model/settings.hpp"
 
 namespace serene {
 

@@ -1,7 +1,7 @@
 #include "actors/feed/pushes.hpp"
 
 #include "actors/feed/stored_feed.hpp"
-#include "actors/hub/leases.hpp"
+#include "actors/websub/hub_leases.hpp"
 
 #include <algorithm>
 

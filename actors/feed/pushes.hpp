@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/feed/schedule.hpp"
+#include "polling/schedule.hpp"
 #include "storage/store.hpp"
 
 // What WebSub changes in a feed's record (R17). A push is only a hint that brings a poll forward.

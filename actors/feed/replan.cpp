@@ -1,8 +1,8 @@
 #include "actors/feed/replan.hpp"
 
 #include "actors/feed/pushes.hpp"
-#include "actors/feed/schedule.hpp"
 #include "actors/feed/stored_feed.hpp"
+#include "polling/schedule.hpp"
 
 namespace serene {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/settings.hpp"
-#include "base/url.hpp"
+#include "model/settings.hpp"
 #include "storage/store.hpp"
+#include "util/url.hpp"
 
 namespace serene {
 

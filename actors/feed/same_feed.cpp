@@ -3,8 +3,8 @@
 #include "actors/feed/feed_view.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
-#include "base/private_name.hpp"
 #include "messages/commands/addresses.hpp"
+#include "model/private_name.hpp"
 
 namespace serene {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/runtime/actor.hpp"
-#include "base/redirect_chain.hpp"
+#include "model/redirect_chain.hpp"
 
 namespace serene {
 

@@ -1,12 +1,12 @@
 #include "actors/feed/stored_feed.hpp"
 
-#include "actors/feed/schedule.hpp"
 #include "actors/host/host_name.hpp"
-#include "actors/hub/leases.hpp"
-#include "actors/icon/icon_rules.hpp"
-#include "base/invariant.hpp"
+#include "actors/images/icon_rules.hpp"
+#include "actors/websub/hub_leases.hpp"
+#include "polling/schedule.hpp"
 #include "storage/entry_rows.hpp"
 #include "storage/seen_lists.hpp"
+#include "util/invariant.hpp"
 
 namespace serene {
 namespace {

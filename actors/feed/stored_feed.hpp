@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "base/url.hpp"
-#include "formats/identity.hpp"
+#include "formats/identity/identity.hpp"
 #include "storage/store.hpp"
+#include "util/url.hpp"
 
 // A subscribed feed's rows in the store.
 namespace serene {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/host_controls.hpp"
-#include "base/settings.hpp"
+#include "model/host_controls.hpp"
+#include "model/settings.hpp"
 #include "storage/store.hpp"
 
 // Operators' pauses and gaps as the store holds them.

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
-#include "formats/date.hpp"
-#include "formats/scan.hpp"
+#include "formats/text/date.hpp"
+#include "formats/text/scan.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/http.hpp"
-#include "base/url.hpp"
+#include "util/http.hpp"
+#include "util/url.hpp"
 
 namespace serene {
 

@@ -9,7 +9,7 @@
 #include "actors/host/http_request.hpp"
 #include "actors/host/pacer.hpp"
 #include "actors/host/spawn.hpp"
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

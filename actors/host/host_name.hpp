@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/settings.hpp"
-#include "base/shard.hpp"
-#include "base/url.hpp"
+#include "model/settings.hpp"
+#include "model/shard.hpp"
+#include "util/url.hpp"
 
 namespace serene {
 

@@ -1,6 +1,6 @@
 #include "actors/host/http_request.hpp"
 
-#include "formats/page_scanner.hpp"
+#include "formats/html/page_scanner.hpp"
 
 namespace serene {
 

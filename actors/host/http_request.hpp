@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/settings.hpp"
 #include "messages/requests.hpp"
+#include "model/settings.hpp"
 #include "net/fetch/transport.hpp"
 
 namespace serene {

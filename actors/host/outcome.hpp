@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "base/redirect_chain.hpp"
 #include "messages/requests.hpp"
+#include "model/redirect_chain.hpp"
 
 namespace serene {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "formats/http_headers.hpp"
+#include "formats/http/headers.hpp"
 
 namespace serene {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "actors/host/cookie_jar.hpp"
 #include "actors/host/host_name.hpp"
-#include "base/text.hpp"
-#include "formats/http_headers.hpp"
-#include "formats/validators.hpp"
+#include "formats/http/headers.hpp"
+#include "formats/http/validators.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -5,7 +5,7 @@
 #include "actors/subscriptions/etcd_records.hpp"
 #include "net/etcd/etcd.hpp"
 #include "net/fetch/curl_transport.hpp"
-#include "parsers/pool.hpp"
+#include "sandbox/pool.hpp"
 #include "storage/memory_disk.hpp"
 #include "storage/rocks_disk.hpp"
 

@@ -5,12 +5,12 @@
 #include "actors/node/live.hpp"
 #include "actors/node/noted_address.hpp"
 #include "actors/node/tls_system.hpp"
-#include "base/text.hpp"
 #include "net/etcd/etcd.hpp"
 #include "net/fetch/address_guard.hpp"
 #include "net/fetch/curl_transport.hpp"
-#include "parsers/pool.hpp"
+#include "sandbox/pool.hpp"
 #include "storage/rocks_disk.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

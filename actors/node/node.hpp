@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "base/http.hpp"
-#include "base/settings.hpp"
 #include "messages/requests.hpp"
+#include "model/settings.hpp"
+#include "util/http.hpp"
 
 // What the rest of the program sees of the actors. No CAF type crosses this header.
 namespace serene {

@@ -1,8 +1,8 @@
 #include "actors/node/node_actors.hpp"
 
 #include "actors/host/controls.hpp"
+#include "actors/jobs/shard_clock.hpp"
 #include "actors/node/spawn.hpp"
-#include "actors/scheduler/shard_clock.hpp"
 #include "storage/migrations.hpp"
 
 namespace serene {

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "base/config/values.hpp"
-#include "base/files.hpp"
+#include "config/values.hpp"
+#include "util/files.hpp"
 
 namespace serene {
 

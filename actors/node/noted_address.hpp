@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "base/handles.hpp"
-#include "base/settings.hpp"
+#include "model/settings.hpp"
+#include "util/handles.hpp"
 
 // A node that was given no `address` takes any free port, and notes it in its data folder for the
 // commands. So the nodes of different folders never want the same port.

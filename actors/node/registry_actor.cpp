@@ -4,11 +4,10 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/remote_fetches.hpp"
 #include "actors/host/spawn.hpp"
-#include "actors/hub/spawn.hpp"
-#include "actors/icon/spawn.hpp"
+#include "actors/images/spawn.hpp"
 #include "actors/node/spawn.hpp"
-#include "actors/page/spawn.hpp"
-#include "base/probe.hpp"
+#include "actors/websub/spawn.hpp"
+#include "util/probe.hpp"
 
 namespace serene {
 namespace {

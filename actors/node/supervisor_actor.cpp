@@ -3,14 +3,14 @@
 #include <set>
 
 #include "actors/cluster/spawn.hpp"
-#include "actors/control/spawn.hpp"
+#include "actors/commands/spawn.hpp"
+#include "actors/jobs/spawn.hpp"
 #include "actors/node/spawn.hpp"
 #include "actors/replication/spawn.hpp"
 #include "actors/robots/spawn.hpp"
-#include "actors/scheduler/spawn.hpp"
 #include "actors/signer/spawn.hpp"
 #include "actors/subscriptions/spawn.hpp"
-#include "base/probe.hpp"
+#include "util/probe.hpp"
 
 namespace serene {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <ctime>
 
-#include "actors/scheduler/shard_clock.hpp"
-#include "base/files.hpp"
+#include "actors/jobs/shard_clock.hpp"
+#include "util/files.hpp"
 
 namespace serene {
 namespace {

@@ -13,7 +13,7 @@
 #include <thread>
 
 #include "actors/node/tls_links.hpp"
-#include "base/config/values.hpp"
+#include "config/values.hpp"
 #include "net/tls/listener.hpp"
 
 namespace serene {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 
-#include "base/settings.hpp"
 #include "messages/interfaces.hpp"
+#include "model/settings.hpp"
 #include "net/signing/secrets.hpp"
 
 namespace serene {

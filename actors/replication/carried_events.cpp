@@ -2,10 +2,10 @@
 
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
-#include "base/private_name.hpp"
-#include "base/probe.hpp"
+#include "model/private_name.hpp"
 #include "storage/entry_rows.hpp"
 #include "storage/event_log.hpp"
+#include "util/probe.hpp"
 
 namespace serene {
 namespace {

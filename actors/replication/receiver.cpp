@@ -1,5 +1,5 @@
 #include "actors/replication/receiver.hpp"
-#include "base/probe.hpp"
+#include "util/probe.hpp"
 
 namespace serene {
 

@@ -4,9 +4,9 @@
 
 #include "actors/replication/sender.hpp"
 #include "actors/replication/spawn.hpp"
-#include "base/log_throttle.hpp"
-#include "base/probe.hpp"
-#include "base/text.hpp"
+#include "util/log_throttle.hpp"
+#include "util/probe.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -1,5 +1,5 @@
 #include "actors/replication/sender.hpp"
-#include "base/probe.hpp"
+#include "util/probe.hpp"
 
 #include <algorithm>
 

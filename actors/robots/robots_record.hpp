@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "actors/host/outcome.hpp"
-#include "formats/robots.hpp"
+#include "formats/http/robots.hpp"
 
 namespace serene {
 

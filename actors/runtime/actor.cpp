@@ -1,7 +1,7 @@
 #include "actors/runtime/actor.hpp"
 
 #include <spdlog/spdlog.h>
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/enum_names.hpp"
+#include "util/enum_names.hpp"
 
 namespace serene {
 

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "base/time.hpp"
+#include "util/time.hpp"
 
 namespace serene {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 

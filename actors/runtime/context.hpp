@@ -16,9 +16,9 @@
 #include "actors/runtime/request_log.hpp"
 #include "actors/runtime/services.hpp"
 #include "actors/runtime/signal.hpp"
-#include "base/histogram.hpp"
-#include "base/instruction.hpp"
+#include "model/instruction.hpp"
 #include "storage/store.hpp"
+#include "util/histogram.hpp"
 
 namespace serene {
 

@@ -3,12 +3,12 @@
 #include <functional>
 #include <optional>
 
-#include "base/settings.hpp"
 #include "messages/interfaces.hpp"
+#include "model/settings.hpp"
 #include "net/etcd/coordinator.hpp"
 #include "net/fetch/transport.hpp"
 #include "net/signing/key_ring.hpp"
-#include "parsers/parser.hpp"
+#include "sandbox/parser.hpp"
 #include "storage/disk.hpp"
 
 namespace serene {

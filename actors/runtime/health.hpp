@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 

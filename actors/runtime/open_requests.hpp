@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "base/invariant.hpp"
+#include "util/invariant.hpp"
 
 namespace serene {
 

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <string>
 
-#include "base/shard.hpp"
-#include "base/time.hpp"
+#include "model/shard.hpp"
+#include "util/time.hpp"
 
 namespace serene {
 

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <spdlog/spdlog.h>
 
-#include "base/text.hpp"
 #include "messages/json.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 

@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <mutex>
 
-#include "base/error.hpp"
-#include "base/handles.hpp"
-#include "base/log_throttle.hpp"
+#include "util/error.hpp"
+#include "util/handles.hpp"
+#include "util/log_throttle.hpp"
 
 namespace serene {
 

@@ -1,8 +1,8 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/signer/spawn.hpp"
-#include "base/text.hpp"
 #include "net/signing/web_bot_auth.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -10,9 +10,9 @@
 #include "actors/host/host_name.hpp"
 #include "actors/subscriptions/packed_prior.hpp"
 #include "actors/subscriptions/reconcile.hpp"
-#include "base/probe.hpp"
-#include "base/text.hpp"
 #include "storage/instruction_rows.hpp"
+#include "util/probe.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

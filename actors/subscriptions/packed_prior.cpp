@@ -2,10 +2,10 @@
 
 #include <zstd.h>
 
-#include "base/codec.hpp"
-#include "base/handles.hpp"
-#include "base/private_name.hpp"
+#include "model/private_name.hpp"
 #include "net/signing/sealing.hpp"
+#include "util/codec.hpp"
+#include "util/handles.hpp"
 
 namespace serene {
 namespace {

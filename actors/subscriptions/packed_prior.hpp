@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/subscription.hpp"
+#include "model/subscription.hpp"
 
 // What an import knew of a feed, in the form in which it travels with the subscription: compressed,
 // since etcd has little room, and sealed for a private feed, whose GUIDs may hold its key.

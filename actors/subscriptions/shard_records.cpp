@@ -5,8 +5,8 @@
 #include "actors/host/host_name.hpp"
 #include "actors/runtime/etcd.hpp"
 #include "actors/subscriptions/apply.hpp"
-#include "base/probe.hpp"
 #include "storage/instruction_rows.hpp"
+#include "util/probe.hpp"
 
 namespace serene {
 namespace {

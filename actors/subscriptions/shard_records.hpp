@@ -4,7 +4,7 @@
 #include "actors/subscriptions/apply.hpp"
 #include "actors/subscriptions/expiry.hpp"
 #include "actors/subscriptions/reconcile.hpp"
-#include "base/log_throttle.hpp"
+#include "util/log_throttle.hpp"
 
 namespace serene {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "base/text.hpp"
-#include "formats/date.hpp"
+#include "formats/text/date.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -9,8 +9,8 @@
 #include <iostream>
 #include <limits>
 
-#include "base/text.hpp"
 #include "messages/json.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <clocale>
 
-#include "base/text.hpp"
 #include "cli/shell/words.hpp"
 #include "cli/signals.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -5,13 +5,13 @@
 
 #include <iostream>
 
-#include "base/text.hpp"
-#include "cli/control/control.hpp"
+#include "cli/client/client.hpp"
 #include "cli/help.hpp"
 #include "cli/shell/line_editor.hpp"
 #include "cli/shell/words.hpp"
 #include "cli/signals.hpp"
 #include "messages/commands/stats.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -8,9 +8,9 @@
 #include <set>
 #include <sstream>
 
-#include "base/text.hpp"
-#include "base/url.hpp"
 #include "cli/command_table.hpp"
+#include "util/text.hpp"
+#include "util/url.hpp"
 
 namespace serene {
 namespace {

@@ -12,7 +12,7 @@
 #include <fstream>
 #include <thread>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 namespace {

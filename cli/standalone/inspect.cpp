@@ -1,14 +1,14 @@
-#include "base/config/values.hpp"
-#include "base/files.hpp"
-#include "base/text.hpp"
-#include "cli/control/subscription_lists.hpp"
+#include "cli/client/subscription_lists.hpp"
 #include "cli/output/views.hpp"
 #include "cli/standalone/standalone.hpp"
-#include "formats/feed.hpp"
-#include "formats/page.hpp"
-#include "formats/robots.hpp"
-#include "formats/subscriptions.hpp"
-#include "parsers/worker.hpp"
+#include "config/values.hpp"
+#include "formats/feed/feed.hpp"
+#include "formats/html/page.hpp"
+#include "formats/http/robots.hpp"
+#include "formats/lists/subscriptions.hpp"
+#include "sandbox/worker.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -4,16 +4,16 @@
 #include <future>
 #include <list>
 
-#include "base/config/config.hpp"
-#include "base/url.hpp"
-#include "cli/control/events.hpp"
-#include "cli/control/subscription_lists.hpp"
+#include "cli/client/events.hpp"
+#include "cli/client/subscription_lists.hpp"
 #include "cli/signals.hpp"
 #include "cli/standalone/serving_node.hpp"
 #include "cli/standalone/settings.hpp"
 #include "cli/standalone/standalone.hpp"
+#include "config/config.hpp"
 #include "messages/commands/stats.hpp"
 #include "net/signing/secrets.hpp"
+#include "util/url.hpp"
 
 namespace serene {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include "base/config/values.hpp"
-#include "base/url.hpp"
+#include "config/values.hpp"
 #include "net/signing/secrets.hpp"
+#include "util/url.hpp"
 #include "web/public/public_site.hpp"
 
 namespace serene {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "actors/node/noted_address.hpp"
-#include "base/config/config.hpp"
-#include "base/config/given.hpp"
-#include "base/error.hpp"
+#include "config/config.hpp"
+#include "config/given.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/settings.hpp"
 #include "cli/invocation.hpp"
+#include "model/settings.hpp"
 
 // Which settings a command goes by. The environment overrides each of these.
 namespace serene {

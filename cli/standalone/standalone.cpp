@@ -2,19 +2,19 @@
 
 #include <spdlog/spdlog.h>
 
-#include "base/config/config.hpp"
-#include "base/config/values.hpp"
-#include "base/text.hpp"
-#include "base/url.hpp"
 #include "cli/output/views.hpp"
 #include "cli/shell/shell.hpp"
 #include "cli/signals.hpp"
 #include "cli/standalone/serving_node.hpp"
 #include "cli/standalone/settings.hpp"
+#include "config/config.hpp"
+#include "config/values.hpp"
 #include "messages/commands/events.hpp"
 #include "messages/commands/nodes.hpp"
 #include "net/signing/key_ring.hpp"
 #include "net/signing/secrets.hpp"
+#include "util/text.hpp"
+#include "util/url.hpp"
 
 namespace serene {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "actors/node/node.hpp"
-#include "base/settings.hpp"
 #include "cli/invocation.hpp"
 #include "cli/output/console.hpp"
+#include "model/settings.hpp"
 
 namespace serene {
 

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 namespace {

@@ -4,20 +4,20 @@
 #include <list>
 
 #include "actors/node/node.hpp"
-#include "base/config/config.hpp"
-#include "base/config/given.hpp"
-#include "base/config/values.hpp"
-#include "base/files.hpp"
-#include "base/text.hpp"
-#include "base/url.hpp"
 #include "cli/output/cells.hpp"
 #include "cli/output/views.hpp"
 #include "cli/signals.hpp"
 #include "cli/standalone/child.hpp"
 #include "cli/standalone/standalone.hpp"
 #include "cli/standalone/trial_config.hpp"
+#include "config/config.hpp"
+#include "config/given.hpp"
+#include "config/values.hpp"
 #include "messages/commands/nodes.hpp"
 #include "net/signing/secrets.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
+#include "util/url.hpp"
 
 namespace serene {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/url.hpp"
+#include "util/url.hpp"
 
 // What feeds ask of other shards, to find out whether they are the same as another.
 namespace serene {

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "formats/subscriptions.hpp"
+#include "formats/lists/subscriptions.hpp"
 #include "messages/commands/import_line.hpp"
 #include "messages/json.hpp"
 

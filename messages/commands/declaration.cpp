@@ -5,11 +5,11 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
-#include "base/bytes.hpp"
-#include "base/ip_address.hpp"
-#include "base/suggestion.hpp"
-#include "base/text.hpp"
-#include "formats/date.hpp"
+#include "formats/text/date.hpp"
+#include "util/bytes.hpp"
+#include "util/ip_address.hpp"
+#include "util/suggestion.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/subscription.hpp"
-#include "base/url.hpp"
 #include "messages/commands/views.hpp"
+#include "model/subscription.hpp"
+#include "util/url.hpp"
 
 // How a command is declared, once, for every place that offers it.
 namespace serene {

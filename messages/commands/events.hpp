@@ -2,10 +2,10 @@
 
 #include <variant>
 
-#include "base/codec.hpp"
-#include "base/event.hpp"
 #include "messages/commands/declaration.hpp"
 #include "messages/commands/feeds.hpp"
+#include "model/event.hpp"
+#include "util/codec.hpp"
 
 namespace serene {
 

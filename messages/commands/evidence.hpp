@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/evidence.hpp"
 #include "messages/commands/feeds.hpp"
+#include "model/evidence.hpp"
 
 namespace serene {
 

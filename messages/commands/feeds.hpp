@@ -1,9 +1,9 @@
 #pragma once
 
-#include "base/entry.hpp"
-#include "base/statuses.hpp"
-#include "base/subscription.hpp"
 #include "messages/commands/declaration.hpp"
+#include "model/entry.hpp"
+#include "model/statuses.hpp"
+#include "model/subscription.hpp"
 
 namespace serene {
 

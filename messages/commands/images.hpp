@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/statuses.hpp"
 #include "messages/commands/declaration.hpp"
+#include "model/statuses.hpp"
 
 namespace serene {
 

@@ -1,11 +1,11 @@
 #include "messages/commands/import_line.hpp"
 
-#include "base/suggestion.hpp"
-#include "base/text.hpp"
-#include "formats/date.hpp"
-#include "formats/limits.hpp"
-#include "formats/prose.hpp"
+#include "formats/feed/limits.hpp"
+#include "formats/text/cleanup.hpp"
+#include "formats/text/date.hpp"
 #include "messages/commands/table.hpp"
+#include "util/suggestion.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

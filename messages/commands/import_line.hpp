@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/subscriptions.hpp"
+#include "formats/lists/subscriptions.hpp"
 #include "messages/commands/feeds.hpp"
 
 namespace serene {

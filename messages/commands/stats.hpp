@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "base/histogram.hpp"
 #include "messages/commands/declaration.hpp"
+#include "util/histogram.hpp"
 
 namespace serene {
 

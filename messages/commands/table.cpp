@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
 #include "messages/commands/events.hpp"
 #include "messages/commands/evidence.hpp"
 #include "messages/commands/feeds.hpp"
@@ -12,6 +11,7 @@
 #include "messages/commands/stats.hpp"
 #include "messages/commands/tokens.hpp"
 #include "messages/json_schema.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

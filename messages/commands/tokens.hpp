@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/tokens.hpp"
 #include "messages/commands/events.hpp"
+#include "model/tokens.hpp"
 
 namespace serene {
 

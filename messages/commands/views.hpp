@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 // A view is a struct that outside programs see as JSON. Its name is that of its schema in the
 // OpenAPI file, and its SERENE_FIELDS are its members, so none of them may be renamed. A type that

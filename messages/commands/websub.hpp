@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/time.hpp"
 #include "messages/command.hpp"
+#include "util/time.hpp"
 
 // A hub's calls to a callback URL, on their way from the public listener to the feed's node. A
 // token is the end of that URL. Each answer says whether the call is accepted.

@@ -6,10 +6,10 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "base/bytes.hpp"
-#include "base/files.hpp"
-#include "base/text.hpp"
 #include "net/etcd/worker.hpp"
+#include "util/bytes.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

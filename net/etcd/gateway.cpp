@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.hpp"
-#include "base/settings.hpp"
+#include "model/settings.hpp"
 #include "net/curl_handles.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "base/error.hpp"
-#include "base/handles.hpp"
-#include "base/text.hpp"
+#include "util/error.hpp"
+#include "util/handles.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/ip_address.hpp"
+#include "util/ip_address.hpp"
 
 namespace serene {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/settings.hpp"
+#include "model/settings.hpp"
 #include "net/fetch/transport.hpp"
 
 namespace serene {

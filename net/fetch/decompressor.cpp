@@ -8,8 +8,8 @@
 
 #include <new>
 
-#include "base/bytes.hpp"
-#include "base/handles.hpp"
+#include "util/bytes.hpp"
+#include "util/handles.hpp"
 
 namespace serene {
 namespace {

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "base/time.hpp"
+#include "util/time.hpp"
 
 namespace serene {
 

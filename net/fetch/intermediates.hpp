@@ -4,8 +4,8 @@
 
 #include <mutex>
 
-#include "base/handles.hpp"
 #include "net/fetch/expiring_cache.hpp"
+#include "util/handles.hpp"
 
 namespace serene {
 

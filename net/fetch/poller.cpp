@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "base/handles.hpp"
-#include "base/time.hpp"
+#include "util/handles.hpp"
+#include "util/time.hpp"
 
 namespace serene {
 

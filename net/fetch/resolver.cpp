@@ -7,9 +7,9 @@
 #include <array>
 #include <memory>
 
-#include "base/bytes.hpp"
-#include "base/text.hpp"
 #include "net/fetch/routes.hpp"
+#include "util/bytes.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
-#include "base/ip_address.hpp"
 #include "net/fetch/expiring_cache.hpp"
 #include "net/fetch/poller.hpp"
+#include "util/error.hpp"
+#include "util/ip_address.hpp"
 
 namespace serene {
 

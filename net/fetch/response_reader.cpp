@@ -6,8 +6,8 @@
 #include <array>
 #include <charconv>
 
-#include "base/text.hpp"
-#include "formats/scan.hpp"
+#include "formats/text/scan.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "base/handles.hpp"
+#include "util/handles.hpp"
 
 namespace serene {
 namespace {

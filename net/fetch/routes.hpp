@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/ip_address.hpp"
 #include "net/fetch/expiring_cache.hpp"
+#include "util/ip_address.hpp"
 
 namespace serene {
 

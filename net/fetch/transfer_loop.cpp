@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.hpp"
 #include "net/fetch/route_choice.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -8,14 +8,14 @@
 #include <optional>
 #include <vector>
 
-#include "base/log_throttle.hpp"
-#include "base/settings.hpp"
+#include "model/settings.hpp"
 #include "net/fetch/address_guard.hpp"
 #include "net/fetch/byte_budget.hpp"
 #include "net/fetch/exchange.hpp"
 #include "net/fetch/poller.hpp"
 #include "net/fetch/resolver.hpp"
 #include "net/fetch/session_pool.hpp"
+#include "util/log_throttle.hpp"
 
 namespace serene {
 

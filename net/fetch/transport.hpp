@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.hpp"
-#include "base/http.hpp"
-#include "base/url.hpp"
+#include "util/error.hpp"
+#include "util/http.hpp"
+#include "util/url.hpp"
 
 namespace serene {
 

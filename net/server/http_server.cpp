@@ -9,11 +9,11 @@
 #include <charconv>
 #include <utility>
 
-#include "base/error.hpp"
-#include "base/handles.hpp"
-#include "base/ip_address.hpp"
-#include "base/text.hpp"
 #include "net/server/strangers.hpp"
+#include "util/error.hpp"
+#include "util/handles.hpp"
+#include "util/ip_address.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/http.hpp"
-#include "base/settings.hpp"
+#include "model/settings.hpp"
+#include "util/http.hpp"
 
 namespace serene {
 

@@ -4,8 +4,8 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
-#include "base/bytes.hpp"
-#include "base/error.hpp"
+#include "util/bytes.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 namespace {

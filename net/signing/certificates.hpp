@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/handles.hpp"
-#include "base/time.hpp"
+#include "util/handles.hpp"
+#include "util/time.hpp"
 
 // X.509 with ECDSA P-256 keys. These throw Failure if OpenSSL itself fails.
 namespace serene {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <iterator>
 
-#include "base/bytes.hpp"
 #include "net/signing/message_signature.hpp"
+#include "util/bytes.hpp"
 
 namespace serene {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
-#include "base/fields.hpp"
-#include "base/time.hpp"
+#include "util/error.hpp"
+#include "util/fields.hpp"
+#include "util/time.hpp"
 
 namespace serene {
 

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/bytes.hpp"
 #include "net/signing/key_ring.hpp"
 #include "net/signing/message_signature.hpp"
 #include "net/signing/secret_files.hpp"
+#include "util/bytes.hpp"
 
 namespace serene {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <sodium.h>
 
-#include "base/bytes.hpp"
-#include "base/error.hpp"
+#include "util/bytes.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 

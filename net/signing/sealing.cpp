@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <sodium.h>
 
-#include "base/bytes.hpp"
-#include "base/codec.hpp"
-#include "base/private_name.hpp"
+#include "model/private_name.hpp"
 #include "net/signing/secret_files.hpp"
+#include "util/bytes.hpp"
+#include "util/codec.hpp"
 
 namespace serene {
 namespace {

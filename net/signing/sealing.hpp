@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "base/error.hpp"
-#include "base/url.hpp"
+#include "util/error.hpp"
+#include "util/url.hpp"
 
 namespace serene {
 

@@ -8,7 +8,7 @@
 #include <array>
 #include <cstdio>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 namespace {

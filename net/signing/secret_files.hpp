@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/handles.hpp"
+#include "util/handles.hpp"
 
 // Files of the secrets folder. Every fault is a Failure (bad_config) that names the file.
 namespace serene {

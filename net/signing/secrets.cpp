@@ -4,13 +4,13 @@
 
 #include <utility>
 
-#include "base/bytes.hpp"
-#include "base/error.hpp"
-#include "base/text.hpp"
 #include "net/signing/certificates.hpp"
 #include "net/signing/key_ring.hpp"
 #include "net/signing/sealing.hpp"
 #include "net/signing/secret_files.hpp"
+#include "util/bytes.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

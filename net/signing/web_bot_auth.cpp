@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/bytes.hpp"
-#include "base/ip_address.hpp"
-#include "base/text.hpp"
+#include "util/bytes.hpp"
+#include "util/ip_address.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -4,11 +4,11 @@
 #include <string_view>
 #include <vector>
 
-#include "base/http.hpp"
-#include "base/settings.hpp"
-#include "base/url.hpp"
+#include "model/settings.hpp"
 #include "net/signing/key_ring.hpp"
 #include "net/signing/message_signature.hpp"
+#include "util/http.hpp"
+#include "util/url.hpp"
 
 namespace serene {
 

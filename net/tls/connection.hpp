@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/error.hpp"
-#include "base/handles.hpp"
-#include "base/settings.hpp"
+#include "model/settings.hpp"
 #include "net/signing/secrets.hpp"
+#include "util/error.hpp"
+#include "util/handles.hpp"
 
 namespace serene {
 

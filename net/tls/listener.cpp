@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

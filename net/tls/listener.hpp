@@ -4,9 +4,9 @@
 #include <list>
 #include <thread>
 
-#include "base/log_throttle.hpp"
 #include "net/fetch/poller.hpp"
 #include "net/tls/connection.hpp"
+#include "util/log_throttle.hpp"
 
 namespace serene {
 

@@ -1,4 +1,4 @@
-#include "formats/date.hpp"
+#include "formats/text/date.hpp"
 #include "tests/actors/fixture.hpp"
 
 // Servers that a browser copes with.

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "parsers/documents.hpp"
+#include "sandbox/documents.hpp"
 #include "tests/actors/fixture.hpp"
 
 // What a document can cost: its own request, and nothing more.

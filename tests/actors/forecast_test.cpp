@@ -1,11 +1,11 @@
-#include "actors/feed/forecast.hpp"
+#include "polling/forecast.hpp"
 
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "actors/feed/habit.hpp"
-#include "actors/feed/plan.hpp"
+#include "polling/pattern.hpp"
+#include "polling/plan.hpp"
 
 namespace serene {
 namespace {

@@ -1,5 +1,5 @@
-#include "actors/feed/schedule.hpp"
 #include "actors/runtime/actor_stats.hpp"
+#include "polling/schedule.hpp"
 #include "tests/actors/answers.hpp"
 #include "tests/actors/fixture.hpp"
 

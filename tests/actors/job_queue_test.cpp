@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "actors/scheduler/job_queue.hpp"
+#include "actors/jobs/job_queue.hpp"
 #include "storage/memory_disk.hpp"
 
 namespace serene {

@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-#include "base/codec.hpp"
+#include "util/codec.hpp"
 
 namespace serene {
 namespace {

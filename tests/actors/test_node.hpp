@@ -6,11 +6,11 @@
 #include <string>
 
 #include "actors/runtime/actor_stats.hpp"
-#include "base/settings.hpp"
 #include "messages/requests.hpp"
+#include "model/settings.hpp"
 #include "net/fetch/transport.hpp"
 #include "net/signing/key_ring.hpp"
-#include "parsers/parser.hpp"
+#include "sandbox/parser.hpp"
 #include "storage/disk.hpp"
 #include "tests/support/virtual_time.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "parsers/parser.hpp"
+#include "sandbox/parser.hpp"
 #include "tests/support/virtual_time.hpp"
 
 namespace serene {

@@ -1,6 +1,6 @@
 #include "messages/commands/websub.hpp"
 
-#include "formats/websub_links.hpp"
+#include "formats/feed/websub_links.hpp"
 #include "storage/records.hpp"
 #include "tests/actors/answers.hpp"
 #include "tests/actors/fixture.hpp"

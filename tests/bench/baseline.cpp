@@ -17,7 +17,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/feed.hpp"
+#include "formats/feed/feed.hpp"
 
 namespace {
 

@@ -4,9 +4,8 @@
 #include <set>
 #include <sstream>
 
-#include "base/files.hpp"
-#include "cli/control/subscription_lists.hpp"
-#include "cli/control/top.hpp"
+#include "cli/client/subscription_lists.hpp"
+#include "cli/client/top.hpp"
 #include "cli/help.hpp"
 #include "cli/invocation.hpp"
 #include "cli/output/answers.hpp"
@@ -17,6 +16,7 @@
 #include "messages/commands/events.hpp"
 #include "messages/commands/hosts.hpp"
 #include "messages/commands/stats.hpp"
+#include "util/files.hpp"
 
 namespace serene {
 namespace {

@@ -1,12 +1,12 @@
-#include "base/config/config.hpp"
+#include "config/config.hpp"
 
 #include <gmock/gmock.h>
 
-#include "base/config/changes.hpp"
-#include "base/config/table.hpp"
-#include "base/config/values.hpp"
-#include "base/error.hpp"
 #include "cli/standalone/trial_config.hpp"
+#include "config/changes.hpp"
+#include "config/table.hpp"
+#include "config/values.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 namespace {

@@ -1,8 +1,8 @@
 #include "actors/feed/gone_feeds.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
+#include "actors/jobs/shard_invariants.hpp"
 #include "actors/runtime/open_requests.hpp"
-#include "actors/scheduler/shard_invariants.hpp"
 #include "tests/storage/fixtures.hpp"
 
 namespace serene {

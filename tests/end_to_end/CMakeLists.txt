@@ -8,12 +8,13 @@ function(end_to_end name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" RUN_SERIAL ON)
 endfunction()
 
-end_to_end(single_node single_node_test bad_days_test nginx_test signatures_test
+end_to_end(single_node single_node_test machine_faults_test nginx_test signatures_test
            confinement_test)
 end_to_end(documents_and_delivery documents_test delivery_test feed_content_test consumers_test)
-end_to_end(websub_and_settings websub_test settings_test)
+end_to_end(websub websub_test)
+end_to_end(feed_settings settings_test)
 end_to_end(reader_service reader_test private_feeds_test private_content_test)
-end_to_end(on_call on_call_test)
+end_to_end(reloading reloading_test)
 end_to_end(cluster_faults faults_test)
 end_to_end(cluster_operations operations_test tls_test)
 end_to_end(cluster_data copies_test etcd_test)

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "base/promises.hpp"
+#include "model/promises.hpp"
 #include "tests/formats/samples.hpp"
 
 namespace serene {

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "base/bytes.hpp"
-#include "formats/content/pictures.hpp"
-#include "formats/content/sanitiser.hpp"
-#include "formats/page.hpp"
+#include "formats/html/page.hpp"
+#include "formats/html/pictures.hpp"
+#include "formats/html/sanitiser.hpp"
 #include "tests/formats/samples.hpp"
+#include "util/bytes.hpp"
 
 // What a browser shows of a publisher's entry, a reader shows too.
 namespace serene {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "formats/podcast.hpp"
+#include "formats/feed/podcast.hpp"
 #include "tests/formats/samples.hpp"
 
 namespace serene {

@@ -1,4 +1,4 @@
-#include "formats/date.hpp"
+#include "formats/text/date.hpp"
 #include "tests/formats/samples.hpp"
 
 namespace serene {

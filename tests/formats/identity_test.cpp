@@ -1,4 +1,4 @@
-#include "formats/identity.hpp"
+#include "formats/identity/identity.hpp"
 
 #include <fmt/core.h>
 

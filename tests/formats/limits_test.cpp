@@ -1,9 +1,9 @@
-#include "formats/limits.hpp"
+#include "formats/feed/limits.hpp"
 
 #include <gmock/gmock.h>
 
-#include "base/codec.hpp"
-#include "formats/identity.hpp"
+#include "formats/identity/identity.hpp"
+#include "util/codec.hpp"
 
 namespace serene {
 namespace {

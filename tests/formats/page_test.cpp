@@ -1,7 +1,7 @@
-#include "formats/page.hpp"
+#include "formats/html/page.hpp"
 
-#include "formats/image.hpp"
-#include "formats/page_scanner.hpp"
+#include "formats/html/page_scanner.hpp"
+#include "formats/http/image_type.hpp"
 #include "tests/formats/samples.hpp"
 
 namespace serene {

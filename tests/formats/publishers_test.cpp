@@ -5,7 +5,7 @@
 #include <map>
 #include <random>
 
-#include "formats/identity.hpp"
+#include "formats/identity/identity.hpp"
 
 // Publishers that post, edit, reorder, move and churn, with the truth known. Both errors of
 // identity are counted: a post announced twice, and one never announced.

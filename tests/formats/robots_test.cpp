@@ -1,4 +1,4 @@
-#include "formats/robots.hpp"
+#include "formats/http/robots.hpp"
 
 #include "tests/formats/samples.hpp"
 

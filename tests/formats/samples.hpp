@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "formats/feed.hpp"
+#include "formats/feed/feed.hpp"
 
 namespace serene {
 

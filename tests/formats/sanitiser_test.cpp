@@ -1,10 +1,10 @@
-#include "formats/content/sanitiser.hpp"
+#include "formats/html/sanitiser.hpp"
 
 #include <array>
 #include <random>
 
-#include "formats/content/html_tree.hpp"
-#include "formats/scan.hpp"
+#include "formats/html/html_tree.hpp"
+#include "formats/text/scan.hpp"
 #include "tests/formats/samples.hpp"
 
 namespace serene {

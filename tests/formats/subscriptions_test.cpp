@@ -1,4 +1,4 @@
-#include "formats/subscriptions.hpp"
+#include "formats/lists/subscriptions.hpp"
 
 #include "tests/formats/samples.hpp"
 

@@ -1,10 +1,10 @@
-#include "formats/content/text_runs.hpp"
+#include "formats/html/text_runs.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "formats/content/html_tree.hpp"
+#include "formats/html/html_tree.hpp"
 
 namespace serene {
 namespace {

@@ -2,7 +2,7 @@
 // numbers, `FEED NOW DATE...`, with the dates that the feed lists, and writes the time of the next
 // poll. Times are Unix seconds. An argument takes the place of `usual_interval`.
 
-#include "actors/feed/schedule.hpp"
+#include "polling/schedule.hpp"
 
 #include <algorithm>
 #include <iostream>

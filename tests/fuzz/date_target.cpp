@@ -1,7 +1,7 @@
-#include "base/codec.hpp"
-#include "formats/date.hpp"
+#include "formats/text/date.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "util/codec.hpp"
 
 namespace serene::fuzz {
 

@@ -1,8 +1,8 @@
 #include <set>
 
-#include "formats/identity.hpp"
-#include "formats/scan.hpp"
-#include "formats/subscriptions.hpp"
+#include "formats/identity/identity.hpp"
+#include "formats/lists/subscriptions.hpp"
+#include "formats/text/scan.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
 

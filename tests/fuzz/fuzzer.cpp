@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "formats/scan.hpp"
+#include "formats/text/scan.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace serene::fuzz {

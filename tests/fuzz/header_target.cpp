@@ -1,12 +1,12 @@
-#include "base/text.hpp"
-#include "base/url.hpp"
-#include "formats/charset.hpp"
-#include "formats/date.hpp"
-#include "formats/http_headers.hpp"
-#include "formats/scan.hpp"
-#include "formats/validators.hpp"
+#include "formats/http/headers.hpp"
+#include "formats/http/validators.hpp"
+#include "formats/text/charset.hpp"
+#include "formats/text/date.hpp"
+#include "formats/text/scan.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "util/text.hpp"
+#include "util/url.hpp"
 
 namespace serene::fuzz {
 namespace {

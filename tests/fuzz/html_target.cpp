@@ -1,8 +1,8 @@
-#include "formats/charset.hpp"
-#include "formats/content/sanitiser.hpp"
-#include "formats/image.hpp"
-#include "formats/page.hpp"
-#include "formats/page_scanner.hpp"
+#include "formats/html/page.hpp"
+#include "formats/html/page_scanner.hpp"
+#include "formats/html/sanitiser.hpp"
+#include "formats/http/image_type.hpp"
+#include "formats/text/charset.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
 

@@ -1,5 +1,5 @@
 #include "actors/robots/robots_record.hpp"
-#include "formats/identity.hpp"
+#include "formats/identity/identity.hpp"
 #include "messages/command.hpp"
 #include "messages/commands/feeds.hpp"
 #include "storage/store.hpp"

@@ -1,10 +1,10 @@
 #include <fnmatch.h>
 
-#include "base/codec.hpp"
-#include "formats/robots.hpp"
-#include "formats/scan.hpp"
+#include "formats/http/robots.hpp"
+#include "formats/text/scan.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "util/codec.hpp"
 
 namespace serene::fuzz {
 namespace {

@@ -4,9 +4,9 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-ACTORS = ("runtime host robots signer page icon hub feed subscriptions scheduler replication "
-          "cluster control node").split()
-ORDER = ["base", "formats", "parsers", "net", "storage", "messages",
+ACTORS = ("runtime host robots signer images websub feed subscriptions jobs replication cluster "
+          "commands node").split()
+ORDER = ["util", "model", "config", "formats", "sandbox", "net", "storage", "polling", "messages",
          *(f"actors/{folder}" for folder in ACTORS), "web", "cli"]
 
 

@@ -4,9 +4,9 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "base/bytes.hpp"
 #include "net/signing/certificates.hpp"
 #include "tests/net/transport_fixture.hpp"
+#include "util/bytes.hpp"
 
 namespace serene::loopback {
 namespace {

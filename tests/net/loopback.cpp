@@ -11,7 +11,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "base/ip_address.hpp"
+#include "util/ip_address.hpp"
 
 namespace serene::loopback {
 namespace {

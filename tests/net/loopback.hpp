@@ -14,8 +14,8 @@
 #include <thread>
 #include <vector>
 
-#include "base/error.hpp"
-#include "base/handles.hpp"
+#include "util/error.hpp"
+#include "util/handles.hpp"
 
 // Servers and other props for the tests of net/, all on loopback.
 namespace serene::loopback {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <sodium.h>
 
-#include "base/bytes.hpp"
 #include "net/signing/web_bot_auth.hpp"
+#include "util/bytes.hpp"
 
 namespace serene {
 namespace {

@@ -7,8 +7,7 @@
 
 #include "actors/cluster/cluster_state.hpp"
 #include "actors/node/node_actors.hpp"
-#include "base/bytes.hpp"
-#include "base/config/config.hpp"
+#include "config/config.hpp"
 #include "net/signing/sealing.hpp"
 #include "tests/simulation/connection.hpp"
 #include "tests/simulation/distant_etcd.hpp"
@@ -16,6 +15,7 @@
 #include "tests/simulation/insides.hpp"
 #include "tests/simulation/readiness_log.hpp"
 #include "tests/simulation/volatile_disk.hpp"
+#include "util/bytes.hpp"
 
 namespace serene::simulation {
 namespace {

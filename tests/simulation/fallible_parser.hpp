@@ -1,6 +1,6 @@
 #pragma once
 
-#include "parsers/parser.hpp"
+#include "sandbox/parser.hpp"
 #include "tests/simulation/world.hpp"
 
 namespace serene::simulation {

@@ -1,5 +1,5 @@
 #include "tests/simulation/faults.hpp"
-#include "base/probe.hpp"
+#include "util/probe.hpp"
 
 #include <spdlog/spdlog.h>
 

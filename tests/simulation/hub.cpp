@@ -1,8 +1,8 @@
 #include "tests/simulation/hub.hpp"
 
-#include "base/codec.hpp"
 #include "messages/commands/websub.hpp"
 #include "tests/audit/web.hpp"
+#include "util/codec.hpp"
 
 namespace serene::simulation {
 namespace {

@@ -4,10 +4,10 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "base/bytes.hpp"
 #include "net/signing/sealing.hpp"
 #include "net/signing/secret_files.hpp"
 #include "tests/simulation/volatile_disk.hpp"
+#include "util/bytes.hpp"
 
 namespace serene::simulation {
 namespace {

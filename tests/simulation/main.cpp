@@ -6,9 +6,9 @@
 #include <optional>
 #include <ranges>
 
-#include "base/probe.hpp"
 #include "tests/simulation/seeds.hpp"
 #include "tests/simulation/simulation.hpp"
+#include "util/probe.hpp"
 
 namespace serene::simulation {
 namespace {

@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <thread>
 
-#include "base/codec.hpp"
-#include "base/error.hpp"
+#include "util/codec.hpp"
+#include "util/error.hpp"
 
 namespace serene::simulation {
 namespace {

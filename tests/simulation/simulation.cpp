@@ -5,7 +5,6 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/runtime/environment.hpp"
-#include "base/invariant.hpp"
 #include "net/signing/web_bot_auth.hpp"
 #include "tests/simulation/consumer.hpp"
 #include "tests/simulation/disasters.hpp"
@@ -16,6 +15,7 @@
 #include "tests/simulation/subscriber.hpp"
 #include "tests/simulation/token_holders.hpp"
 #include "tests/simulation/wait_faults.hpp"
+#include "util/invariant.hpp"
 
 namespace serene::simulation {
 namespace {

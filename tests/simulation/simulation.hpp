@@ -5,9 +5,9 @@
 #include <set>
 #include <string>
 
-#include "base/time.hpp"
 #include "tests/audit/audit.hpp"
 #include "tests/support/waits.hpp"
+#include "util/time.hpp"
 
 // The real actors as three nodes in one thread, in virtual time, among publishers and faults that
 // a seed decides. docs/guarantees.md says what is and is not simulated.

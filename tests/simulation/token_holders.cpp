@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/bytes.hpp"
-#include "base/codec.hpp"
 #include "messages/commands/tokens.hpp"
+#include "util/bytes.hpp"
+#include "util/codec.hpp"
 
 namespace serene::simulation {
 

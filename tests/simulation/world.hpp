@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/settings.hpp"
 #include "messages/cluster_requests.hpp"
+#include "model/settings.hpp"
 #include "tests/audit/log.hpp"
 #include "tests/simulation/simulation.hpp"
 #include "tests/support/virtual_time.hpp"

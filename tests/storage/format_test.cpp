@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "actors/robots/robots_record.hpp"
-#include "base/instruction.hpp"
-#include "formats/identity.hpp"
+#include "formats/identity/identity.hpp"
+#include "model/instruction.hpp"
 #include "storage/event_log.hpp"
 #include "storage/memory_disk.hpp"
 #include "storage/migrations.hpp"

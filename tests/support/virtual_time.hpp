@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "base/time.hpp"
+#include "util/time.hpp"
 
 namespace caf {
 class actor_system;  // NOLINT(readability-identifier-naming): CAF's name

@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "actors/runtime/actor.hpp"
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 namespace {

@@ -3,10 +3,10 @@
 #include <sodium.h>
 #include <spdlog/spdlog.h>
 
-#include "base/bytes.hpp"
-#include "base/private_name.hpp"
-#include "base/text.hpp"
-#include "formats/scan.hpp"
+#include "formats/text/scan.hpp"
+#include "model/private_name.hpp"
+#include "util/bytes.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 

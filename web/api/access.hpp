@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/http.hpp"
 #include "messages/commands/table.hpp"
 #include "messages/commands/tokens.hpp"
+#include "util/http.hpp"
 
 namespace serene {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
 #include "messages/commands/bulk.hpp"
 #include "messages/commands/events.hpp"
 #include "messages/commands/images.hpp"
+#include "util/text.hpp"
 #include "web/api/metrics.hpp"
 #include "web/api/operations.hpp"
 #include "web/api/private_content.hpp"
@@ -14,7 +14,6 @@
 
 namespace serene {
 namespace {
-
 
 constexpr auto policy_header = "Content-Security-Policy";
 // Trusted Types make the browser refuse any attempt to turn a string into markup.

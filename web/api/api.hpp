@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "base/settings.hpp"
 #include "messages/commands/table.hpp"
+#include "model/settings.hpp"
 #include "net/server/http_server.hpp"
 #include "web/api/access.hpp"
 #include "web/api/long_poll.hpp"

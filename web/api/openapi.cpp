@@ -2,9 +2,9 @@
 
 #include <cctype>
 
-#include "base/text.hpp"
 #include "messages/commands/events.hpp"
 #include "messages/json_schema.hpp"
+#include "util/text.hpp"
 #include "web/api/operations.hpp"
 
 namespace serene {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/suggestion.hpp"
-#include "base/text.hpp"
+#include "util/suggestion.hpp"
+#include "util/text.hpp"
 #include "web/api/access.hpp"
 
 namespace serene {

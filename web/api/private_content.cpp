@@ -1,7 +1,7 @@
 #include "web/api/private_content.hpp"
 
-#include "base/private_name.hpp"
 #include "messages/commands/events.hpp"
+#include "model/private_name.hpp"
 
 namespace serene {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/http.hpp"
 #include "messages/commands/table.hpp"
+#include "util/http.hpp"
 
 namespace serene {
 

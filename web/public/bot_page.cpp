@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "base/purposes.hpp"
-#include "base/url.hpp"
+#include "model/purposes.hpp"
 #include "net/signing/web_bot_auth.hpp"
+#include "util/url.hpp"
 
 namespace serene {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/settings.hpp"
+#include "model/settings.hpp"
 #include "web/public/language.hpp"
 
 namespace serene {

@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "base/purposes.hpp"
+#include "model/purposes.hpp"
 
 namespace serene {
 

@@ -3,8 +3,8 @@
 #include <charconv>
 #include <sstream>
 
-#include "base/text.hpp"
 #include "net/signing/web_bot_auth.hpp"
+#include "util/text.hpp"
 #include "web/public/bot_page.hpp"
 #include "web/public/websub_callback.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "base/error.hpp"
 #include "messages/command.hpp"
 #include "net/server/http_server.hpp"
+#include "util/error.hpp"
 
 namespace serene {
 

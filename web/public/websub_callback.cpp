@@ -1,6 +1,6 @@
 #include "web/public/websub_callback.hpp"
 
-#include "formats/scan.hpp"
+#include "formats/text/scan.hpp"
 #include "messages/commands/websub.hpp"
 
 namespace serene {

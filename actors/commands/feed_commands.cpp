@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+
+#include "actors/commands/routing.hpp"
+#include "actors/commands/shown_feed.hpp"
+#include "actors/feed/stored_feed.hpp"
+#include "actors/host/host_name.hpp"
+#include "messages/commands/feeds.hpp"
+#include "messages/commands/hosts.hpp"
+#include "util/text.hpp"
+
+namespace serene {
+namespace {
+
+Task<ReplyTo<RefreshFeed>> serve_refresh(const Call<RefreshFeed>& call) {
+  const auto& url = call.request.url;
+  co_await call.ask(Refresh{url});
+  const auto feed = subscribed_feed(call.node(), url);
+  Reply<view::Feed> reply{{describe_feed(call.node(), url, feed)}};
+  if (feed.status == FeedStatus::backoff && feed.next_poll_at > call.self.now()) {
+    reply.warnings.emplace_back("the feed is in backoff, which a refresh does not shorten");
+  }
+  co_return reply;
+}
+
+Task<ReplyTo<PreviewFeed>> serve_preview(const Call<PreviewFeed>& call) {
+  if (is_private_name(call.request.url))
+    throw Failure{ErrorCode::usage, "a private feed has no preview"};
+  auto preview = co_await call.ask(Preview{call.request.url});
+  const auto& feed = preview.heading;
+  auto reply = call.reply_with({preview.from_store,
+                                std::move(preview.entries),
+                                feed.title,
+                                feed.site_url,
+                                feed.icon_url,
+                                {feed.details}});
+  if (preview.cut_short)
+    reply.warnings.emplace_back("the feed is large, so only its first entries are shown");
+  co_return reply;
+}
+
+ReplyTo<ExplainFeed> serve_feed(const Call<ExplainFeed>& call) {
+  const auto& node = call.node();
+  const auto& url = call.request.url;
+  const auto feed = subscribed_feed(node, url);
+  const auto job = job_for(feed, url);
+  view::ExplainedFeed explained{.feed = {describe_feed(node, url, feed)},
+                                .host = host_of(node.settings(), job ? job->host : url.host()),
+                                .waiting_for = node.blocked_reason().value_or("")};
+  for (const auto& poll : feed.recent) {
+    const auto* const success = poll.entries > 0 ? "changed" : "unchanged";
+    explained.recent_polls.push_back({poll.at, unless_zero(poll.status),
+                                      std::string{poll.error ? name_of(*poll.error) : success},
+                                      poll.entries});
+  }
+  return call.reply_with(std::move(explained));
+}
+
+std::string wait_at_host(const view::ExplainedFeed& explained, const view::Host& host, Time now) {
+  if (host.paused_until) return "its host, which is paused: " + host.pause_reason;
+  const bool due = explained.feed.next_poll_at.value_or(end_of_time) <= now;
+  if (!due || !explained.waiting_for.empty()) return explained.waiting_for;
+  return fmt::format("its turn at its host: {} queued, {} s apart", host.queued,
+                     std::chrono::duration<double>{host.spacing}.count());
+}
+
+// A feed whose time has passed waits for its host, which may be on another node.
+Task<ReplyTo<ExplainFeed>> route_feed(const Call<ExplainFeed>& call) {
+  auto feed =
+      (co_await ask_owners(call, call.request, {home_of(call.request.url)}, Unserved::wait)).row();
+  const auto hosts = co_await ask_owners(call, ExplainHost{url_of("http://" + feed.host)},
+                                         {shard_of(feed.host)}, Unserved::skip);
+  feed.waiting_for = hosts.parts.empty() ? "the node that owns its host, which is out of reach"
+                                         : wait_at_host(feed, hosts.row().host, call.self.now());
+  co_return call.reply_with(std::move(feed));
+}
+
+ReplyTo<ListEntries> serve_entries(const Call<ListEntries>& call) {
+  const auto& url = call.request.url;
+  subscribed_feed(call.node(), url);
+  const auto after = from_cursor(call.request.after);
+  const auto skip = after.empty() ? 0 : decode<std::size_t>(after);
+  auto listed = listed_entries(call.node().store, url, skip, page_size(call.request.limit),
+                               page_bytes_of_content);
+  Reply<Entry> page{std::move(listed.entries)};
+  if (listed.has_more) page.cursor = to_cursor(encode(skip + page.rows.size()));
+  return page;
+}
+
+}  // namespace
+
+CommandHandlers feed_commands() {
+  return {
+
+      handler<RefreshFeed>(to_url_owner<RefreshFeed>, serve_refresh),
+      handler<PreviewFeed>(to_url_owner<PreviewFeed>, serve_preview),
+
+      handler<ListEntries>(to_url_owner<ListEntries>, serve_entries),
+      handler<ExplainFeed>(route_feed, serve_feed),
+
+  };
+}
+
+}  // namespace serene

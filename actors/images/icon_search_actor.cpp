@@ -1,0 +1,91 @@
+#include "actors/host/host_name.hpp"
+#include "actors/host/redirects.hpp"
+#include "actors/images/icon_rules.hpp"
+#include "actors/images/spawn.hpp"
+
+namespace serene {
+namespace {
+
+// Asks for one feed's icon candidates in the promised order, until one is an image. Their verdicts
+// are remembered, so a search that has to wait simply starts again.
+class Search : public TypedActor<Search, JobActor> {
+ public:
+  Search(caf::actor_config& config, const std::shared_ptr<Context>& context,
+         const std::string& feed_url)
+      : TypedActor{config, context, Kind::icon_search, feed_url},
+        feed_{url_of(feed_url)},
+        shard_{home_of(feed_)} {}
+
+  Task<Result<Woken>> on(Wake wake) {
+    const auto stored = node().store.disk().get(key());
+    auto search = stored ? decode<IconSearch>(*stored) : IconSearch{};
+    Change change{shard_};
+    change.cancel(wake.job);
+    if (stored && key_of(job_for(search, shard_, subject())) == key_of(wake.job)) {
+      co_await try_candidates(search, change);
+      // If the feed has changed its candidates or was unsubscribed meanwhile, this round is void.
+      change.guard = {key(), *stored};
+      change.put(Table::icon_search, subject(), search);
+      change.schedule(job_for(search, shard_, subject()));
+    }
+    co_return node().store.write(std::move(change)).map([](bool) { return Woken{}; });
+  }
+
+ private:
+  std::string key() const { return key_of(shard_, Table::icon_search, subject()); }
+
+  // A first icon skips robots.txt because a person is waiting, which nobody does for an hour.
+  bool was_just_subscribed() const {
+    const auto feed = node().store.read<FeedRecord>(shard_, Table::feed, subject());
+    return feed && !feed->recent.empty() && now() < feed->recent.front().at + 1h;
+  }
+
+  Task<> try_candidates(IconSearch& search, Change& change) {
+    search.next_at = end_of_time;
+    search.first = search.first && was_just_subscribed();
+    for (const auto& candidate : search.candidates) {
+      const auto verdict = co_await verdict_on(url_of(candidate), search.first);
+      if (verdict.come_back) {
+        search.next_at = time_to_come_back(*verdict.come_back, now());
+        co_return;
+      }
+      search.next_at = std::max(std::min(verdict.next_check_at, search.next_at), now() + 1s);
+      if (!verdict.usable) continue;
+      adopt(search, change, candidate, verdict);
+      break;
+    }
+    search.first = false;
+    search.searched_at = now();
+  }
+
+  Task<IconVerdict> verdict_on(Url url, bool first) {
+    const WantIcon want{url, first ? Purpose::first_icon : Purpose::icon, is_concealed(feed_, url)};
+    const auto verdict =
+        co_await ask_node(node().ownership.owner(home_of(url)), want, fetch_timeout);
+    co_return verdict ? *verdict : IconVerdict{deferral_for(verdict.error(), now())};
+  }
+
+  void adopt(IconSearch& search, Change& change, const std::string& url,
+             const IconVerdict& verdict) const {
+    if (url == search.icon_url && verdict.digest == search.digest) return;
+    search.icon_url = url;
+    search.media_type = verdict.media_type;
+    search.digest = verdict.digest;
+    change.log({.at = now(),
+                .type = Event::Type::icon,
+                .feed_url = subject(),
+                .url = shown_icon_url(feed_, url),
+                .media_type = verdict.media_type});
+  }
+
+  Url feed_;
+  Shard shard_;
+};
+
+}  // namespace
+
+JobActor spawn_icon_search(const Spawner& spawner, const std::string& feed_url) {
+  return spawner.spawn<Search>(feed_url);
+}
+
+}  // namespace serene

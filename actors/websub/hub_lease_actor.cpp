@@ -1,0 +1,179 @@
+#include <curl/curl.h>
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+#include "actors/host/host_name.hpp"
+#include "actors/host/redirects.hpp"
+#include "actors/websub/hub_leases.hpp"
+#include "actors/websub/spawn.hpp"
+#include "formats/http/headers.hpp"
+#include "util/handles.hpp"
+#include "util/text.hpp"
+
+namespace serene {
+namespace {
+
+constexpr Duration lease_asked_for = 10 * one_day;
+constexpr Duration longest_lease = 30 * one_day;
+
+constexpr std::uint32_t tries_to_end = 3;
+
+std::string percent_encoded(const std::string& text) {
+  const Owned<void, curl_free> encoded{
+      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size()))};
+  if (!encoded) throw std::bad_alloc{};
+  return static_cast<const char*>(encoded.get());
+}
+
+std::string form_for(const HubLease& lease, const std::string& callback) {
+  const auto form = fmt::format("hub.mode={}&hub.topic={}&hub.callback={}",
+                                lease.ending ? "unsubscribe" : "subscribe",
+                                percent_encoded(lease.topic), percent_encoded(callback));
+  return lease.ending ? form : fmt::format("{}&hub.lease_seconds={}", form, lease_asked_for / 1s);
+}
+
+// How long a hub has to verify a request before it is made again.
+Duration wait_after(std::uint32_t attempts) {
+  return std::min(promised::first_backoff * (1 << std::min(attempts - 1, 16U)),
+                  promised::longest_backoff);
+}
+
+// Asks a hub for one subscription, renews it and ends it (R17). The hub's verification may come
+// before its answer, so the record is read afresh after each wait.
+class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
+ public:
+  HubLeaseJob(caf::actor_config& config, const std::shared_ptr<Context>& context,
+              const std::string& token)
+      // The token is a secret, so only its start names the actor.
+      : TypedActor{config, context, Kind::hub, token.substr(0, 8)},
+        token_{token},
+        shard_{shard_of_token(token).value()} {}
+
+  Task<Result<Woken>> on(Wake wake) {
+    const auto lease = load();
+    if (!lease || key_of(job_of(*lease)) != key_of(wake.job)) {
+      if (lease && !lease->ending && !is_wanted(*lease)) begin_to_end(*lease);
+      Change change{shard_};
+      change.cancel(wake.job);
+      write(std::move(change));
+    } else if (node().settings().websub_callback.empty() ||
+               (lease->ending && lease->attempts >= tries_to_end)) {
+      erase(*lease);
+    } else if (!lease->ending && !is_wanted(*lease)) {
+      begin_to_end(*lease);
+    } else {
+      co_return co_await ask_hub(*lease);
+    }
+    co_return Woken{};
+  }
+
+  bool on(const VerifyLease& verify) {
+    const auto& [token, mode, topic, granted] = verify.intent;
+    const auto before = load();
+    if (!before || topic != before->topic) return false;
+    auto lease = *before;
+    if (mode == "unsubscribe" && lease.ending) {
+      erase(lease);
+      return true;
+    }
+    if (mode == "subscribe" && is_wanted(lease)) {
+      const auto length = std::min(granted.value_or(lease_asked_for), longest_lease);
+      lease.attempts = 0;
+      lease.expires_at = now() + length;
+      // A hub must not get more requests out of us than a feed does.
+      lease.next_at = now() + std::max(length / 5 * 4, node().settings().fetch.min_interval);
+    } else if (mode == "denied") {
+      spdlog::warn("hub_denied feed={} hub={}", in_quotes(lease.feed_url), in_quotes(lease.hub));
+      lease.expires_at = {};
+      lease.next_at = now() + promised::longest_backoff;
+    } else {
+      return false;
+    }
+    save(*before, lease);
+    return true;
+  }
+
+ private:
+  std::optional<HubLease> load() const { return load_lease(node().store, token_); }
+  ScheduledJob job_of(const HubLease& lease) const { return job_for(lease, shard_, token_); }
+  void write(Change change) const { value_or_throw(node().store.write(std::move(change))); }
+
+  bool is_wanted(const HubLease& lease) const {
+    const auto feed = node().store.read<FeedRecord>(shard_, Table::feed, lease.feed_url);
+    return feed && feed->push.token == token_;
+  }
+
+  void save(const HubLease& before, const HubLease& lease) const {
+    Change change{shard_};
+    change.cancel(job_of(before));
+    change.schedule(job_of(lease));
+    change.put(Table::hub_lease, token_, lease);
+    write(std::move(change));
+  }
+
+  void erase(const HubLease& lease) const {
+    Change change{shard_};
+    change.cancel(job_of(lease));
+    change.erase(Table::hub_lease, token_);
+    write(std::move(change));
+  }
+
+  void begin_to_end(const HubLease& before) {
+    if (const auto withdrawn = std::exchange(withdrawn_, {})) *withdrawn = true;
+    // A hub that has no lease running needs no word: its verification will be refused.
+    if (before.expires_at <= now()) return erase(before);
+    auto lease = before;
+    lease.ending = true;
+    lease.attempts = 0;
+    lease.next_at = now();
+    save(before, lease);
+  }
+
+  Task<Woken> ask_hub(const HubLease& lease) {
+    withdrawn_ = std::make_shared<std::atomic<bool>>(false);
+    const Fetch fetch{.url = url_of(lease.hub),
+                      .purpose = Purpose::hub,
+                      .subject = url_of(lease.feed_url),
+                      .withdrawn = withdrawn_,
+                      .form = form_for(lease, node().settings().websub_callback + token_)};
+    const auto outcome = co_await fetch_with_redirects(*this, fetch);
+    const auto current = load();
+    if (!current || encode(*current) != encode(lease)) co_return {};
+    if (outcome.deferral && !outcome.redirected()) co_return defer(lease, *outcome.deferral);
+    note_attempt(lease, outcome.response);
+    co_return {};
+  }
+
+  // A request that was never sent is no attempt, or a long wait would use up the tries to end.
+  Woken defer(const HubLease& before, const Deferral& deferral) const {
+    if (deferral.whole_host) return {deferral.until};
+    auto lease = before;
+    lease.next_at = time_to_come_back(deferral, now());
+    save(before, lease);
+    return {};
+  }
+
+  void note_attempt(const HubLease& before, const Result<HttpResponse>& response) const {
+    if (!response || !response->successful()) {
+      const auto error = response ? error_of(*response) : response.error();
+      spdlog::warn("hub_failed feed={} hub={} error={}", in_quotes(before.feed_url),
+                   in_quotes(before.hub), in_quotes(error.message));
+    }
+    const auto asked_wait =
+        response ? retry_after(*response, node().environment.clock.wall()) : std::nullopt;
+    auto lease = before;
+    lease.next_at = now() + std::max(wait_after(++lease.attempts), asked_wait.value_or(0ms)) + 1ms;
+    save(before, lease);
+  }
+
+  std::string token_;
+  Shard shard_;
+  std::shared_ptr<std::atomic<bool>> withdrawn_;  // of the latest request
+};
+
+}  // namespace
+
+HubLeaseActor spawn_hub_lease(const Spawner& spawner, const std::string& token) {
+  return spawner.spawn<HubLeaseJob>(token);
+}
+
+}  // namespace serene

@@ -1,0 +1,77 @@
+#include "config/changes.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "config/table.hpp"
+
+namespace serene {
+namespace {
+
+// As one value, so that a group which only one node has is a difference too.
+std::string spell_groups(const Settings& settings) {
+  std::set<std::string> groups;
+  for (const auto& group : settings.host_groups) {
+    std::vector<std::string> values;
+    for (const auto& setting : settings_table().host_group.settings)
+      values.push_back(setting.field.spell(group));
+    std::erase(values, "");
+    groups.insert(fmt::format("{}", fmt::join(values, " ")));
+  }
+  return fmt::format("{}", fmt::join(groups, ", "));
+}
+
+SettingValues values_of(const Settings& settings, const std::set<Agreement>& wanted) {
+  const auto& table = settings_table();
+  SettingValues values{{table.host_group.names().title(), spell_groups(settings)}};
+  const auto add = [&](const auto& section, const std::string& title, const auto& holder) {
+    for (const auto& setting : section.settings) {
+      if (wanted.contains(setting.rules.agreement))
+        values[fmt::format("{} {}", title, setting.key)] = setting.field.spell(holder);
+    }
+  };
+  for (const auto& section : table.sections) add(section, section.names().title(), settings);
+  for (const auto& node : settings.nodes)
+    add(table.node, table.node.names().title() + " " + node.name, node);
+  return values;
+}
+
+}  // namespace
+
+SettingValues compared_values(const Settings& settings) {
+  return values_of(settings, {Agreement::expected, Agreement::required});
+}
+
+SettingValues agreed_values(const Settings& settings) {
+  return values_of(settings, {Agreement::required});
+}
+
+std::vector<std::string> differences(const Settings& before, const Settings& after) {
+  const std::set all{Agreement::expected, Agreement::required, Agreement::none};
+  auto old_values = values_of(before, all);
+  std::vector<std::string> names;
+  for (const auto& [name, value] : values_of(after, all)) {
+    const auto old = old_values.extract(name);
+    if (!old || old.mapped() != value) names.push_back(name);
+  }
+  for (const auto& [name, value] : old_values) names.push_back(name);
+  return names;
+}
+
+Settings reloaded(Settings running, const Settings& wanted) {
+  for (const auto& section : settings_table().sections) {
+    for (const auto& setting : section.settings) {
+      const auto applies = setting.rules.applies;
+      if (applies == Applies::on_reload ||
+          (applies == Applies::on_reload_without_etcd && running.etcd.endpoints.empty())) {
+        setting.field.copy(running, wanted);
+      }
+    }
+  }
+  running.source = wanted.source;
+  return running;
+}
+
+}  // namespace serene

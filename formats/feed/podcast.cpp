@@ -1,0 +1,53 @@
+#include "formats/feed/podcast.hpp"
+
+#include "formats/feed/details.hpp"
+#include "formats/text/scan.hpp"
+#include "util/text.hpp"
+
+namespace serene {
+namespace {
+
+constexpr std::size_t most_transcripts = 100;
+
+}  // namespace
+
+std::optional<Podcast> read_podcast(const XmlElement& item, const BaseUrl& feed_url) {
+  const auto number_in = [&item](Names names) {
+    return whole_number(trimmed(first_filled(item, names).text));
+  };
+  Podcast podcast{duration_in(item.text_of("itunes:duration")),
+                  number_in({"itunes:episode", "podcast:episode"}),
+                  number_in({"itunes:season", "podcast:season"}), explicitness_of(item),
+                  link_at(item.child("podcast:chapters"), {"url", "href"}, feed_url)};
+  for (const auto& child : item.children) {
+    if (child.name != "podcast:transcript" || podcast.transcripts.size() == most_transcripts)
+      continue;
+    Transcript transcript{link_at(child, {"url"}, feed_url), lower_case(child.attribute("type")),
+                          language_tag(child.attribute("language"))};
+    if (!transcript.url.empty()) podcast.transcripts.push_back(std::move(transcript));
+  }
+  const bool says_anything = podcast.duration_seconds || podcast.episode || podcast.season ||
+                             podcast.explicit_.has_value() || !podcast.chapters_url.empty() ||
+                             !podcast.transcripts.empty();
+  return says_anything ? std::optional{std::move(podcast)} : std::nullopt;
+}
+
+std::optional<bool> explicitness_of(const XmlElement& parent) {
+  const auto word = lower_case(parent.text_of("itunes:explicit"));
+  if (is_one_of(word, {"true", "yes", "explicit"})) return true;
+  return is_one_of(word, {"false", "no", "clean"}) ? std::optional{false} : std::nullopt;
+}
+
+std::optional<std::uint64_t> duration_in(std::string_view text) {
+  constexpr std::uint64_t largest_part = 1'000'000'000;
+  auto rest = take_through(text, ".");
+  std::uint64_t seconds = 0;
+  for (int parts = 0; !rest.empty(); ++parts) {
+    const auto part = whole_number(take_through(rest, ":"));
+    if (!part || *part > largest_part || parts == 3) return std::nullopt;
+    seconds = seconds * 60 + *part;
+  }
+  return seconds > 0 ? std::optional{seconds} : std::nullopt;
+}
+
+}  // namespace serene

@@ -1,0 +1,1 @@
+serene_library(model util)

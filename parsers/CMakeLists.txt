@@ -1,1 +1,0 @@
-serene_library(parsers formats PkgConfig::seccomp)

@@ -1,0 +1,184 @@
+#include "polling/forecast.hpp"
+
+#include "model/promises.hpp"
+#include "polling/plan.hpp"
+#include "polling/week.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace serene {
+namespace {
+
+using Days = std::chrono::duration<double, std::chrono::days::period>;
+
+// An entry's part in the rate fades by a factor of e in this time.
+constexpr double memory_days = 30;
+// The wait shrinks with this power of the rate. A half would serve the average entry best, and
+// zero the average feed.
+constexpr double rate_exponent = 0.35;
+// No wait lets more than this share of a document's entries be replaced, at the latest pace.
+constexpr double safe_share = 0.15;
+// That bound gives way as the feed stays quiet: a wait may always be this share of the silence.
+constexpr double share_of_silence = 0.5;
+// A busier feed's entries are sampled, so that its remembered slots still span two weeks.
+constexpr double slots_a_day = 6;
+// An entry that follows another sooner is part of a burst, and no test of a pattern.
+constexpr Duration burst_gap = 4h;
+// How far a plan looks ahead, in waits.
+constexpr double waits_planned = 4;
+// Planning gains nothing for a wait outside these, or for a feed that is this much quieter than
+// the longest interval suits.
+constexpr Days shortest_planned = 15min;
+constexpr Days longest_planned{2};
+constexpr double too_quiet = 4;
+// Times the jitter, which spreads the polls of feeds that post together over three minutes.
+constexpr Duration planned_spread = 30min;
+
+// Never negative, and in floating point, so that damaged times cannot overflow.
+Days between(Time from, Time to) {
+  return std::max(Days{to.time_since_epoch()} - Days{from.time_since_epoch()}, Days{0});
+}
+
+double faded(Time from, Time to) {
+  return std::exp(-between(from, to).count() / memory_days);
+}
+
+Duration rounded(Days wait) {
+  return std::chrono::round<Duration>(std::min(wait, Days{100'000}));
+}
+
+double count_at(const PostingHistory& history, Time now) {
+  const bool sound = std::isfinite(history.count) && history.count > 0;
+  return sound ? history.count * faded(history.learned_at, now) : 0;
+}
+
+// Between 0 and 1, by Fibonacci hashing.
+double lot_of(Time time) {
+  const auto mixed =
+      static_cast<std::uint64_t>(time.time_since_epoch().count()) * 0x9E3779B97F4A7C15;
+  return static_cast<double>(mixed >> 54) / 1024;
+}
+
+void note_times(PostingHistory& history, const std::vector<Time>& times, Time now) {
+  const double sampled = std::min(slots_a_day / entries_per_day(history, now), 1.0);
+  Time previous = history.last_posted;
+  for (const Time time : times) {
+    const auto gap = between(std::exchange(previous, time), time);
+    const auto slot = slot_of(time);
+    const bool repeats = gap < Slots{1} && !history.slots.empty() && history.slots.back() == slot;
+    if (repeats || lot_of(time) > sampled) continue;
+    if (gap > burst_gap * sampled * sampled) judge_patterns(history, slot);
+    remember_slot(history, slot);
+  }
+}
+
+PostingHistory learn_first(const Findings& findings, Time now) {
+  PostingHistory history{
+      .learned_at = now, .counted_from = now, .safe_wait = promised::first_interval};
+  std::vector<Time> times;
+  for (const auto& date : findings.dates) {
+    if (date && *date > Time{} && *date <= now) times.push_back(*date);
+  }
+  std::ranges::sort(times);
+  times.erase(std::unique(times.begin(), times.end()), times.end());
+  if (times.empty()) return history;
+  // The oldest tenth is left out of the rate, since an old entry may be pinned to the feed.
+  history.counted_from = times[times.size() / 10];
+  for (const Time time : times)
+    history.count += time >= history.counted_from ? faded(time, now) : 0;
+  note_times(history, times, now);
+  history.last_posted = times.back();
+  history.safe_wait = rounded(std::max(between(history.counted_from, now), Days{1h}) * safe_share);
+  return history;
+}
+
+Duration safe_wait_after(const Findings& findings, Days since_previous) {
+  const auto added = findings.dates.size();
+  if (added < 2) return 365 * one_day;
+  // Nothing of the last document is left, so entries may have come and gone unseen.
+  if (added >= findings.listed) return 0ms;
+  return rounded(since_previous * safe_share * findings.listed / (added - 1));
+}
+
+struct Planned {
+  Days wait;
+  double likelihood = 1;  // of an entry during the wait, against the feed's mean
+};
+
+// `even` is the wait that would be best if the forecast were flat, and so gives a poll's price.
+Planned plan_by_week(const PostingHistory& history, Days even, Days shortest, Days longest,
+                     Time now) {
+  const auto most =
+      static_cast<std::size_t>(rounded(std::min(longest, longest_planned)) / Slots{1});
+  const auto least = std::clamp<std::size_t>(rounded(shortest) / Slots{1}, 1, most);
+  const double steps = even / Slots{1};
+  const auto horizon = waits_planned * std::min(static_cast<double>(most), 2 * steps);
+
+  const auto week = forecast_week(history);
+  std::vector<double> posted(std::max(most + 1, static_cast<std::size_t>(horizon)));
+  auto slot = slot_of(now);
+  for (std::size_t step = 1; step < posted.size(); ++step) {
+    posted[step] = posted[step - 1] + week[slot];
+    if (++slot == slots_per_week) slot = 0;
+  }
+  const auto step = first_planned_poll(posted, steps * steps / 2, least, most);
+  return {std::chrono::floor<Slots>(now) + Slots{step} - now,
+          posted[step] / static_cast<double>(step)};
+}
+
+}  // namespace
+
+PostingHistory learn(PostingHistory history, const Findings& findings, Time now) {
+  if (history.empty() || !findings.previous_poll) return learn_first(findings, now);
+  const Time previous = std::min(*findings.previous_poll, now);
+  std::vector<Time> times;
+  for (const auto& date : findings.dates) {
+    // An entry that is dated before the previous poll can only have appeared after it.
+    if (date && *date <= now && *date > previous - one_day)
+      times.push_back(std::max(*date, previous));
+  }
+  std::ranges::sort(times);
+  history.count = count_at(history, now) + static_cast<double>(findings.dates.size());
+  const auto since_last_entry = now - std::exchange(history.learned_at, now);
+  note_times(history, times, now);
+  history.last_posted = times.empty() ? now : times.back();
+  // A feed that lists one entry cannot show how many were missed.
+  history.safe_wait = findings.listed == 1 ? std::max(since_last_entry / 2, 0ms)
+                                           : safe_wait_after(findings, between(previous, now));
+  return history;
+}
+
+double entries_per_day(const PostingHistory& history, Time now) {
+  const double days = memory_days * (1 - faded(history.counted_from, now));
+  return count_at(history, now) / std::max(days, 1.0 / 24);
+}
+
+Wait next_wait(const PostingHistory& history, const Intervals& intervals, double jitter, Time now) {
+  const Days safe = history.empty() ? Days{promised::first_interval}
+                                    : std::max(Days{history.safe_wait},
+                                               between(history.learned_at, now) * share_of_silence);
+  const Days shortest = intervals.shortest;
+  const Days longest = std::max(shortest, std::min(Days{intervals.longest}, safe));
+  const double rate = entries_per_day(history, now);
+  const Days even = Days{intervals.usual} / std::pow(rate + 1e-9, rate_exponent);
+
+  Planned next{std::clamp(even, shortest, longest)};
+  Days spread = next.wait * jitter;
+  if (!history.slots.empty() && even < too_quiet * longest && next.wait > shortest_planned &&
+      next.wait < longest_planned && longest - shortest > Slots{2}) {
+    next = plan_by_week(history, even, shortest, longest, now);
+    spread = planned_spread * jitter;
+  }
+  const auto in_range = [&](Days wait) {
+    return std::max(intervals.shortest, std::min(rounded(wait), intervals.longest));
+  };
+  const Days planned = in_range(next.wait);
+  // At the top of the range jitter subtracts, or quiet feeds would march in step.
+  const bool at_top = planned + spread > Days{intervals.longest};
+  return {in_range(planned), in_range(at_top ? planned - spread : planned + spread),
+          rate * next.likelihood};
+}
+
+}  // namespace serene

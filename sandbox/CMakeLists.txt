@@ -1,0 +1,1 @@
+serene_library(sandbox formats PkgConfig::seccomp)

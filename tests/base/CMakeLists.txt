@@ -1,1 +1,0 @@
-serene_tests(base base)

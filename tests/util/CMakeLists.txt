@@ -1,0 +1,1 @@
+serene_tests(util config)
