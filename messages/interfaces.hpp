@@ -41,22 +41,22 @@ using ActorFor = caf::typed_actor<Signature<Callback>, Signature<Messages>...>;
 using HostActor = ActorFor<Fetch, ReviewControls>;
 // One feed's validators, schedule and entries.
 using FeedActor =
-    ActorFor<Wake, Subscribe, ForgetFeed, ReviewSettings, Refresh, Pushed, Preview, Check>;
+    ActorFor<RunJob, Subscribe, ForgetFeed, ReviewSettings, Refresh, Pushed, Preview, Check>;
 // One article page's verdict and retries.
 using PageActor = ActorFor<WantPage>;
 // One icon URL's bytes, shared by the feeds that use it.
 using IconActor = ActorFor<WantIcon>;
 // An entry's image lookup, or a feed's search for its icon.
-using JobActor = ActorFor<Wake>;
+using JobActor = ActorFor<RunJob>;
 // One subscription at a WebSub hub.
-using HubLeaseActor = ActorFor<Wake, VerifyLease>;
+using HubLeaseActor = ActorFor<RunJob, VerifyHubLease>;
 
 // ---- One on each node, restarted by the supervisor if it fails.
 
-using RegistryActor =
-    ActorFor<Fetch, ConfirmFetch, ReviewControls, Wake, Subscribe, ForgetFeed, ReviewSettings,
-             Refresh, Pushed, Preview, Check, VerifyLease, WantPage, WantIcon, StopShard, Ping>;
-// Wakes what is due, a few jobs a host at a time.
+using RegistryActor = ActorFor<Fetch, ConfirmFetch, ReviewControls, RunJob, Subscribe, ForgetFeed,
+                               ReviewSettings, Refresh, Pushed, Preview, Check, VerifyHubLease,
+                               WantPage, WantIcon, StopShard, AwaitCapacity>;
+// Starts what is due, a few jobs a host at a time.
 using SchedulerActor =
     ActorFor<JobsScheduled, StartShard, StopShard, HostResumed, DescribeJobQueue>;
 // Keeps the robots.txt of this node's hosts, which are asked on no other node.

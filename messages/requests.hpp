@@ -151,13 +151,13 @@ struct ExchangeKeys {
 
 // ---- Feeds, pages and icons
 
-struct Woken {
+struct JobResult {
   std::optional<Time> host_closed_until;  // the job is still due, but its host is not ready
 };
 
 // A job has fallen due. Its actor cancels it, or replaces it, in the write that records the work.
-struct Wake {
-  using Answer = Woken;
+struct RunJob {
+  using Answer = JobResult;
   ScheduledJob job;
 };
 
@@ -188,7 +188,7 @@ struct Pushed {
 };
 
 // Gives true if the lease's hub verifies what it was asked for.
-struct VerifyLease {
+struct VerifyHubLease {
   using Answer = bool;
   Shard shard = 0;
   VerifyIntent intent;
@@ -314,7 +314,7 @@ struct JobsScheduled {
 };
 
 // Answered when a worker thread is free and the parsers have caught up.
-struct Ping {
+struct AwaitCapacity {
   using Answer = Nothing;
 };
 

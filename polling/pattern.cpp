@@ -67,7 +67,7 @@ std::string describe_rate(double a_day) {
 
 }  // namespace
 
-std::string describe_habit(const PostingHistory& history, Time now) {
+std::string describe_pattern(const PostingHistory& history, Time now) {
   if (history.last_posted == Time{}) return "no entry has shown when it posts";
   if (history.last_posted + dormant_after < now) {
     return "it has not posted since " + to_rfc3339(history.last_posted).substr(0, 10);

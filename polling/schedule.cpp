@@ -121,7 +121,7 @@ std::string explain_next_poll(const FeedRecord& feed, const Intervals& intervals
       return "refreshed, and due as soon as its host allows";
     case Reason::rhythm:
       if (feed.history.empty()) return "its posting rhythm gives an interval of " + interval;
-      return describe_habit(feed.history, now) + ", which gives an interval of " + interval;
+      return describe_pattern(feed.history, now) + ", which gives an interval of " + interval;
     case Reason::cache_headers:
       return "its max-age or Expires gives an interval of " + interval;
     case Reason::feed_hint:

@@ -15,12 +15,12 @@ constexpr std::size_t part_bytes = 2'000'000;
 
 // Takes the item, so that its memory is free before the next one is sanitised.
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
-EntryToStore entry_for(Sighting sighting, Item item, std::span<const std::string> embed_hosts) {
-  EntryToStore stored{sighting.novelty, to_entry(item, std::move(sighting.key), embed_hosts)};
-  stored.cause = std::move(sighting.cause);
+EntryToStore entry_for(ItemMatch match, Item item, std::span<const std::string> embed_hosts) {
+  EntryToStore stored{match.novelty, to_entry(item, std::move(match.key), embed_hosts)};
+  stored.cause = std::move(match.cause);
   auto& entry = stored.entry;
 
-  entry.revision = std::move(sighting.revision);
+  entry.revision = std::move(match.revision);
   stored.shortened = apply_limits(entry);
   stored.text_left_out = entry.summary.size() + entry.content_html.size() > largest_entry_text;
   if (stored.text_left_out) entry.summary = entry.content_html = {};
@@ -79,11 +79,11 @@ Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
   summary_.delisted = std::move(matches.delisted);
   items_ = std::move(feed->items);
   embed_hosts_ = job.embed_hosts;
-  sightings_ = std::move(matches.sightings);
+  matches_ = std::move(matches.by_item);
   stored_ = job.stored;
   if (!stored_.empty()) reconcile_with_stored();
   // Only these are sanitised, which is the costly step.
-  std::erase_if(sightings_, [](const Sighting& each) {
+  std::erase_if(matches_, [](const ItemMatch& each) {
     return each.novelty == Novelty::none && !each.newly_listed && !each.outdated;
   });
   return Nothing{};
@@ -92,13 +92,13 @@ Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
 // The parts that were stored may have announced what this document has taken back.
 void Document::reconcile_with_stored() {
   std::set<std::string_view> listed;
-  for (auto& sighting : sightings_) {
-    listed.insert(sighting.key);
-    const auto row = stored_.find(sighting.key);
-    if (row == stored_.end() || row->second == sighting.revision) continue;
-    if (sighting.novelty == Novelty::none && !sighting.outdated) {
-      sighting.novelty = Novelty::updated;
-      sighting.cause = "an edit of it was taken back";
+  for (auto& match : matches_) {
+    listed.insert(match.key);
+    const auto row = stored_.find(match.key);
+    if (row == stored_.end() || row->second == match.revision) continue;
+    if (match.novelty == Novelty::none && !match.outdated) {
+      match.novelty = Novelty::updated;
+      match.cause = "an edit of it was taken back";
     }
   }
   summary_.delisted.clear();
@@ -111,20 +111,20 @@ std::string Document::next_part() {
   has_more_ = false;
   if (only_part_) return std::move(*only_part_);
   Result<FeedPart> part;
-  for (std::size_t bytes = 0; next_sighting_ < sightings_.size() && bytes < part_bytes;) {
-    auto& sighting = sightings_[next_sighting_++];
-    auto& item = items_[sighting.item];
+  for (std::size_t bytes = 0; next_match_ < matches_.size() && bytes < part_bytes;) {
+    auto& match = matches_[next_match_++];
+    auto& item = items_[match.item];
     const auto date = item.published ? item.published : item.updated;
     const bool backfill =
-        sighting.maybe_forgotten || (date ? *date < backfill_.before : backfill_.undated);
+        match.maybe_forgotten || (date ? *date < backfill_.before : backfill_.undated);
     auto& added =
-        part->entries.emplace_back(entry_for(std::move(sighting), std::move(item), embed_hosts_));
+        part->entries.emplace_back(entry_for(std::move(match), std::move(item), embed_hosts_));
     const auto row = stored_.find(added.entry.key);
     added.backfill = backfill;
     added.announced = row != stored_.end() && row->second == added.entry.revision;
     bytes += size_in_part(added.entry);
   }
-  has_more_ = next_sighting_ < sightings_.size();
+  has_more_ = next_match_ < matches_.size();
   if (!has_more_) part->summary = std::move(summary_);
   return encode(part);
 }

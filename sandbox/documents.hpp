@@ -92,10 +92,10 @@ class Document {
   std::optional<std::string> only_part_;  // for all but a feed that could be read
   std::vector<Item> items_;
   std::vector<std::string> embed_hosts_;
-  std::vector<Sighting> sightings_;
+  std::vector<ItemMatch> matches_;
   std::map<std::string, std::string> stored_;
   Backfill backfill_;
-  std::size_t next_sighting_ = 0;
+  std::size_t next_match_ = 0;
   FeedSummary summary_;
   bool has_more_ = true;
 };

@@ -395,7 +395,7 @@ void OwnedShards::wind_down(Shard shard, OwnedShard& owned) {
 void OwnedShards::close_for_handover(Shard shard, OwnedShard& owned) {
   stop_work(shard);
   owned.stage = Stage::closed;
-  owned.quiet_from = self_.now() + (node_.ownership.transfers(shard) > 0 ? timing().margin : 0ms);
+  owned.quiet_from = self_.now() + (node_.ownership.in_flight(shard) > 0 ? timing().margin : 0ms);
   owned.stage_ends = self_.now() + timing().reply;
 }
 

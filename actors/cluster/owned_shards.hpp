@@ -79,7 +79,7 @@ class OwnedShards {
   };
 
   const Timing& timing() const { return node_.environment.timing; }
-  // The time allowed for a response to reach its actor after its transfer has ended.
+  // The time allowed for a response to reach its actor after its request has ended.
   Duration time_to_store() const { return timing().check_every / 2; }
 
   ShardRow claim_beyond(Shard shard, const ShardRow& row, const Member& me, Position other);

@@ -53,7 +53,7 @@ Task<ReplyTo<GetStats>> serve_stats(const Call<GetStats>& call) {
   const auto shards = node.ownership.serving();
   for (const Shard shard : shards) {
     counters.feeds += node.store.head(shard).feeds;
-    counters.in_flight += node.ownership.transfers(shard);
+    counters.in_flight += node.ownership.in_flight(shard);
   }
   const auto blocked = node.trouble();
   co_return call.reply_with({.totals = {counters},

@@ -13,12 +13,12 @@ Task<EncodedReply> to_lease_owner(const Call<C>& call) {
 }
 
 Task<ReplyTo<VerifyIntent>> serve_verify(const Call<VerifyIntent>& call) {
-  if (!load_lease(call.node().store, call.request.token)) co_return call.reply_with(false);
-  co_return call.reply_with(co_await call.ask(VerifyLease{call.shards.at(0), call.request}));
+  if (!load_hub_lease(call.node().store, call.request.token)) co_return call.reply_with(false);
+  co_return call.reply_with(co_await call.ask(VerifyHubLease{call.shards.at(0), call.request}));
 }
 
 Task<ReplyTo<NotePush>> serve_push(const Call<NotePush>& call) {
-  const auto lease = load_lease(call.node().store, call.request.token);
+  const auto lease = load_hub_lease(call.node().store, call.request.token);
   if (!lease) co_return call.reply_with(false);
   co_return call.reply_with(co_await call.ask(Pushed{url_of(lease->feed_url), call.request.token}));
 }

@@ -29,11 +29,11 @@ class Feed : public TypedActor<Feed, FeedActor> {
   Feed(caf::actor_config& config, const std::shared_ptr<Context>& context, const std::string& url)
       : TypedActor{config, context, Kind::feed, url}, url_{url_of(url)} {}
 
-  Task<Result<Woken>> on(Wake wake) {
+  Task<Result<JobResult>> on(RunJob run) {
     while (first_add_.under_way()) std::ignore = co_await first_add_.join();
-    if (!is_scheduled(wake.job)) co_return cancel(wake.job);
-    // Only a restarted scheduler wakes a feed twice.
-    if (is_polling()) co_return Woken{now()};
+    if (!is_scheduled(run.job)) co_return cancel(run.job);
+    // Only a restarted scheduler runs a job twice.
+    if (is_polling()) co_return JobResult{now()};
     co_return co_await poll();
   }
 
@@ -52,7 +52,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
   bool on(const Pushed& pushed) {
     const auto before = load();
     if (!before || before->push.token != pushed.token ||
-        !lease_expiry(*before, node().store, now()))
+        !hub_lease_expiry(*before, node().store, now()))
       return false;
     const auto subscription = load_subscription(node().store, url_).value_or(Subscription{});
     auto feed = *before;
@@ -112,7 +112,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     std::shared_ptr<std::atomic<bool>> withdrawn = std::make_shared<std::atomic<bool>>(false);
   };
 
-  Task<Woken> poll() {
+  Task<JobResult> poll() {
     const auto secret = secret_for_poll();
     if (!secret) co_return go_without_key(secret.error());
     auto poll = std::make_shared<Poll>(*this);
@@ -126,7 +126,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     }
     const auto redirects = outcome.redirects;
     if (outcome.deferral)
-      co_return first_add_.under_way() ? Woken{} : defer_poll(*outcome.deferral, redirects);
+      co_return first_add_.under_way() ? JobResult{} : defer_poll(*outcome.deferral, redirects);
     if (hops) keep_response(node().store, url_, outcome, std::move(*hops), now());
 
     const auto recorded = co_await recorder_.record_poll(std::move(outcome));
@@ -189,7 +189,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     return expected && key_of(*expected) == key_of(job);
   }
 
-  Woken cancel(const ScheduledJob& job) const {
+  JobResult cancel(const ScheduledJob& job) const {
     Change change{job.shard};
     change.cancel(job);
     write(std::move(change));
@@ -212,7 +212,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     return secret_of(node().settings(), load_subscription(node().store, url_).value());
   }
 
-  Woken go_without_key(const Error& error) const {
+  JobResult go_without_key(const Error& error) const {
     spdlog::error("feed_not_polled feed={} error={}", in_quotes(subject()),
                   in_quotes(error.message));
     const auto feed = load().value();
@@ -233,7 +233,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
                       secret, feed.redirects);
   }
 
-  Woken defer_poll(const Deferral& deferral, const RedirectChain& redirects) const {
+  JobResult defer_poll(const Deferral& deferral, const RedirectChain& redirects) const {
     const auto before = load();
     if (!before) return {};
     if (deferral.reason.code == ErrorCode::out_of_memory) {

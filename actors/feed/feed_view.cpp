@@ -37,7 +37,7 @@ view::Feed describe_feed(const Vantage& from, const Url& url, const FeedRecord& 
       .private_ = is_private_name(url)};
   if (subscription.min_interval) shown.min_interval = spell_exactly(*subscription.min_interval);
   if (subscription.max_interval) shown.max_interval = spell_exactly(*subscription.max_interval);
-  if (const auto expiry = lease_expiry(feed, from.store, from.now))
+  if (const auto expiry = hub_lease_expiry(feed, from.store, from.now))
     shown.push = {feed.push.hub, *expiry};
   if (!feed.recent.empty()) shown.last_poll_at = feed.recent.back().at;
   if (feed.last_error) {

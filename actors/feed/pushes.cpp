@@ -27,21 +27,22 @@ void follow_hub(FeedRecord& feed, const Url& url, const Store& store, const Sett
   // Some feeds give a new address of their own in every answer.
   const bool same_topic = topic == push.topic || now < push.chosen_at + one_day;
   if (wanted && still_named && same_topic) {
-    if (const auto lease = load_lease(store, push.token)) {
+    if (const auto lease = load_hub_lease(store, push.token)) {
       push.proven = push.proven && now < lease->expires_at;
       push.expires_at = lease->expires_at;
       return;
     }
   }
-  end_lease(change, push);
+  end_hub_lease(change, push);
   const auto misses = push.misses;
-  push = wanted ? begin_lease(change, url, still_named ? push.hub : feed.hubs.front(), topic, now)
-                : PushState{};
+  push = wanted
+             ? begin_hub_lease(change, url, still_named ? push.hub : feed.hubs.front(), topic, now)
+             : PushState{};
   push.misses = misses;
 }
 
-std::optional<Time> lease_expiry(const FeedRecord& feed, const Store& store, Time now) {
-  const auto lease = load_lease(store, feed.push.token);
+std::optional<Time> hub_lease_expiry(const FeedRecord& feed, const Store& store, Time now) {
+  const auto lease = load_hub_lease(store, feed.push.token);
   return lease && now < lease->expires_at ? std::optional{lease->expires_at} : std::nullopt;
 }
 

@@ -11,7 +11,7 @@ void follow_hub(FeedRecord& feed, const Url& url, const Store& store, const Sett
                 Change& change, Time now);
 
 // When the feed's lease ends, if a hub has confirmed one that still runs.
-std::optional<Time> lease_expiry(const FeedRecord& feed, const Store& store, Time now);
+std::optional<Time> hub_lease_expiry(const FeedRecord& feed, const Store& store, Time now);
 
 void note_push(FeedRecord& feed, const Intervals& intervals, bool during_poll, Time now);
 

@@ -143,7 +143,7 @@ Result<bool> forget_feed(Store& store, const Url& url) {
   change.feeds_added = -1;
   change.count_status(feed->status, -1);
   if (const auto job = job_for(*feed, url)) change.cancel(*job);
-  end_lease(change, feed->push);
+  end_hub_lease(change, feed->push);
   if (const auto search = store.read<IconSearch>(change.shard, Table::icon_search, name)) {
     change.cancel(job_for(*search, change.shard, name));
   }

@@ -143,7 +143,7 @@ class Host : public TypedActor<Host, HostActor> {
     if (auto why = node().environment.disk.blocked_reason()) {
       return Deferral{now() + retry_soon, {ErrorCode::unavailable, std::move(*why)}};
     }
-    if (auto obstacle = pacer().obstacle(waiting.fetch, now())) return obstacle;
+    if (auto deferral = pacer().reason_to_defer(waiting.fetch, now())) return deferral;
     if (start > now() + longest_foreseen_wait) {
       return Deferral{start, {ErrorCode::rate_limited, "the host asks for a long delay", start}};
     }
@@ -258,7 +258,7 @@ class Host : public TypedActor<Host, HostActor> {
              node->ownership.may_continue(shard, time);
     };
     ++node().counters.requests;
-    ++node().ownership.transfers(shard_);
+    ++node().ownership.in_flight(shard_);
     node().open_requests.begin(subject());
     const Promise<Result<HttpResponse>> ended{*this};
     node().environment.transport.send(std::move(request),
@@ -266,7 +266,7 @@ class Host : public TypedActor<Host, HostActor> {
                                        resume = setter_of(ended)](auto outcome) {
                                         node->open_requests.end(host);
                                         resume(std::move(outcome));
-                                        --node->ownership.transfers(shard);
+                                        --node->ownership.in_flight(shard);
                                       });
     return ended.future();
   }
@@ -301,7 +301,7 @@ class Host : public TypedActor<Host, HostActor> {
   Time quiet_until_;
   const Settings* settings_ = nullptr;  // those that the gap was last read from
   std::optional<Pacer> pacer_;  // loaded in the actor's own turn, where a failure is contained
-  // An operator's pause. The transport reads it too, to stop a transfer that is under way.
+  // An operator's pause. The transport reads it too, to stop a request that is under way.
   std::shared_ptr<std::atomic<Time>> stopped_until_ = std::make_shared<std::atomic<Time>>();
   std::string saved_waits_;
   std::list<Waiting> queue_;

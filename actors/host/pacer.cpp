@@ -63,7 +63,7 @@ Time Pacer::earliest_start(Purpose purpose) const {
   return std::max(spaced, after(record_.last_background_end, crawl_delay()));
 }
 
-std::optional<Deferral> Pacer::obstacle(const Fetch& fetch, Time now) const {
+std::optional<Deferral> Pacer::reason_to_defer(const Fetch& fetch, Time now) const {
   if (const auto until = record_.paused_until; now < until) {
     const auto message = fmt::format("the host is paused until {} because {}", to_rfc3339(until),
                                      record_.pause_reason);

@@ -26,7 +26,7 @@ class Pacer {
   Time earliest_start(Purpose purpose) const;
 
   // The pause or the hold that keeps this request back, if one does.
-  std::optional<Deferral> obstacle(const Fetch& fetch, Time now) const;
+  std::optional<Deferral> reason_to_defer(const Fetch& fetch, Time now) const;
 
   // Pages and icons have been passed over for long enough to go before a poll (R3).
   bool background_is_starving() const;

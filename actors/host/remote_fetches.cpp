@@ -28,14 +28,14 @@ bool RemoteFetches::confirm(std::uint64_t fetch_id) {
   auto& [from, withdrawn, confirmed] = found->second;
   auto& ownership = self_.node().ownership;
   if ((withdrawn && *withdrawn) || !ownership.may_start(from, self_.now())) return false;
-  if (!std::exchange(confirmed, true)) ++ownership.transfers(from);
+  if (!std::exchange(confirmed, true)) ++ownership.in_flight(from);
   return true;
 }
 
 void RemoteFetches::drop(std::uint64_t fetch_id) {
   const auto dropped = open_.extract(fetch_id);
   if (dropped && dropped.mapped().confirmed) {
-    --self_.node().ownership.transfers(dropped.mapped().from);
+    --self_.node().ownership.in_flight(dropped.mapped().from);
   }
 }
 

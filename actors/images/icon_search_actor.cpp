@@ -16,19 +16,19 @@ class Search : public TypedActor<Search, JobActor> {
         feed_{url_of(feed_url)},
         shard_{home_of(feed_)} {}
 
-  Task<Result<Woken>> on(Wake wake) {
+  Task<Result<JobResult>> on(RunJob run) {
     const auto stored = node().store.disk().get(key());
     auto search = stored ? decode<IconSearch>(*stored) : IconSearch{};
     Change change{shard_};
-    change.cancel(wake.job);
-    if (stored && key_of(job_for(search, shard_, subject())) == key_of(wake.job)) {
+    change.cancel(run.job);
+    if (stored && key_of(job_for(search, shard_, subject())) == key_of(run.job)) {
       co_await try_candidates(search, change);
       // If the feed has changed its candidates or was unsubscribed meanwhile, this round is void.
       change.guard = {key(), *stored};
       change.put(Table::icon_search, subject(), search);
       change.schedule(job_for(search, shard_, subject()));
     }
-    co_return node().store.write(std::move(change)).map([](bool) { return Woken{}; });
+    co_return node().store.write(std::move(change)).map([](bool) { return JobResult{}; });
   }
 
  private:

@@ -13,13 +13,13 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
                  const std::string& name)
       : TypedActor{config, context, Kind::image_lookup, origin_in(name)}, name_{name} {}
 
-  Task<Result<Woken>> on(Wake wake) {
-    const auto lookup = load(wake.job.shard);
-    if (!lookup) co_return conclude(wake.job, {});
+  Task<Result<JobResult>> on(RunJob run) {
+    const auto lookup = load(run.job.shard);
+    if (!lookup) co_return conclude(run.job, {});
     const WantPage want{url_of(lookup->page_url), is_private_name(url_of(lookup->feed_url))};
     const auto verdict =
         co_await ask_node(node().ownership.owner(home_of(want.url)), want, fetch_timeout);
-    co_return conclude(wake.job,
+    co_return conclude(run.job,
                        verdict ? *verdict : PageVerdict{deferral_for(verdict.error(), now())});
   }
 
@@ -36,7 +36,7 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
     return entry && !entry->image_url.empty() ? std::nullopt : lookup;
   }
 
-  Woken conclude(const ScheduledJob& job, const PageVerdict& verdict) const {
+  JobResult conclude(const ScheduledJob& job, const PageVerdict& verdict) const {
     const auto& deferral = verdict.come_back;
     if (deferral && deferral->whole_host) return {deferral->until};
     Change change{job.shard};

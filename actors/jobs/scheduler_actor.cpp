@@ -29,7 +29,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   void on(const JobsScheduled& scheduled) {
     for (const auto& job : scheduled.jobs) queue_.add(job);
-    wake_what_is_due();
+    start_what_is_due();
   }
 
   void on(StartShard started) {
@@ -48,7 +48,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   Nothing on(const HostResumed& resumed) {
     queue_.reopen(resumed.host);
-    wake_what_is_due();
+    start_what_is_due();
     return {};
   }
 
@@ -74,7 +74,7 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
     reading_alarm_.set(queue_.is_reading() ? now() : queue_.next_reading());
   }
 
-  void wake_what_is_due() {
+  void start_what_is_due() {
     // Timers stand still while the machine is suspended.
     if (now() >= queue_.next_reading()) read_on();
     if (started_in_burst_ >= burst) return;
@@ -90,9 +90,9 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
 
   // Any number of jobs may wait for publishers, but responses must not pile up for the CPU.
   Task<> start_next_burst() {
-    std::ignore = co_await ask(Ping{});
+    std::ignore = co_await ask(AwaitCapacity{});
     started_in_burst_ = 0;
-    wake_what_is_due();
+    start_what_is_due();
   }
 
   void rest() { alarm_.set(std::max(queue_.next_due(), horizon_ + tick)); }
@@ -109,8 +109,8 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
   Task<> run(ScheduledJob job) {
     const auto& ownership = node().ownership;
     const auto term = ownership.serving_since(job.shard);
-    const auto woken = co_await ask(Wake{job});
-    auto closed_until = woken ? woken->host_closed_until : std::nullopt;
+    const auto result = co_await ask(RunJob{job});
+    auto closed_until = result ? result->host_closed_until : std::nullopt;
     if (closed_until)
       closed_until = std::clamp(*closed_until, now() + shortest_closure, now() + longest_closure);
     queue_.finish(job, closed_until);
@@ -118,16 +118,16 @@ class Scheduler : public TypedActor<Scheduler, SchedulerActor> {
                        ownership.serving_since(job.shard) != term;
     // The request may have gone out, and may fail the actor again, so it waits as a failed poll
     // does. A job that met an outage of the node's own starts again as soon as that has ended.
-    if (!woken && !moved && !node().blocked_reason()) {
-      wake_what_is_due();
+    if (!result && !moved && !node().blocked_reason()) {
+      start_what_is_due();
       co_await sleep(promised::first_backoff);
     }
     queue_.forget(job);
-    wake_what_is_due();
+    start_what_is_due();
   }
 
   JobQueue queue_{node().store, node().settings()};
-  Alarm alarm_{*this, [this] { wake_what_is_due(); }};
+  Alarm alarm_{*this, [this] { start_what_is_due(); }};
   Alarm reading_alarm_{*this, [this] { read_on(); }};
   PerShard<Position> noted_;  // each shard's version when it last noted the time
   Time horizon_;              // what was due by then may start

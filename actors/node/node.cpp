@@ -16,7 +16,7 @@ namespace serene {
 namespace {
 
 constexpr Duration longest_handover = 25s;
-constexpr Duration longest_last_transfer = 2s;
+constexpr Duration longest_last_request = 2s;
 
 // Each peer is dialled on a thread of its own, so that a silent one delays no other.
 class TlsDialer : public Dialer {
@@ -146,7 +146,7 @@ Node::~Node() {
   const auto shards = all_shards();
   for (const Shard shard : shards) node.ownership.set_phase(shard, Ownership::Phase::winding_down);
   const auto busy = [&](Shard shard) { return node.ownership.busy(shard); };
-  const auto deadline = node.now() + longest_last_transfer;
+  const auto deadline = node.now() + longest_last_request;
   for (bool was_busy = true; was_busy && node.now() < deadline; std::this_thread::sleep_for(50ms)) {
     was_busy = std::ranges::any_of(shards, busy);
   }

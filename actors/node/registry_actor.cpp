@@ -19,7 +19,7 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   Registry(caf::actor_config& config, const std::shared_ptr<Context>& context)
       : TypedActor{config, context, Kind::registry} {
     if (node().actor_stats.totals(Kind::registry).restarts > 0)
-      all_quiet_until_ = after_any_transfer();
+      all_quiet_until_ = after_any_request();
   }
 
   Task<Result<Fetched>> on(Fetch fetch) {
@@ -46,14 +46,14 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     return pass(hosts_, shard_of(review.host), review.host, review);
   }
 
-  Task<Result<Woken>> on(const Wake& wake) {
-    const auto& [shard, kind, host, due, name, demand] = wake.job;
-    if (kind == JobKind::hub) return pass(hub_leases_, shard, name, wake);
-    if (kind == JobKind::poll) return pass(feeds_, shard, name, wake);
-    return pass(kind == JobKind::image ? image_lookups_ : icon_searches_, shard, name, wake);
+  Task<Result<JobResult>> on(const RunJob& run) {
+    const auto& [shard, kind, host, due, name, demand] = run.job;
+    if (kind == JobKind::hub) return pass(hub_leases_, shard, name, run);
+    if (kind == JobKind::poll) return pass(feeds_, shard, name, run);
+    return pass(kind == JobKind::image ? image_lookups_ : icon_searches_, shard, name, run);
   }
 
-  Task<Result<bool>> on(const VerifyLease& verify) {
+  Task<Result<bool>> on(const VerifyHubLease& verify) {
     return pass(hub_leases_, verify.shard, verify.intent.token, verify);
   }
 
@@ -62,7 +62,7 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     return pass(workers_for<T>(), home_of(request.url), request.url.text(), request);
   }
 
-  Future<Result<Nothing>> on(Ping /*ping*/) {
+  Future<Result<Nothing>> on(AwaitCapacity /*await*/) {
     return wait_for<Result<Nothing>>(
         [&](auto done) { node().environment.parser.when_caught_up([done] { done(Nothing{}); }); });
   }
@@ -141,11 +141,11 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     if (kind != Kind::host) return;
     std::erase_if(quiet_until_, [&](const auto& host) { return host.second < now(); });
     probe<"a host's actor is replaced">();
-    quiet_until_[name] = after_any_transfer();
+    quiet_until_[name] = after_any_request();
   }
 
-  // A failed host actor may have left a transfer behind, which its successor must wait out.
-  Time after_any_transfer() const { return now() + promised::feed_time; }
+  // A failed host actor may have left a request behind, which its successor must wait out.
+  Time after_any_request() const { return now() + promised::feed_time; }
 
   HostActor start_host(const Spawner& spawner, const std::string& host) const {
     const auto found = quiet_until_.find(host);

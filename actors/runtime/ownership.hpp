@@ -16,7 +16,7 @@ class Ownership {
   enum class Phase : std::uint8_t {
     absent,
     serving,
-    winding_down,  // transfers may finish, but none starts
+    winding_down,  // requests may finish, but none starts
   };
 
   // "" while nobody is known to own it.
@@ -67,12 +67,12 @@ class Ownership {
            shards_[shard].granted_epoch == shards_[shard].served_epoch;
   }
 
-  std::atomic<int>& transfers(Shard shard) { return shards_[shard].transfers; }
+  std::atomic<int>& in_flight(Shard shard) { return shards_[shard].in_flight; }
 
   // Responses that are being parsed and written.
   std::atomic<int>& unstored(Shard shard) { return shards_[shard].unstored; }
   // Whether stopping the shard now would make a publisher answer again.
-  bool busy(Shard shard) { return transfers(shard) > 0 || unstored(shard) > 0; }
+  bool busy(Shard shard) { return in_flight(shard) > 0 || unstored(shard) > 0; }
 
  private:
   struct State {
@@ -81,7 +81,7 @@ class Ownership {
     std::atomic<std::uint64_t> served_epoch = 0;
     std::atomic<std::uint64_t> granted_epoch = 0;
     std::atomic<bool> given_up = false;
-    std::atomic<int> transfers = 0;
+    std::atomic<int> in_flight = 0;
     std::atomic<int> unstored = 0;
   };
 

@@ -48,12 +48,12 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
         token_{token},
         shard_{shard_of_token(token).value()} {}
 
-  Task<Result<Woken>> on(Wake wake) {
+  Task<Result<JobResult>> on(RunJob run) {
     const auto lease = load();
-    if (!lease || key_of(job_of(*lease)) != key_of(wake.job)) {
+    if (!lease || key_of(job_of(*lease)) != key_of(run.job)) {
       if (lease && !lease->ending && !is_wanted(*lease)) begin_to_end(*lease);
       Change change{shard_};
-      change.cancel(wake.job);
+      change.cancel(run.job);
       write(std::move(change));
     } else if (node().settings().websub_callback.empty() ||
                (lease->ending && lease->attempts >= tries_to_end)) {
@@ -63,10 +63,10 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
     } else {
       co_return co_await ask_hub(*lease);
     }
-    co_return Woken{};
+    co_return JobResult{};
   }
 
-  bool on(const VerifyLease& verify) {
+  bool on(const VerifyHubLease& verify) {
     const auto& [token, mode, topic, granted] = verify.intent;
     const auto before = load();
     if (!before || topic != before->topic) return false;
@@ -93,7 +93,7 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
   }
 
  private:
-  std::optional<HubLease> load() const { return load_lease(node().store, token_); }
+  std::optional<HubLease> load() const { return load_hub_lease(node().store, token_); }
   ScheduledJob job_of(const HubLease& lease) const { return job_for(lease, shard_, token_); }
   void write(Change change) const { value_or_throw(node().store.write(std::move(change))); }
 
@@ -128,7 +128,7 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
     save(before, lease);
   }
 
-  Task<Woken> ask_hub(const HubLease& lease) {
+  Task<JobResult> ask_hub(const HubLease& lease) {
     withdrawn_ = std::make_shared<std::atomic<bool>>(false);
     const Fetch fetch{.url = url_of(lease.hub),
                       .purpose = Purpose::hub,
@@ -144,7 +144,7 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
   }
 
   // A request that was never sent is no attempt, or a long wait would use up the tries to end.
-  Woken defer(const HubLease& before, const Deferral& deferral) const {
+  JobResult defer(const HubLease& before, const Deferral& deferral) const {
     if (deferral.whole_host) return {deferral.until};
     auto lease = before;
     lease.next_at = time_to_come_back(deferral, now());

@@ -26,7 +26,7 @@ std::optional<Shard> shard_of_token(std::string_view token) {
   return static_cast<Shard>(*shard);
 }
 
-std::optional<HubLease> load_lease(const Store& store, const std::string& token) {
+std::optional<HubLease> load_hub_lease(const Store& store, const std::string& token) {
   const auto shard = shard_of_token(token);
   return shard ? store.read<HubLease>(*shard, Table::hub_lease, token) : std::nullopt;
 }
@@ -35,8 +35,8 @@ ScheduledJob job_for(const HubLease& lease, Shard shard, const std::string& toke
   return {shard, JobKind::hub, url_of(lease.hub).host(), lease.next_at, token};
 }
 
-PushState begin_lease(Change& change, const Url& feed, const std::string& hub,
-                      const std::string& topic, Time now) {
+PushState begin_hub_lease(Change& change, const Url& feed, const std::string& hub,
+                          const std::string& topic, Time now) {
   const auto token = new_token(change.shard);
   const HubLease lease{feed.text(), hub, topic, now};
   change.put(Table::hub_lease, token, lease);
@@ -44,7 +44,7 @@ PushState begin_lease(Change& change, const Url& feed, const std::string& hub,
   return {token, hub, topic, now};
 }
 
-void end_lease(Change& change, const PushState& push) {
+void end_hub_lease(Change& change, const PushState& push) {
   if (push.token.empty()) return;
   // The time is past, and is never that of the lease's own job.
   change.schedule(

@@ -70,10 +70,10 @@ Entry to_entry(const Item& item, std::string key, std::span<const std::string> e
 
 std::vector<Entry> entries_of(const ParsedFeed& feed, std::span<const std::string> embed_hosts) {
   std::vector<Entry> entries;
-  for (auto& sighting : match_entries({}, feed, Time{}).sightings) {
-    auto& entry = entries.emplace_back(
-        to_entry(feed.items[sighting.item], std::move(sighting.key), embed_hosts));
-    entry.revision = std::move(sighting.revision);
+  for (auto& match : match_entries({}, feed, Time{}).by_item) {
+    auto& entry =
+        entries.emplace_back(to_entry(feed.items[match.item], std::move(match.key), embed_hosts));
+    entry.revision = std::move(match.revision);
     apply_limits(entry);
   }
   return entries;

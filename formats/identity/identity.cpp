@@ -207,11 +207,11 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
     entry.revision_version = static_cast<std::uint32_t>(rules.size());
     entry.just_moved = match != nullptr && has_moved(candidate.fingerprint, match->fingerprint);
     entry.fingerprint = candidate.fingerprint;
-    result.sightings.push_back({candidate.item, entry.key, entry.revision, novelty, !was_listed,
-                                match != nullptr && match->revision_version < rules.size()});
-    result.sightings.back().maybe_forgotten =
+    result.by_item.push_back({candidate.item, entry.key, entry.revision, novelty, !was_listed,
+                              match != nullptr && match->revision_version < rules.size()});
+    result.by_item.back().maybe_forgotten =
         match == nullptr && is_dated_among_forgotten(candidate.fingerprint, before);
-    auto& cause = result.sightings.back().cause;
+    auto& cause = result.by_item.back().cause;
     if (novelty == Novelty::updated)
       cause = cause_of_update(candidate.fingerprint, match->fingerprint);
     if (novelty == Novelty::added)

@@ -50,7 +50,7 @@ struct Seen {
 
 enum class Novelty : std::uint8_t { none, added, updated };
 
-struct Sighting {
+struct ItemMatch {
   std::size_t item = 0;  // an index into ParsedFeed::items
   std::string key;
   std::string revision;
@@ -64,7 +64,7 @@ struct Sighting {
 
 struct EntryMatches {
   Seen seen;
-  std::vector<Sighting> sightings;  // one for each distinct item, in document order
+  std::vector<ItemMatch> by_item;  // one for each distinct item, in document order
   std::vector<std::string>
       delisted;                      // the keys that the previous document listed and this does not
   std::optional<Time> oldest_known;  // the date of the oldest item among an import's `known_ids`

@@ -150,17 +150,17 @@ class TreeBuilder {
 
   void write_start_tag(std::string_view name, const char* const* pair, const char* const* end) {
     ++depth_in_prose_;
-    auto& prose = *open_.back();
-    if (in_xhtml_ && !prose.has_markup) append_escaped(prose.text, std::exchange(prose.text, {}));
-    prose.has_markup = true;
-    prose.text.append("<").append(local_name(name));
+    auto& outer = *open_.back();
+    if (in_xhtml_ && !outer.has_markup) append_escaped(outer.text, std::exchange(outer.text, {}));
+    outer.has_markup = true;
+    outer.text.append("<").append(local_name(name));
     for (; pair != end; pair += 2) {
       if (depth_in_prose_ == 1 && std::string_view{pair[0]} == "xml:base") {
-        prose.base = base_url(pair[1], prose.base ? prose.base : document_url_);
+        outer.base = base_url(pair[1], outer.base ? outer.base : document_url_);
       }
-      append_attribute(prose.text, pair[0], pair[1]);
+      append_attribute(outer.text, pair[0], pair[1]);
     }
-    prose.text += '>';
+    outer.text += '>';
   }
 
   void on_end(std::string_view name) {

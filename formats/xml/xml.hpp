@@ -21,7 +21,7 @@ struct XmlElement {
   std::vector<XmlElement> children;
   BaseUrl base;             // from xml:base, here or further out; otherwise null
   std::size_t line = 0;     // only for OPML's <outline>, because counting lines is slow
-  bool has_markup = false;  // prose such as <description> had elements, now written out in `text`
+  bool has_markup = false;  // text such as <description> had elements, now written out in `text`
 
   // These give trimmed text, and "" or an empty element for what is missing.
   std::string_view attribute(std::string_view attribute_name) const;

@@ -103,15 +103,15 @@ TEST(Forecast, ThePlanPollsAtTheEndOfASpike) {
 }
 
 TEST(Forecast, AHabitIsPutInWords) {
-  const auto habit = [](Duration period, Time newest) {
-    return describe_habit(posting_every(period, newest, monday), monday);
+  const auto pattern = [](Duration period, Time newest) {
+    return describe_pattern(posting_every(period, newest, monday), monday);
   };
-  EXPECT_EQ(habit(7 * one_day, monday - 135h), "it usually posts on Tuesdays at 09:00 UTC");
-  EXPECT_EQ(habit(one_day, monday - 30min), "it usually posts at 23:30 UTC");
-  EXPECT_EQ(habit(7 * one_day + 40min, monday - 2h), "it usually posts on Sundays");
-  EXPECT_EQ(habit(317min, monday), "it posts about 5 times a day");
-  EXPECT_EQ(habit(one_day, monday - 366 * one_day), "it has not posted since 2028-01-01");
-  EXPECT_EQ(describe_habit({}, monday), "no entry has shown when it posts");
+  EXPECT_EQ(pattern(7 * one_day, monday - 135h), "it usually posts on Tuesdays at 09:00 UTC");
+  EXPECT_EQ(pattern(one_day, monday - 30min), "it usually posts at 23:30 UTC");
+  EXPECT_EQ(pattern(7 * one_day + 40min, monday - 2h), "it usually posts on Sundays");
+  EXPECT_EQ(pattern(317min, monday), "it posts about 5 times a day");
+  EXPECT_EQ(pattern(one_day, monday - 366 * one_day), "it has not posted since 2028-01-01");
+  EXPECT_EQ(describe_pattern({}, monday), "no entry has shown when it posts");
 }
 
 }  // namespace

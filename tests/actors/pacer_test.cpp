@@ -25,10 +25,10 @@ class RandomHost {
                       .subject = *Url::parse("https://site.test/" + std::to_string(random_() % 5)),
                       .last_try = one_in(4)};
     now_ = std::max(now_, pacer_.earliest_start(purpose));
-    if (const auto obstacle = pacer_.obstacle(fetch, now_)) {
-      ASSERT_GT(obstacle->until, now_);
-      ASSERT_LE(obstacle->until, now_ + 1h + 1ms) << "R4";
-      if (one_in(2)) now_ = obstacle->until;
+    if (const auto deferral = pacer_.reason_to_defer(fetch, now_)) {
+      ASSERT_GT(deferral->until, now_);
+      ASSERT_LE(deferral->until, now_ + 1h + 1ms) << "R4";
+      if (one_in(2)) now_ = deferral->until;
       return;
     }
     judge(purpose);

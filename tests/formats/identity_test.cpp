@@ -23,17 +23,17 @@ Item post(const std::string& id, const std::string& name, int day, const std::st
 
 class Identity : public testing::Test {
  protected:
-  // One letter a sighting: Added, Updated, or a dot for no news.
+  // One letter a match: Added, Updated, or a dot for no news.
   std::string poll(std::vector<Item> items) {
     last = match_entries(last.seen, {.items = std::move(items)}, today);
     std::string news;
-    for (const auto& sighting : last.sightings) {
-      news += std::string_view{".AU"}.at(static_cast<std::size_t>(sighting.novelty));
+    for (const auto& match : last.by_item) {
+      news += std::string_view{".AU"}.at(static_cast<std::size_t>(match.novelty));
     }
     return news;
   }
 
-  std::string key(std::size_t index) const { return last.sightings.at(index).key; }
+  std::string key(std::size_t index) const { return last.by_item.at(index).key; }
 
   EntryMatches last;
 };
@@ -53,7 +53,7 @@ TEST_F(Identity, ANewRevisionRuleAnnouncesNothingAndThenSeesItsOwnField) {
   const std::array newer{revision_rules().front(), revision_rules().back(), with_dates};
   const auto by_newer_release = [&](const Item& item) {
     last = match_entries(last.seen, {.items = {item}}, today, newer);
-    return last.sightings.at(0).novelty;
+    return last.by_item.at(0).novelty;
   };
   poll({post("1", "a", 1, "x")});
   const auto before = last;
@@ -74,9 +74,9 @@ TEST_F(Identity, AnItemThatLeavesAndReturnsIsNoNewsButIsStoredAgain) {
   EXPECT_EQ(poll({}), "");
   EXPECT_THAT(last.delisted, testing::ElementsAre(first));
   EXPECT_EQ(poll({post("1", "a", 1, "x")}), ".");
-  EXPECT_TRUE(last.sightings.at(0).newly_listed);
+  EXPECT_TRUE(last.by_item.at(0).newly_listed);
   poll({post("1", "a", 1, "x")});
-  EXPECT_FALSE(last.sightings.at(0).newly_listed);
+  EXPECT_FALSE(last.by_item.at(0).newly_listed);
 }
 
 TEST_F(Identity, SurvivesFlippedAndRegeneratedGuids) {
@@ -165,8 +165,8 @@ TEST_F(Identity, ANewEntryDatedAmongTheForgottenIsNew) {
   for (int day = 801; day <= 3000; ++day) poll({numbered(day)});
   EXPECT_EQ(last.seen.traces.size(), 2000);
   EXPECT_EQ(poll({post("old", "old", 2, ""), post("late", "late", 2999, "")}), "AA");
-  EXPECT_TRUE(last.sightings.at(0).maybe_forgotten);
-  EXPECT_FALSE(last.sightings.at(1).maybe_forgotten);
+  EXPECT_TRUE(last.by_item.at(0).maybe_forgotten);
+  EXPECT_FALSE(last.by_item.at(1).maybe_forgotten);
 }
 
 // Applications store keys, so a release must not change them.

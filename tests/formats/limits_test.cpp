@@ -45,8 +45,8 @@ TEST(Limits, AShortenedIdStillNamesItsItemAlone) {
   const ParsedFeed feed{.items = {{.id = long_text + "1"}, {.id = long_text + "2"}}};
   const auto entries = entries_of(feed);
   const auto matches = match_entries({.known_ids = {entries.at(0).id}}, feed, Time{});
-  EXPECT_EQ(matches.sightings.at(0).novelty, Novelty::none);
-  EXPECT_EQ(matches.sightings.at(1).novelty, Novelty::added);
+  EXPECT_EQ(matches.by_item.at(0).novelty, Novelty::none);
+  EXPECT_EQ(matches.by_item.at(1).novelty, Novelty::added);
 }
 
 }  // namespace

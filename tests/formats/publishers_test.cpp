@@ -130,15 +130,15 @@ void follow(unsigned seed, Tally& tally) {
     ParsedFeed feed;
     for (const auto& post : posts) feed.items.push_back(publisher.item_for(post, now));
     auto matches = match_entries(seen, feed, now);
-    ASSERT_EQ(matches.sightings.size(), posts.size());
-    for (const auto& sighting : matches.sightings) {
-      const auto& post = posts[sighting.item];
+    ASSERT_EQ(matches.by_item.size(), posts.size());
+    for (const auto& match : matches.by_item) {
+      const auto& post = posts[match.item];
       const auto [known, is_new] = edits_seen.emplace(post.number, post.edits);
       const bool edited = std::exchange(known->second, post.edits) != post.edits;
       tally.posts += is_new ? 1 : 0;
-      tally.duplicates += !is_new && sighting.novelty == Novelty::added ? 1 : 0;
-      tally.missed += is_new && sighting.novelty != Novelty::added ? 1 : 0;
-      tally.needless_updates += !edited && sighting.novelty == Novelty::updated ? 1 : 0;
+      tally.duplicates += !is_new && match.novelty == Novelty::added ? 1 : 0;
+      tally.missed += is_new && match.novelty != Novelty::added ? 1 : 0;
+      tally.needless_updates += !edited && match.novelty == Novelty::updated ? 1 : 0;
     }
     seen = std::move(matches.seen);
   }

@@ -54,15 +54,15 @@ Seen checked_poll(const Seen& before, const ParsedFeed& feed) {
   auto poll = match_entries(before, feed, now);
   auto stored = listed_keys(before);
   for (const auto& key : poll.delisted) require(stored.erase(key) == 1, "only the listed leave");
-  for (const auto& sighting : poll.sightings) {
-    require(stored.insert(sighting.key).second == sighting.newly_listed, "each is stored once");
+  for (const auto& match : poll.by_item) {
+    require(stored.insert(match.key).second == match.newly_listed, "each is stored once");
   }
   require(stored == listed_keys(poll.seen), "the stored entries are the listed ones");
 
   const auto repeat = match_entries(poll.seen, feed, now);
   require(repeat.delisted.empty(), "a repeated document loses no entry");
-  for (const auto& sighting : repeat.sightings) {
-    require(sighting.novelty == Novelty::none, "a repeated document has no news", sighting.key);
+  for (const auto& match : repeat.by_item) {
+    require(match.novelty == Novelty::none, "a repeated document has no news", match.key);
   }
   return std::move(poll.seen);
 }
