@@ -10,14 +10,12 @@
 #include "actors/cluster/owned_shards.hpp"
 #include "actors/cluster/peer_history.hpp"
 #include "actors/cluster/spare_copies.hpp"
-#include "actors/cluster/spawn.hpp"
 #include "actors/runtime/etcd.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "util/text.hpp"
 
 namespace serene {
 namespace {
-
-using Rows = std::vector<Coordinator::Row>;
 
 // After each of the lease actor's checks, plans what the shard table should say, and proposes that.
 class Cluster : public TypedActor<Cluster, ClusterActor> {
@@ -400,7 +398,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   }
 
   LocalView view_;
-  std::shared_ptr<const Rows> rows_;
+  std::shared_ptr<const EtcdRows> rows_;
   ClusterState state_;
   PeerHistory history_{{.for_key = timing().presence,
                         .for_link = 2 * timing().lease,

@@ -1,15 +1,13 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/cluster/cluster_state.hpp"
-#include "actors/cluster/spawn.hpp"
 #include "actors/runtime/etcd.hpp"
 #include "actors/runtime/lock.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "util/text.hpp"
 
 namespace serene {
 namespace {
-
-using Rows = std::vector<Coordinator::Row>;
 
 // Asks etcd, about once a second, which shards are this process's. A successful check lets the node
 // fetch for those for one lease, counted from when the check was sent. A successor waits longer
@@ -61,17 +59,17 @@ class Lease : public TypedActor<Lease, LeaseActor> {
     const auto announced = co_await wait_for<Result<void>>([&](auto done) {
       coordinator().announce(own_key(), member, timing().presence, std::move(done));
     });
-    Result<Rows> rows = announced.map([] { return Rows{}; });
+    Result<EtcdRows> rows = announced.map([] { return EtcdRows{}; });
     if (announced) rows = co_await read_etcd(*this, {cluster_state_prefix(node().settings().etcd)});
     rows ? confirm(std::move(*rows), member, sent) : note_lost(rows.error());
     co_return rows.has_value();
   }
 
-  void confirm(Rows rows, const std::string& member, Time sent) {
+  void confirm(EtcdRows rows, const std::string& member, Time sent) {
     if (node().health.has(Problem::etcd_out_of_reach) || !rows_) spdlog::info("etcd_in_reach");
     node().health.clear(Problem::etcd_out_of_reach);
     if (!rows_ || rows != *rows_) {
-      rows_ = std::make_shared<const Rows>(std::move(rows));
+      rows_ = std::make_shared<const EtcdRows>(std::move(rows));
       has_table_ = grant_shards(decode<Member>(member));
     }
     if (has_table_) node().ownership.confirm_until(sent + timing().lease);
@@ -100,7 +98,7 @@ class Lease : public TypedActor<Lease, LeaseActor> {
   }
 
   std::string member_;  // empty before the first announcement, and after a resignation
-  std::shared_ptr<const Rows> rows_;
+  std::shared_ptr<const EtcdRows> rows_;
   bool has_table_ = false;
   Lock checking_{*this};
   Promise<Nothing> check_due_{*this};

@@ -1,7 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/cluster/clock_sync.hpp"
-#include "actors/cluster/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "util/text.hpp"
 
 namespace serene {

@@ -1,6 +1,6 @@
 #include "actors/commands/call.hpp"
 #include "actors/commands/known_tokens.hpp"
-#include "actors/commands/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 
 namespace serene {
 namespace {

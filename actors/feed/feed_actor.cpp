@@ -8,12 +8,12 @@
 #include "actors/feed/pushes.hpp"
 #include "actors/feed/replan.hpp"
 #include "actors/feed/same_feed.hpp"
-#include "actors/feed/spawn.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/runtime/parsing.hpp"
 #include "actors/runtime/single_flight.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "formats/http/headers.hpp"
 #include "util/text.hpp"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "actors/feed/entry_writer.hpp"
 #include "actors/feed/poll.hpp"
 #include "actors/runtime/actor.hpp"

@@ -8,7 +8,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/http_request.hpp"
 #include "actors/host/pacer.hpp"
-#include "actors/host/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "util/text.hpp"
 
 namespace serene {

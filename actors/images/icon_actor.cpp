@@ -1,8 +1,8 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/images/icon_rules.hpp"
-#include "actors/images/spawn.hpp"
 #include "actors/runtime/single_flight.hpp"
+#include "actors/runtime/spawn.hpp"
 
 namespace serene {
 namespace {

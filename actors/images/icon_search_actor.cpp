@@ -1,7 +1,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/images/icon_rules.hpp"
-#include "actors/images/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 
 namespace serene {
 namespace {

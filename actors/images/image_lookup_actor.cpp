@@ -1,6 +1,6 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
-#include "actors/images/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "storage/entry_rows.hpp"
 
 namespace serene {

@@ -3,9 +3,9 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/images/page_retries.hpp"
-#include "actors/images/spawn.hpp"
 #include "actors/runtime/parsing.hpp"
 #include "actors/runtime/single_flight.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "util/text.hpp"
 
 namespace serene {

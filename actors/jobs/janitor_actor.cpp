@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "actors/jobs/shard_clock.hpp"
-#include "actors/jobs/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "messages/commands/events.hpp"
 #include "storage/event_log.hpp"
 #include "util/text.hpp"

@@ -3,7 +3,7 @@
 #include "actors/jobs/job_queue.hpp"
 #include "actors/jobs/shard_clock.hpp"
 #include "actors/jobs/shard_invariants.hpp"
-#include "actors/jobs/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "util/text.hpp"
 
 namespace serene {

@@ -2,7 +2,7 @@
 
 #include "actors/host/controls.hpp"
 #include "actors/jobs/shard_clock.hpp"
-#include "actors/node/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "storage/migrations.hpp"
 
 namespace serene {

@@ -1,12 +1,8 @@
 #include <unordered_map>
 
-#include "actors/feed/spawn.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/remote_fetches.hpp"
-#include "actors/host/spawn.hpp"
-#include "actors/images/spawn.hpp"
-#include "actors/node/spawn.hpp"
-#include "actors/websub/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "util/probe.hpp"
 
 namespace serene {

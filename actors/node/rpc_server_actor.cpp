@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "actors/node/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 
 namespace serene {
 namespace {

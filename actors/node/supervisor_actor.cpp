@@ -2,14 +2,7 @@
 
 #include <set>
 
-#include "actors/cluster/spawn.hpp"
-#include "actors/commands/spawn.hpp"
-#include "actors/jobs/spawn.hpp"
-#include "actors/node/spawn.hpp"
-#include "actors/replication/spawn.hpp"
-#include "actors/robots/spawn.hpp"
-#include "actors/signer/spawn.hpp"
-#include "actors/subscriptions/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "util/probe.hpp"
 
 namespace serene {

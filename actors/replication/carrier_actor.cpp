@@ -1,7 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "actors/replication/carried_events.hpp"
-#include "actors/replication/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "util/log_throttle.hpp"
 #include "util/probe.hpp"
 #include "util/text.hpp"

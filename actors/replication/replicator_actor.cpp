@@ -3,7 +3,7 @@
 #include <list>
 
 #include "actors/replication/sender.hpp"
-#include "actors/replication/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "util/log_throttle.hpp"
 #include "util/probe.hpp"
 #include "util/text.hpp"

@@ -1,6 +1,6 @@
 #include "actors/replication/copy_pages.hpp"
 #include "actors/replication/receiver.hpp"
-#include "actors/replication/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 
 namespace serene {
 namespace {

@@ -2,9 +2,9 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/robots/robots_record.hpp"
-#include "actors/robots/spawn.hpp"
 #include "actors/runtime/parsing.hpp"
 #include "actors/runtime/single_flight.hpp"
+#include "actors/runtime/spawn.hpp"
 
 namespace serene {
 namespace {

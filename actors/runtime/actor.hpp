@@ -1,7 +1,6 @@
 #pragma once
 
 #include <caf/actor_system.hpp>
-#include <caf/scheduler/abstract_coordinator.hpp>
 #include <caf/typed_event_based_actor.hpp>
 #include <functional>
 #include <map>
@@ -223,22 +222,5 @@ template <class Handle>
 Actor& actor_behind(const Handle& handle) {
   return dynamic_cast<Actor&>(*caf::actor_cast<caf::abstract_actor*>(handle));
 }
-
-// Starts actors for one node. Each folder's spawn.hpp takes one, and keeps its classes private.
-struct Spawner {
-  caf::actor_system& system;
-  std::shared_ptr<Context> node;
-  // For an actor that must not wait its turn behind a thousand feeds being parsed.
-  bool own_thread = false;
-
-  template <class T, class... Arguments>
-  typename T::Handle spawn(const Arguments&... arguments) const {
-    // In virtual time there is only one thread.
-    if (own_thread && system.scheduler().detaches_utility_actors()) {
-      return system.spawn<T, caf::detached + caf::hidden>(node, arguments...);
-    }
-    return system.spawn<T, caf::lazy_init + caf::hidden>(node, arguments...);
-  }
-};
 
 }  // namespace serene

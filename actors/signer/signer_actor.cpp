@@ -1,6 +1,6 @@
 #include <spdlog/spdlog.h>
 
-#include "actors/signer/spawn.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "net/signing/web_bot_auth.hpp"
 #include "util/text.hpp"
 

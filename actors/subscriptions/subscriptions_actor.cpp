@@ -2,9 +2,9 @@
 
 #include "actors/runtime/etcd.hpp"
 #include "actors/runtime/lock.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "actors/subscriptions/apply.hpp"
 #include "actors/subscriptions/shard_records.hpp"
-#include "actors/subscriptions/spawn.hpp"
 
 namespace serene {
 namespace {

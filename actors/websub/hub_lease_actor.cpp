@@ -3,8 +3,8 @@
 #include <spdlog/spdlog.h>
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "actors/websub/hub_leases.hpp"
-#include "actors/websub/spawn.hpp"
 #include "formats/http/headers.hpp"
 #include "util/handles.hpp"
 #include "util/text.hpp"
