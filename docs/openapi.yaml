@@ -955,12 +955,6 @@ components:
         url: {type: string}
         unsubscribed: {const: true}
         warnings: {$ref: '#/components/schemas/Warnings'}
-    RejectedLine:
-      type: object
-      required: [line, message]
-      properties:
-        line: {type: integer}
-        message: {type: string}
     ImportResult:
       enum: [added, already, rejected]
     ImportedLine:
@@ -985,15 +979,11 @@ components:
           description: Why it was rejected.
     Imported:
       type: object
-      required: [added, already, rejected, rejected_lines, feeds]
+      required: [added, already, rejected, feeds]
       properties:
         added: {type: integer}
         already: {type: integer}
         rejected: {type: integer}
-        rejected_lines:
-          type: array
-          items: {$ref: '#/components/schemas/RejectedLine'}
-          description: The first 100.
         feeds:
           type: array
           items: {$ref: '#/components/schemas/ImportedLine'}
@@ -1622,8 +1612,7 @@ components:
         mailbox: {type: integer}
     ActorKind:
       type: object
-      required: [node, kind, count, messages, mailbox, handling_seconds, restarts, deepest,
-        role]
+      required: [node, kind, count, messages, mailbox, handling_seconds, restarts, deepest]
       properties:
         node: {type: string}
         kind: {type: string}
@@ -1635,7 +1624,6 @@ components:
         deepest:
           type: array
           items: {$ref: '#/components/schemas/Mailbox'}
-        role: {type: string, description: 'What actors of this kind do, in a few words.'}
     Actors:
       type: object
       required: [actors]
