@@ -119,19 +119,23 @@ const GumboAttribute* HtmlNode::find(std::string_view attribute_name) const {
 }
 
 HtmlTree::HtmlTree(std::string_view html) {
+  const auto meant = as_meant(without_marked_sections(html));
+  build(runs_.with_marks(meant));
+  if (!runs_.put_back(*root_)) build(meant);
+}
+
+void HtmlTree::build(std::string_view html) {
   constexpr std::string_view opening = "<!doctype html><body>";
-  source_.append(opening).append(
-      affordable_start(runs_.with_marks(as_meant(without_marked_sections(html)))));
+  source_.assign(opening).append(affordable_start(html));
   avoid_aborts(source_);
-  while (root_ == nullptr) {
+  for (root_ = nullptr; root_ == nullptr;) {
+    arena_.release();
     try {
       parse();
     } catch (const OverBudget&) {
-      arena_.release();
       source_.resize(std::max(opening.size(), source_.rfind('<', source_.size() / 2)));
     }
   }
-  runs_.put_back(*root_);
 }
 
 void HtmlTree::parse() {

@@ -60,6 +60,7 @@ class HtmlTree {
  private:
   struct OverBudget {};
 
+  void build(std::string_view html);
   void parse();
 
   TextRuns runs_;

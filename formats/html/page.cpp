@@ -43,7 +43,7 @@ std::string tags_in(std::string_view page) {
     if (!take(rest, ">")) break;
     const auto tag = page.substr(start, lower.size() - rest.size() - start);
     if (is_one_of(name, {"meta", "link", "base"})) tags += tag;
-    if (is_one_of(name, {"script", "style"}) && !tag.ends_with("/>"))
+    if (is_one_of(name, {"script", "style", "title", "textarea"}) && !tag.ends_with("/>"))
       take_through(rest, "</" + name);
   }
   return tags;

@@ -1,5 +1,6 @@
 #include "formats/html/text_runs.hpp"
 
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -54,8 +55,8 @@ void TextRuns::append_marked(std::string& html, std::string_view text) {
   }
 }
 
-void TextRuns::put_back(GumboNode& root) {
-  if (runs_.empty()) return;
+bool TextRuns::put_back(GumboNode& root) {
+  if (runs_.empty()) return true;
   for (std::vector unread{&root}; !unread.empty();) {
     auto& node = *unread.back();
     unread.pop_back();
@@ -66,6 +67,7 @@ void TextRuns::put_back(GumboNode& root) {
     for (void* child : std::span{node.v.element.children.data, node.v.element.children.length})
       unread.push_back(static_cast<GumboNode*>(child));
   }
+  return std::ranges::all_of(runs_, &std::string::empty);
 }
 
 void TextRuns::put_back(const char*& text) {

@@ -16,8 +16,10 @@ class TextRuns {
  public:
   std::string with_marks(std::string_view html);
 
-  // The tree's texts then point into this object.
-  void put_back(GumboNode& root);
+  // The tree's texts then point into this object. Gives false, and the tree is of no use, if some
+  // run
+  // has turned out not to be text.
+  bool put_back(GumboNode& root);
 
  private:
   void append_marked(std::string& html, std::string_view text);

@@ -46,7 +46,8 @@ TEST(OgImage, IsNotHiddenByALongScriptOrByXhtml) {
   for (const auto& before : std::vector<std::string>{
            "<script>i<n" + repeated(" word", 2000) + "</SCRIPT>",
            "<script>" + repeated("a<b;c>d;", 3000) + "</script>", repeated("<div>", 3000),
-           "<script src='a.js'/><title/>", "<div title = '> <script>'>"}) {
+           "<script src='a.js'/><title/>", "<title>Why <script> blocks</title>",
+           "<textarea><meta name=og:image content=/no></textarea>", "<div title = '> <script>'>"}) {
     EXPECT_EQ(find_images(before + "<meta name=og:image content=/a>", page_url, "").preview(),
               "https://site.test/a")
         << before.substr(0, 30);

@@ -55,6 +55,9 @@ TEST(TextRuns, ChangeNoTree) {
       "</svg>",
       "<select>",
       "<template>",
+      "<!-- <a title=\"old -->",
+      "<a title=\"a > ",
+      "\">",
       "< ",
       ">",
       "<a title='a > b c d e f g h i j k l m' x y z a b c d e f g h hidden i j>"};
