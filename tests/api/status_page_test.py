@@ -164,11 +164,11 @@ class OneNode(PageTest):
 
     def test_focus_selection_and_typing_outlive_a_redraw(self):
         self.sign_in(self.bot)
-        browser.wait_for("127.0.0.1")
+        browser.wait_for(self.bot.node.egress)
         browser.evaluate("getSelection().selectAllChildren("
                          "document.querySelector('td[data-label=Egress]'))")
         self.wait_for_a_new_sample()
-        self.assertEqual(browser.evaluate("String(getSelection())").strip(), "127.0.0.1")
+        self.assertEqual(browser.evaluate("String(getSelection())").strip(), self.bot.node.egress)
 
         browser.enter("subject", "127.0.0.1")
         browser.wait_for(MARKUP)

@@ -42,7 +42,8 @@ def million(rig):
 def million_cluster(rig):
     site = rig.start(Site, entries=rig.options.entries)
     bot, _ = first_round(rig, site, rig.options.feeds or 1_000_000, 3)
-    report("  etcd's database", f"{folder_bytes(bot.folder / 'etcd/etcd0/member/snap') / 1e6:.0f} MB")
+    report("  etcd's database",
+           f"{folder_bytes(bot.folder / 'etcd/etcd0/member/snap') / 1e6:.0f} MB")
     start = time.monotonic()
     bot.kill("c")
     bot.wait_until_serving()

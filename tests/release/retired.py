@@ -30,7 +30,7 @@ RETIRED = [
     Retired("0.3.0", "Give an import only the GUIDs that a feed may still list."),
     Retired("0.3.0", "Use the new names of five kinds of actor.",
             r"serenebot_actor\w* kind=(wish|clerk|door|links|control)"
-            r"|.*(actors\[\]|actors.*status 0\[\])\.role\b.*"),
+            r"|(.*actors|\.status 0)\[\]\.role\b.*"),
     Retired("0.3.0", "Read an import's rejections from `feeds`.", r".*\.rejected_lines\b.*"),
 ]
 
