@@ -42,14 +42,15 @@ class Feed : public TypedActor<Feed, FeedActor> {
     co_return co_await first_add_.run([&] { return first_add(subscribe.subscription); });
   }
 
-  Nothing on(const ReviewSettings& /*review*/) {
+  Result<Nothing> on(const ReviewSettings& /*review*/) {
     // A poll that is under way reads the settings as it ends.
-    if (!is_polling())
-      value_or_throw(apply_settings(node().store, url_, node().settings().fetch, now()));
-    return {};
+    if (is_polling()) return Nothing{};
+    return apply_settings(node().store, url_, node().settings().fetch, now()).map([](auto) {
+      return Nothing{};
+    });
   }
 
-  bool on(const Pushed& pushed) {
+  Result<bool> on(const Pushed& pushed) {
     const auto before = load();
     if (!before || before->push.token != pushed.token ||
         !hub_lease_expiry(*before, node().store, now()))
@@ -57,8 +58,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     const auto subscription = load_subscription(node().store, url_).value_or(Subscription{});
     auto feed = *before;
     note_push(feed, intervals_for(subscription, node().settings().fetch), is_polling(), now());
-    save(*before, feed);
-    return true;
+    return try_to_save(*before, feed).map([](Nothing) { return true; });
   }
 
   Result<Nothing> on(const ForgetFeed& /*forget*/) {
@@ -71,13 +71,11 @@ class Feed : public TypedActor<Feed, FeedActor> {
     const auto before = load();
     if (!before) return not_subscribed(url_);
     const bool due = before->next_poll_at && *before->next_poll_at <= now();
-    if (!is_polling() && (due || before->status != FeedStatus::backoff)) {
-      auto feed = *before;
-      if (!due) feed.next_poll_at = now();
-      feed.reason = Reason::refreshed;
-      save(*before, feed);
-    }
-    return Nothing{};
+    if (is_polling() || (!due && before->status == FeedStatus::backoff)) return Nothing{};
+    auto feed = *before;
+    if (!due) feed.next_poll_at = now();
+    feed.reason = Reason::refreshed;
+    return try_to_save(*before, feed);
   }
 
   Task<Result<Previewed>> on(Preview /*preview*/) {
@@ -176,11 +174,16 @@ class Feed : public TypedActor<Feed, FeedActor> {
   std::optional<FeedRecord> load() const { return load_feed(node().store, url_); }
   void write(Change change) const { value_or_throw(node().store.write(std::move(change))); }
 
-  void save(const FeedRecord& before, const FeedRecord& feed) const {
-    if (encode(before) == encode(feed)) return;
-    Change change{shard_of(url_.host())};
+  // A failure that ended the actor would also cost it the answer to any request that is under way.
+  Result<Nothing> try_to_save(const FeedRecord& before, const FeedRecord& feed) const {
+    if (encode(before) == encode(feed)) return Nothing{};
+    Change change{home_of(url_)};
     save_feed(change, url_, before, feed);
-    write(std::move(change));
+    return node().store.write(std::move(change)).map([](bool) { return Nothing{}; });
+  }
+
+  void save(const FeedRecord& before, const FeedRecord& feed) const {
+    value_or_throw(try_to_save(before, feed));
   }
 
   bool is_scheduled(const ScheduledJob& job) const {

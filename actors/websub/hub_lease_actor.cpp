@@ -66,8 +66,14 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
     co_return JobResult{};
   }
 
-  bool on(const VerifyHubLease& verify) {
-    const auto& [token, mode, topic, granted] = verify.intent;
+  // A write that fails must not end the actor, whose request to the hub may be under way.
+  Result<bool> on(const VerifyHubLease& request) {
+    return attempt([&] { return verify(request.intent); });
+  }
+
+ private:
+  bool verify(const VerifyIntent& intent) const {
+    const auto& [token, mode, topic, granted] = intent;
     const auto before = load();
     if (!before || topic != before->topic) return false;
     auto lease = *before;
@@ -92,7 +98,6 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
     return true;
   }
 
- private:
   std::optional<HubLease> load() const { return load_hub_lease(node().store, token_); }
   ScheduledJob job_of(const HubLease& lease) const { return job_for(lease, shard_, token_); }
   void write(Change change) const { value_or_throw(node().store.write(std::move(change))); }

@@ -32,7 +32,7 @@ class WebSub : public NodeTest {
   bool accepted(const C& request) {
     std::optional<bool> answer;
     node().run(command_of(request), [&](const Result<std::string>& reply) {
-      answer = decode<ReplyTo<C>>(reply.value()).rows.at(0);
+      answer = reply && decode<ReplyTo<C>>(*reply).rows.at(0);
     });
     while (!answer) run_for(10ms);
     return *answer;
@@ -63,6 +63,20 @@ TEST_F(WebSub, R17_AProvenHubGivesTheLongestIntervalUntilItMissesAnEntry) {
   run_until_visit(feed_url, 3);
   EXPECT_THAT(waits_between(web.visits(feed_url)).back(), between(648min, 12h + 2s));
   EXPECT_LT(feed()["interval_seconds"], 6 * 3600);
+}
+
+TEST_F(WebSub, APushThatCannotBeStoredCostsNoPollThatIsUnderWay) {
+  prove_hub();
+  web.serve(feed_url, rss(item("late")).taking(10s));
+  about(feed_url, "refresh");
+  run_until_in_flight(feed_url);
+  const auto requests = web.count(feed_url);
+  disk.full = true;
+  EXPECT_FALSE(push());
+  disk.full = false;
+  run_for(20s);
+  EXPECT_THAT(events("entry"), SizeIs(posts + 1));
+  EXPECT_EQ(web.count(feed_url), requests);
 }
 
 TEST_F(WebSub, R17_APushThatFindsNothingIsTriedTwiceMoreAndEndsTheProof) {
