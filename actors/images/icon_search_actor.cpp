@@ -24,7 +24,7 @@ class Search : public TypedActor<Search, JobActor> {
     if (stored && key_of(job_for(search, shard_, subject())) == key_of(run.job)) {
       co_await try_candidates(search, change);
       // If the feed has changed its candidates or was unsubscribed meanwhile, this round is void.
-      change.guard = {key(), *stored};
+      change.guard = {key(), stored};
       change.put(Table::icon_search, subject(), search);
       change.schedule(job_for(search, shard_, subject()));
     }

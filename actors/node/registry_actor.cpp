@@ -59,8 +59,9 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   }
 
   Future<Result<Nothing>> on(AwaitCapacity /*await*/) {
-    return wait_for<Result<Nothing>>(
-        [&](auto done) { node().environment.parser.when_caught_up([done] { done(Nothing{}); }); });
+    return wait_for<Result<Nothing>>([&](const auto& done) {
+      node().environment.parser.when_caught_up([done] { done(Nothing{}); });
+    });
   }
 
   void on(StopShard stopped) {

@@ -21,7 +21,7 @@ class Parsing {
   // Most documents have one part, and a large feed has several.
   Task<Result<T>> next_part() {
     if (!ask_) co_return damaged();
-    auto part = co_await self_.wait_for<Result<ParsedPart>>([&](auto done) {
+    auto part = co_await self_.wait_for<Result<ParsedPart>>([&](const auto& done) {
       // The body counts against the node's budget for as long as a parser has it.
       std::exchange(ask_, {})([done, share = budget_share_](auto got) { done(std::move(got)); });
     });

@@ -33,14 +33,15 @@ struct TaskValue<void> {
 template <class T = void>
 class [[nodiscard]] Task {
  public:
-  struct promise_type;  // NOLINT(readability-identifier-naming): the language's name
-  using Handle = std::coroutine_handle<promise_type>;
+  struct Frame;
+  using promise_type = Frame;  // the language's name for it
+  using Handle = std::coroutine_handle<Frame>;
 
   struct ToCaller : std::suspend_always {
     std::coroutine_handle<> await_suspend(Handle ended) noexcept { return ended.promise().caller; }
   };
 
-  struct promise_type : TaskValue<T> {
+  struct Frame : TaskValue<T> {
     Task get_return_object() { return Task{Handle::from_promise(*this)}; }
     std::suspend_never initial_suspend() { return {}; }
     ToCaller final_suspend() noexcept { return {}; }

@@ -61,8 +61,8 @@ TEST(TextRuns, ChangeNoTree) {
       "< ",
       ">",
       "<a title='a > b c d e f g h i j k l m' x y z a b c d e f g h hidden i j>"};
-  std::mt19937 dice{1};
-  for (int count = 0; count < 5000; ++count) {
+  for (unsigned seed = 0; seed < 5000; ++seed) {
+    std::mt19937 dice{seed};
     std::string html;
     for (auto left = dice() % 12; left > 0; --left)
       html += pieces[dice() % (dice() % 3 == 0 ? 2 : pieces.size())];
