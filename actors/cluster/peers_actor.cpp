@@ -34,9 +34,7 @@ class Peers : public TypedActor<Peers, PeersActor> {
   Future<Result<std::string>> on(const CallPeer& call) {
     const auto connection = connections_.find(call.node);
     if (connection != connections_.end() && connection->second.greeted) return send_call(call);
-    const Answer refusal{*this};
-    refusal.set(out_of_reach(call.node));
-    return refusal.future();
+    return at_once<Result<std::string>>(out_of_reach(call.node));
   }
 
  private:

@@ -45,7 +45,7 @@ ParseJob parse_job_for(const Context& node, const Url& url, const FeedRecord& fe
 
 }  // namespace
 
-Task<Result<Nothing>> PollRecorder::record_poll(Outcome outcome) {
+Task<Result<Nothing>> PollRecorder::record_poll(Outcome&& outcome) {
   return record({std::move(outcome), false, {}, {self_.node().store, url_}, unsubscriptions_});
 }
 

@@ -14,7 +14,7 @@ class PollRecorder {
   PollRecorder(Actor& feed, Url url) : self_{feed}, url_{std::move(url)} {}
 
   // Records a poll, whether it succeeded or failed. Fails only with a fault of the node's own.
-  Task<Result<Nothing>> record_poll(Outcome outcome);
+  Task<Result<Nothing>> record_poll(Outcome&& outcome);
 
   // Subscribes the feed once the document is known to be one, and otherwise gives the error. A feed
   // that is subscribed already needs no `subscription`, and is recorded as a poll is.

@@ -55,8 +55,7 @@ class Host : public TypedActor<Host, HostActor> {
     const auto rivals = std::ranges::count(queue_, urgency, &Waiting::urgency);
     // robots.txt is never turned away, since the queue may be waiting for it.
     if (std::cmp_greater_equal(rivals, most_queued_per_urgency) && !fetch.for_robots) {
-      answer.set(Fetched{busy()});
-      return answer.future();
+      return at_once<Result<Fetched>>(Fetched{busy()});
     }
     const bool exempt =
         fetch.for_robots || policy_of(fetch.purpose).disallow == Disallow::unchecked;
@@ -224,26 +223,29 @@ class Host : public TypedActor<Host, HostActor> {
 
   Task<> serve(Waiting waiting) {
     sending_ = true;
-    waiting.answer.set(co_await sign_and_send(waiting));
+    if (const auto signature = co_await clear_to_send(waiting)) {
+      const auto sent_at = now();
+      auto outcome = co_await send(waiting.fetch, *signature);
+      note_end(waiting.fetch, outcome, now() - sent_at);
+      waiting.answer.set(std::move(outcome).map(
+          [](HttpResponse&& response) { return Fetched{.response = std::move(response)}; }));
+    }
     sending_ = false;
     advance();
   }
 
-  Task<Result<Fetched>> sign_and_send(const Waiting& waiting) {
+  // Gives the request's signature, or else answers it with a deferral.
+  Task<std::optional<Headers>> clear_to_send(const Waiting& waiting) {
     const auto& fetch = waiting.fetch;
-    const auto signature = co_await ask(Sign{.url = fetch.url, .post = !fetch.form.empty()});
-    if (signature && !fetch.asker.empty()) {
-      const auto wanted =
-          co_await ask_node(fetch.asker, ConfirmFetch{fetch.fetch_id}, confirmation_timeout);
-      if (wanted != true) co_return Fetched{busy()};
-    }
-    if (auto deferral = reason_to_defer(waiting)) co_return Fetched{std::move(deferral)};
-    if (!signature) co_return Fetched{Deferral{now() + retry_soon, signature.error()}};
-    const auto sent_at = now();
-    auto outcome = co_await send(fetch, *signature);
-    note_end(fetch, outcome, now() - sent_at);
-    if (!outcome) co_return fail(std::move(outcome.error()));
-    co_return Fetched{.response = std::move(*outcome)};
+    auto signature = co_await ask(Sign{.url = fetch.url, .post = !fetch.form.empty()});
+    Result<bool> wanted = true;
+    if (signature && !fetch.asker.empty())
+      wanted = co_await ask_node(fetch.asker, ConfirmFetch{fetch.fetch_id}, confirmation_timeout);
+    auto deferral = wanted == true ? reason_to_defer(waiting) : busy();
+    if (!deferral && signature) co_return std::move(*signature);
+    if (!deferral) deferral = Deferral{now() + retry_soon, signature.error()};
+    waiting.answer.set(Fetched{deferral});
+    co_return std::nullopt;
   }
 
   Future<Result<HttpResponse>> send(const Fetch& fetch, const Headers& signature) {

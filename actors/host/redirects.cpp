@@ -91,7 +91,7 @@ Result<Url> follow(Progress& progress, const Fetch& fetch, const HttpResponse& r
 }
 
 // Gives how the fetch has ended, or else moves it on to its next hop.
-std::optional<Outcome> take_answer(Fetch& fetch, Progress& progress, Result<Fetched> fetched,
+std::optional<Outcome> take_answer(Fetch& fetch, Progress& progress, Result<Fetched>& fetched,
                                    Time now) {
   const auto here = progress.redirects;
   if (!fetched && is_our_fault(fetched.error().code))
@@ -119,7 +119,7 @@ Task<Outcome> fetch_with_redirects(Actor& self, Fetch fetch,
   while (true) {
     fetch.headers = headers_for(fetch, progress, self.node().environment.clock.wall());
     auto fetched = co_await self.ask(fetch);
-    if (auto outcome = take_answer(fetch, progress, std::move(fetched), self.now()))
+    if (auto outcome = take_answer(fetch, progress, fetched, self.now()))
       co_return std::move(*outcome);
   }
 }

@@ -12,14 +12,13 @@ RemoteFetches::RemoteFetches(Actor& registry)
           registry.node().environment.incarnation +
           (std::uint64_t{registry.node().actor_stats.totals(Kind::registry).restarts} << 40)} {}
 
-Task<Result<Fetched>> RemoteFetches::forward(Fetch fetch, Shard from, Shard to) {
+Task<> RemoteFetches::forward(Fetch fetch, Shard from, Shard to, Promise<Result<Fetched>> answer) {
   const auto& node = self_.node();
   const auto fetch_id = fetch.fetch_id = ++last_fetch_id_;
   fetch.asker = node.self.name;
   open_[fetch_id] = {from, fetch.withdrawn};
-  auto fetched = co_await self_.ask_node(node.ownership.owner(to), std::move(fetch), fetch_timeout);
+  answer.set(co_await self_.ask_node(node.ownership.owner(to), std::move(fetch), fetch_timeout));
   drop(fetch_id);
-  co_return fetched;
 }
 
 bool RemoteFetches::confirm(std::uint64_t fetch_id) {

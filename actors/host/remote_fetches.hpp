@@ -13,7 +13,7 @@ class RemoteFetches {
  public:
   explicit RemoteFetches(Actor& registry);
 
-  Task<Result<Fetched>> forward(Fetch fetch, Shard from, Shard to);
+  Task<> forward(Fetch fetch, Shard from, Shard to, Promise<Result<Fetched>> answer);
 
   // Whether the fetch is still wanted. If so, a handover of the asker's shard waits for it.
   bool confirm(std::uint64_t fetch_id);

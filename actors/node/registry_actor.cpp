@@ -18,43 +18,46 @@ class Registry : public TypedActor<Registry, RegistryActor> {
       all_quiet_until_ = after_any_request();
   }
 
-  Task<Result<Fetched>> on(Fetch fetch) {
+  Future<Result<Fetched>> on(Fetch fetch) {
     if (!is_known(fetch.purpose)) {
-      return refused(fail(ErrorCode::unavailable, "this node is too old to know the purpose"));
+      return at_once<Result<Fetched>>(
+          fail(ErrorCode::unavailable, "this node is too old to know the purpose"));
     }
     // Not all work passes this node's scheduler, and an answer that it cannot read is wasted.
     if (auto why = fetch.asker.empty() ? node().environment.parser.blocked_reason() : std::nullopt)
-      return refused(fail(ErrorCode::unavailable, std::move(*why)));
+      return at_once<Result<Fetched>>(fail(ErrorCode::unavailable, std::move(*why)));
     const auto host = host_of(node().settings(), fetch.url.host());
     const auto to = shard_of(host);
     if (const auto from = fetch.asker.empty() ? shard_of_asker(fetch) : to; from != to) {
       // The host's node would make the request, though this one could not store the answer.
       if (auto why = node().environment.disk.blocked_reason())
-        return refused(fail(ErrorCode::unavailable, std::move(*why)));
-      return remote_fetches_.forward(std::move(fetch), from, to);
+        return at_once<Result<Fetched>>(fail(ErrorCode::unavailable, std::move(*why)));
+      const Promise<Result<Fetched>> answer{*this};
+      in_background(remote_fetches_.forward(std::move(fetch), from, to, answer));
+      return answer.future();
     }
     return pass(hosts_, to, host, std::move(fetch));
   }
 
   bool on(ConfirmFetch request) { return remote_fetches_.confirm(request.fetch_id); }
 
-  Task<Result<Nothing>> on(const ReviewControls& review) {
+  Future<Result<Nothing>> on(const ReviewControls& review) {
     return pass(hosts_, shard_of(review.host), review.host, review);
   }
 
-  Task<Result<JobResult>> on(const RunJob& run) {
+  Future<Result<JobResult>> on(const RunJob& run) {
     const auto& [shard, kind, host, due, name, demand] = run.job;
     if (kind == JobKind::hub) return pass(hub_leases_, shard, name, run);
     if (kind == JobKind::poll) return pass(feeds_, shard, name, run);
     return pass(kind == JobKind::image ? image_lookups_ : icon_searches_, shard, name, run);
   }
 
-  Task<Result<bool>> on(const VerifyHubLease& verify) {
+  Future<Result<bool>> on(const VerifyHubLease& verify) {
     return pass(hub_leases_, verify.shard, verify.intent.token, verify);
   }
 
   template <Message T>
-  Task<AnswerTo<T>> on(const T& request) {
+  Future<AnswerTo<T>> on(const T& request) {
     return pass(workers_for<T>(), home_of(request.url), request.url.text(), request);
   }
 
@@ -87,8 +90,6 @@ class Registry : public TypedActor<Registry, RegistryActor> {
     remote_fetches_.drop_all();
   }
 
-  static Task<Result<Fetched>> refused(tl::unexpected<Error> error) { co_return error; }
-
   // A robots.txt is kept with its host's group, and everything else by its own name.
   Shard shard_of_asker(const Fetch& fetch) const {
     const auto& name = fetch.subject.host();
@@ -107,18 +108,19 @@ class Registry : public TypedActor<Registry, RegistryActor> {
   }
 
   template <class Interface, Message T>
-  Task<AnswerTo<T>> pass(Workers<Interface>& workers, Shard shard, std::string name, T request) {
+  Future<AnswerTo<T>> pass(Workers<Interface>& workers, Shard shard, const std::string& name,
+                           T request) {
     if (node().ownership.phase(shard) == Ownership::Phase::absent)
-      co_return fail(ErrorCode::out_of_reach, "the shard is moving between nodes");
+      return at_once<AnswerTo<T>>(
+          fail(ErrorCode::out_of_reach, "the shard is moving between nodes"));
     auto& worker = workers.alive[name];
     if (worker.handle && actor_behind(worker.handle).failed())
       note_failure(workers.kind, name, worker);
     if (!worker.handle) worker = {workers.spawn({system(), shared_node()}, name), shard};
     ++worker.unanswered;
-    const auto id = worker.handle.id();
-    auto answer = co_await ask(worker.handle, std::move(request));
-    release(workers, name, id);
-    co_return answer;
+    // Every job and request waits here, so this is spared the memory of a coroutine.
+    return ask(worker.handle, std::move(request),
+               [this, &workers, name, id = worker.handle.id()] { release(workers, name, id); });
   }
 
   template <class Interface>

@@ -21,18 +21,18 @@ class Robots : public TypedActor<Robots, RobotsActor> {
 
   Task<Result<RobotsVerdict>> on(CheckRobots check) {
     const auto& url = check.url;
-    Attempt last{load(url)};
-    if (now() < last.record->fresh_until)
-      co_return verdict_of(*last.record, url.target(), check.purpose);
-    last.redirects = last.record->redirects;
-    const auto start = [&] { return fetch(url, check.purpose, last.redirects); };
+    auto last = shared({load(url)});
+    auto redirects = last->record->redirects;
     // A wait holds for the purpose that met it. Another purpose may be let through sooner.
-    do {
-      last = co_await fetches_.run(start, url.origin());
-    } while (last.deferral && last.purpose != check.purpose);
-    if (last.deferral) co_return RobotsVerdict{last.deferral};
-    if (!last.record) co_return fail(last.record.error());
-    co_return verdict_of(*last.record, url.target(), check.purpose);
+    for (bool due = now() >= last->record->fresh_until; due;
+         due = last->deferral && last->purpose != check.purpose) {
+      last =
+          co_await fetches_.run([&] { return fetch(url, check.purpose, redirects); }, url.origin());
+      redirects = last->redirects;
+    }
+    if (last->deferral) co_return RobotsVerdict{last->deferral};
+    co_return last->record.and_then(
+        [&](const auto& record) { return verdict_of(record, url.target(), check.purpose); });
   }
 
  private:
@@ -42,6 +42,11 @@ class Robots : public TypedActor<Robots, RobotsActor> {
     Purpose purpose{};
     std::optional<RedirectChain> redirects;
   };
+
+  using SharedAttempt = std::shared_ptr<const Attempt>;
+  static SharedAttempt shared(Attempt attempt) {
+    return std::make_shared<Attempt>(std::move(attempt));
+  }
 
   Shard shard_for(const Url& url) const { return shard_of(host_of(node().settings(), url.host())); }
 
@@ -57,11 +62,21 @@ class Robots : public TypedActor<Robots, RobotsActor> {
     return node().store.write(std::move(change));
   }
 
-  Task<Attempt> fetch(const Url& url, Purpose purpose, std::optional<RedirectChain> redirects) {
+  Task<Outcome> request(const Url& url, Purpose purpose,
+                        const std::optional<RedirectChain>& redirects) {
     const auto location = url_of(url.origin() + "/robots.txt");
-    auto outcome = co_await fetch_with_redirects(
+    return fetch_with_redirects(
         *this, {.url = location, .purpose = purpose, .for_robots = true, .subject = location},
-        std::move(redirects));
+        redirects);
+  }
+
+  Task<SharedAttempt> fetch(const Url& url, Purpose purpose,
+                            const std::optional<RedirectChain>& redirects) {
+    auto outcome = co_await request(url, purpose, redirects);
+    co_return shared(co_await read(url, purpose, outcome));
+  }
+
+  Task<Attempt> read(const Url& url, Purpose purpose, Outcome& outcome) {
     // A redirect to a host that an operator has paused must not stop this host for good.
     const bool dead_end = outcome.redirected() && outcome.failed_with(ErrorCode::host_paused);
     if (outcome.deferral && !dead_end) co_return defer(url, purpose, outcome, *outcome.deferral);
@@ -99,7 +114,7 @@ class Robots : public TypedActor<Robots, RobotsActor> {
     return {{}, std::move(deferral), purpose, outcome.redirects};
   }
 
-  SingleFlight<Attempt> fetches_{*this};  // by origin
+  SingleFlight<SharedAttempt> fetches_{*this};  // by origin
 };
 
 }  // namespace

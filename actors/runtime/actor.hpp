@@ -28,13 +28,15 @@ class Actor : public Coroutines {
   const std::string& subject() const { return live_.name; }
 
   // Sends the request at once. The answer always comes: if the receiver fails first, it is an
-  // error.
+  // error. `on_answer` is called as it comes.
   template <class Handle, Message T>
     requires Accepts<Handle, T>
-  Future<AnswerTo<T>> ask(const Handle& receiver, T request) {
+  Future<AnswerTo<T>> ask(const Handle& receiver, T request, std::function<void()> on_answer = {}) {
     const Promise<AnswerTo<T>> promise{*this};
     send_request(caf::actor_cast<caf::strong_actor_ptr>(receiver),
-                 caf::make_message(std::move(request)), [promise](caf::type_erased_tuple& answer) {
+                 caf::make_message(std::move(request)),
+                 [promise, on_answer = std::move(on_answer)](caf::type_erased_tuple& answer) {
+                   if (on_answer) on_answer();
                    promise.set(answer.match_elements<AnswerTo<T>>()
                                    ? std::move(answer.get_mutable_as<AnswerTo<T>>(0))
                                    : fail(unanswered()));
@@ -43,9 +45,9 @@ class Actor : public Coroutines {
   }
 
   // Asks whichever of this node's services takes the request.
-  template <Message T>
-  Future<AnswerTo<T>> ask(T request) {
-    return ask(node_->services.serving<T>(), std::move(request));
+  template <class Given, Message T = std::remove_cvref_t<Given>>
+  Future<AnswerTo<T>> ask(Given&& request) {
+    return ask(node_->services.serving<T>(), T{std::forward<Given>(request)});
   }
 
   // The same on any node. `timeout` bounds the wait for another node.
@@ -56,6 +58,14 @@ class Actor : public Coroutines {
     auto answer = ask(CallPeer{name, pack(std::exchange(request, {})), timeout});
     const auto bytes = co_await answer;
     co_return bytes ? decode<AnswerTo<T>>(*bytes) : fail(bytes.error());
+  }
+
+  // For a handler that returns a Future, and has its answer at once.
+  template <class T>
+  Future<T> at_once(T value) {
+    const Promise<T> promise{*this};
+    promise.set(std::move(value));
+    return promise.future();
   }
 
   Future<Nothing> sleep(Duration delay);

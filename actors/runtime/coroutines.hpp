@@ -2,6 +2,7 @@
 
 #include <list>
 #include <memory>
+#include <optional>
 
 #include "actors/runtime/task.hpp"
 
@@ -38,7 +39,7 @@ class Coroutines {
 
 template <class T>
 struct FutureState : Coroutines::Waiter {
-  std::optional<T> value;
+  std::unique_ptr<T> value;
 };
 
 // A value to await, once. Dropping it is the way to do without.
@@ -51,7 +52,7 @@ class Future {
     if (state_) state_->frame = {};
   }
 
-  bool await_ready() const { return state_->value.has_value(); }
+  bool await_ready() const { return state_->value != nullptr; }
   void await_suspend(std::coroutine_handle<> frame,
                      std::source_location where = std::source_location::current()) {
     state_->frame = frame;
@@ -74,7 +75,7 @@ class Promise {
 
   void set(T value) const {
     if (state_->value) return;
-    state_->value.emplace(std::move(value));
+    state_->value = std::make_unique<T>(std::move(value));
     if (state_->frame) actor_->make_ready(state_);
   }
 

@@ -2,7 +2,7 @@
 
 #include <coroutine>
 #include <exception>
-#include <optional>
+#include <memory>
 #include <source_location>
 #include <utility>
 #include <vector>
@@ -16,9 +16,9 @@ inline void (*on_wait)(std::source_location) = nullptr;
 
 template <class T>
 struct TaskValue {
-  void return_value(T result) { value.emplace(std::move(result)); }
+  void return_value(T result) { value = std::make_unique<T>(std::move(result)); }
   T take() { return std::move(*value); }
-  std::optional<T> value;
+  std::unique_ptr<T> value;  // so that it takes no room during the wait
 };
 
 template <>
