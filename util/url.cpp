@@ -136,18 +136,20 @@ Result<Url> Url::parse(std::string_view text) {
   const auto& [name, port] = *address;
   if (port == 0) return refuse(text, "its port is 0");
 
+  const auto parts = std::make_shared<Parts>();
   Url url;
-  url.port_ = port;
+  url.parts_ = parts;
+  parts->port = port;
   const bool default_port = port == usual_port(scheme);
-  url.host_ = name.ends_with('.') ? name.substr(0, name.size() - 1) : name;
-  url.authority_ = default_port ? name : fmt::format("{}:{}", name, url.port_);
-  url.text_ = scheme + "://" + url.authority_;
-  url.target_start_ = url.text_.size();
-  if (!target.starts_with('/')) url.text_ += '/';
-  url.text_ += fit_for_request_line(target);
-  if (url.text_.size() > longest_url) return refuse(text, "it is longer than 8192 bytes");
+  parts->host = name.ends_with('.') ? name.substr(0, name.size() - 1) : name;
+  parts->authority = default_port ? name : fmt::format("{}:{}", name, parts->port);
+  parts->text = scheme + "://" + parts->authority;
+  parts->target_start = parts->text.size();
+  if (!target.starts_with('/')) parts->text += '/';
+  parts->text += fit_for_request_line(target);
+  if (parts->text.size() > longest_url) return refuse(text, "it is longer than 8192 bytes");
   if (url.path().find("/.") != nowhere) {
-    url.resolved_target_ =
+    parts->resolved_target =
         without_dot_segments(url.path()).append(url.target().substr(url.path().size()));
   }
   return url;
@@ -181,13 +183,13 @@ Result<Url> Url::resolve(std::string_view reference) const {
   reference = without_fragment(trimmed(reference));
   if (reference.empty()) return *this;
   if (!scheme_of(reference).empty()) return parse(reference);
-  if (reference.starts_with("//")) return parse(fmt::format("{}:{}", scheme_of(text_), reference));
+  if (reference.starts_with("//")) return parse(fmt::format("{}:{}", scheme_of(text()), reference));
   if (std::ranges::any_of(reference, is_control)) {
     return refuse(reference, "it has a control character");
   }
 
   const CurlUrl url{curl_url(), curl_url_cleanup};
-  for (const auto& step : {text_, fit_for_request_line(reference)}) {
+  for (const auto& step : {text(), fit_for_request_line(reference)}) {
     if (const auto code = curl_url_set(url.get(), CURLUPART_URL, step.c_str(), 0)) {
       return refuse(reference, lower_case(curl_url_strerror(code)));
     }

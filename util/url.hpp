@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -10,7 +11,8 @@ namespace serene {
 
 // An absolute http or https URL in the form that names a feed (R11): scheme and host in lower
 // case, the host in ASCII, no default port and no fragment. Path and query are untouched, except
-// that bytes no request line can carry are percent-encoded and an empty path is "/".
+// that bytes no request line can carry are percent-encoded and an empty path is "/". Copies
+// share one text, since every request that waits holds several.
 class Url {
  public:
   // Fails with bad_url and the cause.
@@ -22,30 +24,39 @@ class Url {
   // Where a reference such as a Location header leads from here.
   Result<Url> resolve(std::string_view reference) const;
 
-  const std::string& text() const { return text_; }
-  bool secure() const { return text_.starts_with("https:"); }
+  const std::string& text() const { return parts().text; }
+  bool secure() const { return text().starts_with("https:"); }
   // The name without port or trailing dot (R1). An IPv6 address keeps its brackets.
-  const std::string& host() const { return host_; }
-  std::uint16_t port() const { return port_; }
+  const std::string& host() const { return parts().host; }
+  std::uint16_t port() const { return parts().port; }
   // What the Host header carries: no user name, and a port only if it is not the default.
-  const std::string& authority() const { return authority_; }
-  std::string origin() const { return (secure() ? "https://" : "http://") + authority_; }
+  const std::string& authority() const { return parts().authority; }
+  std::string origin() const { return (secure() ? "https://" : "http://") + authority(); }
   // Path and query, as the request line carries them: "/x/../y" is "/y" (RFC 3986, section 5.2.4).
   std::string_view target() const {
-    return resolved_target_.empty() ? std::string_view{text_}.substr(target_start_)
-                                    : resolved_target_;
+    const auto& resolved = parts().resolved_target;
+    return resolved.empty() ? std::string_view{text()}.substr(parts().target_start) : resolved;
   }
   std::string_view path() const { return target().substr(0, target().find('?')); }
 
-  bool operator==(const Url& other) const { return text_ == other.text_; }
+  bool operator==(const Url& other) const { return text() == other.text(); }
 
  private:
-  std::string text_;
-  std::string host_;
-  std::string authority_;
-  std::string resolved_target_;  // only if the path has dot segments
-  std::size_t target_start_ = 0;
-  std::uint16_t port_ = 0;
+  struct Parts {
+    std::string text;
+    std::string host;
+    std::string authority;
+    std::string resolved_target;  // only if the path has dot segments
+    std::size_t target_start = 0;
+    std::uint16_t port = 0;
+  };
+
+  const Parts& parts() const {
+    static const Parts none;
+    return parts_ ? *parts_ : none;
+  }
+
+  std::shared_ptr<const Parts> parts_;
 };
 
 }  // namespace serene

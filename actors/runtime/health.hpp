@@ -44,7 +44,10 @@ class Health {
     return std::nullopt;
   }
   std::optional<std::string> text_of(Problem problem) const { return first_of({problem}); }
-  bool has(Problem problem) const { return text_of(problem).has_value(); }
+  bool has(Problem problem) const {
+    const std::scoped_lock lock{mutex_};
+    return problems_.contains(problem);
+  }
 
   void report_peers_in_reach(std::set<std::string> names) {
     const std::scoped_lock lock{mutex_};

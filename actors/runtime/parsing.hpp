@@ -38,7 +38,8 @@ class Parsing {
 
   // A parser may have been subverted, so what it sends is checked as any other message is.
   static Result<T> decoded(std::string&& bytes) {
-    return attempt([&] { return decode<Result<T>>(std::exchange(bytes, {})); }).value_or(damaged());
+    auto value = attempt([&] { return decode<Result<T>>(std::exchange(bytes, {})); });
+    return value ? std::move(*value) : damaged();
   }
 
   Actor& self_;
