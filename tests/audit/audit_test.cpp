@@ -541,6 +541,36 @@ TEST_F(Audit, ARobotsTxtThatCameDuringAFreezeLastsADayFromItsEnd) {
   EXPECT_THAT(broken(), ElementsAre("P12"));
 }
 
+TEST_F(Audit, APollThatAFirstAddInterruptedMayRepeatItsHopOnlyUntilItHasAnAnswer) {
+  const auto redirect = [&](Seconds at, const std::string& from, const std::string& to) -> auto& {
+    auto& hop = request(at, from, 302);
+    hop.response_headers["location"] = to;
+    return hop;
+  };
+  const auto other = site + "/other";
+  log.calls.push_back({10, 11, "import", other});
+  log.calls.push_back({29, 32, "subscribe", other, "rate_limited"});
+  redirect(20, other, "https://b.test/feed");
+  redirect(30, other, "https://c.test/feed");
+  redirect(1000, "https://b.test/feed", "https://c.test/feed");
+  redirect(1020, "https://b.test/feed", "https://c.test/feed");
+  request(1040, "https://c.test/feed", 404);
+  EXPECT_THAT(broken(), IsEmpty());
+  redirect(1060, "https://b.test/feed", "https://c.test/feed");
+  EXPECT_THAT(broken(), testing::Contains("P2"));
+}
+
+TEST_F(Audit, AnImportsETagMayLeaveAsItsNodeWakes) {
+  const auto other = site + "/other";
+  freeze(100, 110);
+  log.calls.push_back({.at = 105, .end = 111, .name = "import", .url = other, .etag = "x"});
+  auto& woken = request(110.2, other, 500);
+  request(2000, other, 500);
+  EXPECT_THAT(broken(), ElementsAre("commands"));
+  woken.headers["if-none-match"] = "x";
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
 TEST_F(Audit, AHopThatIsMadeAgainCountsThoughItIsLate) {
   const auto hop = [&](Seconds at, const char* sent, const char* given) {
     auto& added = request(at, "https://b.test/feed", 200);

@@ -25,9 +25,15 @@ void check_import(const Evidence& evidence, const Call& import, Findings& findin
       evidence.had_setback(feed, {import.at, (*first)->at()}))
     return;
   findings.count("imports examined");
-  const auto& request = *(*first)->hops.front();
-  if (header(request.headers, "if-none-match") != import.etag)
-    findings.broken("commands", request, "the first poll lacks the ETag that the import gave");
+  // One that left as its node woke may have been decided before the import, or after it.
+  const auto has_etag = [&](const Visit* visit) {
+    return header(visit->hops.front()->headers, "if-none-match") == import.etag;
+  };
+  const auto earliest = std::ranges::upper_bound(visits.begin(), first, import.at, {}, &Visit::at);
+  if (std::none_of(earliest, first + 1, has_etag)) {
+    findings.broken("commands", *(*first)->hops.front(),
+                    "the first poll lacks the ETag that the import gave");
+  }
 }
 
 // A call's fetch may be lost with its node, and another call may overlap it, but not often.

@@ -101,6 +101,7 @@ class Explainer {
         fresh = {is_feed(visit.purpose) ? Purpose::poll : visit.purpose, visit.subject};
     }
     if (uncalled_for && set_aside_.contains(key)) fresh = {Purpose::poll, set_aside_.at(key)};
+    if (uncalled_for && fresh.subject != request.url) followed_[key] = evidence_.visits.size();
     if (!late && fresh.purpose != Purpose::preview) give_up_redirects(fresh, request);
     if (fresh.purpose == Purpose::icon) note_first_icon(fresh, request);
     evidence_.visits.push_back(std::move(fresh));
