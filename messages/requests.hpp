@@ -244,7 +244,8 @@ struct IconVerdict {
   std::string media_type;
   std::uint64_t digest = 0;
   Time next_check_at;
-  SERENE_FIELDS(come_back, usable, media_type, digest, next_check_at)
+  bool oblong = false;
+  SERENE_FIELDS(come_back, usable, media_type, digest, next_check_at, oblong)
 };
 
 // Fetches the icon only if what is known of it has aged.

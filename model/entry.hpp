@@ -31,6 +31,12 @@ struct Transcript {
   SERENE_RECORD(url, type, language)
 };
 
+struct Chapter {
+  double start_seconds = 0;
+  OptionalText title;
+  SERENE_RECORD(start_seconds, title)
+};
+
 struct Podcast {
   std::optional<std::uint64_t> duration_seconds;
   std::optional<std::uint64_t> episode;
@@ -38,7 +44,8 @@ struct Podcast {
   std::optional<bool> explicit_;  // NOLINT(readability-identifier-naming): a keyword otherwise
   OptionalText chapters_url;
   std::vector<Transcript> transcripts;
-  SERENE_RECORD(duration_seconds, episode, season, explicit_, chapters_url, transcripts)
+  std::vector<Chapter> chapters;
+  SERENE_RECORD(duration_seconds, episode, season, explicit_, chapters_url, transcripts, chapters)
 };
 
 // One item of a feed, whatever the feed's format, as it is stored and as programs see it. All text
@@ -67,7 +74,7 @@ struct Entry {
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"key", "Names the entry within its feed, for good."},
-      {"revision", "A hash of its content."},
+      {"revision", "A hash of what a person could see or follow in it."},
       {"id", "The publisher's own."},
       {"title", "Plain text."},
       {"author", "Plain text."},
@@ -108,7 +115,9 @@ struct PollHints {
 inline std::size_t approximate_size(const Entry& entry) {
   return sizeof entry + entry.id.size() + entry.url.size() + entry.title.size() +
          entry.summary.size() + entry.content_html.size() +
-         (entry.enclosures.size() + entry.tags.size() + entry.authors.size()) * 200;
+         (entry.enclosures.size() + entry.tags.size() + entry.authors.size() +
+          (entry.podcast ? entry.podcast->chapters.size() : 0)) *
+             200;
 }
 
 }  // namespace serene

@@ -1,7 +1,6 @@
 #include "sandbox/documents.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "formats/feed/limits.hpp"
 #include "formats/html/page.hpp"
@@ -13,20 +12,6 @@ namespace {
 
 constexpr std::size_t part_bytes = 2'000'000;
 
-// Takes the item, so that its memory is free before the next one is sanitised.
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
-EntryToStore entry_for(ItemMatch match, Item item, std::span<const std::string> embed_hosts) {
-  EntryToStore stored{match.novelty, to_entry(item, std::move(match.key), embed_hosts)};
-  stored.cause = std::move(match.cause);
-  auto& entry = stored.entry;
-
-  entry.revision = std::move(match.revision);
-  stored.shortened = apply_limits(entry);
-  stored.text_left_out = entry.summary.size() + entry.content_html.size() > largest_entry_text;
-  if (stored.text_left_out) entry.summary = entry.content_html = {};
-  return stored;
-}
-
 // A first document lists the past, except for what has appeared since an import's state was taken.
 Backfill backfill_of(const ParseJob& job, bool has_known_ids, std::optional<Time> oldest_known) {
   if (!job.is_first) return {};
@@ -34,7 +19,7 @@ Backfill backfill_of(const ParseJob& job, bool has_known_ids, std::optional<Time
       std::chrono::floor<std::chrono::seconds>(job.news_after.value_or(Time::max()));
   if (!has_known_ids) return {news_after, !job.rebuilt};
   // An application may have dropped its oldest entries, or know them all by other IDs.
-  return {std::min(news_after, oldest_known.value_or(std::min(news_after, job.now) - one_day)),
+  return {std::min(news_after, oldest_known.value_or(std::min(news_after, job.poll.now) - one_day)),
           false};
 }
 
@@ -62,70 +47,86 @@ Document::Document(const ParseJob& job, std::string body) {
 }
 
 Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
-  auto feed = parse_feed(std::move(body), job.url, job.content_type);
+  auto feed = parse_feed(std::move(body), job.url, job.content_type, job.links);
   if (!feed) return fail(feed.error());
   summary_ = {feed->format, feed->title,    feed->site_url,    feed->icon_url,
               feed->hints,  feed->warnings, feed->items.size()};
   summary_.websub = std::move(feed->websub);
   summary_.details = std::move(feed->details);
+  summary_.new_url = std::move(feed->new_url);
   for (const auto& item : feed->items)
     summary_.newest = std::max({summary_.newest, item.published, item.updated});
   if (!job.with_entries) return Nothing{};
 
   const auto before = job.seen.empty() ? Seen{} : decode<Seen>(job.seen);
-  auto matches = match_entries(before, *feed, job.now);
-  backfill_ = backfill_of(job, !before.known_ids.empty(), matches.oldest_known);
-  summary_.seen = encode(matches.seen);
-  summary_.delisted = std::move(matches.delisted);
+  matches_ = match_entries(before, *feed, job.poll);
+  backfill_ = backfill_of(job, !before.known_ids.empty(), matches_->oldest_known);
   items_ = std::move(feed->items);
   embed_hosts_ = job.embed_hosts;
-  matches_ = std::move(matches.by_item);
   stored_ = job.stored;
-  if (!stored_.empty()) reconcile_with_stored();
-  // Only these are sanitised, which is the costly step.
-  std::erase_if(matches_, [](const ItemMatch& each) {
-    return each.novelty == Novelty::none && !each.newly_listed && !each.outdated;
-  });
+  poll_ = job.poll.number;
   return Nothing{};
 }
 
-// The parts that were stored may have announced what this document has taken back.
-void Document::reconcile_with_stored() {
-  std::set<std::string_view> listed;
-  for (auto& match : matches_) {
-    listed.insert(match.key);
-    const auto row = stored_.find(match.key);
-    if (row == stored_.end() || row->second == match.revision) continue;
-    if (match.novelty == Novelty::none && !match.outdated) {
-      match.novelty = Novelty::updated;
-      match.cause = "an edit of it was taken back";
-    }
+// By a document that was stored only in part.
+bool Document::is_stored_otherwise(const SeenEntry& entry) const {
+  const auto row = stored_.find(entry.key);
+  return row != stored_.end() && row->second != entry.revision;
+}
+
+EntryToStore Document::make_entry(const ItemMatch& match, SeenEntry& seen) {
+  // The item's memory is free before the next one is sanitised.
+  const auto item = std::move(items_[match.item]);
+  const bool was_overwritten = !match.is_new && is_stored_otherwise(seen);
+  EntryToStore stored{.entry = to_entry(item, seen.key, embed_hosts_)};
+  auto& entry = stored.entry;
+  stored.cause = note_version(seen, entry, match, poll_);
+  if (stored.cause.empty() && was_overwritten && is_stored_otherwise(seen))
+    stored.cause = "an edit of it was taken back";
+  if (!stored.cause.empty()) stored.novelty = Novelty::updated;
+  if (match.is_new) {
+    stored.novelty = Novelty::added;
+    stored.cause = match.cause;
   }
-  summary_.delisted.clear();
-  for (const auto& [key, revision] : stored_) {
-    if (!listed.contains(key)) summary_.delisted.push_back(key);
+  stored.announced = stored_.contains(entry.key) && !is_stored_otherwise(seen);
+
+  const auto date = item.published ? item.published : item.updated;
+  stored.backfill = match.backfill || (date ? *date < backfill_.before : backfill_.undated);
+  stored.shortened = apply_limits(entry);
+  stored.text_left_out = entry.summary.size() + entry.content_html.size() > largest_entry_text;
+  if (stored.text_left_out) entry.summary = entry.content_html = {};
+  return stored;
+}
+
+FeedSummary Document::conclude() {
+  if (!matches_) return std::move(summary_);
+  auto& seen = matches_->seen;
+  summary_.delisted = std::move(matches_->delisted);
+  if (!stored_.empty()) {
+    for (std::size_t index = 0; index < matches_->by_item.size(); ++index)
+      stored_.erase(seen.entries[index].key);
+    summary_.delisted.clear();
+    for (const auto& [key, revision] : stored_) summary_.delisted.push_back(key);
   }
+  summary_.settled = take_settled_edits(seen, summary_.delisted, poll_);
+  summary_.seen = encode(seen);
+  return std::move(summary_);
 }
 
 std::string Document::next_part() {
   has_more_ = false;
   if (only_part_) return std::move(*only_part_);
   Result<FeedPart> part;
-  for (std::size_t bytes = 0; next_match_ < matches_.size() && bytes < part_bytes;) {
-    auto& match = matches_[next_match_++];
-    auto& item = items_[match.item];
-    const auto date = item.published ? item.published : item.updated;
-    const bool backfill =
-        match.maybe_forgotten || (date ? *date < backfill_.before : backfill_.undated);
-    auto& added =
-        part->entries.emplace_back(entry_for(std::move(match), std::move(item), embed_hosts_));
-    const auto row = stored_.find(added.entry.key);
-    added.backfill = backfill;
-    added.announced = row != stored_.end() && row->second == added.entry.revision;
-    bytes += size_in_part(added.entry);
+  const auto count = matches_ ? matches_->by_item.size() : 0;
+  for (std::size_t bytes = 0; next_match_ < count && bytes < part_bytes; ++next_match_) {
+    const auto& match = matches_->by_item[next_match_];
+    auto& seen = matches_->seen.entries[next_match_];
+    // Only the others are sanitised, which is the costly step.
+    if (match.unchanged && !is_stored_otherwise(seen)) continue;
+    bytes += size_in_part(part->entries.emplace_back(make_entry(match, seen)).entry);
   }
-  has_more_ = next_match_ < matches_.size();
-  if (!has_more_) part->summary = std::move(summary_);
+  has_more_ = next_match_ < count;
+  if (!has_more_) part->summary = conclude();
   return encode(part);
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/identity/identity.hpp"
+#include "formats/identity/edits.hpp"
 #include "model/purposes.hpp"
 
 // The work of a parser, as plain functions of bytes.
@@ -19,15 +19,16 @@ struct ParseJob {
   std::string agent;         // robots.txt: the bot's name
   std::string seen;          // a feed: its Seen, encoded as it is stored; empty if there is none
   bool with_entries = true;  // a feed: false to get only its summary
-  Time now;
+  PollTime poll;
   std::vector<std::string> embed_hosts;
   bool is_first = false;           // a feed: no document of it is stored
   std::optional<Time> news_after;  // these two as in FeedRecord
   bool rebuilt = false;
   // A feed whose last document was stored only in part: the revision of each stored entry, by key.
   std::map<std::string, std::string> stored;
-  SERENE_FIELDS(resource, url, content_type, agent, seen, with_entries, now, embed_hosts, is_first,
-                news_after, rebuilt, stored)
+  Headers links;  // the response's Link headers
+  SERENE_FIELDS(resource, url, content_type, agent, seen, with_entries, poll, embed_hosts, is_first,
+                news_after, rebuilt, stored, links)
 };
 
 struct FeedSummary {
@@ -44,11 +45,15 @@ struct FeedSummary {
       delisted;  // the keys that the previous document listed and this does not
   WebSubLinks websub;
   FeedDetails details;
+  std::string new_url;
+  SettledEdits settled;
   SERENE_FIELDS(format, title, site_url, icon_url, hints, warnings, items, newest, seen, delisted,
-                websub, details)
+                websub, details, new_url, settled)
 };
 
-// An entry that is news, or that the previous document did not list.
+enum class Novelty : std::uint8_t { none, added, updated };
+
+// An entry that has changed in any way, or that the previous document did not list.
 struct EntryToStore {
   Novelty novelty = Novelty::none;
   Entry entry;
@@ -87,14 +92,17 @@ class Document {
  private:
   Result<Nothing> read_feed(const ParseJob& job, std::string body);
 
-  void reconcile_with_stored();
+  bool is_stored_otherwise(const SeenEntry& entry) const;
+  EntryToStore make_entry(const ItemMatch& match, SeenEntry& seen);
+  FeedSummary conclude();
 
   std::optional<std::string> only_part_;  // for all but a feed that could be read
   std::vector<Item> items_;
   std::vector<std::string> embed_hosts_;
-  std::vector<ItemMatch> matches_;
+  std::optional<EntryMatches> matches_;
   std::map<std::string, std::string> stored_;
   Backfill backfill_;
+  std::uint32_t poll_ = 0;
   std::size_t next_match_ = 0;
   FeedSummary summary_;
   bool has_more_ = true;

@@ -81,6 +81,17 @@ struct HubLease {
   SERENE_RECORD(feed_url, hub, topic, next_at, expires_at, attempts, ending)
 };
 
+// A new address that a feed's document gives. Polls ask the old one and then that, as after a 301.
+struct AnnouncedMove {
+  std::string url;
+  // These two are of whichever address the feed's own are not.
+  Validators validators;
+  std::uint64_t body_hash = 0;
+  bool under_way = false;  // the poll has gone on to `url`
+  Time failed_at;
+  SERENE_RECORD(url, validators, body_hash, under_way, failed_at)
+};
+
 // What polling has learnt of a feed. It exists as long as the feed's Subscription does.
 struct FeedRecord {
   std::string moved_to;  // where it is fetched, once that differs from its name (R11)
@@ -114,13 +125,16 @@ struct FeedRecord {
   Position subscribed_after;       // the end of its shard's event log when it was subscribed
   bool half_stored = false;        // some parts of a document are stored, but not its last
   std::optional<Time> news_after;  // in its first document, entries dated since are not backfill
-  bool rebuilt =
-      false;  // a copy that is away may have polled it, so undated entries are not either
+  // A copy that is away may have polled it, so undated entries are not either.
+  bool rebuilt = false;
+  std::uint32_t polls = 0;   // that succeeded
+  bool holds_edits = false;  // that are stored, and announced once they have settled
+  std::optional<AnnouncedMove> move;
   SERENE_RECORD(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
                 last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
                 moves_in_a_row, redirects, recent, history, weight, self_url, hubs, push,
                 document_warnings, replacements, details, leads_to, same_as, subscribed_after,
-                half_stored, news_after, rebuilt)
+                half_stored, news_after, rebuilt, polls, holds_edits, move)
 };
 
 // The backoff of a feed that was unsubscribed, kept in case it is subscribed again (R10).

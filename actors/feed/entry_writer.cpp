@@ -2,6 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
+#include <set>
+
+#include "actors/feed/held_edits.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "storage/seen_lists.hpp"
 #include "util/text.hpp"
@@ -10,6 +13,7 @@ namespace serene {
 
 Change EntryWriter::write_for(FeedPart part, Time now) {
   Change change{shard_of(feed_.host())};
+  if (part.summary) announce_settled(change, part, now);
   for (auto& stored : part.entries) add(change, std::move(stored), now);
   keep_newest(without_images_);
   const auto& name = feed_.text();
@@ -28,6 +32,18 @@ Change EntryWriter::write_for(FeedPart part, Time now) {
   }
   schedule_image_lookups(change, name, std::move(without_images_), now);
   return change;
+}
+
+// An entry that the part holds is announced as it is there, and any other as it is stored.
+void EntryWriter::announce_settled(Change& change, FeedPart& part, Time now) {
+  std::set<std::string> keys{part.summary->settled.keys.begin(), part.summary->settled.keys.end()};
+  for (auto& stored : part.entries) {
+    if (keys.erase(stored.entry.key) == 0 || stored.novelty != Novelty::none) continue;
+    stored.novelty = Novelty::updated;
+    stored.cause = settled_edit;
+    stored.announced = false;
+  }
+  for (const auto& key : keys) announce_stored(change, store_, feed_, key, now);
 }
 
 void EntryWriter::add(Change& change, EntryToStore stored, Time now) {

@@ -23,6 +23,7 @@ class EntryWriter {
   std::size_t announced() const { return announced_; }
 
  private:
+  void announce_settled(Change& change, FeedPart& part, Time now);
   void add(Change& change, EntryToStore stored, Time now);
 
   const Store& store_;

@@ -1,6 +1,8 @@
 #include "actors/feed/poll.hpp"
 
 #include "actors/feed/feed_view.hpp"
+#include "actors/feed/held_edits.hpp"
+#include "actors/feed/moves.hpp"
 #include "actors/feed/pushes.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
@@ -15,19 +17,6 @@ namespace serene {
 namespace {
 
 constexpr std::size_t polls_remembered = 8;
-
-// R11.
-void note_redirects(const Poll& poll, FeedRecord& feed) {
-  const auto& redirects = poll.outcome.redirects;
-  feed.leads_to = poll.outcome.redirected() && !redirects.permanent ? "" : redirects.url;
-  if (feed.leads_to == poll.url.text()) feed.leads_to.clear();
-  const bool moving = poll.outcome.redirected() && redirects.permanent && !poll.first_add;
-  feed.moves_in_a_row = moving && feed.moving_to == redirects.url ? feed.moves_in_a_row + 1 : 1;
-  feed.moving_to = moving ? redirects.url : "";
-  if (feed.moves_in_a_row < promised::polls_to_confirm_move) return;
-  feed.moved_to = redirects.url == poll.url.text() ? "" : redirects.url;
-  feed.moving_to.clear();
-}
 
 // A feed that was stored without a history starts from the dates of its seen entries.
 PostingHistory history_of(const Seen& seen, Time now) {
@@ -50,9 +39,7 @@ void note_new_entries(const Poll& poll, FeedRecord& feed) {
   if (!document || (feed.body_hash && document->new_dates.empty())) return;
   Findings findings{document->new_dates, document->summary.items};
   if (feed.body_hash) findings.previous_poll = feed.history.learned_at;
-  for (const auto& note : feed.recent) {
-    if (!note.error) findings.previous_poll = note.at;
-  }
+  if (const auto previous = last_success_of(feed)) findings.previous_poll = *previous;
   feed.history = learn(std::move(feed.history), findings, poll.now);
 }
 
@@ -80,10 +67,8 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
     feed.replacements = replaced ? feed.replacements + 1 : 0;
   }
   // Where a private feed leads, and what it calls itself, may hold its secret.
-  if (!is_private_name(poll.url)) {
-    note_redirects(poll, feed);
-    note_hubs(poll, feed);
-  }
+  const bool is_private = is_private_name(poll.url);
+  if (!is_private) note_hubs(poll, feed);
   judge_hub(feed.push, document ? document->new_dates.size() : 0,
             document ? document->announced : 0);
   follow_hub(feed, poll.url, poll.store, poll.settings, change, poll.now);
@@ -96,7 +81,10 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
     feed.document_warnings = document->summary.warnings;
     feed.body_hash = document->body_hash;
     feed.half_stored = false;
+    feed.holds_edits = document->summary.settled.more_are_held;
   }
+  ++feed.polls;
+  if (!document) announce_settled_edits(change, poll.store, poll.url, feed, poll.now);
   if (!feed.body_hash && !feed.news_after) feed.news_after = poll.now;
   // An imported feed may be unchanged for months before it has a document here.
   if (document || !feed.body_hash) {
@@ -114,10 +102,13 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
   feed.failures = 0;
   feed.last_error.reset();
   schedule_after_success(feed, planning);
+  if (!is_private) note_moves(poll, feed);
 }
 
 void note_failure(const Poll& poll, const Planning& planning, FeedRecord& feed) {
   const auto& outcome = poll.outcome;
+  schedule_after_success(feed, planning);
+  if (excuse_failure(poll, feed)) return;
   feed.push.tries_left = 0;
   feed.push.proven = feed.push.came_during_poll = false;
   feed.last_error = poll.reading.error();

@@ -35,7 +35,7 @@ ParseJob parse_job_for(const Context& node, const Url& url, const FeedRecord& fe
                        const Outcome& outcome) {
   ParseJob job{.url = base_url_of(outcome),
                .seen = seen_lists::read(node.store.disk(), home_of(url), url.text()),
-               .now = node.now(),
+               .poll = {node.now(), last_success_of(feed), feed.polls + 1},
                .is_first = !feed.body_hash,
                .news_after = feed.news_after,
                .rebuilt = feed.rebuilt};

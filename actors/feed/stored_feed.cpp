@@ -37,6 +37,14 @@ Seen load_seen(const Store& store, const Url& url) {
   return bytes.empty() ? Seen{} : decode<Seen>(bytes);
 }
 
+std::optional<Time> last_success_of(const FeedRecord& feed) {
+  std::optional<Time> latest;
+  for (const auto& note : feed.recent) {
+    if (!note.error) latest = note.at;
+  }
+  return latest;
+}
+
 std::optional<ScheduledJob> job_for(const FeedRecord& feed, const Url& url) {
   if (!feed.next_poll_at) return std::nullopt;
   const auto& next_url = feed.redirects ? feed.redirects->url : feed.moved_to;

@@ -22,6 +22,9 @@ inline const std::string& fetch_url_of(const FeedRecord& feed, const Url& url) {
   return feed.moved_to.empty() ? url.text() : feed.moved_to;
 }
 
+// Among its recent polls.
+std::optional<Time> last_success_of(const FeedRecord& feed);
+
 // The poll job that a feed's record calls for; none if the feed is gone.
 std::optional<ScheduledJob> job_for(const FeedRecord& feed, const Url& url);
 

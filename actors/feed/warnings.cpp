@@ -12,6 +12,10 @@ std::vector<std::string> warnings_of(const FeedRecord& feed) {
         "may be duplicates, or others may have been missed",
         feed.replacements));
   }
+  if (feed.move && feed.move->failed_at != Time{}) {
+    warnings.push_back(fmt::format("the feed says that it has moved to {}, which did not serve it",
+                                   feed.move->url));
+  }
   return warnings;
 }
 

@@ -4,6 +4,7 @@
 
 #include "actors/host/host_name.hpp"
 #include "formats/http/headers.hpp"
+#include "formats/http/image_shape.hpp"
 #include "formats/http/image_type.hpp"
 #include "formats/http/validators.hpp"
 
@@ -78,7 +79,8 @@ IconVerdict verdict_of(const IconRecord& record) {
   return {.usable = record.usable,
           .media_type = record.media_type,
           .digest = stable_hash(record.bytes),
-          .next_check_at = record.next_check_at};
+          .next_check_at = record.next_check_at,
+          .oblong = is_oblong(record.bytes)};
 }
 
 }  // namespace serene

@@ -43,6 +43,7 @@ class Search : public TypedActor<Search, JobActor> {
   Task<> try_candidates(IconSearch& search, Change& change) {
     search.next_at = end_of_time;
     search.first = search.first && was_just_subscribed();
+    std::optional<std::pair<std::string, IconVerdict>> best;
     for (const auto& candidate : search.candidates) {
       const auto verdict = co_await verdict_on(url_of(candidate), search.first);
       if (verdict.come_back) {
@@ -51,9 +52,13 @@ class Search : public TypedActor<Search, JobActor> {
       }
       search.next_at = std::max(std::min(verdict.next_check_at, search.next_at), now() + 1s);
       if (!verdict.usable) continue;
-      adopt(search, change, candidate, verdict);
-      break;
+      // A logo that is far from square serves only if the three paths give nothing (P5).
+      const bool is_banner = verdict.oblong && std::ranges::count(promised::icon_paths,
+                                                                  url_of(candidate).target()) == 0;
+      best = {candidate, verdict};
+      if (!is_banner) break;
     }
+    if (best) adopt(search, change, best->first, best->second);
     search.first = false;
     search.searched_at = now();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/runtime/actor.hpp"
+#include "util/text.hpp"
 
 namespace serene {
 
@@ -11,6 +12,9 @@ class Parsing {
   Parsing(Actor& self, ParseJob job, HttpResponse& response)
       : self_{self}, status_{response.status}, budget_share_{response.budget_share} {
     job.content_type = response.header("Content-Type");
+    for (const auto& header : response.headers) {
+      if (equals_ignoring_case(header.name, "Link")) job.links.push_back(header);
+    }
     job.embed_hosts = self.node().settings().embed_hosts;
     ask_ = [&parser = self.node().environment.parser, job = std::move(job),
             body = std::move(response.body)](PartReceiver receive) mutable {

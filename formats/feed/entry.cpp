@@ -1,7 +1,9 @@
 
 #include "formats/feed/feed.hpp"
 #include "formats/feed/limits.hpp"
+#include "formats/feed/readers.hpp"
 #include "formats/html/sanitiser.hpp"
+#include "formats/identity/edits.hpp"
 #include "formats/identity/hashes.hpp"
 #include "formats/identity/identity.hpp"
 #include "formats/text/scan.hpp"
@@ -32,6 +34,18 @@ std::string name_in(std::string_view author) {
   return plain_text({std::string{without_email_address(author)}, RawText::Kind::undeclared});
 }
 
+// The first that is not known to be small, or else the first.
+std::string image_for(const Item& item, const Sanitised& content, const Sanitised& summary) {
+  if (!item.image_url.empty() && !item.image_is_small) return item.image_url;
+  if (auto enclosed = image_enclosure(item); !enclosed.empty() && enclosed != item.image_url)
+    return enclosed;
+  for (const auto* text : {&content, &summary}) {
+    if (!text->image_url.empty() && !text->image_is_small) return text->image_url;
+  }
+  if (!item.image_url.empty()) return item.image_url;
+  return content.image_url.empty() ? summary.image_url : content.image_url;
+}
+
 }  // namespace
 
 Entry to_entry(const Item& item, std::string key, std::span<const std::string> embed_hosts) {
@@ -53,7 +67,9 @@ Entry to_entry(const Item& item, std::string key, std::span<const std::string> e
   entry.podcast = item.podcast;
   entry.published = item.published;
   entry.updated = item.updated;
-  entry.enclosures = item.enclosures;
+  Item files{.enclosures = item.enclosures};
+  for (const auto& picture : item.pictures) add_enclosure(files, picture);
+  entry.enclosures = std::move(files.enclosures);
   for (auto& file : entry.enclosures) file.url = in_normal_form(std::move(file.url));
 
   auto summary = sanitise(item.summary, item.url, item.feed_url, options);
@@ -62,18 +78,17 @@ Entry to_entry(const Item& item, std::string key, std::span<const std::string> e
                      : sanitise(item.content, item.url, item.feed_url, options);
   entry.summary = std::move(summary.text);
   entry.content_html = std::move(content.html.empty() ? summary.html : content.html);
-  entry.image_url = in_normal_form(item.image_url);
-  if (entry.image_url.empty()) entry.image_url = std::move(content.image_url);
-  if (entry.image_url.empty()) entry.image_url = std::move(summary.image_url);
+  entry.image_url = in_normal_form(image_for(item, content, summary));
   return entry;
 }
 
 std::vector<Entry> entries_of(const ParsedFeed& feed, std::span<const std::string> embed_hosts) {
   std::vector<Entry> entries;
-  for (auto& match : match_entries({}, feed, Time{}).by_item) {
-    auto& entry =
-        entries.emplace_back(to_entry(feed.items[match.item], std::move(match.key), embed_hosts));
-    entry.revision = std::move(match.revision);
+  auto matches = match_entries({}, feed, {});
+  for (const auto& match : matches.by_item) {
+    auto& seen = matches.seen.entries[entries.size()];
+    auto& entry = entries.emplace_back(to_entry(feed.items[match.item], seen.key, embed_hosts));
+    note_version(seen, entry, match, 0);
     apply_limits(entry);
   }
   return entries;

@@ -2,7 +2,10 @@
 #include <map>
 
 #include "formats/feed/details.hpp"
+#include "formats/feed/limits.hpp"
+#include "formats/feed/media_rss.hpp"
 #include "formats/feed/readers.hpp"
+#include "formats/text/date.hpp"
 #include "formats/text/scan.hpp"
 #include "util/text.hpp"
 
@@ -10,70 +13,6 @@ namespace serene {
 namespace {
 
 using Kind = RawText::Kind;
-
-// What Media RSS says of an item, at whichever level of <media:group> and <media:content>.
-class Media {
- public:
-  explicit Media(Item& item) : item_{item} {}
-
-  void read(const XmlElement& parent) {
-    for (const auto& element : parent.children) {
-      if (!element.name.starts_with("media:")) continue;
-      if (element.name == "media:content") read_content(element);
-      if (element.name == "media:thumbnail") thumbnail_.offer(url_of(element), element);
-      if (element.name == "media:title") fill(item_.title, element);
-      if (element.name == "media:description") fill(description_, element);
-      read(element);
-    }
-  }
-
-  std::string image_url() const { return picture_.url.empty() ? thumbnail_.url : picture_.url; }
-  const RawText& description() const { return description_; }
-
- private:
-  // The widest of those offered, or the first.
-  struct Widest {
-    std::string url;
-    std::uint64_t width = 0;
-
-    void offer(std::string candidate, const XmlElement& element) {
-      const auto candidate_width = whole_number(element.attribute("width")).value_or(0);
-      if (candidate.empty() || (!url.empty() && candidate_width <= width)) return;
-      url = std::move(candidate);
-      width = candidate_width;
-    }
-  };
-
-  static void fill(RawText& text, const XmlElement& element) {
-    if (text.text.empty()) text = text_in(element, Kind::undeclared);
-  }
-
-  std::string url_of(const XmlElement& element) const {
-    return link_at(element, {"url"}, item_.feed_url);
-  }
-
-  void read_content(const XmlElement& element) {
-    Enclosure file{url_of(element), lower_case(element.attribute("type")),
-                   whole_number(element.attribute("filesize"))};
-    const auto medium = element.attribute("medium");
-    const bool playable = medium == "audio" || medium == "video" ||
-                          file.type.starts_with("audio/") || file.type.starts_with("video/");
-    const bool has_size_only = medium.empty() && file.type.empty() &&
-                               !element.attribute("width").empty() &&
-                               element.attribute("duration").empty();
-    if (playable) {
-      add_enclosure(item_, std::move(file));
-    } else if (medium == "image" || has_size_only || is_picture(file)) {
-      // WordPress lists the author's portrait first.
-      if (!contains(file.url, "gravatar.com/avatar")) picture_.offer(std::move(file.url), element);
-    }
-  }
-
-  Item& item_;
-  Widest picture_;
-  Widest thumbnail_;
-  RawText description_;
-};
 
 std::string itunes_image(const XmlElement& parent, const BaseUrl& feed_url) {
   return link_at(parent.child("itunes:image"), {"href", "url"}, feed_url);
@@ -130,10 +69,10 @@ void read_item_extensions(const XmlElement& element, Item& item) {
     item.updated = first_date(element, {"atom:updated", "dcterms:modified", "dc:date"});
   }
 
-  Media media{item};
-  media.read(element);
-  if (item.summary.text.empty()) item.summary = media.description();
-  item.image_url = media.image_url();
+  item.has_time_of_day = has_time_of_day(
+      first_filled(element, {"pubdate", "published", "issued", "dc:date", "updated"}).text);
+
+  read_media_rss(element, item);
   if (item.image_url.empty()) item.image_url = image_enclosure(item);
   if (item.image_url.empty()) item.image_url = itunes_image(element, item.feed_url);
   read_last_resorts(element, item);
@@ -146,6 +85,9 @@ void read_feed_extensions(const XmlElement& element, const BaseUrl& feed_url, Pa
     if (!is_one_of(link.name, {"link", "atom:link"})) continue;
     feed.websub.offer(relation_of(link), link_in(link, link.attribute("href"), feed_url));
   }
+  const auto& new_url = element.child("itunes:new-feed-url");
+  if (new_url.text.size() <= longest_link)
+    feed.new_url = absolute_url(trimmed(new_url.text), nullptr);
   feed.hints.interval = std::max(feed.hints.interval, syndication_interval(element));
   read_feed_details(element, feed_url, feed);
 }

@@ -30,6 +30,16 @@ struct ItemSink : ElementSink {
   ParsedFeed feed;
 };
 
+// What RSS offers a publisher who cannot send a 301.
+Error redirect_in(const XmlElement& root) {
+  const auto target = Url::parse(root.text_of("newlocation"));
+  if (!target) return {ErrorCode::not_a_feed, "it is a <redirect> without a URL"};
+  return {.code = ErrorCode::not_a_feed,
+          .message = "it says that the feed has moved",
+          .candidates = {target->text()},
+          .feeds = {{target->text(), {}, std::string{moved_feed}}}};
+}
+
 Result<ParsedFeed> read_xml_feed(std::string_view text, const BaseUrl& feed_url) {
   ItemSink items{feed_url};
   auto document = parse_xml(text, feed_url, &items);
@@ -38,6 +48,7 @@ Result<ParsedFeed> read_xml_feed(std::string_view text, const BaseUrl& feed_url)
   if (root.name == "opml") {
     return fail(ErrorCode::not_a_feed, "it is an OPML list of feeds, which `import` reads");
   }
+  if (root.name == "redirect") return fail(redirect_in(root));
   if (!is_one_of(root.name, {"rss", "rdf", "feed", "entry"})) {
     return fail(ErrorCode::not_a_feed,
                 fmt::format("it is XML whose root is <{}>", printable(root.name.substr(0, 40))));
@@ -89,14 +100,15 @@ bool is_html_page(std::string_view bytes) {
 }  // namespace
 
 Result<ParsedFeed> parse_feed(std::string bytes, std::string_view url,
-                              std::string_view content_type) {
+                              std::string_view content_type, const Headers& links) {
   const auto start = bytes.substr(0, promised::page_bytes);
   auto feed = read_any_format(std::move(bytes), url, content_type);
   if (feed) return feed;
   auto error = std::move(feed.error());
-  if (is_html_page(start)) {
-    error = {ErrorCode::not_a_feed, "it is an HTML page"};
-    error.feeds = announced_feeds(start, url, content_type);
+  const bool is_page = is_html_page(start);
+  if (is_page) error = {ErrorCode::not_a_feed, "it is an HTML page"};
+  if (error.code == ErrorCode::not_a_feed && error.feeds.empty()) {
+    error.feeds = announced_feeds(is_page ? start : "", url, content_type, links);
     for (const auto& announced : error.feeds) error.candidates.push_back(announced.url);
   }
   const bool too_large = error.code == ErrorCode::too_large;

@@ -49,6 +49,9 @@ struct Item {
   // Release 0.1.0 read its link, author, image, enclosures or characters otherwise, which must not
   // look like an edit.
   bool misread_by_first_release = false;
+  bool has_time_of_day = false;     // its date is written with one, other than midnight
+  bool image_is_small = false;      // so `image_url` serves only if there is no other
+  std::vector<Enclosure> pictures;  // of Media RSS, if there are several
 };
 
 struct ParsedFeed {
@@ -61,14 +64,19 @@ struct ParsedFeed {
   std::vector<std::string> warnings;
   WebSubLinks websub;
   FeedDetails details;
+  std::string new_url;  // where the feed says that it has moved
 };
+
+// The type of an AnnouncedFeed that has taken the place of the one that was asked for.
+constexpr std::string_view moved_feed = "redirect";
 
 // Reads RSS, Atom or JSON Feed. The bytes decide which; `content_type` only supplies a charset.
 // `url` is where the bytes came from, after redirects. Fails with not_a_feed, for a truncated body
-// too, or with too_large. The error for an HTML page lists the feeds that it announces.
-// It takes the bytes, so as to free them as soon as it can.
+// too, or with too_large. The error lists the feeds that an HTML page announces, or the one
+// that a <redirect> names.
+// `links` are its Link headers. It takes the bytes, so as to free them as soon as it can.
 Result<ParsedFeed> parse_feed(std::string bytes, std::string_view url,
-                              std::string_view content_type);
+                              std::string_view content_type, const Headers& links = {});
 
 // The costly step: sanitises, makes plain text and finds the image. Leaves the revision empty.
 Entry to_entry(const Item& item, std::string key, std::span<const std::string> embed_hosts);

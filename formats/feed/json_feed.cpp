@@ -73,6 +73,7 @@ Item read_item(const JsonValue& object, const BaseUrl& feed_url) {
   item.author = author_of(object);
   item.published = parse_date(object["date_published"].text());
   item.updated = parse_date(object["date_modified"].text());
+  item.has_time_of_day = has_time_of_day(object["date_published"].text());
   item.summary = {object["summary"].text(), Kind::plain};
   item.content = {object["content_html"].text(), Kind::html};
   if (item.content.text.empty()) item.content = {object["content_text"].text(), Kind::plain};

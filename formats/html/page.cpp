@@ -4,6 +4,7 @@
 
 #include "formats/feed/limits.hpp"
 #include "formats/html/html_tree.hpp"
+#include "formats/http/link_header.hpp"
 #include "formats/text/charset.hpp"
 #include "formats/text/cleanup.hpp"
 #include "formats/text/links.hpp"
@@ -80,15 +81,33 @@ class PageTags {
   BaseUrl base_;
 };
 
-std::string_view announced_feed(const HtmlNode& tag) {
-  auto type = tag.attribute("type");
-  const bool has_feed_type =
-      has_word(take_through(type, ";"), {"application/rss+xml", "application/atom+xml",
-                                         "application/rdf+xml", "application/feed+json"});
-  const auto relation = tag.attribute("rel");
-  const bool is_feed =
-      has_word(relation, {"feed"}) || (has_feed_type && has_word(relation, {"alternate"}));
-  return is_feed ? tag.attribute("href") : "";
+// WordPress announces its API in the same way.
+bool is_api(std::string_view url) {
+  return contains(url, "/wp-json") || contains(url, "rest_route=") ||
+         contains(lower_case(url), "oembed");
+}
+
+bool has_general_type(const AnnouncedFeed& feed) {
+  return is_one_of(feed.type, {"application/json", "application/xml", "text/xml"});
+}
+
+bool is_feed(std::string_view relation, const AnnouncedFeed& link) {
+  const bool has_feed_type = is_one_of(link.type, {"application/rss+xml", "application/atom+xml",
+                                                   "application/rdf+xml", "application/feed+json"});
+  return has_word(relation, {"feed"}) ||
+         (has_word(relation, {"alternate"}) &&
+          (has_feed_type || (has_general_type(link) && !is_api(link.url))));
+}
+
+// A template with no picture to put in gives the site's address, the page's, or the first twice.
+bool may_be_picture(const std::string& image, std::string_view page_url) {
+  const auto url = Url::parse(image);
+  if (!url || url->target() == "/" || url->text() == page_url) return false;
+  const auto path = url->path();
+  const auto name = lower_case(path.substr(path.rfind('/') + 1));
+  const bool is_doubled = url->host().ends_with("http") || url->host().ends_with("https") ||
+                          path.starts_with("/" + url->origin());
+  return !is_doubled && !is_one_of(name, {"undefined", "null", "none", "false"});
 }
 
 // A static site has no other way to redirect: <meta http-equiv=refresh content="0; url=/new.xml">.
@@ -120,10 +139,14 @@ PageImages find_images(std::string_view bytes, std::string_view page_url,
       return tag.name() == "meta" &&
              (has_word(tag.attribute("property"), words) || has_word(tag.attribute("name"), words));
     };
+    const auto picture = [&] {
+      auto url = page.link_to(tag.attribute("content"));
+      return may_be_picture(url, page_url) ? url : "";
+    };
     if (names({"og:image", "og:image:url", "og:image:secure_url"})) {
-      found.og_image = page.link_to(tag.attribute("content"));
+      found.og_image = picture();
     } else if (found.twitter_image.empty() && names({"twitter:image", "twitter:image:src"})) {
-      found.twitter_image = page.link_to(tag.attribute("content"));
+      found.twitter_image = picture();
     }
     return found.og_image.empty();
   });
@@ -131,18 +154,29 @@ PageImages find_images(std::string_view bytes, std::string_view page_url,
 }
 
 std::vector<AnnouncedFeed> announced_feeds(std::string_view bytes, std::string_view page_url,
-                                           std::string_view content_type) {
+                                           std::string_view content_type, const Headers& headers) {
   constexpr std::size_t most_feeds = 50;
   std::vector<AnnouncedFeed> feeds;
+  const auto offer = [&](std::string url, std::string_view relation, std::string_view title,
+                         std::string_view type) {
+    AnnouncedFeed link{std::move(url), label_in(title),
+                       lower_case(label_in(take_through(type, ";")))};
+    if (!link.url.empty() && is_feed(relation, link) &&
+        std::ranges::count(feeds, link.url, &AnnouncedFeed::url) == 0 && feeds.size() < most_feeds)
+      feeds.push_back(std::move(link));
+    return feeds.size() < most_feeds;
+  };
   PageTags page{bytes, page_url, content_type};
   page.for_each([&](const HtmlNode& tag) {
-    auto url = page.link_to(tag.name() == "meta" ? refresh_target(tag) : announced_feed(tag));
-    if (url.empty() || std::ranges::count(feeds, url, &AnnouncedFeed::url) > 0) return true;
-    auto type = tag.attribute("type");
-    feeds.push_back({std::move(url), label_in(tag.attribute("title")),
-                     lower_case(label_in(take_through(type, ";")))});
-    return feeds.size() < most_feeds;
+    if (tag.name() == "meta") return offer(page.link_to(refresh_target(tag)), "feed", "", "");
+    return offer(page.link_to(tag.attribute("href")), tag.attribute("rel"), tag.attribute("title"),
+                 tag.attribute("type"));
   });
+  for (const auto& link : links_in(headers)) {
+    auto url = absolute_url(link.target, base_url(page_url));
+    if (url.size() <= longest_link) offer(std::move(url), link.relations, link.title, link.type);
+  }
+  std::ranges::stable_sort(feeds, {}, has_general_type);
   return feeds;
 }
 

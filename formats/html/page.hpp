@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "util/error.hpp"
+#include "util/http.hpp"
 
 namespace serene {
 
@@ -19,9 +20,10 @@ struct PageImages {
 PageImages find_images(std::string_view bytes, std::string_view page_url,
                        std::string_view content_type);
 
-// The feeds that an HTML page announces with <link rel="alternate">, and the place that it sends a
-// browser on to.
+// The feeds that an HTML page announces with <link rel="alternate"> or a Link header, and the place
+// that it sends a browser on to. Those that are only said to be XML or JSON come last.
 std::vector<AnnouncedFeed> announced_feeds(std::string_view bytes, std::string_view page_url,
-                                           std::string_view content_type);
+                                           std::string_view content_type,
+                                           const Headers& headers = {});
 
 }  // namespace serene

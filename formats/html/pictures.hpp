@@ -8,6 +8,11 @@ namespace serene {
 // The most bytes of a picture in a data: URL.
 constexpr std::size_t largest_inline_picture = 256'000;
 
+// A thumbnail or an avatar, which a larger picture replaces as an entry's image. Zero is unknown.
+constexpr bool is_small(std::uint64_t width) {
+  return width > 0 && width <= 150;
+}
+
 struct Picture {
   std::string url;     // the widest on offer, or a data: URL; "" if there is none to show
   std::string srcset;  // with absolute URLs

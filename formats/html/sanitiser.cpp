@@ -7,6 +7,7 @@
 #include "formats/html/anchors.hpp"
 #include "formats/html/embeds.hpp"
 #include "formats/html/formula.hpp"
+#include "formats/html/has_markup.hpp"
 #include "formats/html/pictures.hpp"
 #include "formats/html/style.hpp"
 #include "formats/text/cleanup.hpp"
@@ -79,7 +80,8 @@ class Sanitiser {
     for (const auto& part : tree.root().children()) {
       if (part.name() == "body") write_body(part, direction_of(tree.root()));
     }
-    return {std::string{trimmed(html_)}, on_one_line(text_), std::move(image_url_)};
+    return {std::string{trimmed(html_)}, on_one_line(text_), std::move(image_url_),
+            image_is_small_};
   }
 
  private:
@@ -213,8 +215,7 @@ class Sanitiser {
     const auto previous = std::exchange(lazy_picture_, picture.lazy ? picture.url : "");
     if (!picture.lazy && !previous.empty() && (picture.url == previous || around.pictures_only))
       return;
-    if (image_url_.empty() && !is_data_url(picture.url) && !is_decoration(image, picture.url))
-      image_url_ = picture.url;
+    offer_as_image(image, picture);
     html_ += "<img";
     append_attribute(html_, "src", picture.url);
     if (!picture.srcset.empty()) {
@@ -222,6 +223,15 @@ class Sanitiser {
       if (image.has("sizes")) append_attribute(html_, "sizes", image.attribute("sizes"));
     }
     write_attributes(image, *allowed_element("img"), anchors_.take_id_for(image));
+  }
+
+  void offer_as_image(const HtmlNode& image, const Picture& picture) {
+    const bool small =
+        picture.srcset.empty() && is_small(whole_number(image.attribute("width")).value_or(0));
+    const bool is_better = image_url_.empty() || (image_is_small_ && !small);
+    if (!is_better || is_data_url(picture.url) || is_decoration(image, picture.url)) return;
+    image_url_ = picture.url;
+    image_is_small_ = small;
   }
 
   void write_embed(const HtmlNode& element, const Surroundings& around) {
@@ -252,6 +262,7 @@ class Sanitiser {
   std::string html_;
   std::string text_;
   std::string image_url_;
+  bool image_is_small_ = false;
   std::string lazy_picture_;  // the latest picture, if it was a lazy one
   Picture alternative_;       // from a <source>, for the <img> that follows
   std::string latest_embed_;
@@ -261,7 +272,7 @@ class Sanitiser {
 
 bool is_markup(const RawText& raw) {
   return raw.kind == RawText::Kind::html
-             ? has_tags(raw.text)
+             ? has_markup(raw.text)
              : raw.kind == RawText::Kind::undeclared && looks_like_html(raw.text);
 }
 

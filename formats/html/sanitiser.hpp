@@ -9,9 +9,11 @@
 namespace serene {
 
 struct Sanitised {
-  std::string html;       // safe to show as it is: balanced, allow-listed, with absolute URLs
-  std::string text;       // the words alone, on one line
-  std::string image_url;  // the first picture that is no tracking pixel, emoji or button
+  std::string html;  // safe to show as it is: balanced, allow-listed, with absolute URLs
+  std::string text;  // the words alone, on one line
+  // The first picture that is no tracking pixel, emoji or button, and if possible not small.
+  std::string image_url;
+  bool image_is_small = false;
 };
 
 struct ContentOptions {

@@ -6,39 +6,39 @@
 #include <algorithm>
 
 namespace serene {
+namespace {
 
-CauseOfNew::CauseOfNew(const Seen& before, std::span<const std::size_t> related)
-    : any_known_{!before.entries.empty()} {
-  for (const auto index : related) {
-    const auto& entry = before.entries[index];
-    ids_.push_back(entry.fingerprint.id);
-    links_.push_back(entry.fingerprint.link);
-    titles_.push_back(entry.fingerprint.title);
-    bodies_.push_back(entry.fingerprint.body);
-  }
-  std::ranges::sort(ids_);
-  for (auto* hashes : {&links_, &titles_, &bodies_}) std::ranges::sort(*hashes);
+constexpr auto names = std::to_array<std::string_view>({"GUID", "link", "title", "text"});
+constexpr std::size_t lookups_before_sorting = 16;
+
+std::array<std::uint64_t, 4> values_of(const Fingerprint& print) {
+  return {print.id, print.link, print.title, print.body};
 }
 
-std::string CauseOfNew::operator()(const Fingerprint& item) const {
-  if (!any_known_) return "no entry of the feed was known";
+}  // namespace
+
+CauseOfNew::CauseOfNew(const Seen& before) {
+  for (const auto& entry : before.entries) {
+    const auto values = values_of(entry.fingerprint);
+    for (std::size_t field = 0; field < names.size(); ++field)
+      known_.at(field).push_back(values.at(field));
+  }
+}
+
+std::string CauseOfNew::operator()(const Fingerprint& item) {
+  if (known_.front().empty()) return "no entry of the feed was known";
+  ++lookups_;
   std::vector<std::string_view> shared;
-  if (item.id != 0 && std::ranges::binary_search(ids_, item.id)) shared.emplace_back("GUID");
-  if (item.link != 0 && std::ranges::binary_search(links_, item.link)) shared.emplace_back("link");
-  if (item.title != 0 && std::ranges::binary_search(titles_, item.title))
-    shared.emplace_back("title");
-  if (item.body != 0 && std::ranges::binary_search(bodies_, item.body)) shared.emplace_back("text");
+  for (std::size_t field = 0; field < names.size(); ++field) {
+    auto& known = known_.at(field);
+    if (lookups_ == lookups_before_sorting) std::ranges::sort(known);
+    const auto value = values_of(item).at(field);
+    const bool found = lookups_ < lookups_before_sorting ? std::ranges::count(known, value) > 0
+                                                         : std::ranges::binary_search(known, value);
+    if (value != 0 && found) shared.push_back(names.at(field));
+  }
   if (shared.empty()) return "no known entry has its GUID, link, title or text";
   return fmt::format("it shares with known entries only its {}", fmt::join(shared, ", "));
-}
-
-std::string cause_of_update(const Fingerprint& now, const Fingerprint& then) {
-  std::vector<std::string_view> changed;
-  if (now.link != then.link) changed.emplace_back("link");
-  if (now.title != then.title) changed.emplace_back("title");
-  if (now.body != then.body) changed.emplace_back("text or enclosures");
-  if (changed.empty()) changed.emplace_back("authors, image, tags, chapters or transcripts");
-  return fmt::format("a change of its {}", fmt::join(changed, ", "));
 }
 
 }  // namespace serene

@@ -1,28 +1,23 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
-#include "formats/identity/identity.hpp"
+#include "formats/identity/seen.hpp"
 
 namespace serene {
 
-// Why an item is announced, for whoever asks why an entry came twice.
-
-// Tells what an item that matched no entry shares with known ones.
+// Tells what an item that matched no entry shares with known ones, for whoever asks why an entry
+// came twice.
 class CauseOfNew {
  public:
-  CauseOfNew(const Seen& before, std::span<const std::size_t> related);
-  std::string operator()(const Fingerprint& item) const;
+  explicit CauseOfNew(const Seen& before);
+  std::string operator()(const Fingerprint& item);
 
  private:
-  bool any_known_;
-  // Each is sorted.
-  std::vector<std::uint64_t> ids_;
-  std::vector<std::uint32_t> links_;
-  std::vector<std::uint32_t> titles_;
-  std::vector<std::uint32_t> bodies_;
+  // Of GUIDs, links, titles and texts. A few new items are quicker to look up without sorting.
+  std::array<std::vector<std::uint64_t>, 4> known_;
+  std::size_t lookups_ = 0;
 };
-
-std::string cause_of_update(const Fingerprint& now, const Fingerprint& then);
 
 }  // namespace serene

@@ -28,6 +28,10 @@ inline std::uint64_t hash_of(std::string_view text) {
   return text.empty() ? 0 : stable_hash(text);
 }
 
+inline std::uint32_t short_hash_of(std::string_view text) {
+  return static_cast<std::uint32_t>(hash_of(text));
+}
+
 // Publishers flip between http and https without meaning anything by it.
 inline std::uint64_t hash_of_link(std::string_view link) {
   if (!take(link, "https://")) take(link, "http://");

@@ -1,7 +1,6 @@
 #include "formats/identity/identity.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -9,55 +8,23 @@
 #include "formats/feed/limits.hpp"
 #include "formats/identity/causes.hpp"
 #include "formats/identity/hashes.hpp"
-#include "formats/identity/likeness.hpp"
-#include "formats/text/scan.hpp"
-#include "util/text.hpp"
+#include "formats/identity/matcher.hpp"
+#include "formats/identity/revisions.hpp"
 
 namespace serene {
 namespace {
 
 constexpr std::size_t fewest_remembered = 500;  // of the entries that are no longer listed
 constexpr std::size_t most_traces = 2000;
-
-std::uint32_t seconds_of(Time time) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-  return static_cast<std::uint32_t>(
-      std::clamp<std::int64_t>(seconds, 0, std::numeric_limits<std::uint32_t>::max()));
-}
-
-Candidate candidate_for(const Item& item, std::size_t index, std::uint64_t body,
-                        RevisionRule revision_of) {
-  const Fingerprint fingerprint{hash_of_link(item.id),
-                                static_cast<std::uint32_t>(hash_of_link(item.url)),
-                                static_cast<std::uint32_t>(hash_of(item.title.text)),
-                                static_cast<std::uint32_t>(body),
-                                seconds_of(item.published.value_or(item.updated.value_or(Time{}))),
-                                static_cast<std::uint32_t>(hash_of_page(item.url))};
-  return {index, fingerprint, revision_of(item, body), item.misread_by_first_release};
-}
-
-std::vector<Candidate> distinct_items(const ParsedFeed& feed, std::span<const RevisionRule> rules) {
-  std::vector<Candidate> candidates;
-  std::unordered_set<std::uint64_t> met;
-  for (std::size_t index = 0; index < feed.items.size(); ++index) {
-    const auto& item = feed.items[index];
-    const auto body = hash_of_body(item);
-    const auto candidate = candidate_for(item, index, body, rules.back());
-    const auto& print = candidate.fingerprint;
-    // Repeats are told by the first rule, so that a new rule splits no entry in two.
-    const auto content = rules.front()(item, body);
-    auto whole = combined({print.id, print.date, content, hash_of(item.image_url)});
-    for (const auto& file : item.enclosures) whole = combined({whole, hash_of(file.url)});
-    if (met.insert(whole).second) candidates.push_back(candidate);
-  }
-  return candidates;
-}
+constexpr std::size_t fewest_in_archive = 3;
+constexpr Duration youngest_in_archive = 7 * one_day;
 
 // A key comes from the item alone where it can, so that a node that has lost its memory gives the
 // same one.
 class KeyMaker {
  public:
   KeyMaker(const Seen& before, const std::vector<Candidate>& candidates) {
+    if (std::ranges::all_of(candidates, &Candidate::match)) return;
     taken_.reserve(before.entries.size() + candidates.size());
     for (const auto& entry : before.entries) taken_.insert(whole_number(entry.key, 16).value_or(0));
     for (const auto& candidate : candidates) ++items_with_id_[candidate.fingerprint.id];
@@ -82,37 +49,14 @@ class KeyMaker {
   std::unordered_map<std::uint64_t, std::uint64_t> attempts_;
 };
 
-bool has_moved(const Fingerprint& now, const Fingerprint& then) {
-  return then.page == 0 ? now.link != then.link : now.page != then.page;
-}
-
-// A stored revision is compared under the rule that made it, so a new rule announces nothing.
-bool is_edited(const Candidate& candidate, const Item& item, std::span<const RevisionRule> rules) {
-  const auto& seen = *candidate.match;
-  const auto& now = candidate.fingerprint;
-  const auto& then = seen.fingerprint;
-  const auto version = seen.revision_version;
-  const bool is_rewritten = now.title != then.title || now.body != then.body;
-  if (version == 1 && item.misread_by_first_release) return false;
-  // A link that changes twice in a row has a token in its path.
-  if (seen.just_moved && has_moved(now, then)) return is_rewritten;
-  if (version == rules.size()) return seen.revision != in_hex(candidate.revision);
-  if (version >= 1 && version < rules.size()) {
-    return seen.revision != in_hex(rules[version - 1](item, hash_of_body(item)));
-  }
-  // The rule is from a newer release. The fingerprints still show most edits.
-  return is_rewritten || has_moved(now, then);
-}
-
 // Enough to know a forgotten entry again: its date, above a hash of its link and title.
 std::uint64_t trace_of(const Fingerprint& print) {
   const auto heading = combined({print.link, print.title, print.title == 0 ? print.body : 0});
   return (std::uint64_t{print.date} << 32U) | static_cast<std::uint32_t>(heading);
 }
 
-Novelty novelty_of_unmatched(const Fingerprint& print, const Seen& before) {
-  const bool traced = print.date != 0 && std::ranges::binary_search(before.traces, trace_of(print));
-  return traced ? Novelty::none : Novelty::added;
+bool has_left_trace(const Fingerprint& print, const Seen& before) {
+  return print.date != 0 && std::ranges::binary_search(before.traces, trace_of(print));
 }
 
 bool is_dated_among_forgotten(const Fingerprint& print, const Seen& before) {
@@ -165,61 +109,123 @@ void add_unlisted(EntryMatches& result, const Seen& before, const std::vector<bo
   }
 }
 
-}  // namespace
+// Several unknown items that are older than most known ones are an archive. One is a backdated
+// post.
+void mark_archive(EntryMatches& result, const Seen& before) {
+  std::vector<std::uint32_t> dates;
+  for (const auto& entry : before.entries) {
+    if (entry.listed && entry.fingerprint.date != 0) dates.push_back(entry.fingerprint.date);
+  }
+  if (dates.empty()) return;
+  std::ranges::sort(dates);
+  const auto horizon = std::min<Duration>(1s * dates[(dates.size() - 1) / 2],
+                                          1s * dates.back() - youngest_in_archive);
+  std::vector<ItemMatch*> old;
+  for (std::size_t index = 0; index < result.by_item.size(); ++index) {
+    const auto date = result.seen.entries[index].fingerprint.date;
+    if (result.by_item[index].is_new && date != 0 && 1s * date < horizon)
+      old.push_back(&result.by_item[index]);
+  }
+  if (old.size() < fewest_in_archive) return;
+  for (auto* match : old) match->backfill = true;
+}
 
-EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, Time now,
-                           std::span<const RevisionRule> rules) {
-  auto candidates = distinct_items(feed, rules);
-  const auto related = related_entries(candidates, before.entries);
-  const auto matched = match_candidates(candidates, before.entries, related);
+// What a document does to its recognised items as a whole.
+class Habits {
+ public:
+  Habits(const std::vector<Candidate>& candidates, const PollTime& poll) : poll_{poll} {
+    for (const auto& each : candidates) {
+      if (each.match == nullptr) continue;
+      const auto& then = each.match->fingerprint;
+      ++matched_;
+      newest_ = std::max(newest_, then.date);
+      redated_ += each.fingerprint.date != then.date ? 1 : 0;
+      requeried_ +=
+          each.fingerprint.link != then.link && each.fingerprint.page == then.page ? 1 : 0;
+    }
+  }
 
-  EntryMatches result;
-  auto& seen = result.seen;
-  seen = {{},
+  Redating redating_of(const Fingerprint& now, const Fingerprint& then, const Item& item) const {
+    if (now.date == then.date || (redated_ > 1 && 2 * redated_ > matched_) ||
+        follows_clock(now, then, poll_))
+      return Redating::none;
+    const bool forward = then.date != 0 && now.date > then.date;
+    return forward && (now.date > newest_ || !item.published) ? Redating::bumped
+                                                              : Redating::corrected;
+  }
+
+  bool has_new_query_for_all() const { return 2 * requeried_ > matched_; }
+
+ private:
+  const PollTime& poll_;
+  std::size_t matched_ = 0;
+  std::size_t redated_ = 0;
+  std::size_t requeried_ = 0;
+  std::uint32_t newest_ = 0;
+};
+
+ItemMatch match_for(const Candidate& candidate, const Item& item, const Habits& habits) {
+  const auto& entry = *candidate.match;
+  const bool is_current = entry.revision_version == revision_version;
+  return {.item = candidate.item,
+          .unchanged = is_current && entry.listed && entry.source == candidate.source,
+          .cause = !is_current && is_edited_by_its_own_rule(entry, candidate.fingerprint, item)
+                       ? "a change since another release stored it"
+                       : "",
+          .redating = habits.redating_of(candidate.fingerprint, entry.fingerprint, item),
+          .new_query_for_all = habits.has_new_query_for_all()};
+}
+
+Seen without_entries(const Seen& before, std::size_t listed) {
+  return {{},
           before.forgotten_from,
           before.forgotten_until,
-          std::max(before.longest_listing, static_cast<std::uint32_t>(candidates.size())),
+          std::max(before.longest_listing, static_cast<std::uint32_t>(listed)),
           before.traces,
-          candidates.empty() ? before.known_ids : std::vector<std::string>{},
+          listed == 0 ? before.known_ids : std::vector<std::string>{},
           before.unknown_fields};
-  seen.entries.reserve(candidates.size() + before.entries.size());
+}
+
+}  // namespace
+
+EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, const PollTime& poll) {
+  auto candidates = distinct_items(feed, before);
+  const auto matched = match_candidates(candidates, feed, before.entries, poll);
+
+  EntryMatches result{without_entries(before, candidates.size())};
+  result.seen.entries.reserve(candidates.size() + before.entries.size());
   std::unordered_set<std::uint64_t> known;
   for (const auto& id : before.known_ids) known.insert(hash_of_known(id));
   known.erase(0);
+  const Habits habits{candidates, poll};
   KeyMaker keys{before, candidates};
   std::optional<CauseOfNew> cause_of_new;
   for (const auto& candidate : candidates) {
-    const auto* match = candidate.match;
-    auto novelty = novelty_of_unmatched(candidate.fingerprint, before);
     const auto& item = feed.items[candidate.item];
-    if (match != nullptr) {
-      novelty = is_edited(candidate, item, rules) ? Novelty::updated : Novelty::none;
+    const auto& print = candidate.fingerprint;
+    ItemMatch match{candidate.item};
+    if (candidate.match != nullptr) {
+      match = match_for(candidate, item, habits);
     } else if (!known.empty() &&
                known.contains(hash_of_known(item.id.empty() ? item.url : item.id))) {
-      novelty = Novelty::none;
       if (const auto date = item.published ? item.published : item.updated)
         result.oldest_known = std::min(*date, result.oldest_known.value_or(*date));
+    } else if (!has_left_trace(print, before)) {
+      match.is_new = true;
+      match.backfill = is_dated_among_forgotten(print, before);
+      match.cause = (cause_of_new ? *cause_of_new : cause_of_new.emplace(before))(print);
     }
-    auto& entry = seen.entries.emplace_back(
-        match != nullptr ? *match : SeenEntry{keys.key_for(candidate.fingerprint)});
-    const bool was_listed = std::exchange(entry.listed, true);
-    entry.revision = in_hex(candidate.revision);
-    entry.revision_version = static_cast<std::uint32_t>(rules.size());
-    entry.just_moved = match != nullptr && has_moved(candidate.fingerprint, match->fingerprint);
-    entry.fingerprint = candidate.fingerprint;
-    result.by_item.push_back({candidate.item, entry.key, entry.revision, novelty, !was_listed,
-                              match != nullptr && match->revision_version < rules.size()});
-    result.by_item.back().maybe_forgotten =
-        match == nullptr && is_dated_among_forgotten(candidate.fingerprint, before);
-    auto& cause = result.by_item.back().cause;
-    if (novelty == Novelty::updated)
-      cause = cause_of_update(candidate.fingerprint, match->fingerprint);
-    if (novelty == Novelty::added)
-      cause = (cause_of_new ? *cause_of_new
-                            : cause_of_new.emplace(before, related))(candidate.fingerprint);
+    result.by_item.push_back(std::move(match));
+    auto& entry = result.seen.entries.emplace_back(
+        candidate.match != nullptr ? *candidate.match : SeenEntry{keys.key_for(print)});
+    entry.listed = true;
+    entry.corrected = candidate.corrected || (entry.corrected && entry.source != 0);
+    entry.source = candidate.source;
+    entry.fingerprint = print;
   }
+  mark_archive(result, before);
   add_unlisted(result, before, matched);
-  forget_excess(seen, candidates.size(), now);
+  forget_excess(result.seen, candidates.size(), poll.now);
   return result;
 }
 

@@ -1,27 +1,35 @@
 #pragma once
 
-#include "formats/identity/identity.hpp"
+#include "formats/identity/seen.hpp"
 
+// Whether an item that no GUID vouches for is an entry seen before. In doubt it is not, since a
+// missed entry is worse than a duplicate.
 namespace serene {
 
-// A distinct item of a document.
-struct Candidate {
-  std::size_t item = 0;
-  Fingerprint fingerprint;
-  std::uint64_t revision = 0;
-  bool misread_by_first_release = false;
-  const SeenEntry* match = nullptr;
+// What is known of an item and an entry that have something in common, and of their document.
+struct Pair {
+  const Fingerprint& item;
+  const Fingerprint& entry;
+  bool timed = false;      // the item's date has a time of day
+  bool listed = false;     // the previous document listed the entry
+  bool corrected = false;  // as in SeenEntry
+  bool in_place = false;   // the item stands where the entry stood, which has not just scrolled off
+  bool repeated = false;   // other entries are as much like the item
+  bool follows_clock = false;  // its date has moved on by the time since the previous poll
+  bool dated_alike = false;    // every item has about the same date
+  bool short_feed = false;
+  bool regenerates = false;  // most items that are recognised have new GUIDs
+  bool all_moved = false;    // no item has kept its GUID or its link
+  bool alone = false;        // no other pair is alike in this way
+  bool in_bulk = false;      // several are, or have new addresses
 };
 
-// The places of the entries that have a GUID, link, title or text in common with some candidate, or
-// lack one that it lacks too. No other can match, and in most mature feeds they are few.
-std::vector<std::size_t> related_entries(const std::vector<Candidate>& candidates,
-                                         const std::vector<SeenEntry>& entries);
+enum class Likeness : std::uint8_t {
+  none,
+  weak,  // it is believed once for each entry, since twice suggests a series of posts
+  strong,
+};
 
-// Finds for each candidate the entry that it was before, if any. Gives which entries were found.
-// In doubt it finds none, since a missed entry is worse than a duplicate.
-std::vector<bool> match_candidates(std::vector<Candidate>& candidates,
-                                   const std::vector<SeenEntry>& entries,
-                                   std::span<const std::size_t> related);
+Likeness likeness_of(const Pair& pair);
 
 }  // namespace serene

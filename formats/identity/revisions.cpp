@@ -1,14 +1,13 @@
-#include <array>
+#include "formats/identity/revisions.hpp"
 
 #include "formats/identity/hashes.hpp"
-#include "formats/identity/identity.hpp"
 
 namespace serene {
 namespace {
 
-std::uint64_t first_rule(const Item& item, std::uint64_t body) {
-  return combined({hash_of_link(item.url), hash_of(item.title.text), body, hash_of(item.author),
-                   hash_of_file(item.image_url)});
+std::uint64_t first_rule(const Item& item) {
+  return combined({hash_of_link(item.url), hash_of(item.title.text), hash_of_body(item),
+                   hash_of(item.author), hash_of_file(item.image_url)});
 }
 
 // Whether markup ends in the URL of a picture or a recording.
@@ -35,7 +34,7 @@ std::uint64_t hash_without_media_queries(std::string_view html) {
 }
 
 // Leaves out the queries of the link and of media in the text, which publishers sign.
-std::uint64_t second_rule(const Item& item, std::uint64_t /*body*/) {
+std::uint64_t second_rule(const Item& item) {
   auto hash = combined({hash_of_page(item.url), hash_of(item.title.text),
                         hash_without_media_queries(item.summary.text),
                         hash_without_media_queries(item.content.text), hash_of(item.author),
@@ -52,10 +51,20 @@ std::uint64_t second_rule(const Item& item, std::uint64_t /*body*/) {
 
 }  // namespace
 
-// To change what counts as an edit, append a rule. Those that are here never change.
-std::span<const RevisionRule> revision_rules() {
-  static constexpr auto rules = std::to_array<RevisionRule>({first_rule, second_rule});
-  return rules;
+bool is_edited_by_its_own_rule(const SeenEntry& entry, const Fingerprint& print, const Item& item) {
+  const auto& then = entry.fingerprint;
+  const bool is_rewritten = print.title != then.title || print.body != then.body;
+  const bool has_moved = then.page == 0 ? print.link != then.link : print.page != then.page;
+  // A link that changes twice in a row has a token in its path.
+  if (entry.revision_version == 2 && entry.corrected && has_moved) return is_rewritten;
+  switch (entry.revision_version) {
+    case 1:
+      return !item.misread_by_first_release && entry.revision != in_hex(first_rule(item));
+    case 2:
+      return entry.revision != in_hex(second_rule(item));
+    default:
+      return is_rewritten || has_moved;
+  }
 }
 
 }  // namespace serene

@@ -51,16 +51,42 @@ std::string_view without_remark(std::string_view line) {
   return trimmed(line.substr(0, std::min(line.find(" #"), line.find('\t'))));
 }
 
+// Newsboat's `urls` file has tags after each URL, and quotes those that have spaces or are names.
+bool has_quoted_tag(std::string_view line) {
+  return !line.starts_with('{') &&
+         (contains(line, " \"") || contains(line, " ~") || line.ends_with(" !"));
+}
+
+// A URL may also have spaces of its own.
+ListedUrl url_in(std::string_view line, std::size_t number, bool has_tags) {
+  const auto first = line.substr(0, line.find(' '));
+  if (first == line) return {number, std::string{line}};
+  const auto extension = lower_case(first.substr(first.rfind('.') + 1));
+  if (has_tags || is_one_of(extension, {"xml", "rss", "atom", "rdf", "json"})) {
+    auto rest = line.substr(first.size());
+    take_through(rest, "\"~");
+    return {number, std::string{first}, on_one_line(take_through(rest, "\""))};
+  }
+  const bool goes_on = line.find_first_of("./?=&", line.rfind(' ')) != std::string_view::npos;
+  return {.line = number, .text = std::string{line}, .ambiguous = !goes_on && contains(first, "/")};
+}
+
 Result<std::vector<ListedUrl>> read_url_list(std::string_view text) {
   if (contains(text, std::string_view{"\0", 1})) {
     return fail(ErrorCode::bad_file,
                 "neither OPML nor a list of URLs: it has NUL bytes; save it as UTF-8 text");
   }
+  bool has_tags = false;
+  for (auto rest = text; !rest.empty() && !has_tags;) {
+    const auto line = without_remark(without_padding(take_line(rest)));
+    has_tags = !line.starts_with('#') && has_quoted_tag(line);
+  }
   std::vector<ListedUrl> urls;
   for (std::size_t number = 1; !text.empty(); ++number) {
     const auto line = without_padding(take_line(text));
     if (line.empty() || line.starts_with('#')) continue;
-    urls.push_back({number, std::string{line.starts_with('{') ? line : without_remark(line)}});
+    urls.push_back(line.starts_with('{') ? ListedUrl{number, std::string{line}}
+                                         : url_in(without_remark(line), number, has_tags));
   }
   return urls;
 }

@@ -13,7 +13,8 @@ struct ListedUrl {
   std::size_t line = 0;  // from 1
   std::string text;      // a URL or a JSON object, as written and yet to be judged
   std::string title;
-  std::string folder;  // OPML's, joined by slashes
+  std::string folder;      // OPML's, joined by slashes
+  bool ambiguous = false;  // words follow the URL, which may be a part of it or tags
 };
 
 // OPML, or one URL or JSON object a line, whichever the content is. Repeats are kept. Fails with

@@ -71,13 +71,6 @@ std::string without_marked_sections(std::string_view html) {
   return result;
 }
 
-bool has_tags(std::string_view html) {
-  for (take_through(html, "<"); !html.empty(); take_through(html, "<")) {
-    if (is_letter(html.front()) || contains("/!?", html.substr(0, 1))) return true;
-  }
-  return false;
-}
-
 std::string with_references_read(std::string_view text) {
   std::string result;
   while (contains(text, "&")) {

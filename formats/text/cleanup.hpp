@@ -21,9 +21,6 @@ bool looks_like_html(std::string_view text);
 // Without Word's "<![if ...]>", and the CDATA marks of text that was wrapped twice.
 std::string without_marked_sections(std::string_view html);
 
-// Whether a browser would find a tag or a comment in it.
-bool has_tags(std::string_view html);
-
 // With "&amp;" and the like as their characters.
 std::string with_references_read(std::string_view text);
 

@@ -207,4 +207,9 @@ std::optional<Time> parse_date(std::string_view text) {
   return date >= earliest && date < end_of_time ? date : std::nullopt;
 }
 
+bool has_time_of_day(std::string_view text) {
+  const auto colon = text.find(':');
+  return colon != std::string_view::npos && colon >= 2 && text.substr(colon - 2, 5) != "00:00";
+}
+
 }  // namespace serene

@@ -11,4 +11,7 @@ namespace serene {
 // nothing for a date that is impossible or could be read in two ways, such as 01/02/2024.
 std::optional<Time> parse_date(std::string_view text);
 
+// Whether a date is written with a time other than midnight, which many publishers put for none.
+bool has_time_of_day(std::string_view text);
+
 }  // namespace serene

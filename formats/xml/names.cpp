@@ -11,7 +11,7 @@ namespace serene {
 namespace {
 
 // Publishers vary the scheme, the letter case and the ending, so a part of each URI must do.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 19> usual_prefixes{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 20> usual_prefixes{{
     {"w3.org/2005/atom", "atom"},
     {"purl.org/atom/ns", "atom"},
     {"purl.org/dc/elements/", "dc"},
@@ -26,6 +26,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 19> usual_pr
     {"w3.org/1999/xhtml", "xhtml"},
     {"podcastindex.org/namespace", "podcast"},
     {"podcastindex-org/podcast-namespace", "podcast"},
+    {"podlove.org/simple-chapters", "psc"},
     {"rssnamespace.org/feedburner", "feedburner"},
     {"purl.org/rss/1.0", ""},
     {"my.netscape.com/rdf/simple", ""},

@@ -104,7 +104,13 @@ ImportLine read_import_line(const ListedUrl& listed) {
       read_object(listed.text, line);
     } else {
       line.shown.given = fit_to_repeat(listed.text);
-      line.url = value_or_throw(Url::from_pasted(listed.text));
+      auto url = value_or_throw(Url::from_pasted(listed.text));
+      if (listed.ambiguous) {
+        throw Failure{
+            ErrorCode::bad_url,
+            "words follow the URL; remove them if they are tags, or write each space as %20"};
+      }
+      line.url = std::move(url);
     }
   } catch (const Failure& failure) {
     line.shown.message = failure.error().message;

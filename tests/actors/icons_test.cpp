@@ -35,6 +35,20 @@ TEST_F(Icons, P5_TheWellKnownPathsFollowInOrder) {
   EXPECT_EQ(about(feed_url, "icon")["icon_url"], precomposed);
 }
 
+TEST_F(Icons, P5_ABannerServesOnlyIfThePathsGiveNothing) {
+  const std::string other = "https://other.test";
+  web.serve(shared_icon, text("<svg width='600' height='80'/>"));
+  web.serve(favicon, png());
+  for (const auto& url : {feed_url, other + "/feed"}) {
+    web.serve(url, rss());
+    subscribe(url);
+  }
+  run_for(1min);
+  EXPECT_THAT(column(events("icon"), "/icon_url"),
+              testing::UnorderedElementsAre(favicon, shared_icon));
+  EXPECT_EQ(feed()["icon_url"], favicon);
+}
+
 TEST_F(Icons, R14_TheyAreLookedForOnTheSitesOriginAndNeverOnItsHomePage) {
   web.serve(feed_url, bare_rss(link_to("http://home.test:8080/blog/")));
   web.serve("http://home.test:8080/favicon.ico", png());

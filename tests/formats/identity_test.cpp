@@ -1,5 +1,3 @@
-#include "formats/identity/identity.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,36 +5,36 @@
 #include <map>
 #include <random>
 
-#include "tests/formats/samples.hpp"
+#include "formats/identity/revisions.hpp"
+#include "tests/formats/follower.hpp"
 
 namespace serene {
 namespace {
 
-constexpr Time today = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
-
 // The title and the link both come from `name`. Day 0 is no date.
 Item post(const std::string& id, const std::string& name, int day, const std::string& body) {
-  Item item{.id = id, .url = "https://site.test/" + name, .title = {name}, .content = {body}};
+  Item item{.id = id,
+            .url = "https://site.test/" + name,
+            .title = {name},
+            .content = {body, RawText::Kind::html}};
   if (day != 0) item.published = today - 5000 * one_day + day * one_day;
   return item;
 }
 
-class Identity : public testing::Test {
- protected:
-  // One letter a match: Added, Updated, or a dot for no news.
-  std::string poll(std::vector<Item> items) {
-    last = match_entries(last.seen, {.items = std::move(items)}, today);
-    std::string news;
-    for (const auto& match : last.by_item) {
-      news += std::string_view{".AU"}.at(static_cast<std::size_t>(match.novelty));
-    }
-    return news;
-  }
+// Its GUID is its link, and its date has a time of day.
+Item timed(const std::string& url, const std::string& title, int day, const std::string& body) {
+  auto item = post(url, title, day, body);
+  item.url = url;
+  item.has_time_of_day = true;
+  return item;
+}
 
-  std::string key(std::size_t index) const { return last.by_item.at(index).key; }
+Item numbered_post(int number, const std::string& site = "https://a.test/") {
+  const auto name = std::string(1, static_cast<char>('a' + number));
+  return timed(site + name, "On " + name, 10 * number, "<p>All about " + name + "</p>");
+}
 
-  EntryMatches last;
-};
+class Identity : public testing::Test, protected Follower {};
 
 TEST_F(Identity, OnlyAChangeOfContentIsAnUpdate) {
   EXPECT_EQ(poll({post("1", "a", 1, "x"), post("2", "b", 2, "y")}), "AA");
@@ -46,26 +44,16 @@ TEST_F(Identity, OnlyAChangeOfContentIsAnUpdate) {
   EXPECT_EQ(key(0), first);
 }
 
-TEST_F(Identity, ANewRevisionRuleAnnouncesNothingAndThenSeesItsOwnField) {
-  const RevisionRule with_dates = [](const Item& item, std::uint64_t body) {
-    return revision_rules().front()(item, body) + item.published->time_since_epoch().count();
-  };
-  const std::array newer{revision_rules().front(), revision_rules().back(), with_dates};
-  const auto by_newer_release = [&](const Item& item) {
-    last = match_entries(last.seen, {.items = {item}}, today, newer);
-    return last.by_item.at(0).novelty;
-  };
+TEST_F(Identity, AnEntryOfAnotherReleaseIsAnnouncedOnlyIfItWasEdited) {
   poll({post("1", "a", 1, "x")});
-  const auto before = last;
-  EXPECT_EQ(by_newer_release(post("1", "a", 1, "edited")), Novelty::updated);
-  last = before;
-  EXPECT_EQ(by_newer_release(post("1", "a", 1, "x")), Novelty::none);
-  EXPECT_EQ(by_newer_release(post("1", "a", 2, "x")), Novelty::updated);
-
-  const auto upgraded = last;
-  EXPECT_EQ(poll({post("1", "a", 2, "x")}), ".") << "an older node takes the feed over";
-  last = upgraded;
-  EXPECT_EQ(poll({post("1", "a", 2, "edited")}), "U");
+  auto& entry = last.seen.entries.at(0);
+  entry.revision_version = revision_version + 1;
+  entry.look.assign(aspect_count, 7);
+  const auto stored = last;
+  EXPECT_EQ(poll({post("1", "a", 1, "x")}), ".");
+  EXPECT_FALSE(last.by_item.at(0).unchanged);
+  last = stored;
+  EXPECT_EQ(poll({post("1", "a", 1, "edited")}), "U");
 }
 
 TEST_F(Identity, AnItemThatLeavesAndReturnsIsNoNewsButIsStoredAgain) {
@@ -74,18 +62,146 @@ TEST_F(Identity, AnItemThatLeavesAndReturnsIsNoNewsButIsStoredAgain) {
   EXPECT_EQ(poll({}), "");
   EXPECT_THAT(last.delisted, testing::ElementsAre(first));
   EXPECT_EQ(poll({post("1", "a", 1, "x")}), ".");
-  EXPECT_TRUE(last.by_item.at(0).newly_listed);
+  EXPECT_FALSE(last.by_item.at(0).unchanged);
   poll({post("1", "a", 1, "x")});
-  EXPECT_FALSE(last.by_item.at(0).newly_listed);
+  EXPECT_TRUE(last.by_item.at(0).unchanged);
 }
 
 TEST_F(Identity, SurvivesFlippedAndRegeneratedGuids) {
   poll({post("http://site.test/1", "a", 1, "x")});
   EXPECT_EQ(poll({post("https://site.test/1", "a", 1, "x")}), ".");
   EXPECT_EQ(poll({post("new", "a", 1, "x")}), ".");
-  EXPECT_EQ(poll({post("newer", "a", 2, "x")}), ".");
-  EXPECT_EQ(poll({post("newest", "a", 2, "edited")}), "U");
-  EXPECT_EQ(poll({post("twin", "a", 2, "edited"), post("newest", "a", 2, "edited")}), "A.");
+  EXPECT_EQ(poll({post("newest", "a", 1, "edited")}), "U");
+}
+
+TEST_F(Identity, ANewGuidWithANewDateIsNewUnlessTheFeedRegeneratesThem) {
+  const auto document = [](const std::string& others, const std::string& guid, int day) {
+    return std::vector{post(guid, "a", day, "x"), post(others + "b", "b", 1, "y"),
+                       post(others + "c", "c", 2, "z"), post(others + "d", "d", 3, "w")};
+  };
+  poll(document("1", "first", 4));
+  EXPECT_EQ(poll(document("2", "second", 5)), "....");
+  EXPECT_EQ(poll(document("2", "third", 6)), "A...");
+}
+
+TEST_F(Identity, OneItemUnderTwoGuidsIsOneEntry) {
+  const auto twin = [](const std::string& guid) { return post(guid, "a", 1, "x"); };
+  EXPECT_EQ(poll({twin("c1#0"), twin("c1#3")}), "A");
+  const auto first = key(0);
+  EXPECT_EQ(poll({twin("c1#5"), twin("c1#0")}), ".");
+  EXPECT_EQ(poll({twin("c1#3")}), ".");
+  EXPECT_EQ(key(0), first);
+  EXPECT_EQ(poll({post("1", "alarm", 0, "x"), post("2", "alarm", 0, "x")}), "AA") << "undated";
+}
+
+TEST_F(Identity, ARecurringNoticeIsNewEachTime) {
+  for (const bool has_guid : {false, true}) {
+    last = {};
+    for (const int day : {3, 10, 17, 18}) {
+      const auto notice = post(has_guid ? std::to_string(day) : "", "bins", day, "Put them out");
+      EXPECT_EQ(poll({notice}), "A") << day;
+      EXPECT_EQ(poll({notice}), ".") << day;
+    }
+  }
+}
+
+TEST_F(Identity, ANoticeAtADatedAddressIsNewEachTimeEvenBesideAnOldPost) {
+  std::string news;
+  for (int day = 30; day < 58; day += 7) {
+    news += poll({timed(fmt::format("https://a.test/{}/bins", day), "Bins", day, "Put them out"),
+                  numbered_post(1)})[0];
+  }
+  EXPECT_EQ(news, "AAAA");
+}
+
+TEST_F(Identity, AnItemThatIsDatedAtEachRequestIsNoNews) {
+  between_polls = 3 * one_day;
+  for (const bool has_guid : {false, true}) {
+    last = {};
+    std::string news;
+    for (int request = 0; request < 4; ++request) {
+      auto item = post(has_guid ? std::to_string(request) : "", "status", 0, "All is well");
+      item.published = time.now + between_polls;
+      news += poll({item});
+    }
+    EXPECT_EQ(news, "A...");
+  }
+}
+
+TEST_F(Identity, APostThatIsRedatedWithinALongFeedIsNoNews) {
+  std::vector<Item> items;
+  for (int number = 6; number > 0; --number) items.push_back(numbered_post(number));
+  for (auto& item : items) item.id.clear();
+  poll(items);
+  items.back().published = today;
+  EXPECT_EQ(poll(items), "......");
+}
+
+TEST_F(Identity, ASiteMayMoveWhileEntriesAreUnlisted) {
+  const auto document = [](int first, const std::string& site) {
+    std::vector<Item> items;
+    for (int number = 6; number >= first; --number) {
+      auto& item = items.emplace_back(numbered_post(number, site));
+      item.has_time_of_day = false;
+      if (number == 2) item.published.reset();
+      if (site != "https://a.test/") item.content.text = "<div>" + item.content.text + "</div>";
+    }
+    return items;
+  };
+  for (const auto* site : {"https://b.test/", "https://b.test/blog/"}) {
+    last = {};
+    poll(document(1, "https://a.test/"));
+    EXPECT_EQ(poll(document(4, site)), "UUU");
+    EXPECT_EQ(poll(document(1, site)), "...UUU") << site;
+  }
+}
+
+TEST_F(Identity, ACorrectedAddressIsAnUpdate) {
+  const std::string site = "https://a.test/";
+  const auto linking = [](const std::string& url) { return "<a href='" + url + "#1'>Ash</a>"; };
+  const std::vector<std::pair<Item, Item>> corrections{
+      {timed(site + "ahs/", "Ash", 25, linking("/ahs/")),
+       timed(site + "ash/", "Ash", 25, linking("/ash/"))},
+      {timed(site + "ahs/", "Ash", 25, ""), timed(site + "ash/", "Ash", 25, "")},
+      {timed(site + "03/03/ash", "Ash", 25, "x"), timed(site + "03/04/ash", "Ash", 26, "x")},
+      {timed(site + "ahs/", "Ahs", 25, "x"), timed(site + "ash/", "Ash", 25, "x")}};
+  for (auto [before, after] : corrections) {
+    for (const bool has_time : {true, false}) {
+      last = {};
+      before.has_time_of_day = after.has_time_of_day = has_time;
+      poll({before, numbered_post(2), numbered_post(1)});
+      EXPECT_EQ(poll({after, numbered_post(2), numbered_post(1)}), "U..") << after.url;
+    }
+  }
+}
+
+TEST_F(Identity, APostThatTakesOverTheTitleOfOneThatScrollsOffIsNew) {
+  poll({numbered_post(2), timed("https://a.test/old", "Links", 1, "See above")});
+  EXPECT_EQ(poll({timed("https://a.test/new", "Links", 30, "See above"), numbered_post(2)}), "A.");
+}
+
+TEST_F(Identity, OneItemOfSeveralMayHaveAFreshTokenEverywhere) {
+  std::string news;
+  for (int token = 0; token < 8; ++token) {
+    const auto url = fmt::format("https://news.test/articles/{}", token);
+    news += poll({numbered_post(2), timed(url, "Storm", 15, "<a href='" + url + "'>Storm</a>"),
+                  numbered_post(1)})[1];
+  }
+  EXPECT_EQ(news, "AUU.....");
+}
+
+TEST_F(Identity, AnItemWithNothingInItIsNoEntry) {
+  EXPECT_EQ(poll(feed_in(rss("<item/><item><title> </title><item><title>a</title></item>")).items),
+            "A");
+}
+
+TEST_F(Identity, AnArchiveIsBackfillAndOneBackdatedPostIsNot) {
+  std::vector items{numbered_post(20), numbered_post(19), numbered_post(18)};
+  poll(items);
+  items.push_back(numbered_post(15));
+  EXPECT_EQ(poll(items), "...A");
+  for (const int number : {3, 2, 1, 21}) items.push_back(numbered_post(number));
+  EXPECT_EQ(poll(items), "....BBBA");
 }
 
 TEST_F(Identity, ADailyPostWithOneLinkAndTitleIsNewEachDay) {
@@ -110,14 +226,6 @@ TEST_F(Identity, ItemsWithOneGuidOrNoneKeepTheirOwnKeys) {
   }
 }
 
-TEST_F(Identity, ASignedMediaUrlIsNoUpdate) {
-  auto episode = post("1", "a", 1, "x");
-  episode.enclosures = {{"https://cdn.test/1.mp3?signature=1"}};
-  poll({episode});
-  episode.enclosures = {{"https://cdn.test/1.mp3?signature=2"}};
-  EXPECT_EQ(poll({episode}), ".");
-}
-
 TEST_F(Identity, AStockNoticeOfTheSameDayIsNewWhileOthersKeepTheirAddress) {
   const auto document = [](const std::string& number, const std::string& text) {
     auto notice = post(number, "notice", 1, text);
@@ -132,16 +240,6 @@ TEST_F(Identity, AStockNoticeOfTheSameDayIsNewWhileOthersKeepTheirAddress) {
   EXPECT_EQ(poll(document("3", "Apply soon")), "A...");
 }
 
-TEST_F(Identity, ASignedPictureInTheTextIsNoUpdate) {
-  poll({post("1", "a", 1, "Why? <img src='/a?s=1'> <a href=/b.jpg?s=1>b</a> <a href=/c?p=1>")});
-  EXPECT_EQ(
-      poll({post("1", "a", 1, "Why? <img src='/a?s=2'> <a href=/b.jpg?s=2>b</a> <a href=/c?p=1>")}),
-      ".");
-  EXPECT_EQ(
-      poll({post("1", "a", 1, "Why? <img src='/a?s=2'> <a href=/b.jpg?s=2>b</a> <a href=/c?p=2>")}),
-      "U");
-}
-
 TEST_F(Identity, WhatTheFirstReleaseMisreadIsNotAnnouncedAgain) {
   for (const std::string guid : {"<guid>1</guid>", ""}) {
     const auto feed = feed_in(rss("<item>" + guid +
@@ -149,7 +247,8 @@ TEST_F(Identity, WhatTheFirstReleaseMisreadIsNotAnnouncedAgain) {
                                   "url='magnet:?xt=1'/><image>/a.png</image></item>"));
     auto misread = feed;
     misread.items[0] = {.id = feed.items[0].id, .title = {"a"}};
-    last = match_entries({}, misread, today, revision_rules().first(1));
+    last = match_entries({}, misread, {today});
+    ASSERT_EQ(last.seen.entries.at(0).revision_version, 1);
     const auto stored = key(0);
     EXPECT_EQ(poll(feed.items), ".");
     EXPECT_EQ(key(0), stored);
@@ -164,9 +263,7 @@ TEST_F(Identity, ANewEntryDatedAmongTheForgottenIsNew) {
   EXPECT_EQ(poll({numbered(100), post("found", "found", 100, "")}), ".A");
   for (int day = 801; day <= 3000; ++day) poll({numbered(day)});
   EXPECT_EQ(last.seen.traces.size(), 2000);
-  EXPECT_EQ(poll({post("old", "old", 2, ""), post("late", "late", 2999, "")}), "AA");
-  EXPECT_TRUE(last.by_item.at(0).maybe_forgotten);
-  EXPECT_FALSE(last.by_item.at(1).maybe_forgotten);
+  EXPECT_EQ(poll({post("old", "old", 2, ""), post("late", "late", 2980, "")}), "BA");
 }
 
 // Applications store keys, so a release must not change them.
@@ -196,7 +293,8 @@ TEST_F(Identity, ForgettingHidesNothingWhenAllDatesAreTheSame) {
   }
 }
 
-// Lists a random choice of its posts in random order, now and then with an edit or a new date.
+// Lists a random choice of its posts in random order, now and then with an edit or, if its GUIDs
+// work, a new date.
 class FicklePublisher {
  public:
   explicit FicklePublisher(unsigned seed) : random_{seed}, guid_habit_{seed % 4} {}
@@ -207,11 +305,12 @@ class FicklePublisher {
     for (auto& each : posts_) {
       if (random_() % 3 == 0) continue;
       const auto whim = random_() % 10;
-      if (whim == 0) ++each.edits;
-      if (whim == 1) each.day = ++day_;
+      if (whim == 0) each.edits += "x";
+      if (whim == 1 && guid_habit_ == 0) each.day = ++day_;
       const std::array<std::string, 4> guids{each.name, "", "shared", std::to_string(random_())};
       const auto body = fmt::format("{}, version {}", each.name, each.edits);
-      items.push_back(post(guids.at(guid_habit_), each.name, each.day, body));
+      auto& item = items.emplace_back(post(guids.at(guid_habit_), each.name, each.day, body));
+      item.updated = std::exchange(item.published, std::nullopt);
     }
     std::ranges::shuffle(items, random_);
     return items;
@@ -221,7 +320,7 @@ class FicklePublisher {
   struct Post {
     std::string name;
     int day = 0;
-    int edits = 0;
+    std::string edits;
   };
 
   std::mt19937 random_;
@@ -244,7 +343,9 @@ TEST_F(Identity, EachPostIsAddedOnceWhateverThePublisherDoes) {
         const char change = before == item.content.text ? '.' : 'U';
         expected += before.empty() ? 'A' : change;
       }
-      ASSERT_EQ(poll(items), expected) << "seed " << seed;
+      auto news = poll(items);
+      std::ranges::replace(news, 'B', 'A');
+      ASSERT_EQ(news, expected) << "seed " << seed;
       for (std::size_t index = 0; index < items.size(); ++index) {
         ASSERT_EQ(keys.emplace(items[index].url, key(index)).first->second, key(index));
       }

@@ -44,9 +44,9 @@ TEST(Limits, ATextIsCutBetweenCharacters) {
 TEST(Limits, AShortenedIdStillNamesItsItemAlone) {
   const ParsedFeed feed{.items = {{.id = long_text + "1"}, {.id = long_text + "2"}}};
   const auto entries = entries_of(feed);
-  const auto matches = match_entries({.known_ids = {entries.at(0).id}}, feed, Time{});
-  EXPECT_EQ(matches.by_item.at(0).novelty, Novelty::none);
-  EXPECT_EQ(matches.by_item.at(1).novelty, Novelty::added);
+  const auto matches = match_entries({.known_ids = {entries.at(0).id}}, feed, {});
+  EXPECT_FALSE(matches.by_item.at(0).is_new);
+  EXPECT_TRUE(matches.by_item.at(1).is_new);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "formats/identity/identity.hpp"
+#include "formats/identity/edits.hpp"
 #include "formats/lists/subscriptions.hpp"
 #include "formats/text/scan.hpp"
 #include "tests/fuzz/checks.hpp"
@@ -51,19 +51,21 @@ std::set<std::string> listed_keys(const Seen& seen) {
 }
 
 Seen checked_poll(const Seen& before, const ParsedFeed& feed) {
-  auto poll = match_entries(before, feed, now);
+  auto poll = match_entries(before, feed, {now});
   auto stored = listed_keys(before);
   for (const auto& key : poll.delisted) require(stored.erase(key) == 1, "only the listed leave");
+  auto seen = poll.seen.entries.begin();
   for (const auto& match : poll.by_item) {
-    require(stored.insert(match.key).second == match.newly_listed, "each is stored once");
+    require(!stored.insert(seen->key).second || !match.unchanged, "each is stored");
+    auto entry = to_entry(feed.items[match.item], seen->key, {});
+    note_version(*seen++, entry, match, 0);
   }
   require(stored == listed_keys(poll.seen), "the stored entries are the listed ones");
 
-  const auto repeat = match_entries(poll.seen, feed, now);
+  const auto repeat = match_entries(poll.seen, feed, {now});
   require(repeat.delisted.empty(), "a repeated document loses no entry");
-  for (const auto& match : repeat.by_item) {
-    require(match.novelty == Novelty::none, "a repeated document has no news", match.key);
-  }
+  for (const auto& match : repeat.by_item)
+    require(!match.is_new, "a repeated document has no news", match.cause);
   return std::move(poll.seen);
 }
 

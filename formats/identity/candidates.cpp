@@ -1,0 +1,140 @@
+#include "formats/identity/candidates.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "formats/identity/hashes.hpp"
+#include "formats/text/cleanup.hpp"
+#include "util/codec.hpp"
+
+namespace serene {
+namespace {
+
+bool is_empty(const Item& item) {
+  return item.id.empty() && item.url.empty() && item.title.text.empty() &&
+         item.summary.text.empty() && item.content.text.empty() && item.image_url.empty() &&
+         item.enclosures.empty();
+}
+
+// All that an entry is made from. `body` stands for the two texts.
+std::uint32_t hash_of_source(const Item& item, std::uint64_t body) {
+  Encoder fields;
+  const auto put = [&fields](const auto&... each) { (fields.put(each), ...); };
+  put(body, item.id, item.url, item.title.text, item.author, item.published, item.updated,
+      item.image_url, item.image_is_small, item.enclosures, item.pictures, item.tags, item.authors,
+      item.language, item.comments_url, item.external_url, item.podcast);
+  for (const auto* text : {&item.title, &item.summary, &item.content}) {
+    put(text->kind);
+    if (const auto& base = text->base ? text->base : item.feed_url) put(*base);
+  }
+  return short_hash_of(fields.take());
+}
+
+Candidate candidate_for(const Item& item, std::size_t index) {
+  const auto body = hash_of_body(item);
+  const Fingerprint print{hash_of_link(item.id),
+                          static_cast<std::uint32_t>(hash_of_link(item.url)),
+                          short_hash_of(item.title.text),
+                          static_cast<std::uint32_t>(body),
+                          seconds_of(item.published.value_or(item.updated.value_or(Time{}))),
+                          static_cast<std::uint32_t>(hash_of_page(item.url))};
+  return {index, print, hash_of_source(item, body), print.date != 0 && item.has_time_of_day,
+          item.misread_by_first_release};
+}
+
+std::uint64_t hash_of_content(const Fingerprint& print, const Item& item) {
+  auto hash = combined({print.link, print.title, print.body, print.date, hash_of(item.author),
+                        hash_of(item.image_url)});
+  for (const auto& file : item.enclosures) hash = combined({hash, hash_of(file.url)});
+  return hash;
+}
+
+// Of items that differ only in their GUID, the first stays, or else all that are entries already.
+void drop_twins(std::vector<Candidate>& candidates, const ParsedFeed& feed, const Seen& before) {
+  std::unordered_set<std::uint64_t> known;
+  for (const auto& entry : before.entries) known.insert(entry.fingerprint.id);
+  std::unordered_set<std::uint64_t> met;
+  const auto content_of = [&feed](const Candidate& each) {
+    return hash_of_content(each.fingerprint, feed.items[each.item]);
+  };
+  for (const auto& each : candidates) {
+    if (known.contains(each.fingerprint.id)) met.insert(content_of(each));
+  }
+  std::erase_if(candidates, [&](const Candidate& each) {
+    const auto& print = each.fingerprint;
+    return print.link != 0 && print.date != 0 && !known.contains(print.id) &&
+           !met.insert(content_of(each)).second;
+  });
+}
+
+std::string_view file_name_in(std::string_view url) {
+  url = url.substr(0, url.find('?'));
+  return url.substr(url.rfind('/') + 1);
+}
+
+// The letters and digits outside the tags, and the names of the pictures.
+void append_words(std::string& words, std::string_view html) {
+  while (!html.empty()) {
+    const auto run = take_through(html, "<");
+    words += contains(run, "&") ? with_references_read(run) : run;
+    auto tag = take_through(html, ">");
+    take_through(tag, " src=");
+    take_while(tag, is_quote);
+    words += file_name_in(take_while(tag, [](char letter) { return !is_quote(letter); }));
+  }
+}
+
+// A new host, and a new way to end a page's name, leave it as it is.
+std::uint32_t hash_of_path(std::string_view link) {
+  take_through(link, "//");
+  take_through(link, "/");
+  for (const std::string_view ending : {"/index.html", ".html", "/"}) {
+    if (link.ends_with(ending)) link.remove_suffix(ending.size());
+  }
+  return short_hash_of(link);
+}
+
+}  // namespace
+
+std::uint32_t seconds_of(Time time) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  return static_cast<std::uint32_t>(
+      std::clamp<std::int64_t>(seconds, 0, std::numeric_limits<std::uint32_t>::max()));
+}
+
+std::vector<Candidate> distinct_items(const ParsedFeed& feed, const Seen& before) {
+  std::vector<Candidate> candidates;
+  std::unordered_map<std::uint64_t, std::uint64_t> first_id_with_content;
+  std::unordered_set<std::uint64_t> met;
+  bool has_twins = false;
+  for (std::size_t index = 0; index < feed.items.size(); ++index) {
+    const auto& item = feed.items[index];
+    if (is_empty(item)) continue;
+    const auto candidate = candidate_for(item, index);
+    const auto id = candidate.fingerprint.id;
+    const auto content = hash_of_content(candidate.fingerprint, item);
+    if (met.insert(combined({id, content})).second) candidates.push_back(candidate);
+    has_twins |= first_id_with_content.try_emplace(content, id).first->second != id;
+  }
+  if (has_twins) drop_twins(candidates, feed, before);
+  return candidates;
+}
+
+void complete(Fingerprint& print, const Item& item) {
+  print.path = hash_of_path(item.url);
+  auto stem = item.url;
+  std::erase_if(stem, is_digit);
+  print.stem = static_cast<std::uint32_t>(hash_of_link(stem));
+
+  std::string words;
+  append_words(words, item.content.text.empty() ? item.summary.text : item.content.text);
+  for (const auto& file : item.enclosures) words += file_name_in(file.url);
+  std::erase_if(words, [](char letter) {
+    return is_ascii(letter) && !is_letter(letter) && !is_digit(letter);
+  });
+  print.words = words.empty() ? print.body : short_hash_of(words);
+}
+
+}  // namespace serene

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/feed/feed.hpp"
+#include "formats/identity/seen.hpp"
+
+namespace serene {
+
+// A distinct item of a document.
+struct Candidate {
+  std::size_t item = 0;
+  Fingerprint fingerprint;
+  std::uint32_t source = 0;  // as in SeenEntry
+  bool timed = false;        // its date has a time of day
+  bool misread_by_first_release = false;
+  const SeenEntry* match = nullptr;
+  bool corrected = false;  // as in SeenEntry
+};
+
+// Leaves out empty items, and those that repeat another under the same GUID or a second one.
+std::vector<Candidate> distinct_items(const ParsedFeed& feed, const Seen& before);
+
+// Adds the hashes that take a closer reading of the item, which an unchanged one is spared.
+void complete(Fingerprint& print, const Item& item);
+
+std::uint32_t seconds_of(Time time);
+
+}  // namespace serene
