@@ -10,22 +10,25 @@
 namespace serene {
 namespace {
 
-// As one value, so that a group which only one node has is a difference too.
-std::string spell_groups(const Settings& settings) {
-  std::set<std::string> groups;
-  for (const auto& group : settings.host_groups) {
+// As one value, so that a section which only one node has is a difference too.
+template <class Holder>
+SettingValues::value_type spell_all(const SettingsSection<Holder>& section,
+                                    const std::vector<Holder>& holders) {
+  std::set<std::string> all;
+  for (const auto& holder : holders) {
     std::vector<std::string> values;
-    for (const auto& setting : settings_table().host_group.settings)
-      values.push_back(setting.field.spell(group));
+    for (const auto& setting : section.settings) values.push_back(setting.field.spell(holder));
     std::erase(values, "");
-    groups.insert(fmt::format("{}", fmt::join(values, " ")));
+    all.insert(fmt::format("{}", fmt::join(values, " ")));
   }
-  return fmt::format("{}", fmt::join(groups, ", "));
+  return {section.names().title(), fmt::format("{}", fmt::join(all, ", "))};
 }
 
 SettingValues values_of(const Settings& settings, const std::set<Agreement>& wanted) {
   const auto& table = settings_table();
-  SettingValues values{{table.host_group.names().title(), spell_groups(settings)}};
+  SettingValues values{spell_all(table.host_group, settings.host_groups)};
+  if (wanted.contains(Agreement::expected))
+    values.insert(spell_all(table.platform, settings.platforms));
   const auto add = [&](const auto& section, const std::string& title, const auto& holder) {
     for (const auto& setting : section.settings) {
       if (wanted.contains(setting.rules.agreement))

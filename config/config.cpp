@@ -23,7 +23,7 @@ std::vector<SectionNames> known_names() {
   const auto& table = settings_table();
   std::vector<SectionNames> names(table.sections.size());
   std::ranges::transform(table.sections, names.begin(), &SettingsSection<Settings>::names);
-  names.insert(names.end(), {table.host_group.names(), table.node.names()});
+  names.insert(names.end(), {table.host_group.names(), table.platform.names(), table.node.names()});
   return names;
 }
 
@@ -181,6 +181,9 @@ Settings parse_settings(std::string_view text, SettingsSource source) {
   for (const auto& group : in_file["host_group"]) add_host_group(group, settings.host_groups);
   if (variables.contains("host_group"))
     add_host_group(variables["host_group"], settings.host_groups);
+  if (variables.contains("platform")) in_file["platform"].push_back(variables["platform"]);
+  for (const auto& platform : in_file["platform"])
+    read_section(settings_table().platform, platform, settings.platforms.emplace_back());
   if (in_file["node"].empty()) {
     add_default_node(variables["node"], settings);
   } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -19,6 +20,7 @@ struct GivenValue {
   // A variable can be read as either of these.
   std::optional<std::string> text;
   std::optional<std::vector<GivenValue>> items;
+  std::optional<std::int64_t> number;  // only from a file
 
   [[noreturn]] void refuse(std::string_view message) const;
 };

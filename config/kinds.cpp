@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 
 #include "config/values.hpp"
 #include "util/ip_address.hpp"
@@ -93,6 +94,13 @@ ValueKind<std::string> origin() {
   });
 }
 
+ValueKind<std::string> url() {
+  return text("an http or https URL", [](const std::string& given) -> Parsed {
+    const auto url = Url::parse(given);
+    return url ? Parsed{url->text()} : std::nullopt;
+  });
+}
+
 ValueKind<std::string> url_prefix() {
   return text(R"(a URL with no query, such as "https://example.com/bot/websub")",
               [](const std::string& given) -> Parsed {
@@ -135,6 +143,20 @@ ValueKind<Duration> duration(Duration least, Duration most) {
                              describe(most)));
   };
   return {read, spell_exactly};
+}
+
+ValueKind<std::uint32_t> count() {
+  const auto read = [](GivenValue given) {
+    if (given.number) given.text = std::to_string(*given.number);
+    return parsed(given, "a whole number from 1 to 1000000", [](const std::string& text) {
+      std::uint32_t number = 0;
+      const auto* const end = text.data() + text.size();
+      const bool fits = std::from_chars(text.data(), end, number).ptr == end && number >= 1 &&
+                        number <= 1'000'000;
+      return fits ? std::optional{number} : std::nullopt;
+    });
+  };
+  return {read, [](std::uint32_t number) { return std::to_string(number); }};
 }
 
 ValueKind<std::uint64_t> size(std::uint64_t least) {

@@ -34,6 +34,7 @@ ValueKind<std::string> contact();
 // Fit to go between brackets in User-Agent and between quotes in Signature-Agent.
 ValueKind<std::string> url_for_header();
 ValueKind<std::string> origin();
+ValueKind<std::string> url();
 ValueKind<std::string> url_prefix();
 ValueKind<std::string> network();
 ValueKind<std::string> name_server();
@@ -42,6 +43,8 @@ ValueKind<std::string> published_address();
 ValueKind<std::string> local_address();
 
 ValueKind<Duration> duration(Duration least, Duration most = 3650 * one_day);
+// One or more.
+ValueKind<std::uint32_t> count();
 ValueKind<std::uint64_t> size(std::uint64_t least = 1);
 ValueKind<std::filesystem::path> path();
 ValueKind<Endpoint> endpoint();

@@ -114,6 +114,13 @@ SettingsSection<Settings> fetch_section() {
     {"host_gap", fetch(&Fetch::host_gap, duration(0s, promised::longest_poll_crawl_delay)),
      "The least time from one response to the next request to that host, from `0s` to `1m`. A "
      "longer Crawl-delay wins.", {on_reload_without_etcd, Agreement::required}},
+    {"address_connections", fetch(&Fetch::address_connections, count()),
+     "The most requests that the cluster has open to [one IP address](behaviour.md#r18-servers), "
+     "whatever their host names. Each node has an equal share, of at least one.",
+     {on_reload_without_etcd, Agreement::required}},
+    {"address_rate", fetch(&Fetch::address_rate, count()),
+     "The most that it sends to one address in a second, shared in the same way.",
+     {on_reload_without_etcd, Agreement::required}},
     {"min_interval", fetch(&Fetch::min_interval, duration(1ms)),
      "The least [interval](behaviour.md#r9-the-interval) of a feed that has none of its own.",
      reloads},
@@ -183,13 +190,27 @@ SettingsSection<Settings> websub_section() {
 
 SettingsSection<HostGroup> host_group_section() {
   return {"host_group",
-    "Makes a domain and all its subdomains one host, with one queue. Use it for platforms that give\n"
-    "each blog a name.", {
+    "Makes a domain and all its subdomains one host, with one queue. Use it for a platform that needs\n"
+    "more care than the limits for an address give it.", {
     {"suffix", field(host_name(), &HostGroup::suffix), "Such as `tumblr.com`.",
      {.agreement = Agreement::required, .required = true}},
     {"gap", field(optional(duration(0s, promised::longest_poll_crawl_delay)), &HostGroup::gap),
      "The group's own gap, from `0s` to `1m`.",
      {.agreement = Agreement::required, .by_default = "`host_gap`"}}}};
+}
+
+SettingsSection<Platform> platform_section() {
+  constexpr SettingRules required{.required = true};
+  return {"platform",
+    "Gives a [WebSub hub](behaviour.md#r17-hubs-and-pushes) to feeds that name none. Add only a hub\n"
+    "that its platform documents. YouTube's is built in.", {
+    {"feed_prefix", field(url(), &Platform::feed_prefix),
+     "How the URLs of its feeds begin, such as `https://video.example/feeds?channel=`. The scheme "
+     "and a `www.` make no difference.", required},
+    {"topic_prefix", field(url(), &Platform::topic_prefix),
+     "What takes the place of that in a topic. The rest of the feed's URL follows, up to any `&`.",
+     required},
+    {"hub", field(url(), &Platform::hub), "Where to subscribe.", required}}};
 }
 
 SettingsSection<NodeSettings> node_section() {
@@ -234,6 +255,7 @@ const SettingsTable& settings_table() {
       {bot_section(), cluster_section(), fetch_section(), events_section(), content_section(),
        log_section(), websub_section()},
       host_group_section(),
+      platform_section(),
       node_section()};
   return table;
 }

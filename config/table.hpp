@@ -62,6 +62,7 @@ struct SettingsTable {
   std::vector<SettingsSection<Settings>> sections;
   // A file may have any number of these.
   SettingsSection<HostGroup> host_group;
+  SettingsSection<Platform> platform;
   SettingsSection<NodeSettings> node;
 };
 

@@ -9,6 +9,7 @@
 
 #include "messages/cluster_requests.hpp"
 #include "messages/requests.hpp"
+#include "messages/server_requests.hpp"
 
 // Every actor's typed interface. The compiler refuses a message that its receiver does not list.
 namespace serene {
@@ -61,6 +62,8 @@ using SchedulerActor =
     ActorFor<JobsScheduled, StartShard, StopShard, HostResumed, DescribeJobQueue>;
 // Keeps the robots.txt of this node's hosts, which are asked on no other node.
 using RobotsActor = ActorFor<CheckRobots>;
+// Limits the requests to each address, whatever their hosts, and notices a dead link.
+using ServersActor = ActorFor<AwaitServer, TurnEnded, NoteOverload, DoubtLink, ExplainServer>;
 using SignerActor = ActorFor<Sign, GetKeyDirectory, ListKeys, ExchangeKeys>;
 // Splits a command among the nodes concerned and merges their parts.
 using CommandRouterActor = ActorFor<RunCommand, Hello>;
@@ -97,7 +100,7 @@ using RpcServerActor = caf::typed_actor<caf::replies_to<std::string>::with<std::
 using RemoteRequests =
     std::tuple<Hello, RunCommand, Serve, Fetch, WantPage, WantIcon, HostResumed, Sign,
                GetKeyDirectory, ListKeys, ExchangeKeys, Replicate, ListCopies, ConfirmFetch,
-               ReadClock, ReadCopy, CoversCopy, WhichCluster>;
+               ReadClock, ReadCopy, CoversCopy, WhichCluster, NoteOverload>;
 
 }  // namespace serene
 

@@ -178,6 +178,7 @@ struct ForgetFeed {
 struct ReviewSettings {
   using Answer = Nothing;
   Url url;
+  bool has_new_secret = false;
 };
 
 // A hub says that the feed has changed. Gives false unless the token is that of the feed's lease.
@@ -197,6 +198,7 @@ struct VerifyHubLease {
 struct Refresh {
   using Answer = Nothing;
   Url url;
+  bool coalesced = false;
 };
 
 struct Previewed {

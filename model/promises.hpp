@@ -25,6 +25,7 @@ constexpr Duration longest_poll_crawl_delay = 60s;                              
 constexpr Duration first_host_pause = 1min;             // R4
 constexpr Duration longest_host_pause = 1h;             // R4
 constexpr std::size_t feeds_failing_for_pause = 3;      // R4
+constexpr Duration connect_time = 15s;                  // R16
 constexpr std::size_t redirect_hops = 10;               // R5
 constexpr std::size_t robots_bytes = 500UL * 1024;      // R6
 constexpr std::size_t robots_redirect_hops = 5;         // R6

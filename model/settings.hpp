@@ -51,6 +51,9 @@ struct FetchSettings {
   std::vector<std::string> name_servers;      // "ADDRESS[:PORT]"; replace the system's
   std::uint64_t memory_budget = 256'000'000;  // bytes of responses in flight, per node
   bool sandbox_required = true;               // parsers may not run without their seccomp filter
+  // These two are of the whole cluster, for one IP address.
+  std::uint32_t address_connections = 16;
+  std::uint32_t address_rate = 50;  // requests a second
 };
 
 struct EventSettings {
@@ -61,6 +64,13 @@ struct EventSettings {
 struct HostGroup {
   std::string suffix;  // lower-case ASCII
   std::optional<Duration> gap;
+};
+
+// A site whose feeds have a WebSub hub that they do not name.
+struct Platform {
+  std::string feed_prefix;
+  std::string topic_prefix;  // takes the place of that in a feed's URL
+  std::string hub;
 };
 
 struct NodeSettings {
@@ -98,6 +108,7 @@ struct Settings {
   std::string websub_callback;           // a URL that ends in a slash; empty while WebSub is off
   std::vector<std::string> embed_hosts;  // lower-case ASCII
   std::vector<HostGroup> host_groups;
+  std::vector<Platform> platforms;  // beside those that are built in
   std::vector<NodeSettings> nodes;
   std::filesystem::path request_log;  // empty while it is off
   bool has_default_node = false;      // no [[node]] was given

@@ -40,7 +40,8 @@ std::string settings_reference() {
   const auto& table = settings_table();
   std::string text;
   for (const auto& section : table.sections) text += reference_of(section) + "\n";
-  return text + reference_of(table.host_group) + "\n" + reference_of(table.node);
+  return text + reference_of(table.host_group) + "\n" + reference_of(table.platform) + "\n" +
+         reference_of(table.node);
 }
 
 }  // namespace serene

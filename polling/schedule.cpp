@@ -26,6 +26,11 @@ Duration asked_interval(const FeedRecord& feed) {
   return std::max(feed.freshness, feed.hints.interval);
 }
 
+bool is_refusal(const Error& error) {
+  const int status = error.http_status;
+  return status == 401 || status == 403 || status == 429 || error.code == ErrorCode::bot_challenge;
+}
+
 bool is_skipped(const PollHints& hints, Time time) {
   const auto day = std::chrono::floor<std::chrono::days>(time);
   const auto hour = std::chrono::floor<std::chrono::hours>(time - day).count();
@@ -103,7 +108,11 @@ void schedule_after_failure(FeedRecord& feed, const Planning& planning,
   const auto step = promised::first_backoff * (1 << std::min(feed.failures - 1, 16U));
   const auto backoff = std::min(scaled(step, 1 + planning.jitter), promised::longest_backoff);
   schedule_after_success(feed, planning);
-  feed.next_poll_at = std::max({now + backoff, now + feed.rhythm, feed.next_poll_at.value()});
+  const auto usual = std::max(now + feed.rhythm, feed.next_poll_at.value());
+  // A publisher that has turned us away is not asked more often than it was before.
+  const bool keeps_interval = feed.body_hash && feed.last_error && is_refusal(*feed.last_error);
+  feed.next_poll_at =
+      std::max(now + backoff, keeps_interval ? usual : now + planning.intervals.shortest);
   feed.reason = Reason::backoff;
   if (!retry_after || now + *retry_after < feed.next_poll_at) return;
   // The clock's milliseconds are rounded down, hence one more.
@@ -119,6 +128,8 @@ std::string explain_next_poll(const FeedRecord& feed, const Intervals& intervals
       return "imported, and due as soon as its host allows";
     case Reason::refreshed:
       return "refreshed, and due as soon as its host allows";
+    case Reason::asked_for:
+      return "refreshed over HTTP, where refreshes that find nothing are coalesced";
     case Reason::rhythm:
       if (feed.history.empty()) return "its posting rhythm gives an interval of " + interval;
       return describe_pattern(feed.history, now) + ", which gives an interval of " + interval;
@@ -148,7 +159,7 @@ std::string explain_next_poll(const FeedRecord& feed, const Intervals& intervals
     case Reason::proven_hub:
       return "its hub announces its entries, which gives an interval of " + interval;
     case Reason::gone:
-      return "the server answered 410 Gone; only a refresh polls it again";
+      return "the server answered 410 Gone; only a refresh or a subscribe polls it again";
   }
   return "a newer version of serenebot scheduled it";
 }

@@ -38,7 +38,7 @@ Duration normal_interval(const FeedRecord& feed, const Intervals& intervals);
 
 // These set the next poll's time, reason and weight.
 void schedule_after_success(FeedRecord& feed, const Planning& planning);
-// `feed.failures` already counts this one.
+// `feed.failures` and `feed.last_error` already tell of this one.
 void schedule_after_failure(FeedRecord& feed, const Planning& planning,
                             std::optional<Duration> retry_after);
 

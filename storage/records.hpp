@@ -43,6 +43,7 @@ enum class Reason : std::uint8_t {
   push_retry,
   proven_hub,
   no_key,
+  asked_for,
 };
 
 struct PollNote {
@@ -78,7 +79,9 @@ struct HubLease {
   Time expires_at;
   std::uint32_t attempts = 0;  // requests since the hub last verified one
   bool ending = false;
-  SERENE_RECORD(feed_url, hub, topic, next_at, expires_at, attempts, ending)
+  std::string error;      // why the latest of those failed
+  bool accepted = false;  // the hub took the latest, and has yet to verify it
+  SERENE_RECORD(feed_url, hub, topic, next_at, expires_at, attempts, ending, error, accepted)
 };
 
 // A new address that a feed's document gives. Polls ask the old one and then that, as after a 301.
@@ -130,11 +133,14 @@ struct FeedRecord {
   std::uint32_t polls = 0;   // that succeeded
   bool holds_edits = false;  // that are stored, and announced once they have settled
   std::optional<AnnouncedMove> move;
+  bool asks_subscribed_url = false;  // next, since `moved_to` fails
+  std::uint32_t vain_refreshes = 0;  // of the application's, in a row
   SERENE_RECORD(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
                 last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
                 moves_in_a_row, redirects, recent, history, weight, self_url, hubs, push,
                 document_warnings, replacements, details, leads_to, same_as, subscribed_after,
-                half_stored, news_after, rebuilt, polls, holds_edits, move)
+                half_stored, news_after, rebuilt, polls, holds_edits, move, asks_subscribed_url,
+                vain_refreshes)
 };
 
 // The backoff of a feed that was unsubscribed, kept in case it is subscribed again (R10).
@@ -196,10 +202,13 @@ struct HostRecord {
   Time slowed_until;
   std::vector<DayCount> today;  // of the latest request's day
   Time concealing_since;  // earlier requests were noted without regard to private feeds' links
+  std::string address;    // of its server, as last used
+  Time unreached_since;   // no connection has been made since then
+  Time limit_resets_at;   // the host has said that it takes no request before then
   SERENE_RECORD(expires_at, last_end, last_background_end, delays, paused_until, pause_reason,
                 pauses_in_a_row, failing_feeds, background_held_until, held_for_page,
                 background_passed_over, requests, recent, slowed_to, slowed_until, today,
-                concealing_since)
+                concealing_since, address, unreached_since, limit_resets_at)
 };
 
 // The days before that, apart from the record that every request rewrites.

@@ -23,7 +23,7 @@ std::string_view header_value(const Headers& headers, std::string_view name);
 struct HttpResponse {
   int status = 0;
   Headers headers;
-  std::string body;        // decompressed; kept only for 2xx
+  std::string body;        // decompressed; as a rule kept only for 2xx
   bool cut_short = false;  // we stopped reading on purpose
   // Counts the body against the node's budget of bytes in flight until the last copy goes.
   std::shared_ptr<void> budget_share;

@@ -13,7 +13,7 @@ namespace {
 
 Task<ReplyTo<RefreshFeed>> serve_refresh(const Call<RefreshFeed>& call) {
   const auto& url = call.request.url;
-  co_await call.ask(Refresh{url});
+  co_await call.ask(Refresh{url, call.request.coalesced});
   const auto feed = subscribed_feed(call.node(), url);
   Reply<view::Feed> reply{{describe_feed(call.node(), url, feed)}};
   if (feed.status == FeedStatus::backoff && feed.next_poll_at > call.self.now()) {
@@ -55,10 +55,13 @@ ReplyTo<ExplainFeed> serve_feed(const Call<ExplainFeed>& call) {
   return call.reply_with(std::move(explained));
 }
 
-std::string wait_at_host(const view::ExplainedFeed& explained, const view::Host& host, Time now) {
+std::string wait_at_host(const view::ExplainedFeed& explained, const view::ExplainedHost& at,
+                         Time now) {
+  const auto& host = at.host;
   if (host.paused_until) return "its host, which is paused: " + host.pause_reason;
   const bool due = explained.feed.next_poll_at.value_or(end_of_time) <= now;
   if (!due || !explained.waiting_for.empty()) return explained.waiting_for;
+  if (!at.waiting_for.empty()) return at.waiting_for;
   return fmt::format("its turn at its host: {} queued, {} s apart", host.queued,
                      std::chrono::duration<double>{host.spacing}.count());
 }
@@ -70,7 +73,7 @@ Task<ReplyTo<ExplainFeed>> route_feed(const Call<ExplainFeed>& call) {
   const auto hosts = co_await ask_owners(call, ExplainHost{url_of("http://" + feed.host)},
                                          {shard_of(feed.host)}, Unserved::skip);
   feed.waiting_for = hosts.parts.empty() ? "the node that owns its host, which is out of reach"
-                                         : wait_at_host(feed, hosts.row().host, call.self.now());
+                                         : wait_at_host(feed, hosts.row(), call.self.now());
   co_return call.reply_with(std::move(feed));
 }
 

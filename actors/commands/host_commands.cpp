@@ -39,7 +39,7 @@ HostRecord load_host(const Context& node, const std::string& host) {
 view::Host describe_host(const Context& node, const std::string& host, const HostRecord& record,
                          const HostLoads& loads) {
   const auto controls = load_controls(node.store, host);
-  const Pacer pacer{record, controls.gap.value_or(gap_of(node.settings(), host)), {}};
+  const Pacer pacer{record, gap_for(controls, node.settings(), host), {}};
   const auto load = loads.contains(host) ? loads.at(host) : HostLoad{};
   view::Host shown{.host = host,
                    .node = node.self.name,
@@ -121,8 +121,16 @@ Task<ReplyTo<ExplainHost>> serve_host(const Call<ExplainHost>& call) {
   const auto& node = call.node();
   const auto host = host_named(call);
   const auto record = load_host(node, host);
+  const Pacer pacer{record, gap_for(load_controls(node.store, host), node.settings(), host), {}};
   view::ExplainedHost explained{.host = {describe_host(node, host, record, loads)},
-                                .robots = describe_robots(node, host, record)};
+                                .robots = describe_robots(node, host, record),
+                                .address = record.address};
+  if (pacer.slowed_until() > node.now()) explained.slowed_until = pacer.slowed_until();
+  explained.waiting_for = co_await call.ask(ExplainServer{record.address, host});
+  if (record.limit_resets_at > node.now()) {
+    explained.waiting_for =
+        "its rate limit, which it says is used up until " + to_rfc3339(record.limit_resets_at);
+  }
   for (const auto& note : record.recent) {
     explained.recent.push_back({note.at, std::string{name_of(note.purpose, note.for_robots)},
                                 shown_url_of(note, record), unless_zero(note.status), note.error});

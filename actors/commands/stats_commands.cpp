@@ -119,7 +119,10 @@ ReplyTo<GetFigures> route_figures(const Call<GetFigures>& call) {
   const auto& counters = node.counters;
   NodeFigures figures{.disk_budget = node.settings().events.disk_budget,
                       .request_time = counters.request_time.read(),
-                      .entry_delay = counters.entry_delay.read()};
+                      .entry_delay = counters.entry_delay.read(),
+                      .hub_leases = counters.hub_leases,
+                      .hub_pushes = counters.hub_pushes,
+                      .hub_failures = counters.hub_failures};
   for (const auto status : names_of(FeedStatus{})) figures.feeds_by_status[std::string{status}] = 0;
   for (const Shard shard : node.ownership.serving()) add_shard(figures, node, shard);
   for (std::size_t code = 0; code < counters.errors_by_code.size(); ++code) {

@@ -38,16 +38,18 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   Task<Result<Nothing>> on(Subscribe subscribe) {
-    if (!first_add_.under_way() && load().value_or(FeedRecord{}).body_hash) co_return Nothing{};
+    if (!first_add_.under_way() && is_added(load().value_or(FeedRecord{}))) co_return Nothing{};
     co_return co_await first_add_.run([&] { return first_add(subscribe.subscription); });
   }
 
-  Result<Nothing> on(const ReviewSettings& /*review*/) {
+  Result<Nothing> on(const ReviewSettings& review) {
     // A poll that is under way reads the settings as it ends.
-    if (is_polling()) return Nothing{};
-    return apply_settings(node().store, url_, node().settings().fetch, now()).map([](auto) {
+    if (const auto poll = poll_.lock()) {
+      poll->has_old_secret |= review.has_new_secret;
       return Nothing{};
-    });
+    }
+    return apply_settings(node().store, url_, node().settings().fetch, review.has_new_secret, now())
+        .map([](bool) { return Nothing{}; });
   }
 
   Result<bool> on(const Pushed& pushed) {
@@ -55,9 +57,9 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (!before || before->push.token != pushed.token ||
         !hub_lease_expiry(*before, node().store, now()))
       return false;
-    const auto subscription = load_subscription(node().store, url_).value_or(Subscription{});
+    ++node().counters.hub_pushes;
     auto feed = *before;
-    note_push(feed, intervals_for(subscription, node().settings().fetch), is_polling(), now());
+    note_push(feed, intervals(), is_polling(), now());
     return try_to_save(*before, feed).map([](Nothing) { return true; });
   }
 
@@ -67,14 +69,12 @@ class Feed : public TypedActor<Feed, FeedActor> {
     return forget_feed(node().store, url_).map([](bool) { return Nothing{}; });
   }
 
-  Result<Nothing> on(const Refresh& /*refresh*/) {
+  Result<Nothing> on(const Refresh& refresh) {
     const auto before = load();
     if (!before) return not_subscribed(url_);
-    const bool due = before->next_poll_at && *before->next_poll_at <= now();
-    if (is_polling() || (!due && before->status == FeedStatus::backoff)) return Nothing{};
+    if (is_polling()) return Nothing{};
     auto feed = *before;
-    if (!due) feed.next_poll_at = now();
-    feed.reason = Reason::refreshed;
+    note_refresh(feed, intervals(), refresh.coalesced, now());
     return try_to_save(*before, feed);
   }
 
@@ -108,6 +108,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
     Promise<Nothing> ended;
     std::shared_ptr<std::atomic<bool>> withdrawn = std::make_shared<std::atomic<bool>>(false);
+    bool has_old_secret = false;
   };
 
   Task<JobResult> poll() {
@@ -130,7 +131,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     const auto recorded = co_await recorder_.record_poll(std::move(outcome));
     if (poll_.lock() != poll) co_return {};
     if (!recorded) co_return defer_poll(deferral_for(recorded.error(), now()), {});
-    poll.reset();
+    if (std::exchange(poll, {})->has_old_secret) std::ignore = on(ReviewSettings{url_, true});
     co_await review_same_as(*this, url_, redirects);
     co_return {};
   }
@@ -172,6 +173,10 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   std::optional<FeedRecord> load() const { return load_feed(node().store, url_); }
+  Intervals intervals() const {
+    return intervals_for(load_subscription(node().store, url_).value_or(Subscription{}),
+                         node().settings().fetch);
+  }
   void write(Change change) const { value_or_throw(node().store.write(std::move(change))); }
 
   // A failure that ended the actor would also cost it the answer to any request that is under way.
@@ -227,7 +232,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
                         const std::shared_ptr<Hops>& hops) {
     const auto feed = load().value();
     return fetch_feed(*this,
-                      {.url = feed.moved_to.empty() ? url_ : url_of(feed.moved_to),
+                      {.url = poll_url_of(feed, url_) == url_.text() ? url_ : url_of(feed.moved_to),
                        .purpose = Purpose::poll,
                        .subject = url_,
                        .withdrawn = poll.withdrawn,
@@ -246,7 +251,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
       return {};
     }
     const bool is_private = is_private_name(url_);
-    const auto& began_at = before->redirects ? before->redirects->url : fetch_url_of(*before, url_);
+    const auto& began_at = before->redirects ? before->redirects->url : poll_url_of(*before, url_);
     const bool went_on = is_private ? !redirects.visited.empty()
                                     : !redirects.url.empty() && redirects.url != began_at;
     if (!went_on && deferral.whole_host) return {deferral.until};

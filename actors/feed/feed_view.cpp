@@ -1,10 +1,11 @@
 #include "actors/feed/feed_view.hpp"
 
 #include "actors/feed/private_view.hpp"
-#include "actors/feed/pushes.hpp"
+
 #include "actors/feed/stored_feed.hpp"
 #include "actors/feed/warnings.hpp"
 #include "actors/host/host_name.hpp"
+#include "actors/websub/hub_leases.hpp"
 #include "model/private_name.hpp"
 #include "polling/schedule.hpp"
 
@@ -37,8 +38,10 @@ view::Feed describe_feed(const Vantage& from, const Url& url, const FeedRecord& 
       .private_ = is_private_name(url)};
   if (subscription.min_interval) shown.min_interval = spell_exactly(*subscription.min_interval);
   if (subscription.max_interval) shown.max_interval = spell_exactly(*subscription.max_interval);
-  if (const auto expiry = hub_lease_expiry(feed, from.store, from.now))
-    shown.push = {feed.push.hub, *expiry};
+  if (const auto lease = load_hub_lease(from.store, feed.push.token)) {
+    if (from.now < lease->expires_at) shown.push = {lease->hub, lease->expires_at};
+    shown.push_error = lease->error;
+  }
   if (!feed.recent.empty()) shown.last_poll_at = feed.recent.back().at;
   if (feed.last_error) {
     shown.last_error = view_of(*feed.last_error);

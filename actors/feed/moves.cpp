@@ -10,6 +10,7 @@ namespace serene {
 namespace {
 
 constexpr Duration rest_after_failed_move = 7 * one_day;
+constexpr std::uint32_t failures_for_each_look_back = 3;
 
 // Gives true once the feed is fetched where it led.
 bool note_redirects(const Poll& poll, FeedRecord& feed) {
@@ -75,6 +76,8 @@ std::optional<std::string> announced_in(const Poll& poll) {
 void note_moves(const Poll& poll, FeedRecord& feed) {
   const auto announced = announced_in(poll);
   const auto& redirects = poll.outcome.redirects;
+  const bool began_at_name = std::exchange(feed.asks_subscribed_url, false) || poll.first_add;
+  if (began_at_name && redirects.url != feed.moved_to) feed.moved_to.clear();
   if (feed.move && feed.move->under_way) {
     if (announced && *announced != redirects.url && *announced != feed.move->url &&
         leads_back(*announced, redirects))
@@ -92,6 +95,15 @@ void note_moves(const Poll& poll, FeedRecord& feed) {
   const bool is_followed = feed.move && poll.now >= feed.move->failed_at + rest_after_failed_move;
   if (is_followed && go_on_to(feed.move->url, poll, feed)) return turn_to_other_address(feed);
   note_redirects(poll, feed);
+}
+
+bool look_back(const Poll& poll, const std::optional<Error>& error_before, FeedRecord& feed) {
+  if (feed.moved_to.empty()) return false;
+  const bool is_gone = poll.outcome.status() == 410;
+  const bool has_looked = std::exchange(feed.asks_subscribed_url, false);
+  if (has_looked) return is_gone && (!error_before || error_before->http_status != 410);
+  feed.asks_subscribed_url = is_gone || (feed.failures + 1) % failures_for_each_look_back == 0;
+  return is_gone;
 }
 
 bool excuse_failure(const Poll& poll, FeedRecord& feed) {

@@ -13,4 +13,9 @@ void note_moves(const Poll& poll, FeedRecord& feed);
 // to follow, or came from an address that the feed has only announced.
 bool excuse_failure(const Poll& poll, FeedRecord& feed);
 
+// After a failure that `feed.failures` counts. The move may have been taken back, so now and then
+// the next poll asks the subscribed URL. Gives true if a 410 is not final, as only one of the two
+// addresses has given it.
+bool look_back(const Poll& poll, const std::optional<Error>& error_before, FeedRecord& feed);
+
 }  // namespace serene

@@ -111,7 +111,7 @@ void note_failure(const Poll& poll, const Planning& planning, FeedRecord& feed) 
   if (excuse_failure(poll, feed)) return;
   feed.push.tries_left = 0;
   feed.push.proven = feed.push.came_during_poll = false;
-  feed.last_error = poll.reading.error();
+  const auto error_before = std::exchange(feed.last_error, poll.reading.error());
   feed.moving_to.clear();
   if (outcome.failed_with(ErrorCode::robots_disallowed)) {
     feed.status = FeedStatus::disallowed;
@@ -120,7 +120,8 @@ void note_failure(const Poll& poll, const Planning& planning, FeedRecord& feed) 
     return;
   }
   ++feed.failures;
-  if (outcome.status() == 410) {
+  const bool may_be_elsewhere = look_back(poll, error_before, feed);
+  if (outcome.status() == 410 && !may_be_elsewhere) {
     feed.status = FeedStatus::gone;
     feed.next_poll_at.reset();
     feed.reason = Reason::gone;
@@ -160,6 +161,8 @@ void conclude(const Poll& poll, const FeedRecord& before, Change& change) {
   poll.reading ? note_success(poll, planning, feed, change) : note_failure(poll, planning, feed);
 
   const auto announced = poll.reading && *poll.reading ? (*poll.reading)->announced : 0;
+  feed.vain_refreshes =
+      before.reason == Reason::asked_for && announced == 0 ? feed.vain_refreshes + 1 : 0;
   if (feed.recent.size() >= polls_remembered) feed.recent.erase(feed.recent.begin());
   feed.recent.push_back({poll.now, poll.outcome.status(),
                          feed.last_error ? std::optional{feed.last_error->code} : std::nullopt,

@@ -1,6 +1,7 @@
 #include "actors/feed/pushes.hpp"
 
 #include "actors/feed/stored_feed.hpp"
+#include "actors/websub/hub_choice.hpp"
 #include "actors/websub/hub_leases.hpp"
 
 #include <algorithm>
@@ -10,34 +11,29 @@ namespace {
 
 constexpr std::uint32_t polls_per_push = 3;
 
-// Each poll that a push caused in vain doubles it, so false pushes soon gain nothing.
-Duration spacing_of(const PushState& push, const Intervals& intervals) {
-  return std::min(promised::first_push_spacing * (1 << std::min(push.misses, 16U)),
-                  intervals.shortest);
-}
-
 }  // namespace
+
+Duration spacing_after_misses(std::uint32_t misses, const Intervals& intervals) {
+  return std::min(promised::first_push_spacing * (1 << std::min(misses, 16U)), intervals.shortest);
+}
 
 void follow_hub(FeedRecord& feed, const Url& url, const Store& store, const Settings& settings,
                 Change& change, Time now) {
   auto& push = feed.push;
-  const bool wanted = !settings.websub_callback.empty() && !feed.hubs.empty();
-  const bool still_named = std::ranges::count(feed.hubs, push.hub) > 0;
-  const auto& topic = feed.self_url.empty() ? fetch_url_of(feed, url) : feed.self_url;
+  const auto [hubs, topic] = hubs_for(feed, url.text(), settings);
+  const auto lease = load_hub_lease(store, push.token);
+  const bool still_named = lease && std::ranges::count(hubs, lease->hub) > 0;
   // Some feeds give a new address of their own in every answer.
-  const bool same_topic = topic == push.topic || now < push.chosen_at + one_day;
-  if (wanted && still_named && same_topic) {
-    if (const auto lease = load_hub_lease(store, push.token)) {
-      push.proven = push.proven && now < lease->expires_at;
-      push.expires_at = lease->expires_at;
-      return;
-    }
+  if (still_named && (topic == push.topic || now < push.chosen_at + one_day)) {
+    push.proven = push.proven && now < lease->expires_at;
+    push.expires_at = lease->expires_at;
+    return;
   }
   end_hub_lease(change, push);
   const auto misses = push.misses;
-  push = wanted
-             ? begin_hub_lease(change, url, still_named ? push.hub : feed.hubs.front(), topic, now)
-             : PushState{};
+  push = hubs.empty()
+             ? PushState{}
+             : begin_hub_lease(change, url, still_named ? lease->hub : hubs.front(), topic, now);
   push.misses = misses;
 }
 
@@ -78,7 +74,8 @@ void judge_hub(PushState& push, std::size_t added, std::size_t announced) {
 
 void follow_up_push(FeedRecord& feed, const Intervals& intervals, Time now) {
   if (feed.push.tries_left == 0 || feed.recent.empty() || feed.reason == Reason::refreshed) return;
-  const auto at = std::max(now, feed.recent.back().at + spacing_of(feed.push, intervals));
+  const auto at =
+      std::max(now, feed.recent.back().at + spacing_after_misses(feed.push.misses, intervals));
   if (feed.next_poll_at < at && feed.next_poll_at > now) return;
   feed.next_poll_at = std::min(at, feed.next_poll_at.value_or(at));
   feed.reason = feed.push.tries_left == polls_per_push ? Reason::pushed : Reason::push_retry;

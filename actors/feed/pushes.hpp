@@ -21,4 +21,8 @@ void judge_hub(PushState& push, std::size_t added, std::size_t announced);
 // Brings the next poll forward if a push is still to be followed up.
 void follow_up_push(FeedRecord& feed, const Intervals& intervals, Time now);
 
+// From a feed's last poll to the next that a hint may cause. Each such poll that was in vain
+// doubles it, so false hints soon gain nothing.
+Duration spacing_after_misses(std::uint32_t misses, const Intervals& intervals);
+
 }  // namespace serene

@@ -9,14 +9,15 @@ namespace {
 
 bool follows_the_rule(const FeedRecord& feed) {
   using enum Reason;
-  constexpr std::array others{imported, refreshed, redirected, no_memory, no_key};
+  constexpr std::array others{imported, refreshed, asked_for, redirected, no_memory, no_key};
   return feed.status == FeedStatus::active && !feed.recent.empty() &&
          std::ranges::count(others, feed.reason) == 0;
 }
 
 }  // namespace
 
-Result<bool> apply_settings(Store& store, const Url& url, const FetchSettings& settings, Time now) {
+Result<bool> apply_settings(Store& store, const Url& url, const FetchSettings& settings,
+                            bool has_new_secret, Time now) {
   const auto before = load_feed(store, url);
   const auto subscription = load_subscription(store, url);
   if (!before || !subscription) return false;
@@ -32,9 +33,27 @@ Result<bool> apply_settings(Store& store, const Url& url, const FetchSettings& s
     feed.weight = weight_of(feed.history.empty() ? 1 : entries_per_day(feed.history, now),
                             subscription->priority);
   }
+  // A request with new credentials, or to a new address, is not the one that failed (P9).
+  if (has_new_secret && feed.last_error && feed.last_error->retry_at.value_or(now) <= now) {
+    feed.next_poll_at = std::min(feed.next_poll_at.value_or(now), now);
+    feed.reason = Reason::refreshed;
+  }
   Change change{shard_of(url.host())};
   save_feed(change, url, *before, feed);
   return store.write(std::move(change));
+}
+
+void note_refresh(FeedRecord& feed, const Intervals& intervals, bool coalesced, Time now) {
+  const auto planned = feed.next_poll_at.value_or(end_of_time);
+  if (planned > now && feed.status == FeedStatus::backoff) return;
+  auto soonest = now;
+  if (coalesced && feed.vain_refreshes > 0 && !feed.recent.empty()) {
+    soonest = std::max(
+        now, feed.recent.back().at + spacing_after_misses(feed.vain_refreshes - 1, intervals));
+    if (planned <= soonest) return;
+  }
+  feed.next_poll_at = std::min(planned, soonest);
+  feed.reason = coalesced ? Reason::asked_for : Reason::refreshed;
 }
 
 }  // namespace serene

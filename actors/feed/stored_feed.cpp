@@ -47,14 +47,18 @@ std::optional<Time> last_success_of(const FeedRecord& feed) {
 
 std::optional<ScheduledJob> job_for(const FeedRecord& feed, const Url& url) {
   if (!feed.next_poll_at) return std::nullopt;
-  const auto& next_url = feed.redirects ? feed.redirects->url : feed.moved_to;
-  const bool awaited =
-      feed.reason == Reason::refreshed || (feed.reason == Reason::pushed && feed.push.misses == 0);
+  const auto& next_url = feed.redirects ? feed.redirects->url : poll_url_of(feed, url);
+  const bool awaited = feed.reason == Reason::refreshed ||
+                       (feed.reason == Reason::asked_for && feed.vain_refreshes == 0) ||
+                       (feed.reason == Reason::pushed && feed.push.misses == 0);
   // A feed that was never polled has its whole document waiting.
   const auto since = feed.recent.empty() ? *feed.next_poll_at - one_day : feed.recent.back().at;
-  return ScheduledJob{
-      shard_of(url.host()), JobKind::poll, next_url.empty() ? url.host() : url_of(next_url).host(),
-      *feed.next_poll_at,   url.text(),    Demand{awaited ? Demand::foremost : feed.weight, since}};
+  return ScheduledJob{shard_of(url.host()),
+                      JobKind::poll,
+                      next_url == url.text() ? url.host() : url_of(next_url).host(),
+                      *feed.next_poll_at,
+                      url.text(),
+                      Demand{awaited ? Demand::foremost : feed.weight, since}};
 }
 
 void save_feed(Change& change, const Url& url, const FeedRecord& before, const FeedRecord& feed) {
@@ -75,9 +79,8 @@ std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& u
 std::optional<Result<Nothing>> answer_without_fetch(const Store& store, const Url& url, Time now) {
   std::optional<Error> error;
   if (const auto feed = load_feed(store, url)) {
-    if (feed->body_hash) return Nothing{};
-    const bool waiting = feed->status == FeedStatus::backoff && feed->next_poll_at > now;
-    if (waiting || feed->status == FeedStatus::gone) error = feed->last_error;
+    if (is_added(*feed)) return Nothing{};
+    if (feed->status == FeedStatus::backoff && feed->next_poll_at > now) error = feed->last_error;
     if (error) error->retry_at = feed->next_poll_at;
   } else if (const auto wait = outstanding_wait(store, url, now)) {
     error = wait->last_error;

@@ -22,6 +22,16 @@ inline const std::string& fetch_url_of(const FeedRecord& feed, const Url& url) {
   return feed.moved_to.empty() ? url.text() : feed.moved_to;
 }
 
+// Where its next poll begins.
+inline const std::string& poll_url_of(const FeedRecord& feed, const Url& url) {
+  return feed.asks_subscribed_url ? url.text() : fetch_url_of(feed, url);
+}
+
+// Whether subscribing to it again needs no request: it has a document, and is still polled.
+inline bool is_added(const FeedRecord& feed) {
+  return feed.body_hash && feed.next_poll_at;
+}
+
 // Among its recent polls.
 std::optional<Time> last_success_of(const FeedRecord& feed);
 
@@ -34,7 +44,7 @@ void save_feed(Change& change, const Url& url, const FeedRecord& before, const F
 // The backoff or Retry-After of a feed that is not subscribed, if that has not run out.
 std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& url, Time now);
 
-// What a first add answers at once: success if a document is stored, and the latest error while the
+// What a first add answers at once: success if the feed is added, and the latest error while the
 // feed may not be fetched.
 std::optional<Result<Nothing>> answer_without_fetch(const Store& store, const Url& url, Time now);
 

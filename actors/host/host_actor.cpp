@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <list>
 
+#include "actors/host/addresses.hpp"
 #include "actors/host/controls.hpp"
 #include "actors/host/days.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/http_request.hpp"
 #include "actors/host/pacer.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "formats/http/headers.hpp"
 #include "util/text.hpp"
 
 namespace serene {
@@ -32,6 +34,7 @@ std::string waits_in(HostRecord record) {
   record.requests = record.background_passed_over = 0;
   record.recent.clear();
   record.today.clear();
+  record.address.clear();
   for (auto& known : record.delays)
     known.confirmed_at = std::chrono::floor<std::chrono::days>(known.confirmed_at);
   return encode(record);
@@ -102,10 +105,10 @@ class Host : public TypedActor<Host, HostActor> {
                           std::max(quiet_until_, node().ownership.serving_since(shard_)));
   }
 
-  Duration load_gap_and_pause() {
+  Gap load_gap_and_pause() {
     const auto controls = load_controls(node().store, subject());
     *stopped_until_ = controls.paused_until;
-    return controls.gap.value_or(gap_of(node().settings(), subject()));
+    return gap_for(controls, node().settings(), subject());
   }
 
   void save() {
@@ -143,6 +146,9 @@ class Host : public TypedActor<Host, HostActor> {
       return Deferral{now() + retry_soon, {ErrorCode::unavailable, std::move(*why)}};
     }
     if (auto deferral = pacer().reason_to_defer(waiting.fetch, now())) return deferral;
+    if (server_deferral_ && now() < server_deferral_->until &&
+        waiting.urgency != Urgency::someone_waits)
+      return *server_deferral_;
     if (start > now() + longest_foreseen_wait) {
       return Deferral{start, {ErrorCode::rate_limited, "the host asks for a long delay", start}};
     }
@@ -223,15 +229,80 @@ class Host : public TypedActor<Host, HostActor> {
 
   Task<> serve(Waiting waiting) {
     sending_ = true;
-    if (const auto signature = co_await clear_to_send(waiting)) {
-      const auto sent_at = now();
-      auto outcome = co_await send(waiting.fetch, *signature);
-      note_end(waiting.fetch, outcome, now() - sent_at);
-      waiting.answer.set(std::move(outcome).map(
-          [](HttpResponse&& response) { return Fetched{.response = std::move(response)}; }));
+    const auto& fetch = waiting.fetch;
+    const auto began = now();
+    if (const auto found = co_await resolve(fetch)) {
+      const auto addresses = addresses_to_try(*found, pacer().record().address);
+      for (const auto& address : addresses) {
+        if (co_await try_address(waiting, address, &address == &addresses.back())) break;
+      }
+    } else {
+      conclude(waiting, fail(found.error()), now() - began);
     }
     sending_ = false;
     advance();
+  }
+
+  Future<Result<std::vector<IpAddress>>> resolve(const Fetch& fetch) {
+    using Found = Result<std::vector<IpAddress>>;
+    if (const auto literal = IpAddress::parse(without_brackets(fetch.url.host())))
+      return at_once<Found>(std::vector{*literal});
+    return wait_for<Found>([&](auto done) {
+      node().environment.transport.resolve(request_for(fetch, {}), std::move(done));
+    });
+  }
+
+  // Answers the request, unless it gives false because the next address is worth trying.
+  Task<bool> try_address(const Waiting& waiting, IpAddress address, bool is_last) {
+    pacer().note_address(address.text(), now());
+    const auto admission = co_await ask(AwaitServer{address.text(), subject(), waiting.urgency});
+    if (!admission || admission->deferral) {
+      wait_for_server(waiting, admission);
+      co_return true;
+    }
+    const auto signature = co_await clear_to_send(waiting);
+    if (!signature) co_return true;
+    const auto began = now();
+    auto outcome = co_await send(waiting.fetch, *signature, address, is_last, *admission);
+
+    auto& turn = *admission->turn;
+    if (!is_last && failed_to_connect(outcome, turn)) co_return false;
+    turn.load = load_shown_by(waiting.fetch, outcome, turn);
+    if (outcome)
+      turn.asked_wait = retry_after(*outcome, node().environment.clock.wall()).value_or(0ms);
+    if (co_await may_be_our_link(waiting, outcome, turn, began)) {
+      outcome = fail(ErrorCode::unavailable,
+                     "this node's own link may be at fault: " + outcome.error().message);
+    }
+    conclude(waiting, std::move(outcome), now() - began);
+    co_return true;
+  }
+
+  // The rest of the queue would meet the same server.
+  void wait_for_server(const Waiting& waiting, const Result<ServerAdmission>& admission) {
+    server_deferral_ = std::make_unique<Deferral>(
+        admission ? *admission->deferral : Deferral{now() + retry_soon, admission.error()});
+    if (pacer().record().requests == 0) save();  // so that `host` knows its address
+    waiting.answer.set(Fetched{*server_deferral_});
+  }
+
+  // R19.
+  Task<bool> may_be_our_link(const Waiting& waiting, const Result<HttpResponse>& outcome,
+                             const ServerTurn& turn, Time began) {
+    const bool reached = turn.reached_at.load() != Time{};
+    const bool unreached = !reached && failed_to_connect(outcome, turn);
+    if (reached) pacer().note_reached();
+    if (!unreached && (outcome || outcome.error().code != ErrorCode::timeout)) co_return false;
+    const auto witness = unreached ? pacer().note_unreached(now()) : Witness::none;
+    const auto ours = co_await ask(DoubtLink{pacer().record().address, subject(), began, witness});
+    co_return ours == true || (unreached && waiting.urgency != Urgency::someone_waits &&
+                               pacer().has_just_become_unreachable(now()));
+  }
+
+  void conclude(const Waiting& waiting, Result<HttpResponse> outcome, Duration took) {
+    note_end(waiting.fetch, outcome, took);
+    waiting.answer.set(std::move(outcome).map(
+        [](HttpResponse&& response) { return Fetched{.response = std::move(response)}; }));
   }
 
   // Gives the request's signature, or else answers it with a deferral.
@@ -248,28 +319,37 @@ class Host : public TypedActor<Host, HostActor> {
     co_return std::nullopt;
   }
 
-  Future<Result<HttpResponse>> send(const Fetch& fetch, const Headers& signature) {
-    auto request = http_request_for(fetch, signature, node().settings().bot, node().self);
+  HttpRequest request_for(const Fetch& fetch, const Headers& signature) const {
+    return http_request_for(fetch, signature, node().settings().bot, node().self);
+  }
+
+  Future<Result<HttpResponse>> send(const Fetch& fetch, const Headers& signature,
+                                    const IpAddress& address, bool is_last,
+                                    const ServerAdmission& admission) {
+    auto request = request_for(fetch, signature);
+    direct(request, address, is_last, admission.turn,
+           [node = shared_node()] { return node->now(); });
     request.keep_connection = std::ranges::any_of(queue_, [&](const Waiting& other) {
       return other.fetch.url.authority() == fetch.url.authority() &&
              pacer().spacing(other.fetch.purpose) <= longest_idle_connection;
     });
-    request.permitted = [node = shared_node(), shard = shard_, stopped_until = stopped_until_] {
+    request.permitted = [node = shared_node(), shard = shard_, stopped_until = stopped_until_,
+                         contacts = admission.turn->contacts] {
       const auto time = node->now();
-      return !node->halted() && time >= stopped_until->load() &&
+      return !node->halted() && !contacts->lost && time >= stopped_until->load() &&
              node->ownership.may_continue(shard, time);
     };
     ++node().counters.requests;
     ++node().ownership.in_flight(shard_);
     node().open_requests.begin(subject());
     const Promise<Result<HttpResponse>> ended{*this};
-    node().environment.transport.send(std::move(request),
-                                      [node = shared_node(), shard = shard_, host = subject(),
-                                       resume = setter_of(ended)](auto outcome) {
-                                        node->open_requests.end(host);
-                                        resume(std::move(outcome));
-                                        --node->ownership.in_flight(shard);
-                                      });
+    node().environment.transport.send(
+        std::move(request), [node = shared_node(), shard = shard_, host = subject(),
+                             hold = admission.hold, resume = setter_of(ended)](auto outcome) {
+          node->open_requests.end(host);
+          resume(std::move(outcome));
+          --node->ownership.in_flight(shard);
+        });
     return ended.future();
   }
 
@@ -307,6 +387,7 @@ class Host : public TypedActor<Host, HostActor> {
   std::shared_ptr<std::atomic<Time>> stopped_until_ = std::make_shared<std::atomic<Time>>();
   std::string saved_waits_;
   std::list<Waiting> queue_;
+  std::unique_ptr<Deferral> server_deferral_;
   bool sending_ = false;
   std::uint64_t last_id_ = 0;
   Alarm alarm_{*this, [this] { advance(); }};

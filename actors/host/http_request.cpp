@@ -16,7 +16,8 @@ HttpRequest http_request_for(const Fetch& fetch, const Headers& signature, const
       .cut_at_limit = limits.cut_at_limit,
       .form = fetch.form,
       .ipv6_bind = node.ipv6_bind,
-      .confidential = fetch.carries_secret()};
+      .confidential = fetch.carries_secret(),
+      .keeps_any_body = fetch.resource() == Resource::hub};
   request.headers.insert(request.headers.end(), fetch.headers.begin(), fetch.headers.end());
   request.headers.insert(request.headers.end(), signature.begin(), signature.end());
   if (fetch.resource() == Resource::page) {

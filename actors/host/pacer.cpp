@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "actors/host/host_name.hpp"
 #include "formats/http/headers.hpp"
 
 namespace serene {
@@ -19,6 +20,8 @@ constexpr Duration hold_without_retry = 10min;
 constexpr Duration hold_recheck = 1min;
 constexpr Duration relapse_within = 1min;
 constexpr Duration slowed_for = 6h;
+constexpr Duration unreached_before_blame = 1min;
+constexpr Duration longest_run_of_tries = 5min;
 
 bool fetches_page_or_icon(const Fetch& fetch) {
   return fetch.resource() == Resource::page || fetch.resource() == Resource::icon;
@@ -39,7 +42,11 @@ void learn_pace(HostRecord& record, Time now) {
 
 }  // namespace
 
-Pacer::Pacer(HostRecord record, Duration gap, Time contacted_at)
+Gap gap_for(const HostControls& controls, const Settings& settings, const std::string& host) {
+  return {controls.gap.value_or(gap_of(settings, host)), controls.gap.has_value()};
+}
+
+Pacer::Pacer(HostRecord record, Gap gap, Time contacted_at)
     : record_{std::move(record)}, gap_{gap}, contacted_at_{contacted_at} {}
 
 Duration Pacer::crawl_delay() const {
@@ -47,10 +54,15 @@ Duration Pacer::crawl_delay() const {
 }
 
 Duration Pacer::spacing(Purpose purpose) const {
-  if (policy_of(purpose).crawl_delay == CrawlDelay::not_waited_for) return gap_;
-  const auto slowed_to = record_.last_end < record_.slowed_until ? record_.slowed_to : 0ms;
-  return std::max(gap_,
+  if (policy_of(purpose).crawl_delay == CrawlDelay::not_waited_for) return gap_.length;
+  const auto slowed_to = slowed_until() ? record_.slowed_to : 0ms;
+  return std::max(gap_.length,
                   std::min(std::max(crawl_delay(), slowed_to), promised::longest_poll_crawl_delay));
+}
+
+std::optional<Time> Pacer::slowed_until() const {
+  if (gap_.is_paced || record_.last_end >= record_.slowed_until) return std::nullopt;
+  return record_.slowed_until;
 }
 
 Time Pacer::earliest_start(Purpose purpose) const {
@@ -58,7 +70,7 @@ Time Pacer::earliest_start(Purpose purpose) const {
   const auto after = [&](Time end, Duration wait) {
     return std::max(end, contacted_at_) + wait + (wait > 0ms ? 1ms : 0ms);
   };
-  const auto spaced = after(record_.last_end, spacing(purpose));
+  const auto spaced = std::max(after(record_.last_end, spacing(purpose)), record_.limit_resets_at);
   if (policy_of(purpose).crawl_delay != CrawlDelay::in_full) return spaced;
   return std::max(spaced, after(record_.last_background_end, crawl_delay()));
 }
@@ -109,6 +121,22 @@ bool Pacer::learn_crawl_delay(const std::string& origin, Duration delay, Time no
   return crawl_delay() != before;
 }
 
+void Pacer::note_address(std::string address, Time now) {
+  record_.address = std::move(address);
+  record_.expires_at = std::max(record_.expires_at, now + memory);
+}
+
+Witness Pacer::note_unreached(Time now) {
+  const bool is_first = record_.unreached_since == Time{};
+  if (is_first || now > record_.last_end + longest_run_of_tries) record_.unreached_since = now;
+  if (!is_first) return Witness::none;
+  return record_.requests > 0 ? Witness::was_reachable : Witness::untried;
+}
+
+bool Pacer::has_just_become_unreachable(Time now) const {
+  return now < record_.unreached_since + unreached_before_blame;
+}
+
 void Pacer::note_end(const Fetch& fetch, const Result<HttpResponse>& outcome, Time now,
                      Time wall_clock) {
   record_.last_end = now;
@@ -123,7 +151,10 @@ void Pacer::note_end(const Fetch& fetch, const Result<HttpResponse>& outcome, Ti
                             outcome ? std::nullopt : std::optional{outcome.error().code}});
   if (!outcome && is_our_fault(outcome.error().code)) return;
 
-  const auto asked_wait = outcome ? retry_after(*outcome, wall_clock) : std::nullopt;
+  const auto limit_wait = outcome ? rate_limit_wait(*outcome, wall_clock) : std::nullopt;
+  if (limit_wait > 0ms) record_.limit_resets_at = now + *limit_wait + 1ms;
+  auto asked_wait = outcome ? retry_after(*outcome, wall_clock) : std::nullopt;
+  if (!asked_wait) asked_wait = limit_wait;
   if (fetch.resource() == Resource::page) return note_page_health(fetch, outcome, now);
   if (outcome && outcome->status == 429) {
     learn_pace(record_, now);
@@ -137,7 +168,9 @@ void Pacer::note_feed_health(const Fetch& fetch, const Result<HttpResponse>& out
   auto& failing = record_.failing_feeds;
   // A redirect says nothing yet: the next hop may be the one that fails.
   if (outcome && is_redirect(outcome->status)) return;
-  if (outcome ? outcome->status < 500 : outcome.error().code != ErrorCode::timeout) {
+  // Some limits answer 403.
+  if (outcome ? outcome->status < 500 && outcome->status != 403
+              : outcome.error().code != ErrorCode::timeout) {
     failing.clear();
     if (outcome) record_.pauses_in_a_row = 0;
     return;

@@ -123,7 +123,11 @@ std::vector<ScheduledJob> JobQueue::take_due(Time now, std::size_t most) {
     const auto enough = started.size() + most;
     while (!by_due.empty() && by_due.begin()->first <= now && running < most_running.at(kind) &&
            started.size() < enough) {
-      serve(queues_.find(by_due.begin()->second), now, started);
+      // A part of each burst goes to what has just fallen due, which a flood would otherwise bury.
+      const bool takes_latest = enough - started.size() <= most / 4;
+      const auto next =
+          takes_latest ? std::prev(by_due.lower_bound({now + 1ms, {}})) : by_due.begin();
+      serve(queues_.find(next->second), now, started);
     }
   }
   return started;

@@ -23,6 +23,7 @@ class Supervisor : public TypedActor<Supervisor, SupervisorActor> {
   void start() override {
     keep(Kind::registry, spawn_registry);
     keep(Kind::robots, spawn_robots);
+    keep(Kind::servers, spawn_servers);
     keep(Kind::signer, spawn_signer);
     keep(Kind::command_executor, spawn_command_executor);
     keep(Kind::command_router, spawn_command_router);
@@ -51,10 +52,10 @@ class Supervisor : public TypedActor<Supervisor, SupervisorActor> {
 
   template <class Interface>
   caf::strong_actor_ptr keep(Kind kind, Interface (*spawn_child)(const Spawner&)) {
-    // These three take part in every request, and run on the worker threads to save a thread
+    // These four take part in every request, and run on the worker threads to save a thread
     // switch.
-    const bool among_workers =
-        kind == Kind::registry || kind == Kind::robots || kind == Kind::signer;
+    const bool among_workers = kind == Kind::registry || kind == Kind::robots ||
+                               kind == Kind::servers || kind == Kind::signer;
     const auto handle = spawn_child({system(), shared_node(), !among_workers});
     node().services.set(handle);
     monitor(handle);
@@ -83,8 +84,8 @@ class Supervisor : public TypedActor<Supervisor, SupervisorActor> {
   // The node is not ready while it lacks a service that polling or delivery needs.
   void note_down(Kind kind, bool down) {
     using enum Kind;
-    constexpr std::array needed{registry,       scheduler,        robots,       signer,
-                                command_router, command_executor, subscriptions};
+    constexpr std::array needed{registry, scheduler,      robots,           signer,
+                                servers,  command_router, command_executor, subscriptions};
     if (std::ranges::count(needed, kind) == 0) return;
     if (down) {
       down_.insert(kind);

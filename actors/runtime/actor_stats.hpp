@@ -38,6 +38,7 @@ enum class Kind : std::uint8_t {
   lease,
   hub,
   carrier,
+  servers,
 };
 
 // In JSON, metrics and logs.
@@ -45,7 +46,7 @@ constexpr auto names_of(Kind /*kind*/) {
   return named("feed", "host", "page", "icon", "image_lookup", "icon_search", "registry",
                "scheduler", "robots", "signer", "command_router", "command_executor", "janitor",
                "peers", "cluster", "replicator", "standby", "supervisor", "rpc_server",
-               "subscriptions", "lease", "hub", "carrier");
+               "subscriptions", "lease", "hub", "carrier", "servers");
 }
 
 constexpr std::size_t kind_count = names_of(Kind{}).size();

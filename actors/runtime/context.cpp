@@ -7,6 +7,15 @@
 #include "util/text.hpp"
 
 namespace serene {
+namespace {
+
+std::optional<std::string> lack_in(const Environment& environment) {
+  if (auto reason = environment.disk.blocked_reason()) return reason;
+  if (auto reason = environment.transport.blocked_reason()) return reason;
+  return environment.parser.blocked_reason();
+}
+
+}  // namespace
 
 Context::Context(Settings all, const std::string& name, Environment surroundings)
     : live_settings{std::move(all)},
@@ -30,17 +39,17 @@ std::optional<std::string> Context::blocked_reason() const {
   }
   if (auto reason = health.first_of({Problem::service_down, Problem::no_signing_keys}))
     return reason;
-  if (auto reason = machine_problem()) return reason;
+  if (auto reason = lack_in(environment)) return reason;
   // The log comes last, since its cure is to read it, which the other faults may prevent.
   if (store.event_bytes() < settings().events.disk_budget) return std::nullopt;
   return fmt::format("the event log has reached its disk budget of {} bytes{}",
                      settings().events.disk_budget, health.text_of(Problem::log_held).value_or(""));
 }
 
+// A dead link blocks nothing, since only a request can show that it is back.
 std::optional<std::string> Context::machine_problem() const {
-  if (auto reason = environment.disk.blocked_reason()) return reason;
-  if (auto reason = environment.transport.blocked_reason()) return reason;
-  return environment.parser.blocked_reason();
+  auto reason = lack_in(environment);
+  return reason ? reason : health.text_of(Problem::link_dead);
 }
 
 std::optional<std::string> Context::trouble() const {
@@ -55,8 +64,8 @@ std::optional<std::string> Context::trouble() const {
         "the nodes before you start them",
         describe(offset));
   }
-  return health.first_of(
-      {Problem::etcd_read_only, Problem::shards_unserved, Problem::peer_cut_off});
+  return health.first_of({Problem::link_dead, Problem::etcd_read_only, Problem::shards_unserved,
+                          Problem::peer_cut_off});
 }
 
 const NodeSettings& node_named(const Settings& settings, const std::string& name) {

@@ -62,6 +62,9 @@ struct Counters {
   std::atomic<std::uint64_t> not_modified = 0;
   std::atomic<std::uint64_t> entries = 0;
   std::atomic<std::uint64_t> errors = 0;
+  std::atomic<std::uint64_t> hub_leases = 0;
+  std::atomic<std::uint64_t> hub_pushes = 0;
+  std::atomic<std::uint64_t> hub_failures = 0;
   std::array<std::atomic<std::uint64_t>, names_of(ErrorCode{}).size()> errors_by_code{};
   Histogram request_time{{10ms, 50ms, 100ms, 250ms, 500ms, 1s, 2500ms, 5s, 15s, 60s}};
   Histogram entry_delay{{1min, 5min, 15min, 30min, 1h, 2h, 4h, 12h, 24h, 168h}};
@@ -88,7 +91,7 @@ class Context {
 
   // Why the node starts no scheduled work, if it does not.
   std::optional<std::string> blocked_reason() const;
-  // The part of that which lies in its own machine, so that another node could do the work.
+  // What is wrong with its own machine or link, so that another node could do the work better.
   std::optional<std::string> machine_problem() const;
 
   // Its `blocked_reason`, or what else keeps it from doing all its work. It is ready when there is

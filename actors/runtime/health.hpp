@@ -15,6 +15,7 @@ namespace serene {
 enum class Problem : std::uint8_t {
   service_down,       // by the supervisor
   no_signing_keys,    // by the signer
+  link_dead,          // by the servers actor
   log_held,           // by the janitor: who keeps it from making room
   etcd_out_of_reach,  // by the lease actor: its latest check failed
   not_admitted,       // the rest by the cluster actor

@@ -17,7 +17,7 @@ class Services {
   using Handles =
       std::tuple<RegistryActor, SchedulerActor, RobotsActor, SignerActor, CommandRouterActor,
                  CommandExecutorActor, PeersActor, ClusterActor, ReplicatorActor, StandbyActor,
-                 JanitorActor, SubscriptionsActor, LeaseActor, CarrierActor>;
+                 JanitorActor, SubscriptionsActor, LeaseActor, CarrierActor, ServersActor>;
 
   template <class Handle>
   Handle get() const {

@@ -27,6 +27,7 @@ struct Spawner {
 // No request to the host starts before `quiet_until`.
 HostActor spawn_host(const Spawner& spawner, const std::string& host, Time quiet_until);
 RobotsActor spawn_robots(const Spawner& spawner);
+ServersActor spawn_servers(const Spawner& spawner);
 SignerActor spawn_signer(const Spawner& spawner);
 PageActor spawn_page(const Spawner& spawner, const std::string& url);
 JobActor spawn_image_lookup(const Spawner& spawner, const std::string& name);

@@ -72,7 +72,7 @@ class Applying {
     value_or_throw(node_.store.write(std::exchange(change_, Change{change_.shard})));
   }
 
-  std::vector<Url> edited;
+  std::vector<ReviewSettings> edited;
   std::vector<Url> removed;
   std::vector<std::string> hosts;
 
@@ -87,7 +87,8 @@ class Applying {
 
   // Only this actor adds feeds, so none can appear before the write.
   void put_feed(const Url& url, const Instruction& instruction) {
-    const bool is_there = load_subscription(node_.store, url).has_value();
+    const auto stored = load_subscription(node_.store, url);
+    const bool is_there = stored.has_value();
     if (instruction.ended) {
       if (is_there) removed.push_back(url);
       return;
@@ -96,7 +97,8 @@ class Applying {
     if (is_there) {
       if (!instruction.prior.empty()) value_or_throw(adopt_prior_state(node_.store, url, prior));
       change_.put(Table::subscription, url.text(), instruction.subscription);
-      edited.push_back(url);
+      edited.push_back(
+          {url, source_ == Source::command && stored->sealed != instruction.subscription.sealed});
     } else {
       const Time given_at{Duration{instruction.stamp}};
       const bool is_new = source_ == Source::command;
@@ -137,7 +139,7 @@ Task<> tell_actors(Actor& self, const Applying& applied) {
   std::vector<Future<Result<Nothing>>> told;
   told.reserve(applied.removed.size() + applied.edited.size() + applied.hosts.size());
   for (const auto& url : applied.removed) told.push_back(self.ask(ForgetFeed{url}));
-  for (const auto& url : applied.edited) told.push_back(self.ask(ReviewSettings{url}));
+  for (const auto& review : applied.edited) told.push_back(self.ask(review));
   for (const auto& host : applied.hosts) {
     told.push_back(self.ask(ReviewControls{host}));
     // A shorter pause or gap also frees what was waiting for the longer one. A queue that misses
@@ -152,8 +154,9 @@ Task<> tell_actors(Actor& self, const Applying& applied) {
 // While a shard is not served, it has no such actors.
 void do_without_actors(Context& node, const Applying& applied) {
   for (const auto& url : applied.removed) value_or_throw(forget_feed(node.store, url));
-  for (const auto& url : applied.edited)
-    value_or_throw(apply_settings(node.store, url, node.settings().fetch, node.now()));
+  for (const auto& [url, has_new_secret] : applied.edited)
+    value_or_throw(
+        apply_settings(node.store, url, node.settings().fetch, has_new_secret, node.now()));
 }
 
 // The subscriptions that a change has to write.

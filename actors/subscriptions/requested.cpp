@@ -37,7 +37,8 @@ std::string resealed(const Settings& settings, const Subscription& before,
   }
   if (before.sealed.empty() || (!edit.auth && !edit.secret_url)) return before.sealed;
   const auto key = value_or_throw(load_sealing_key(settings.secrets));
-  auto secret = value_or_throw(key.open(before.sealed));
+  const auto known = value_or_throw(key.open(before.sealed));
+  auto secret = known;
   if (edit.auth) secret.authorization = authorization_in(edit);
   if (edit.secret_url) {
     if (edit.secret_url->origin() != secret.url.origin()) {
@@ -46,7 +47,10 @@ std::string resealed(const Settings& settings, const Subscription& before,
     secret.url = *edit.secret_url;
     secret.url_is_secret = true;
   }
-  return key.seal(secret);
+  // Each sealing differs, and only a secret that is really new earns a try during a backoff.
+  const bool is_same = secret.url == known.url && secret.authorization == known.authorization &&
+                       secret.url_is_secret == known.url_is_secret;
+  return is_same ? before.sealed : key.seal(secret);
 }
 
 std::string merged_secret(const Settings& settings, const Subscription& stored,
@@ -54,11 +58,12 @@ std::string merged_secret(const Settings& settings, const Subscription& stored,
   if (stored.sealed == asked.sealed) return stored.sealed;
   const auto key = value_or_throw(load_sealing_key(settings.secrets));
   const auto known = value_or_throw(key.open(stored.sealed));
-  if (key.name_for(known) != key.name_for(value_or_throw(key.open(asked.sealed)))) {
+  const auto given = value_or_throw(key.open(asked.sealed));
+  if (key.name_for(known) != key.name_for(given)) {
     throw Failure{ErrorCode::usage,
                   "the feed's credentials have been replaced since it was subscribed with these"};
   }
-  return known.url_is_secret ? stored.sealed : asked.sealed;
+  return given.url_is_secret && !known.url_is_secret ? asked.sealed : stored.sealed;
 }
 
 }  // namespace serene

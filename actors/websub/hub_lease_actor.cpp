@@ -4,8 +4,11 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "actors/websub/hub_choice.hpp"
 #include "actors/websub/hub_leases.hpp"
+#include "formats/feed/limits.hpp"
 #include "formats/http/headers.hpp"
+#include "formats/text/cleanup.hpp"
 #include "util/handles.hpp"
 #include "util/text.hpp"
 
@@ -16,6 +19,7 @@ constexpr Duration lease_asked_for = 10 * one_day;
 constexpr Duration longest_lease = 30 * one_day;
 
 constexpr std::uint32_t tries_to_end = 3;
+constexpr std::size_t longest_explanation = 300;
 
 std::string percent_encoded(const std::string& text) {
   const Owned<void, curl_free> encoded{
@@ -25,7 +29,8 @@ std::string percent_encoded(const std::string& text) {
 }
 
 std::string form_for(const HubLease& lease, const std::string& callback) {
-  const auto form = fmt::format("hub.mode={}&hub.topic={}&hub.callback={}",
+  // WordPress's hub insists on `hub.verify`, which others must ignore (WebSub, section 5.1).
+  const auto form = fmt::format("hub.mode={}&hub.topic={}&hub.callback={}&hub.verify=async",
                                 lease.ending ? "unsubscribe" : "subscribe",
                                 percent_encoded(lease.topic), percent_encoded(callback));
   return lease.ending ? form : fmt::format("{}&hub.lease_seconds={}", form, lease_asked_for / 1s);
@@ -60,6 +65,8 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
       erase(*lease);
     } else if (!lease->ending && !is_wanted(*lease)) {
       begin_to_end(*lease);
+    } else if (lease->accepted && !lease->ending) {
+      note_failure(*lease, "did not verify the request that it had accepted", now());
     } else {
       co_return co_await ask_hub(*lease);
     }
@@ -73,9 +80,9 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
 
  private:
   bool verify(const VerifyIntent& intent) const {
-    const auto& [token, mode, topic, granted] = intent;
+    const auto& [token, mode, topic, granted, reason] = intent;
     const auto before = load();
-    if (!before || topic != before->topic) return false;
+    if (!before || !is_same_topic(topic, before->topic)) return false;
     auto lease = *before;
     if (mode == "unsubscribe" && lease.ending) {
       erase(lease);
@@ -83,18 +90,20 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
     }
     if (mode == "subscribe" && is_wanted(lease)) {
       const auto length = std::min(granted.value_or(lease_asked_for), longest_lease);
+      ++node().counters.hub_leases;
       lease.attempts = 0;
+      lease.accepted = false;
+      lease.error.clear();
       lease.expires_at = now() + length;
       // A hub must not get more requests out of us than a feed does.
       lease.next_at = now() + std::max(length / 5 * 4, node().settings().fetch.min_interval);
-    } else if (mode == "denied") {
-      spdlog::warn("hub_denied feed={} hub={}", in_quotes(lease.feed_url), in_quotes(lease.hub));
-      lease.expires_at = {};
-      lease.next_at = now() + promised::longest_backoff;
-    } else {
-      return false;
+      save(*before, lease);
+      return true;
     }
-    save(*before, lease);
+    if (mode != "denied") return false;
+    lease.expires_at = {};
+    if (!lease.accepted) ++lease.attempts;  // it has come before the answer
+    note_failure(lease, "denied it" + explanation_in(reason), now() + promised::longest_backoff);
     return true;
   }
 
@@ -157,17 +166,50 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
     return {};
   }
 
-  void note_attempt(const HubLease& before, const Result<HttpResponse>& response) const {
-    if (!response || !response->successful()) {
-      const auto error = response ? error_of(*response) : response.error();
-      spdlog::warn("hub_failed feed={} hub={} error={}", in_quotes(before.feed_url),
-                   in_quotes(before.hub), in_quotes(error.message));
-    }
+  void note_attempt(HubLease lease, const Result<HttpResponse>& response) const {
+    const auto before = lease;
     const auto asked_wait =
         response ? retry_after(*response, node().environment.clock.wall()) : std::nullopt;
-    auto lease = before;
-    lease.next_at = now() + std::max(wait_after(++lease.attempts), asked_wait.value_or(0ms)) + 1ms;
+    const auto next_at =
+        now() + std::max(wait_after(++lease.attempts), asked_wait.value_or(0ms)) + 1ms;
+    if (!response) return note_failure(lease, "failed: " + response.error().message, next_at);
+    if (!response->successful()) {
+      return note_failure(
+          lease,
+          fmt::format("answered HTTP {}{}", response->status, explanation_in(response->body)),
+          next_at);
+    }
+    // WordPress's hub ends a lease without asking whether we meant it.
+    if (lease.ending && response->status == 204) return erase(before);
+    lease.accepted = true;
+    lease.next_at = next_at;
     save(before, lease);
+  }
+
+  // A feed's other hubs are tried in turn, the first time round without a wait.
+  void note_failure(HubLease lease, const std::string& what_the_hub_did, Time next_at) const {
+    const auto before = load().value();
+    ++node().counters.hub_failures;
+    lease.error = fmt::format("the hub {} {}", lease.hub, what_the_hub_did);
+    spdlog::warn("hub_failed feed={} error={}", in_quotes(lease.feed_url), in_quotes(lease.error));
+    lease.accepted = false;
+    lease.next_at = next_at;
+    const auto feed = node().store.read<FeedRecord>(shard_, Table::feed, lease.feed_url);
+    const auto hubs = hubs_for(feed.value_or(FeedRecord{}), lease.feed_url, node().settings()).hubs;
+    const auto failed = std::ranges::find(hubs, lease.hub);
+    if (failed != hubs.end() && !lease.ending && lease.expires_at <= now()) {
+      lease.hub = hubs[(failed - hubs.begin() + 1) % hubs.size()];
+      if (lease.attempts < hubs.size()) lease.next_at = now();
+    }
+    save(before, lease);
+  }
+
+  // A hub may repeat the callback, whose token is a secret.
+  std::string explanation_in(std::string text) const {
+    for (auto at = text.find(token_); at != std::string::npos; at = text.find(token_, at))
+      text.replace(at, token_.size(), "...");
+    const auto line = printable(cut_to(on_one_line(text), longest_explanation));
+    return line.empty() ? "" : ": " + line;
   }
 
   std::string token_;

@@ -42,6 +42,39 @@ bool is_challenge_page(std::string_view body) {
       marks, [start = body.substr(0, 32'768)](const char* mark) { return contains(start, mark); });
 }
 
+// Imunify360 also passes on ordinary pages under its own name.
+bool is_webshield_page(const HttpResponse& response) {
+  if (!lower_case(response.header("Server")).starts_with("imunify360-webshield")) return false;
+  const auto start = lower_case(std::string_view{response.body}.substr(0, 32'768));
+  if (contains(start, "<rss") || contains(start, "<feed") || contains(start, "og:image"))
+    return false;
+  const auto marks = {"captcha", "one moment, please", "wsidchk", "imunify", "being verified"};
+  return std::ranges::any_of(marks, [&start](const char* mark) { return contains(start, mark); });
+}
+
+// The value of a parameter in `a=1, b=2` or in `"policy";a=1;b=2`.
+std::string_view parameter_in(std::string_view list,
+                              std::initializer_list<std::string_view> names) {
+  while (!list.empty()) {
+    auto parameter = take_while(list, [](char letter) { return letter != ',' && letter != ';'; });
+    list.remove_prefix(list.empty() ? 0 : 1);
+    if (is_one_of(trimmed(take_through(parameter, "=")), names)) return trimmed(parameter);
+  }
+  return {};
+}
+
+// `reset` is seconds from now, or since 1970, or a date.
+std::optional<Duration> wait_if_used_up(std::string_view remaining, std::string_view reset,
+                                        const HttpResponse& response, Time wall_clock) {
+  if (seconds_in(trimmed(remaining), 1s).value_or(1s) >= 1s) return std::nullopt;
+  const auto longest = promised::longest_host_pause;
+  const auto seconds = seconds_in(trimmed(reset), end_of_time.time_since_epoch());
+  if (!seconds) return time_until(reset, response, wall_clock, longest);
+  if (*seconds < longest_freshness) return std::min(*seconds, longest);
+  const auto sent = parse_date(response.header("Date")).value_or(wall_clock);
+  return std::clamp<Duration>(Time{*seconds} - sent, 0ms, longest);
+}
+
 std::vector<std::string> cache_directives(const HttpResponse& response) {
   std::vector<std::string> directives;
   for (const auto& [name, value] : response.headers) {
@@ -74,6 +107,30 @@ std::optional<Duration> retry_after(const HttpResponse& response, Time wall_cloc
   return time_until(value, response, wall_clock, promised::longest_retry_after);
 }
 
+std::optional<Duration> rate_limit_wait(const HttpResponse& response, Time wall_clock) {
+  std::optional<Duration> wait;
+  for (const auto& [name, value] : response.headers) {
+    if (equals_ignoring_case(name, "RateLimit")) {
+      // The older drafts have one list of parameters, and the newer one list for each policy.
+      for (std::string_view rest = value; !rest.empty();) {
+        const auto policy = contains(rest, ";") ? take_through(rest, ",") : std::exchange(rest, {});
+        wait = std::max(
+            wait, wait_if_used_up(parameter_in(policy, {"r", "remaining"}),
+                                  parameter_in(policy, {"t", "reset"}), response, wall_clock));
+      }
+    }
+    for (const std::string_view prefix : {"X-RateLimit-", "X-Rate-Limit-", "RateLimit-"}) {
+      const std::string_view whole = name;
+      if (!equals_ignoring_case(whole.substr(0, prefix.size()), prefix) ||
+          !equals_ignoring_case(whole.substr(prefix.size()), "Remaining"))
+        continue;
+      wait = std::max(wait, wait_if_used_up(value, response.header(std::string{prefix} + "Reset"),
+                                            response, wall_clock));
+    }
+  }
+  return wait;
+}
+
 std::optional<Duration> freshness(const HttpResponse& response, Time wall_clock) {
   constexpr std::string_view max_age = "max-age=";
   std::optional<Duration> lifetime;
@@ -90,11 +147,13 @@ std::optional<Duration> freshness(const HttpResponse& response, Time wall_clock)
 }
 
 bool is_bot_challenge(const HttpResponse& response) {
-  if (equals_ignoring_case(response.header("cf-mitigated"), "challenge")) return true;
+  for (const auto* name : {"cf-mitigated", "x-vercel-mitigated"}) {
+    if (equals_ignoring_case(response.header(name), "challenge")) return true;
+  }
   if (is_one_of(lower_case(response.header("x-amzn-waf-action")), {"challenge", "captcha"}))
     return true;
   if (!contains(response.header("Content-Type"), "text/html")) return false;
-  if (response.successful()) return is_challenge_page(response.body);
+  if (response.successful()) return is_challenge_page(response.body) || is_webshield_page(response);
   // The body of an error is not read.
   if (response.status != 401 && response.status != 403) return false;
   return equals_ignoring_case(response.header("Server"), "ddos-guard") ||

@@ -17,6 +17,9 @@ bool is_throttling(int status);
 // against the response's own Date where it has one, since the publisher's clock may be off.
 std::optional<Duration> retry_after(const HttpResponse& response, Time wall_clock);
 
+// Until the server takes requests again, if its rate limit headers say that none is left (R4).
+std::optional<Duration> rate_limit_wait(const HttpResponse& response, Time wall_clock);
+
 // How long max-age or Expires says that the response stays fresh, less its Age; nothing if
 // neither is there.
 std::optional<Duration> freshness(const HttpResponse& response, Time wall_clock);

@@ -41,10 +41,11 @@ struct Feed {
   Inlined<FeedDetails> details;
   OptionalText same_as;
   bool private_ = false;  // NOLINT(readability-identifier-naming): a keyword otherwise
+  OptionalText push_error;
   SERENE_FIELDS(url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
                 failures, last_poll_at, next_poll_at, next_poll_reason, last_error,
                 interval_seconds, min_interval, max_interval, priority, self_url, hubs, push,
-                warnings, details, same_as, private_)
+                warnings, details, same_as, private_, push_error)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"url", "The feed's name, as events give it."},
@@ -54,6 +55,7 @@ struct Feed {
       {"max_interval", "Likewise."},
       {"hubs", "The WebSub hubs that it names."},
       {"push", "Its WebSub lease, while a hub has confirmed one."},
+      {"push_error", "Why the latest request to its hub gave no lease."},
       {"warnings", "What is amiss although its polls succeed."},
       {"same_as", "The name of another subscribed feed that this one leads to."},
   });
@@ -332,7 +334,8 @@ struct RefreshFeed {
   static constexpr std::string_view command = "refresh";
   using Row = view::Feed;
   Url url;
-  SERENE_FIELDS(url)
+  bool coalesced = false;  // it came over HTTP, where a program may repeat it without thought
+  SERENE_FIELDS(url, coalesced)
 
   static Declaration declaration() {
     return {.topic = Topic::feeds,

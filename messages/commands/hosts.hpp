@@ -73,10 +73,17 @@ struct ExplainedHost {
   std::vector<Request> recent;
   Duration round_seconds{};
   std::vector<Day> days;
-  SERENE_FIELDS(host, feeds, robots, recent, round_seconds, days)
+  OptionalText address;
+  OptionalText waiting_for;
+  std::optional<Time> slowed_until;
+  SERENE_FIELDS(host, feeds, robots, recent, round_seconds, days, address, waiting_for,
+                slowed_until)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"feeds", "Those that are polled there; null while a node is out of reach."},
+      {"address", "Of its server, as last used."},
+      {"waiting_for", "What would hold up a request beyond its spacing and any pause."},
+      {"slowed_until", "While its spacing is one that its 429s have taught."},
       {"round_seconds", "The least time that it takes to poll each of them once."},
   });
 };

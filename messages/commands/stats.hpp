@@ -110,8 +110,11 @@ struct NodeFigures {
   std::map<std::string, std::int64_t> lag_seconds;
   Histogram::Reading request_time;
   Histogram::Reading entry_delay;
+  std::uint64_t hub_leases = 0;
+  std::uint64_t hub_pushes = 0;
+  std::uint64_t hub_failures = 0;
   SERENE_FIELDS(disk_budget, feeds_by_status, errors_by_code, lag_events, lag_seconds, request_time,
-                entry_delay)
+                entry_delay, hub_leases, hub_pushes, hub_failures)
 };
 
 // The node that is asked answers for itself.

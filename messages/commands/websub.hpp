@@ -15,7 +15,8 @@ struct VerifyIntent {
   std::string mode;
   std::string topic;
   std::optional<Duration> lease;
-  SERENE_FIELDS(token, mode, topic, lease)
+  std::string reason;  // of a denial
+  SERENE_FIELDS(token, mode, topic, lease, reason)
 };
 
 struct NotePush {

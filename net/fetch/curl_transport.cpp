@@ -25,12 +25,12 @@ Error shutting_down() {
 }
 
 // One loop and the thread that turns it.
-class LoopThread final : public Transport {
+class LoopThread {
  public:
   LoopThread(const FetchSettings& settings, SharedByLoops& shared)
       : loop_{settings, shared}, thread_{[this] { run(); }} {}
 
-  ~LoopThread() override {
+  ~LoopThread() {
     {
       const std::lock_guard lock{mutex_};
       stopping_ = true;
@@ -39,20 +39,20 @@ class LoopThread final : public Transport {
     thread_.join();
   }
 
-  void send(HttpRequest request, Done done) override {
+  void add(Order order) {
     std::unique_lock lock{mutex_};
     if (stopping_) {
       lock.unlock();
-      done(fail(shutting_down()));
+      order.done(fail(shutting_down()));
       return;
     }
-    inbox_.emplace_back(std::move(request), std::move(done));
+    inbox_.push_back(std::move(order));
     const bool first = inbox_.size() == 1;
     lock.unlock();
     if (first) loop_.wake();
   }
 
-  std::optional<std::string> blocked_reason() const override { return loop_.outage(); }
+  std::optional<std::string> blocked_reason() const { return loop_.outage(); }
 
  private:
   void run() {
@@ -71,13 +71,13 @@ class LoopThread final : public Transport {
     auto arrived = std::exchange(inbox_, {});
     const bool stopping = stopping_;
     lock.unlock();
-    for (auto& [request, done] : arrived) loop_.add(std::move(request), std::move(done));
+    for (auto& order : arrived) loop_.add(std::move(order));
     return !stopping;
   }
 
   TransferLoop loop_;
   std::mutex mutex_;
-  std::vector<std::pair<HttpRequest, Done>> inbox_;
+  std::vector<Order> inbox_;
   bool stopping_ = false;
   std::thread thread_;
 };
@@ -94,11 +94,11 @@ class CurlTransport final : public Transport {
     while (loops_.size() < shared_.loops) loops_.emplace_back(settings, shared_);
   }
 
-  void send(HttpRequest request, Done done) override {
-    const auto index =
-        request.url.secure() ? std::hash<std::string>{}(request.url.host()) % loops_.size() : 0;
-    loops_[index].send(std::move(request), std::move(done));
+  void resolve(HttpRequest request, Resolved done) override {
+    add({std::move(request), [done](const auto& failed) { done(fail(failed.error())); }, done});
   }
+
+  void send(HttpRequest request, Done done) override { add({std::move(request), std::move(done)}); }
 
   std::optional<std::string> blocked_reason() const override {
     for (const auto& loop : loops_) {
@@ -108,6 +108,12 @@ class CurlTransport final : public Transport {
   }
 
  private:
+  void add(Order order) {
+    const auto& url = order.request.url;
+    const auto index = url.secure() ? std::hash<std::string>{}(url.host()) % loops_.size() : 0;
+    loops_[index].add(std::move(order));
+  }
+
   SharedByLoops shared_;
   std::deque<LoopThread> loops_;
 };

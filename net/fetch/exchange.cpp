@@ -112,7 +112,7 @@ void Exchange::set_route(Duration time_left) {
   curl_easy_setopt(handle(), CURLOPT_RESOLVE, addresses_.get());
   // libcurl divides this among the addresses, so a dead one leaves time for the next.
   curl_easy_setopt(handle(), CURLOPT_CONNECTTIMEOUT_MS,
-                   static_cast<long>(std::max(time_left, 1ms).count()));
+                   static_cast<long>(std::clamp(time_left, 1ms, request_.connect_timeout).count()));
   curl_easy_setopt(handle(), CURLOPT_FORBID_REUSE, request_.keep_connection ? 0L : 1L);
 }
 
@@ -168,6 +168,7 @@ bool Exchange::may_send() {
   our_fault_.reset();  // another address served after all
   if (request_.permitted && !request_.permitted()) return stop(permission_ended().message);
   sent_on_kept_connection_ = !opened_socket_;
+  if (request_.on_reach) request_.on_reach(Reach::sent);
   // On a new connection libcurl sends again only when an HTTP/2 server says that it did not process
   // the request, as some do to ask for HTTP/1.1 (RFC 9113 section 8.7). That is granted once.
   return ++times_sent_ <= 2;
@@ -182,6 +183,13 @@ bool Exchange::broke_http2(CURLcode code) const {
   curl_easy_getinfo(handle(), CURLINFO_HTTP_VERSION, &version);
   return code == CURLE_HTTP2 || code == CURLE_HTTP2_STREAM ||
          (version == CURL_HTTP_VERSION_2_0 && code == CURLE_PARTIAL_FILE);
+}
+
+bool Exchange::was_refused(CURLcode code) const {
+  long cause = 0;
+  curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &cause);
+  return code != CURLE_OPERATION_TIMEDOUT &&
+         (code != CURLE_COULDNT_CONNECT || cause == ECONNREFUSED);
 }
 
 bool Exchange::receive(std::string_view piece) {
@@ -216,9 +224,11 @@ Error Exchange::error_for(CURLcode code) const {
   switch (code) {
     case CURLE_OPERATION_TIMEDOUT:
       return {ErrorCode::timeout,
-              fmt::format("{} did not {} within the limit of {}", host,
-                          times_sent_ == 0 ? "accept a connection" : "finish answering",
-                          describe(request_.timeout))};
+              fmt::format(
+                  "{} did not {} within the limit of {}", host,
+                  times_sent_ == 0 ? "accept a connection" : "finish answering",
+                  describe(times_sent_ == 0 ? std::min(request_.connect_timeout, request_.timeout)
+                                            : request_.timeout))};
     case CURLE_COULDNT_CONNECT: {
       long cause = 0;
       curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &cause);

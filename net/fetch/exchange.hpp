@@ -37,6 +37,8 @@ class Exchange {
   void use_http1() const;
   // Whether the transfer that libcurl ended so may have fared better with HTTP/1.1.
   bool broke_http2(CURLcode code) const;
+  // Whether one that was never sent has had an answer of some kind from its server.
+  bool was_refused(CURLcode code) const;
   // What came of it, given how libcurl ended the transfer.
   Result<HttpResponse> outcome(CURLcode code);
 

@@ -96,7 +96,7 @@ bool ResponseReader::end_head() {
 
   const auto length = leading_number<std::size_t>(response_.header("Content-Length"));
   const auto layers = compression_layers(response_.headers);
-  if (!response_.successful()) {
+  if (!response_.successful() && !request_.keeps_any_body) {
     return request_.keep_connection && layers <= 1 && length && *length <= most_discarded_bytes;
   }
   // Inner layers can expand enormously while giving no output that a limit would notice.
@@ -112,7 +112,7 @@ bool ResponseReader::end_head() {
 }
 
 bool ResponseReader::add_body(std::string_view piece) {
-  if (!response_.successful()) {
+  if (!response_.successful() && !request_.keeps_any_body) {
     discarded_bytes_ += piece.size();
     return discarded_bytes_ <= most_discarded_bytes;
   }

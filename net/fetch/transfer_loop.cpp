@@ -53,13 +53,14 @@ TransferLoop::TransferLoop(const FetchSettings& settings, SharedByLoops& shared)
   curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, &curl_timer_);
 }
 
-void TransferLoop::add(HttpRequest request, Transport::Done done) {
+void TransferLoop::add(Order order) {
   const auto now = steady_now();
   const auto id = budget_.new_id();
-  const auto deadline = now + request.timeout;
+  const auto deadline = now + order.request.timeout;
   transfers_.emplace(id, Transfer{.id = id,
-                                  .request = std::move(request),
-                                  .done = std::move(done),
+                                  .request = std::move(order.request),
+                                  .done = std::move(order.done),
+                                  .resolved = std::move(order.resolved),
                                   .waiting_since = now,
                                   .deadline = deadline});
   queued_.push_back(id);
@@ -109,7 +110,9 @@ void TransferLoop::start_queued() {
       finish(*transfer, fail(permission_ended()));
       continue;
     }
-    const auto host = transfer->request.url.host();  // a copy: the answer may end the transfer
+    // A copy, since the answer may end the transfer.
+    const auto& address = transfer->request.address;
+    const auto host = address ? address->text() : transfer->request.url.host();
     const auto source = IpAddress::parse(transfer->request.bind);
     const int usual_family = routes_.family_for(source, steady_now());
     const int family = transfer->request.ipv6_bind.empty() ? usual_family : AF_UNSPEC;
@@ -124,6 +127,10 @@ void TransferLoop::connect(Id id, const Result<std::vector<IpAddress>>& addresse
   auto route = addresses.and_then(
       [&](const auto& found) { return choose_route(transfer->request, found, guard_); });
   if (!route) return finish(*transfer, fail(route.error()));
+  if (const auto resolved = std::move(transfer->resolved)) {
+    transfers_.erase(id);
+    return resolved(std::move(route->destinations));
+  }
 
   const auto now = steady_now();
   transfer->session = sessions_.take(transfer->request, now);
@@ -219,6 +226,8 @@ void TransferLoop::conclude(Transfer& transfer, CURLcode code) {
     const auto fault =
         is_second ? Routes{}.diagnose(route, steady_now()) : routes_.diagnose(route, steady_now());
     if (fault) result = fail(ErrorCode::unavailable, *fault);
+    if (transfer.request.on_reach && transfer.exchange->was_refused(code))
+      transfer.request.on_reach(Reach::refused);
   }
   finish(transfer, std::move(result));
 }
@@ -257,7 +266,7 @@ std::optional<std::string> TransferLoop::outage() const {
 // No feed is blamed for this node's own faults, so only the log tells of them. They come in floods.
 void TransferLoop::log_own_fault(const Transfer& transfer, const Error& fault) {
   const auto& permitted = transfer.request.permitted;
-  if (!permitted || !permitted() || !own_fault_log_.allows()) return;
+  if ((permitted && !permitted()) || !own_fault_log_.allows()) return;
   spdlog::error("cannot_fetch error={}", in_quotes(fault.message));
 }
 

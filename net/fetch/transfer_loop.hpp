@@ -27,13 +27,20 @@ struct SharedByLoops {
   Routes routes;
 };
 
+// What is asked of a loop. With `resolved` it only finds the addresses, and `done` gets any error.
+struct Order {
+  HttpRequest request;
+  Transport::Done done;
+  Transport::Resolved resolved;
+};
+
 // Takes each request through its stages: queued for room in the budget, resolving, exchanging.
 // Only `wake` and `outage` may be called from another thread.
 class TransferLoop {
  public:
   TransferLoop(const FetchSettings& settings, SharedByLoops& shared);
 
-  void add(HttpRequest request, Transport::Done done);
+  void add(Order order);
   // Sleeps until there is something to do or `wake` is called, and does it.
   void turn();
   void wake() { poller_.wake(); }
@@ -48,6 +55,7 @@ class TransferLoop {
     Id id = 0;
     HttpRequest request;
     Transport::Done done;
+    Transport::Resolved resolved;
     Duration waited{};                     // for room in the budget, in waits that have ended
     std::optional<Instant> waiting_since;  // the publisher's time stands still meanwhile
     Instant deadline;

@@ -24,6 +24,9 @@ constexpr std::size_t bytes_per_connection = 65'536;  // which also bounds the h
 // A body of unannounced length can be answered only at its end; beyond this we just hang up.
 constexpr std::size_t most_skipped_bytes = 4 * HttpServer::most_body_bytes;
 
+// A hub's push may hold a whole feed.
+constexpr std::size_t most_ignored_bytes = 100'000'000;
+
 struct Service {
   HttpServer::Handler handler;
   HttpServer::Trusts trusts;
@@ -141,7 +144,8 @@ MHD_Result on_request(void* shared, MHD_Connection* connection, const char* path
     const bool trusted = trusts && trusts(values_of(connection, MHD_HEADER_KIND));
     trusted ? strangers.forget(socket_of(connection)) : strangers.note(socket_of(connection));
     *context = new Upload{trusted};
-    return announces_too_much(connection) ? respond(connection, body_too_large()) : MHD_YES;
+    return trusts && announces_too_much(connection) ? respond(connection, body_too_large())
+                                                    : MHD_YES;
   }
   auto& upload = *static_cast<Upload*>(*context);
   if (const auto size = std::exchange(*piece_size, 0); size > 0) {
@@ -149,9 +153,10 @@ MHD_Result on_request(void* shared, MHD_Connection* connection, const char* path
     if (upload.trusted && upload.received <= HttpServer::most_body_bytes) {
       upload.body.append(piece, size);
     }
-    return upload.received <= most_skipped_bytes ? MHD_YES : MHD_NO;
+    return upload.received <= (trusts ? most_skipped_bytes : most_ignored_bytes) ? MHD_YES : MHD_NO;
   }
-  if (upload.received > HttpServer::most_body_bytes) return respond(connection, body_too_large());
+  if (trusts && upload.received > HttpServer::most_body_bytes)
+    return respond(connection, body_too_large());
 
   ServerRequest request{.method = std::string_view{method} == "HEAD" ? "GET" : method,
                         .path = path,

@@ -36,7 +36,8 @@ class HttpServer {
   static constexpr std::size_t most_body_bytes = 4'000'000;  // more is answered with 413
 
   // Port 0 picks a free one. Throws Failure naming the address if it cannot listen there.
-  // A handler that throws gives a 500. Without `trusts`, nobody is trusted.
+  // A handler that throws gives a 500. Without `trusts`, nobody is trusted, and a body of
+  // up to 100 MB is passed over.
   HttpServer(const Endpoint& endpoint, Handler handler, Trusts trusts = {});
 
   // Closes every connection and waits for running handlers, so wake those that block first.

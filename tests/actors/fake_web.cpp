@@ -1,5 +1,7 @@
 #include "tests/actors/fake_web.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <iterator>
 
@@ -14,7 +16,8 @@ Result<HttpResponse> deliver(const Answer& answer, const HttpRequest& request) {
   if (answer.error) return fail(*answer.error, "the connection failed");
   HttpResponse response{.status = answer.status, .headers = answer.headers};
   std::string_view rest = answer.body;
-  while (response.successful() && !rest.empty() && !response.cut_short) {
+  while ((response.successful() || request.keeps_any_body) && !rest.empty() &&
+         !response.cut_short) {
     const auto room = request.max_bytes - response.body.size();
     if (room == 0 && !request.cut_at_limit) return fail(ErrorCode::too_large, "too many bytes");
     const auto piece = rest.substr(0, std::min(piece_size, room));
@@ -76,11 +79,26 @@ Visits FakeWeb::visits_under(std::string_view prefix) const {
   return found;
 }
 
+void FakeWeb::resolve(HttpRequest request, Resolved done) {
+  const auto [known, is_new] = addresses.try_emplace(request.url.host());
+  if (is_new) known->second = {fmt::format("2001:db8::{:x}", addresses.size())};
+  std::vector<IpAddress> found;
+  for (const auto& address : known->second) found.push_back(IpAddress::parse(address).value());
+  done(found);
+}
+
 void FakeWeb::send(HttpRequest request, Done done) {
   if (!request.permitted()) return done(fail(ErrorCode::unavailable, "permission ended"));
+  if (link_is_dead || silent_addresses.contains(request.address.value().text())) {
+    return time_.at(time_.now() + request.connect_timeout,
+                    [done] { done(fail(ErrorCode::timeout, "no connection in time")); });
+  }
+  request.on_reach(Reach::sent);
   log_.push_back(
       {request.url.text(), request.url.host(), request.headers, request.bind, time_.now()});
   auto& visit = log_.back();
+  visit.address = request.address->text();
+  visit.form = request.form;
   proceed(std::make_shared<Exchange>(
       Exchange{std::move(request), std::move(done), visit, answer_for(visit)}));
 }
@@ -113,7 +131,7 @@ void FakeWeb::proceed(const std::shared_ptr<Exchange>& exchange) {
     visit.status = outcome->status;
     visit.bytes_read = outcome->body.size();
   }
-  done(std::move(outcome));
+  std::exchange(done, {})(std::move(outcome));
 }
 
 std::vector<std::string> urls_of(const Visits& visits) {

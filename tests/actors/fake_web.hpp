@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,8 @@ struct Visit {
   Time end = end_of_time;
   int status = 0;  // zero unless a response was completed
   std::size_t bytes_read = 0;
+  std::string address;
+  std::string form;
 
   std::string header(std::string_view name) const {
     return std::string{header_value(headers, name)};
@@ -61,7 +64,14 @@ class FakeWeb final : public Transport {
   std::size_t count(std::string_view url) const { return visits(url).size(); }
   const std::deque<Visit>& log() const { return log_; }
 
+  void resolve(HttpRequest request, Resolved done) override;
   void send(HttpRequest request, Done done) override;
+
+  // A host that has none here gets an address of its own.
+  std::map<std::string, std::vector<std::string>> addresses;
+  // What is sent to these is dropped, or all of it if the link is dead.
+  std::set<std::string> silent_addresses;
+  bool link_is_dead = false;
 
  private:
   struct Exchange;

@@ -56,7 +56,7 @@ class RandomHost {
   }
 
   void restart() {
-    pacer_ = Pacer{decode<HostRecord>(encode(pacer_.record())), gap_, now_};
+    pacer_ = Pacer{decode<HostRecord>(encode(pacer_.record())), {gap_}, now_};
     last_end_ = now_;
   }
 
@@ -90,7 +90,7 @@ class RandomHost {
   std::mt19937 random_;
   Duration gap_ = pick<Duration>({0s, 1s, 90s});
   Time now_{1'000'000h};
-  Pacer pacer_{{}, gap_, now_};
+  Pacer pacer_{{}, {gap_}, now_};
   std::map<std::string, Duration> delays_;
   Time last_end_ = now_;
   Time last_background_end_;

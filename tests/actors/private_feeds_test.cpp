@@ -42,6 +42,18 @@ TEST_F(PrivateFeed, TwoAccountsAreTwoFeedsAndNeitherAnswersAnother) {
   EXPECT_EQ(last_authorization(), "");
 }
 
+TEST_F(PrivateFeed, P9_NewCredentialsEarnOneTryAtOnce) {
+  const auto name = subscribe_as("old");
+  web.serve(feed_url, status(401));
+  poll(name);
+  for (const auto& [token, requests] : {std::pair{"old", 2}, {"new", 3}, {"new", 3}}) {
+    row("set", {{"url", name}, {"auth", bearer(token)}});
+    run_for(1min);
+    EXPECT_EQ(web.count(feed_url), requests) << token;
+  }
+  EXPECT_EQ(last_authorization(), "Bearer new");
+}
+
 TEST_F(PrivateFeed, CredentialsGoToItsOriginAloneAndItIsNamedToNoHub) {
   settings.websub_callback = "https://bot.test/websub/";
   web.serve(feed_url, redirect(302, "/inner"));

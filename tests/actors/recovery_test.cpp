@@ -103,7 +103,7 @@ std::vector<std::tuple<Kind, std::string>> failures() {
   std::vector<std::tuple<Kind, std::string>> all{{feed, "robots"}, {feed, "feed"},
                                                  {page, "page"},   {image_lookup, "page"},
                                                  {icon, "icon"},   {icon_search, "icon"}};
-  for (const auto kind : {host, registry, scheduler, robots, signer}) {
+  for (const auto kind : {host, registry, scheduler, robots, servers, signer}) {
     for (const auto* during : {"robots", "feed", "page", "icon"}) all.emplace_back(kind, during);
   }
   for (const auto kind : {command_router, command_executor, janitor})

@@ -87,7 +87,8 @@ bool Evidence::may_outlast_handover(const Visit& visit) const {
 // An answer that cannot be parsed or stored is asked for again, but not while that is still so.
 bool Evidence::was_refused(const Visit& visit, const Outage& outage) const {
   const auto end = visit.last().end;
-  if (end + setup.copy_lag < outage.at || end > outage.until || outage.kind == "network")
+  if (end + setup.copy_lag < outage.at || end > outage.until || outage.kind == "network" ||
+      outage.kind == "gateway")
     return false;
   if (outage.kind == "parser" && visit.last().status / 100 != 2) return false;
   // The host's node keeps its waits and robots.txt, and the subject's node parses and keeps the
@@ -223,6 +224,12 @@ Periods Evidence::disturbed(const Hosts& hosts) const {
         std::ranges::any_of(hosts, changed_hands)) {
       periods.push_back(period);
     }
+  }
+  // Nothing tells a node of a dead gateway but attempts that time out, and are made again (R19).
+  for (const auto& outage : log.outages) {
+    const Period period{outage.at, outage.until + 30};
+    if (outage.kind == "gateway" && nodes.had(outage.node, hosts, period))
+      periods.push_back(period);
   }
   return periods;
 }

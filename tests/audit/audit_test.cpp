@@ -301,6 +301,30 @@ TEST_F(Audit, R2TheGapRunsFromTheEndOfTheAnswer) {
   expect_limit("R2", 4.4, 4.5, [&](Seconds at) { page(at, 200); });
 }
 
+TEST_F(Audit, R18TooManyRequestsToOneAddressAtOnceOrInASecond) {
+  const auto ask = [&](Seconds at, const char* name, Seconds takes) {
+    auto& added = request(at, std::string{"https://"} + name + ".test/robots.txt", 404);
+    added.to = "192.0.2.9";
+    added.end = at + takes;
+  };
+  log.setup.address_connections = 2;
+  log.setup.address_rate = 3;
+  ask(100, "b", 5);
+  ask(101, "c", 5);
+  expect_limit("R18", 104.9, 105, [&](Seconds at) { ask(at, "d", 1); });
+  for (const auto* name : {"e", "f", "g"}) ask(200 + (name[0] - 'e') * 0.1, name, 0.05);
+  expect_limit("R18", 200.9, 201, [&](Seconds at) { ask(at, "h", 1); });
+}
+
+TEST_F(Audit, R10OnlyAFeedThatIsGoneIsFetchedForAnotherSubscribe) {
+  auto& last_poll = poll(1000, 404);
+  log.calls.push_back({1010, 1020, "subscribe", feed_url});
+  request(1011, feed_url, 410);
+  EXPECT_THAT(broken(), testing::Contains("P9"));
+  last_poll.status = 410;
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
 TEST_F(Audit, AnEntryThatIsLost) {
   log.end = End{hour};
   log.deliveries.pop_back();

@@ -116,9 +116,10 @@ class Polls {
     };
     // R10: a 410 ends the polls, and whoever asks for the feed again starts them anew.
     const auto* gone = std::exchange(gone_, nullptr);
-    if (called_since(gone, "refresh", visit) || called_since(gone, "unsubscribe", visit)) {
-      backoff_until_ = 0;
+    for (const auto* name : {"refresh", "subscribe", "unsubscribe"}) {
+      if (called_since(gone, name, visit)) backoff_until_ = 0;
     }
+    if (gone != nullptr && visit.purpose == Purpose::first_add) last_success_ = nullptr;
     // Failures count on through an unsubscription only while their wait lasts.
     if (called_since(previous_, "unsubscribe", visit) && !early(visit, backoff_until_))
       failures_ = 0;

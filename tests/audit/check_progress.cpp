@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "tests/audit/checks.hpp"
+#include "tests/audit/host_waits.hpp"
 
 // A subscribed feed is polled again within the longest wait that the promises give it, so an entry
 // that stays that long is seen.
@@ -57,6 +58,9 @@ class Progress {
     auto causes = evidence_.nodes.unready(hosts);
     append(causes, evidence_.disturbed(hosts));
     append(causes, evidence_.held_by_operator(hosts));
+    for (const auto& host : hosts) {
+      if (neighbours_.contains(host)) append(causes, neighbours_.at(host));
+    }
     append(causes, evidence_.put_off(hosts, {since - minute, overdue.to}, overdue.from));
     auto due = overdue.from;
     for (Seconds before = 0; before < due;) {
@@ -94,6 +98,7 @@ class Progress {
   }
 
   const Evidence& evidence_;
+  std::map<std::string, Periods> neighbours_ = waits_for_neighbours(evidence_);
   std::map<std::string, std::vector<Seconds>> troubles_;  // answers that may pause each host
 };
 

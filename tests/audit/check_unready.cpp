@@ -38,7 +38,9 @@ void check_node(const Evidence& evidence, const std::string& node,
     if (fault.touches(node)) faults.push_back(evidence.until_recovered(fault));
   }
   for (const auto& outage : evidence.log.outages) {
-    if (outage.node == node) faults.push_back({outage.at, outage.until});
+    // Only a request shows that a gateway is back, and the node may have none to make (R19).
+    const Seconds unconfirmed = outage.kind == "gateway" ? 2 * minute + 15 : 0;
+    if (outage.node == node) faults.push_back({outage.at, outage.until + unconfirmed});
   }
   Seconds without_cause = 0;  // since it last said something else
   for (const auto& each : statements) {

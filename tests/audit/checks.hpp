@@ -30,6 +30,7 @@ class Findings {
 void check_identity(const Evidence& evidence, Findings& findings);    // P1, P2, P17
 void check_signatures(const Evidence& evidence, Findings& findings);  // P16
 void check_spacing(const Evidence& evidence, Findings& findings);     // R1, R2, P11, P13
+void check_addresses(const Evidence& evidence, Findings& findings);   // R18
 void check_disallow(const Evidence& evidence, Findings& findings);    // P11, P12, P14
 void check_polls(const Evidence& evidence, Findings& findings);       // P3, P9, P10, P15
 void check_pages(const Evidence& evidence, Findings& findings);       // P4, P6, P7, P8

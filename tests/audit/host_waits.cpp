@@ -37,7 +37,8 @@ class HostWaits {
   void note_health(const Visit& visit, const Request& request) {
     const bool of_feed = is_feed(visit.purpose);
     if (request.status == 429) slowed_.push_back({request.end, request.end + slowed_for});
-    if (request.status == 429 || (of_feed && (request.status == 0 || request.status >= 500))) {
+    if (request.status == 429 ||
+        (of_feed && (request.status == 0 || request.status == 403 || request.status >= 500))) {
       const auto asked = retry_after(request).value_or(0);
       const auto doubled = minute * std::pow(2, pauses_++);
       waits_.push_back({request.end, request.end + std::min(std::max(asked, doubled), hour)});
@@ -67,6 +68,23 @@ class HostWaits {
 
 }  // namespace
 
+std::map<std::string, Periods> waits_for_neighbours(const Evidence& evidence) {
+  constexpr Seconds longest_slowed_spacing = 4;
+  std::map<std::string, Hosts> names;  // by address
+  for (const auto& hop : evidence.hops) names[hop.request->to].insert(evidence.host_of(hop.url));
+  names.erase("");
+  std::map<std::string, Periods> waits;
+  for (const auto& hop : evidence.hops) {
+    const auto& request = *hop.request;
+    if (request.to.empty() || names.at(request.to).size() == 1) continue;
+    const auto asked = retry_after(request).value_or(0);
+    const auto pause = request.status == 429 || asked > 0 ? std::clamp(asked, minute, hour) : 0;
+    for (const auto& host : names.at(request.to))
+      waits[host].push_back({request.at, request.end + std::max(pause, longest_slowed_spacing)});
+  }
+  return waits;
+}
+
 std::map<std::string, Periods> host_waits(const Evidence& evidence) {
   // The log's requests are in order of time, and so are their addresses.
   std::map<std::string, std::map<const Request*, const Visit*>> by_host;
@@ -80,6 +98,8 @@ std::map<std::string, Periods> host_waits(const Evidence& evidence) {
     for (const auto& [request, visit] : requests) of_host.note(*visit, *request);
     waits[host] = of_host.finish();
   }
+  for (auto& [host, shared] : waits_for_neighbours(evidence))
+    append(waits[host], std::move(shared));
   return waits;
 }
 

@@ -8,4 +8,7 @@ namespace audit {
 // spacing after that or after a takeover (R1, R2), or a pause (R4).
 std::map<std::string, Periods> host_waits(const Evidence& evidence);
 
+// The part of those that is due to other names at a host's address (R18).
+std::map<std::string, Periods> waits_for_neighbours(const Evidence& evidence);
+
 }  // namespace audit

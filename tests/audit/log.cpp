@@ -15,12 +15,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Setup, user_agent, addresses, ho
                                                 copy_lag, waking, recovery, handover_wait,
                                                 verify_every, noticing, give_up_after,
                                                 private_feeds, on_demand_addresses, most_excused,
-                                                websub_callback, shortest_interval)
+                                                websub_callback, shortest_interval,
+                                                address_connections, address_rate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entry, id, title, link, has_image)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Feed, site, icon, entries, hub, self)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, at, end, from, method, url, headers,
                                                 status, hung_up, response_headers, bytes, text,
-                                                is_image, form)
+                                                is_image, form, to)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Call, at, end, name, url, error, from_store,
                                                 min_interval, gap, warned, etag, known_ids)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Listing, at, feed_url, id, title)

@@ -58,6 +58,8 @@ struct Setup {
   std::set<std::string> private_feeds;     // by their own URLs, which also stand for their names
   std::string websub_callback;             // with no trailing slash; empty while WebSub is off
   Seconds shortest_interval = 5 * minute;  // the least that a subscription may ask for
+  std::size_t address_connections = 16;
+  std::size_t address_rate = 50;
 };
 
 struct Entry {
@@ -93,6 +95,7 @@ struct Request {
   bool is_image = false;
 
   std::string form;  // the body of a POST, still URL-encoded
+  std::string to;    // the server's address, if that is known
 };
 
 // A command of the consumer's: subscribe, import (one a URL), unsubscribe, refresh, preview, check,
@@ -182,7 +185,7 @@ struct Readiness {
 
 // Trouble on one node's own machine. Unlike a fault, it excuses no lateness.
 struct Outage {
-  std::string kind;  // "network", "disk" or "parser"
+  std::string kind;  // "network", "disk", "parser", or a "gateway" that silently drops all
   Seconds at = 0;
   Seconds until = 0;
   std::string node;

@@ -140,7 +140,7 @@ class Explainer {
         request.headers.contains("if-none-match") || request.headers.contains("if-modified-since");
     if (conditional && subscribed != Subscribed::no) return Purpose::poll;
     if (!is_from_static_address(request) && evidence_.called("subscribe", feed, at, at) &&
-        (subscribed != Subscribed::yes || is_only_imported(feed, at)))
+        (subscribed != Subscribed::yes || is_only_imported(feed, at) || gone_.contains(feed)))
       return Purpose::first_add;
     // A feed that redirects has no validators for its own URL, but its address may tell.
     if (subscribed == Subscribed::perhaps && adds_leave_elsewhere_ &&
@@ -148,7 +148,8 @@ class Explainer {
       return Purpose::poll;
     if (subscribed == Subscribed::yes) {
       if (is_for_preview(feed, request)) return Purpose::preview;
-      const bool adding = evidence_.called("subscribe", feed, at, at) && is_only_imported(feed, at);
+      const bool adding = evidence_.called("subscribe", feed, at, at) &&
+                          (is_only_imported(feed, at) || gone_.contains(feed));
       return adding ? Purpose::first_add : Purpose::poll;
     }
     if (evidence_.called("subscribe", feed, at, at)) return Purpose::first_add;
@@ -202,6 +203,8 @@ class Explainer {
 
   void learn(const Visit& visit) {
     const auto& answer = visit.last();
+    if (answer.status == 410) gone_.insert(visit.subject);
+    if (answer.feed && !evidence_.may_be_forgotten(visit)) gone_.erase(visit.subject);
     const bool moved = std::all_of(visit.hops.begin(), visit.hops.end() - 1, [](const auto* hop) {
       return hop->status == 301 || hop->status == 308 || redirect_target(*hop).empty();
     });
@@ -231,6 +234,7 @@ class Explainer {
   std::map<std::string, std::string> feeds_;  // where each may be fetched, and its name
   std::map<std::string, Seconds> fetched_;    // the last success of each feed that was surely kept
   bool adds_leave_elsewhere_ = false;
+  std::set<std::string> gone_;  // feeds that a subscribe may fetch again (R10)
   std::set<std::string> hubs_;
   std::set<std::string> pages_;
   std::set<std::string> icons_;

@@ -4,8 +4,8 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-ACTORS = ("runtime host robots signer images websub feed subscriptions jobs replication cluster "
-          "commands node").split()
+ACTORS = ("runtime servers host robots signer images websub feed subscriptions jobs replication "
+          "cluster commands node").split()
 ORDER = ["util", "model", "config", "formats", "sandbox", "net", "storage", "polling", "messages",
          *(f"actors/{folder}" for folder in ACTORS), "web", "cli"]
 

@@ -159,6 +159,7 @@ void Faults::strike(std::size_t node) {
       [&] { fail_actor(node); },
       [&] { outage("parser", &Outages::parser, node, length); },
       [&] { outage("network", &Outages::network, node, length); },
+      [&] { outage("gateway", &Outages::gateway, node, dice.between(20s, 1min)); },
       [&] { outage("disk", &Outages::disk, node, length); }};
   dice.one_of(faults)();
   // Trouble comes in pairs.
@@ -260,8 +261,9 @@ void Faults::take_backups() {
 }
 
 void Faults::outage(const char* kind, bool Outages::* part, std::size_t node, Duration length) {
-  // Some last long enough for many polls to fall due.
-  if (world_.dice.percent(30)) {
+  // Some last long enough for many polls to fall due. With so few hosts, a node could not tell a
+  // gateway that stays dead from their own failure.
+  if (world_.dice.percent(30) && part != &Outages::gateway) {
     const auto left = VirtualTime::start + world_.scenario.length - world_.now();
     length += world_.dice.between(0ms, std::min<Duration>(world_.scenario.length / 15, left));
   }

@@ -24,7 +24,7 @@ Hub::Hub(World& world, Cluster& cluster, Publishers& publishers)
 Answer Hub::answer(const audit::Request& request) {
   auto form = audit::read_form(request.form);
   const auto callback = form["hub.callback"];
-  if (!callback.starts_with(callback_url)) return {.status = 400};
+  if (!callback.starts_with(callback_url) || form["hub.verify"].empty()) return {.status = 400};
   // The call may come before the answer.
   world_.after(world_.dice.between(0ms, 2s), [=, this]() mutable {
     verify(form["hub.mode"], form["hub.topic"], callback.substr(callback.rfind('/') + 1));

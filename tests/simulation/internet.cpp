@@ -1,6 +1,9 @@
 #include "tests/simulation/internet.hpp"
 
+#include <fmt/core.h>
+
 #include "tests/audit/web.hpp"
+#include "util/text.hpp"
 
 namespace serene::simulation {
 namespace {
@@ -10,9 +13,22 @@ constexpr Duration permission_checks = 250ms;
 constexpr std::size_t piece_bytes = 16'384;
 constexpr auto no_network = "the resolver or the route is dead";
 
+// The names of the platform share one.
+IpAddress address_of(const std::string& host) {
+  const auto hash = host.ends_with(platform) ? 0 : stable_hash(host);
+  return IpAddress::parse(fmt::format("2001:db8::{:x}:{:x}", hash >> 48U, hash & 0xFFFFU)).value();
+}
+
 class NodeTransport final : public Transport {
  public:
   NodeTransport(Internet& internet, Process& process) : internet_{internet}, process_{process} {}
+
+  void resolve(HttpRequest request, Resolved done) override {
+    process_.after(0ms, [this, host = request.url.host(), done = std::move(done)] {
+      if (process_.outages().network) return done(fail(ErrorCode::unavailable, no_network));
+      done(std::vector{address_of(host)});
+    });
+  }
 
   void send(HttpRequest request, Done done) override {
     // The real transport works on another thread, so never within the actor's turn.
@@ -69,6 +85,10 @@ std::unique_ptr<Transport> Internet::transport_for(Process& process) {
 
 void Internet::send(Process& process, HttpRequest request, Transport::Done done) {
   if (!request.permitted()) return done(fail(ErrorCode::unavailable, "not permitted"));
+  if (process.outages().gateway) {
+    return process.after(request.connect_timeout,
+                         [done] { done(fail(ErrorCode::timeout, "no connection in time")); });
+  }
   const auto deadline = world_.now() + request.timeout;
   const auto takes = world_.dice.between(20ms, world_.dice.percent(15) ? 9s : 400ms);
   const auto exchange = std::make_shared<Exchange>(
@@ -81,6 +101,7 @@ void Internet::arrive(const Shared& exchange) {
   auto& seen = exchange->seen;
   seen = {
       .at = world_.stamp(), .from = exchange->request.bind, .url = exchange->request.url.text()};
+  seen.to = exchange->request.address.value().text();
   seen.form = exchange->request.form;
   if (!seen.form.empty()) seen.method = "POST";
   for (const auto& [name, value] : exchange->request.headers) {
@@ -88,6 +109,7 @@ void Internet::arrive(const Shared& exchange) {
   }
   open_.push_back(exchange);
   if (!exchange->process.alive()) return hang_up(exchange->process);
+  exchange->request.on_reach(Reach::sent);
   exchange->answer = publishers_.answer(seen);
   world_.after(exchange->answer.stalls ? 90s : exchange->takes,
                [this, exchange] { answer(exchange); });

@@ -24,6 +24,8 @@ shortest_interval = "{}s"
 min_interval = "{}s"
 usual_interval = "{}s"
 max_interval = "{}s"
+address_connections = {}
+address_rate = {}
 [events]
 retention = "{}s"
 disk_budget = "{}B"
@@ -63,8 +65,8 @@ std::filesystem::path Machine::configure(const World& world) const {
                       world.give_up_after / 1s, world.rebuild_after / 1s,
                       mistake == Mistake::host_gap ? setup.host_gap / 10 : setup.host_gap,
                       setup.shortest_interval, setup.min_interval, world.usual_interval / 1s,
-                      setup.max_interval, world.events.retention / 1s, world.events.disk_budget,
-                      callback_url);
+                      setup.max_interval, setup.address_connections, setup.address_rate,
+                      world.events.retention / 1s, world.events.disk_budget, callback_url);
   for (const auto& [suffix, gap] : setup.host_groups)
     text << fmt::format("[[host_group]]\nsuffix = \"{}\"\ngap = \"{}s\"\n", suffix, gap);
   for (std::size_t node = 0; node < node_count; ++node) {

@@ -18,6 +18,7 @@ constexpr std::array origins{
 constexpr std::size_t feed_count = 14;
 // Polls of these go on whatever the other sites do.
 constexpr std::size_t calm_sites = 6;
+constexpr std::size_t platform_names = 6;
 
 constexpr std::array robots_files{
     "",
@@ -84,6 +85,12 @@ Publishers::Publishers(World& world) : world_{world} {
   for (std::size_t number = 0; number < calm_sites; ++number) {
     add_feed(sites_.emplace_back(Site{fmt::format("https://calm{}.test", number), {404}}).origin);
   }
+  auto& operators = sites_.emplace_back(Site{fmt::format("https://www{}", platform), {404}});
+  world.now_and_then(2 * moods, [this, &operators] { change_mood(operators); });
+  for (std::size_t number = 0; number < platform_names; ++number) {
+    const Site blog{fmt::format("https://blog{}{}", number, platform), {404}, {}, 0, &operators};
+    add_feed(sites_.emplace_back(blog).origin);
+  }
   auto& hub = sites_.emplace_back(Site{audit::split_url(hub_url).origin, {404}});
   world.now_and_then(2 * moods, [this, &hub] { change_mood(hub); });
 }
@@ -138,7 +145,7 @@ void Publishers::add_feed(const std::string& origin) {
   world_.now_and_then(dice_.between(rhythm / 2, 2 * rhythm), [this, &feed] { post(feed); });
   world_.now_and_then(4 * rhythm,
                       [this, &feed] { edit(feed, dice_.below(feed.content.entries.size())); });
-  if (is_private || is_calm(audit::split_url(origin).host)) return;
+  if (is_private || is_calm(audit::split_url(origin).host) || origin.ends_with(platform)) return;
   world_.now_and_then(world_.scenario.length * 2 / 3, [this, &feed] { move(feed); });
 }
 
@@ -251,7 +258,8 @@ Answer Publishers::some_error() {
 Answer Publishers::answer(const audit::Request& request) {
   const auto url = audit::split_url(request.url);
   const auto& site = *std::ranges::find(sites_, url.origin, &Site::origin);
-  if (site.trouble && dice_.percent(site.trouble_percent)) return *site.trouble;
+  const auto& mood = site.mood_of == nullptr ? site : *site.mood_of;
+  if (mood.trouble && dice_.percent(mood.trouble_percent)) return *mood.trouble;
   if (url.target == "/robots.txt") return site.robots;
   if (request.url == hub_url) return at_hub(request);
   if (const auto feed = feed_at_.find(request.url); feed != feed_at_.end()) {

@@ -21,6 +21,8 @@ struct Answer {
 };
 
 constexpr auto hub_url = "https://hub.test/";
+// Its subdomains have one address and one mood.
+constexpr auto platform = ".platform.test";
 // What the private feeds ask for.
 constexpr auto bearer_token = "open-sesame-4711";
 
@@ -56,6 +58,7 @@ class Publishers {
     Answer robots;
     std::optional<Answer> trouble;  // given instead of the proper answer
     std::size_t trouble_percent = 0;
+    const Site* mood_of = nullptr;  // another, whose trouble it shares
   };
 
   struct Feed {

@@ -115,6 +115,9 @@ void describe_setup(World& world) {
   setup.give_up_after = in_seconds(world.give_up_after);
   setup.websub_callback = callback_url;
   setup.verify_every = 100;
+  // So that the few names of the platform meet them.
+  setup.address_connections = 3;
+  setup.address_rate = 3 + world.dice.below(10);
   world.log.address_lists.push_back({world.stamp(), ip_list(setup.addresses, world.now())});
 }
 

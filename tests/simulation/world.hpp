@@ -82,6 +82,7 @@ struct World {
 // What is wrong with a node's own machine just now.
 struct Outages {
   bool network = false;  // its resolver or its route is dead
+  bool gateway = false;  // it drops every packet, and nothing says so
   bool disk = false;     // its disk is full
   bool parser = false;   // its parsers have died, and no new one starts
   bool hidden = false;   // nothing reaches it but etcd, so nobody sees what it says

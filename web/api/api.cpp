@@ -58,6 +58,12 @@ HttpResponse download_icon(const Execute& execute, const Arguments& arguments) {
   return response_of(found.icon.media_type, std::move(found.bytes));
 }
 
+Execute coalescing(const Execute& execute) {
+  return [&execute](const Command& refresh) {
+    return execute(command_of(RefreshFeed{decode<RefreshFeed>(refresh.request).url, true}));
+  };
+}
+
 }  // namespace
 
 Api::Api(const Endpoint& endpoint, const std::string& token, Execute execute,
@@ -159,6 +165,8 @@ HttpResponse Api::perform(const Execute& execute, const CommandSpec& operation, 
   if (operation.is<DownloadIcon>()) return download_icon(execute, arguments);
   if (operation.is<ReadEvents>() || operation.is<ListEntries>())
     return give_page(execute, operation, arguments, request);
+  if (operation.is<RefreshFeed>())
+    return reply_response(operation, run(coalescing(execute), operation, arguments));
   return reply_response(operation, run(execute, operation, arguments));
 }
 

@@ -35,6 +35,9 @@ constexpr auto node_metrics = std::to_array<Metric>({
   {"not_modified_total", "not_modified", "Polls that were answered with 304."},
   {"entries_total", "entries", "New and updated entries logged."},
   {"errors_total", "errors", "Polls that failed."},
+  {"websub_leases_total", "hub_leases", "Leases that hubs have granted or renewed."},
+  {"websub_pushes_total", "hub_pushes", "Pushes for feeds that have a lease."},
+  {"websub_failures_total", "hub_failures", "Requests to hubs that failed or were not verified."},
   {"requests_in_flight", "in_flight", "Requests that wait for a response."},
   {"overdue_polls", "overdue", "Polls that are past their time. Counting stops near 10,000."},
   {"lag_seconds", "lag_seconds", "The longest that a due poll has waited for the node."},
@@ -141,6 +144,9 @@ std::string metrics_text(const Execute& execute) {
   node.update(json_of(local_stats(execute)));
   node["ready"] = node.at("ready").get<bool>() ? 1 : 0;
   node["budget"] = figures.disk_budget;
+  node["hub_leases"] = figures.hub_leases;
+  node["hub_pushes"] = figures.hub_pushes;
+  node["hub_failures"] = figures.hub_failures;
   node["cpu"] = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
   node["memory"] = resident_bytes();
   const auto node_label = "node=" + dump(node.at("name"));

@@ -144,6 +144,12 @@ std::string bot_page(const Settings& settings, const Language& language) {
   fill("name", escaped(bot.name));
   fill("user_agent", escaped(bot.user_agent()));
   fill("page_size", fmt::format("{} MB", static_cast<double>(promised::page_bytes) / 1e6));
+  // Each node has a share of at least one.
+  const auto whole = [&settings](std::size_t limit) {
+    return std::to_string(std::max(limit, settings.nodes.size()));
+  };
+  fill("address_connections", whole(settings.fetch.address_connections));
+  fill("address_rate", whole(settings.fetch.address_rate));
   fill("delay_example", std::to_string(promised::longest_poll_crawl_delay / 1s));
   const auto between_paths = fmt::format("</code>{}<code>", language.list_separator);
   fill("icon_paths",

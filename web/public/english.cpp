@@ -53,8 +53,12 @@ at most {page_size} of HTML and do not download the image.</dd>
 <dd>We keep a copy for {robots_lifetime}.</dd>
 </dl>
 
+<p>A host name gets one request at a time. However many names share an IP address, it gets at most
+{address_connections} requests at once and {address_rate} in a second.</p>
+
 <h2>When your site has trouble</h2>
 <ul>
+<li>If several names of one site or address are overloaded, we slow down for them all.</li>
 <li>After a failed poll we wait at least {first_backoff}. The wait doubles with each further
 failure, up to {longest_backoff}. After a 429 we also wait out your <code>Retry-After</code>.</li>
 <li>A page with a permanent error, such as 404, is left alone for {page_verdict}.</li>
@@ -77,7 +81,8 @@ Signatures, RFC 9421). Our public keys are at {directory}.</p>
 <pre>{addresses}</pre>
 )",
     .websub = R"(<dt>WebSub hubs</dt>
-<dd>If your feed names a hub, we ask that hub to tell us of changes. We then poll the feed soon
+<dd>If your feed names a hub, or its platform documents one, we ask that hub to tell us of changes.
+We then poll the feed soon
 after each notice, which may be sooner than the intervals above, and up to twice more if the change
 is not there yet. Notices that come close together share one poll, and we wait longer after each
 one that brings nothing new.</dd>

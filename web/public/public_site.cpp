@@ -86,10 +86,12 @@ HttpServer::Handler public_site(std::function<const Settings&()> settings,
                                 std::function<Result<HttpResponse>()> key_directory,
                                 Execute execute) {
   const auto callback = Url::parse(settings().websub_callback);
-  return [settings = std::move(settings), callback, key_directory = std::move(key_directory),
+  const auto pushes = callback ? std::make_shared<PushRelay>(execute) : nullptr;
+  return [settings = std::move(settings), callback, pushes,
+          key_directory = std::move(key_directory),
           execute = std::move(execute)](const ServerRequest& request) {
     if (const auto token = callback ? token_in(request, *callback) : ""; !token.empty())
-      return answer_hub(execute, token, request);
+      return answer_hub(execute, *pushes, token, request);
     if (request.method != "GET") {
       auto refusal = plain(405, "Only GET and HEAD are served here.");
       refusal.headers.push_back({"Allow", "GET, HEAD"});

@@ -54,8 +54,14 @@ al cabo de {icon_lifetime}.</dd>
 <dd>Guardamos una copia durante {robots_lifetime}.</dd>
 </dl>
 
+<p>Cada nombre de host recibe una sola solicitud a la vez. Por muchos nombres que compartan una
+dirección IP, esta recibe como máximo {address_connections} solicitudes a la vez y {address_rate}
+por segundo.</p>
+
 <h2>Si su sitio tiene problemas</h2>
 <ul>
+<li>Si varios nombres de un mismo sitio o dirección están sobrecargados, reducimos el ritmo para
+todos.</li>
 <li>Tras una consulta fallida esperamos al menos {first_backoff}. La espera se duplica con cada
 nuevo fallo, hasta {longest_backoff}. Tras un 429 respetamos además su
 <code>Retry-After</code>.</li>
@@ -80,7 +86,8 @@ direcciones, que también figuran en {ip_list}:</p>
 <pre>{addresses}</pre>
 )",
     .websub = R"(<dt>Hubs de WebSub</dt>
-<dd>Si su feed indica un hub, le pedimos a ese hub que nos avise de los cambios. Consultamos
+<dd>Si su feed indica un hub, o su plataforma documenta uno, le pedimos a ese hub que nos avise de
+los cambios. Consultamos
 entonces el feed poco después de cada aviso, aunque no hayan pasado los intervalos anteriores, y
 hasta dos veces más si el cambio aún no aparece. Los avisos muy seguidos comparten una sola
 consulta, y esperamos más tras cada uno que no trae novedades.</dd>

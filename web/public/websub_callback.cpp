@@ -21,25 +21,20 @@ HttpResponse verify(const Execute& execute, const std::string& token,
   if (const auto seconds = whole_number(query["hub.lease_seconds"])) {
     intent.lease = std::chrono::seconds{std::min<std::uint64_t>(*seconds, UINT32_MAX)};
   }
+  intent.reason = query["hub.reason"];
   const bool complete = intent.mode == "denied" || !query["hub.challenge"].empty();
   if (complete && run(execute, intent).rows.at(0)) return text(200, query["hub.challenge"]);
   return text(404, "We did not ask for that.\n");
 }
 
-// The body is never read: a push is only a reason to poll.
-HttpResponse take_push(const Execute& execute, const std::string& token) {
-  return run(execute, NotePush{token}).rows.at(0) ? text(202, "")
-                                                  : text(410, "There is no such subscription.\n");
-}
-
 }  // namespace
 
-HttpResponse answer_hub(const Execute& execute, const std::string& token,
+HttpResponse answer_hub(const Execute& execute, PushRelay& pushes, const std::string& token,
                         const ServerRequest& request) {
-  return attempt([&] {
-           return request.method == "POST" ? take_push(execute, token)
-                                           : verify(execute, token, request.query);
-         })
+  // The body is never read: a push is only a reason to poll.
+  if (request.method == "POST")
+    return pushes.pass_on(token) ? text(202, "") : text(410, "There is no such subscription.\n");
+  return attempt([&] { return verify(execute, token, request.query); })
       .value_or(text(503, "The subscription is out of reach; try again shortly.\n"));
 }
 

@@ -20,6 +20,7 @@ function state(feed) {
   return [
     feed.last_error && notice("bad", sentence(`the last poll failed: ${feed.last_error.message}`)),
     feed.waiting_for && notice("caution", sentence(`it is waiting for ${feed.waiting_for}`)),
+    feed.push_error && notice("caution", sentence(feed.push_error)),
     ...cautions(feed.warnings),
     facts("facts", [
       ["Title", feed.title],

@@ -32,6 +32,9 @@ function state(host, asked) {
     ...cautions(host.warnings),
     host.host !== asked && aside(`It counts as ${host.host}, to which all of this applies.`),
     paused_until && notice("caution", `Paused ${lasting(paused_until)}: ${host.pause_reason}.`),
+    host.waiting_for && notice("caution", `Requests wait for ${host.waiting_for}.`),
+    host.slowed_until &&
+      notice("caution", `Its 429s have set the spacing ${lasting(host.slowed_until)}.`),
   ];
   if (!isKnown(host)) {
     return [...notices, notice("plain", "Unknown host: the bot has no record of contacting it.",
@@ -47,6 +50,7 @@ function state(host, asked) {
     ["Gap", gap === null ? "as configured" : `${duration(gap)}, set by an operator`],
     ["Crawl-delay", crawl_delay === null ? "none" : duration(crawl_delay)],
     ["A round takes", host.round_seconds > 0 && `at least ${duration(host.round_seconds)}`],
+    ["Address", host.address],
     ["Node", host.node],
   ])];
 }

@@ -10,7 +10,8 @@
  *   last_modified: ?string, last_poll_at: ?string, next_poll_at: ?string, next_poll_reason: string,
  *   last_error: ?{code: string, message: string, http_status?: number}, interval_seconds: number,
  *   min_interval: ?string, max_interval: ?string, priority: string, warnings: string[],
- *   push: ?{hub: string, expires_at: string}, same_as: ?string, private: boolean}} Feed
+ *   push: ?{hub: string, expires_at: string}, push_error: ?string, same_as: ?string,
+ *   private: boolean}} Feed
  */
 /** @typedef {{at: string, status: ?number, outcome: string, entries: number}} Poll */
 /** @typedef {Feed & {host: string, recent_polls: Poll[], waiting_for: ?string}} ExplainedFeed */
@@ -33,7 +34,8 @@
  */
 /**
  * @typedef {Host & Warned & {feeds: ?number, robots: Robots[], recent: Sent[],
- *   round_seconds: number, days: DayCount[]}} ExplainedHost
+ *   round_seconds: number, days: DayCount[], address: ?string, waiting_for: ?string,
+ *   slowed_until: ?string}} ExplainedHost
  */
 
 /**

@@ -1,0 +1,40 @@
+#include "actors/servers/link_watch.hpp"
+
+#include "actors/servers/sites.hpp"
+
+namespace serene {
+namespace {
+
+// Four hosts that were reachable, or eight that have never been tried.
+constexpr unsigned enough_weight = 8;
+// A node that has handed its shards over makes no request that could end the outage.
+constexpr Duration longest_unconfirmed = 2min;
+
+}  // namespace
+
+bool LinkWatch::judge(const DoubtLink& failure, Time latest_contact, Time now) {
+  review(latest_contact, now);
+  if (failure.began <= latest_contact) return failure.began <= dead_until_;
+  latest_failure_ = now;
+  const auto site = site_of(failure.host);
+  if (failure.witness != Witness::none && weight_ < enough_weight &&
+      !addresses_.contains(failure.address) && !sites_.contains(site)) {
+    addresses_.insert(failure.address);
+    sites_.insert(site);
+    weight_ += failure.witness == Witness::was_reachable ? 2 : 1;
+  }
+  if (weight_ >= enough_weight) dead_until_ = end_of_time;
+  return failure.began <= dead_until_;
+}
+
+void LinkWatch::review(Time latest_contact, Time now) {
+  const bool had_contact = std::exchange(silent_since_, latest_contact) != latest_contact;
+  if (had_contact) {
+    addresses_.clear();
+    sites_.clear();
+    weight_ = 0;
+  }
+  if (is_dead() && (had_contact || now > latest_failure_ + longest_unconfirmed)) dead_until_ = now;
+}
+
+}  // namespace serene
