@@ -15,7 +15,8 @@ namespace {
 bool is_empty(const Item& item) {
   return item.id.empty() && item.url.empty() && item.title.text.empty() &&
          item.summary.text.empty() && item.content.text.empty() && item.image_url.empty() &&
-         item.enclosures.empty();
+         item.enclosures.empty() &&
+ item.tags.empty() && item.comments_url.empty() && item.external_url.empty() && !item.podcast;
 }
 
 // All that an entry is made from. `body` stands for the two texts.

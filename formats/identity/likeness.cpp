@@ -61,7 +61,8 @@ class Comparison {
         (date_.agrees ? mostly_new_links : pair_.listed && (pair_.in_bulk || pair_.dated_alike)))
       return Likeness::strong;
     if (agreements() < 2 || pair_.repeated) return Likeness::none;
-    if (pair_.in_bulk || (!has_new_guid() && title_.agrees && text_.agrees))
+    if (pair_.in_bulk || pair_.has_token ||
+        (title_.agrees && text_.agrees && (!has_new_guid() || pair_.dated_alike)))
       return Likeness::strong;
     return weak_if(int{pair_.timed && date_.agrees} + int{pair_.in_place} + int{!is_series()} > 1);
   }

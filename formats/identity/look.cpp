@@ -153,7 +153,7 @@ class Look {
   void add_run(std::string_view run, const Open& around) {
     auto& text = part(Aspect::text);
     if (run.empty()) return;
-    if (is_space(run.front()) && gap_ == 0) gap_ = ' ';
+    if (!around.preformatted && is_space(run.front()) && gap_ == 0) gap_ = ' ';
     const auto words = around.preformatted ? std::string{run} : on_one_line(run);
     if (words.empty()) return;
     if (gap_ != 0 && !text.ends_with('\n')) text += gap_;

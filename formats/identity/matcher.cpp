@@ -59,6 +59,12 @@ bool have_something_in_common(const Fingerprint& left, const Fingerprint& right)
          (left.body != 0 && left.body == right.body);
 }
 
+bool has_token(const SeenEntry& entry) {
+  return std::ranges::any_of(entry.churn, [](const Churn& churn) {
+    return (churn.aspect == Aspect::page || churn.aspect == Aspect::query) && churn.changes > 1;
+  });
+}
+
 class Matcher {
  public:
   Matcher(std::vector<Candidate>& candidates, const std::vector<SeenEntry>& entries,
@@ -204,7 +210,8 @@ class Matcher {
                                          .timed = each.candidate->timed,
                                          .listed = entry.listed,
                                          .corrected = entry.corrected && entry.source != 0,
-                                         .in_place = is_in_place(each, survivors),
+                                         .has_token = entry.listed && has_token(entry),
+.in_place = is_in_place(each, survivors),
                                          .repeated = each.entries > 1,
                                          .follows_clock = follows_clock(item, *each.print, poll_),
                                          .dated_alike = dated_alike,

@@ -2,6 +2,7 @@
 import argparse
 import resource
 
+from addresses import address
 from against import against
 from costs import changed, cluster, delivery, mature, parsing, unchanged
 from handshakes import cores, https
@@ -11,8 +12,8 @@ from scale import million, million_cluster, ten_million
 from standby import standby
 
 USUAL = [unchanged, mature, changed, delivery, parsing, cores, slow]
-FURTHER = [cluster, https, crowd, retention, copies, failover, standby, against, million,
-           million_cluster, ten_million]
+FURTHER = [cluster, https, crowd, address, retention, copies, failover, standby, against,
+           million, million_cluster, ten_million]
 MEASURES = {measure.__name__: measure for measure in USUAL + FURTHER}
 
 

@@ -234,6 +234,28 @@ class NoNetwork(MachineFault):
         self.system("ip address add 10.9.0.2/32 dev lo")
         self.assert_nobody_was_blamed()
 
+    def test_r19_a_gateway_that_drops_every_packet(self):
+        hosts = [f"10.9.0.{number}" for number in range(2, 7)]
+
+        def change_addresses(verb):
+            for host in hosts:
+                self.system(f"ip address {verb} {host}/32 dev lo")
+
+        # What is not for an address of this machine goes down a link with nobody at its end.
+        self.system("ip link add near arp off up type veth peer name far")
+        self.system("ip link set far up")
+        self.system("ip route add 10.9.0.0/24 dev near")
+        Path("/proc/sys/net/ipv4/conf/near/route_localnet").write_text("1")
+        change_addresses("add")
+        for host in hosts:
+            self.web.listen_also_on(host)
+        self.cluster.sections["fetch"]["allow_networks"].append("10.9.0.0/24")
+        self.get_busy(self.web.origins[-len(hosts):])
+        change_addresses("del")
+        self.assert_outage("its link seems dead")
+        change_addresses("add")
+        self.assert_nobody_was_blamed()
+
 
 class DamagedStore(MachineFault):
     def crash(self):

@@ -1,6 +1,8 @@
 """The bot as a WebSub subscriber, against a hub on loopback."""
 import dataclasses
+import re
 import time
+import urllib.request
 
 from support import publisher
 from support.hub import Hub
@@ -45,6 +47,11 @@ class WebSub(Scenario):
     def shown(self):
         return self.cluster.run("feed", self.feed.url)[0]
 
+    def counts(self):
+        with urllib.request.urlopen(f"http://{self.cluster.nodes[0].api}/metrics") as answer:
+            found = re.findall(r"serenebot_websub_(\w+)_total{.*} (\d+)", answer.read().decode())
+        return {name: int(count) for name, count in found}
+
     def polls(self):
         return self.web.requests(self.feed.url)
 
@@ -84,6 +91,7 @@ class Leases(WebSub):
         cluster.run("wait")
         with self.fault("crash", address=owner.egress):
             owner.kill()
+            self.assert_a_push_brings_an_entry(intent)
             cluster.wait_until_settled(cluster.others(owner))
         self.assertEqual(self.shown()["push"], shown["push"])
         self.assert_a_push_brings_an_entry(intent)
@@ -176,6 +184,14 @@ class Pushes(WebSub):
         self.assertNotIn((self.feed.url, "forged"), entry_names(self.cluster.run("events")))
         self.assert_promises_kept()
 
+    def test_a_push_of_any_size_is_taken_and_counted(self):
+        self.start()
+        intent = self.take_lease()
+        self.feed.post()
+        self.assertEqual(self.push(intent, body=b" " * 30_000_000), 202)
+        self.assert_promises_kept()
+        self.assertEqual(self.counts(), {"leases": 1, "pushes": 1, "failures": 0})
+
     def flood(self, intent, until):
         def push_more():
             self.assertEqual({self.push(intent) for _ in range(5)}, {202})
@@ -220,6 +236,14 @@ class Refusals(WebSub):
                          [self.feed.url])
         self.assertEqual({row["status"] for row in self.cluster.run("feeds")}, {"active"})
         self.assert_promises_kept()
+
+    def test_a_hubs_reason_is_shown(self):
+        self.start()
+        self.hub.refusal = "You may only subscribe to another topic"
+        self.subscribe(self.feed.url)
+        wait_for("the refusal", lambda: self.shown()["push_error"])
+        self.assertIn("HTTP 400: " + self.hub.refusal, self.shown()["push_error"])
+        self.assertEqual(self.counts()["failures"], 1)
 
     def test_websub_is_off_by_default(self):
         self.start(on=False)

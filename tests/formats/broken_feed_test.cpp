@@ -135,7 +135,7 @@ TEST(Refusal, ListsTheFeedsThatAPageAnnounces) {
   const auto feed = parse_feed(R"(<!doctype html><base href="/site/"><title>Home</title>
     <link rel="stylesheet" href="a.css"><link rel="alternate" hreflang="es" href="es">
     <LINK REL="Alternate" TYPE="application/rss+xml" HREF="rss?a=1&amp;b=2">
-    <link rel="alternate" type="application/json" href="api">
+    <link rel="alternate" type="application/json" href="/wp-json/wp/v2/pages/2">
     <link rel="alternate home" type="application/feed+json" href="//other.test/feed.json">)",
                                sample_url, "text/html");
   ASSERT_FALSE(feed);

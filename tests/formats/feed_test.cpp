@@ -56,7 +56,7 @@ TEST(Rss, TakesAGuidForTheLinkOnlyIfItIsOne) {
   EXPECT_EQ(rss_entry("<guid>https://site.test/1</guid>").url, "https://site.test/1");
   EXPECT_EQ(rss_entry("<guid isPermaLink='false'>https://site.test/1</guid>").url, "");
   EXPECT_EQ(rss_entry("<guid>1234</guid>").url, "");
-  EXPECT_EQ(rss_entry("<link>javascript:alert(1)</link>").url, "");
+  EXPECT_EQ(rss_entry("<title>a</title><link>javascript:alert(1)</link>").url, "");
 }
 
 TEST(Rss, TellsMarkupInATitleFromAngleBrackets) {

@@ -71,7 +71,7 @@ TEST(Sanitiser, CutsATextThatWouldCostTheSquareOfItsSize) {
     attributes += " a" + std::to_string(number);
     formats += "<font size=" + std::to_string(number) + ">";
   }
-  EXPECT_EQ(cleaned("kept<b" + attributes + ">lost"), "kept");
+  EXPECT_EQ(cleaned("kept<b" + attributes + ">lost</b>"), "kept");
   EXPECT_THAT(cleaned("kept<p>" + formats + repeated("<p>x", 20'000)), testing::StartsWith("kept"));
   const auto drawing = "<svg>" + repeated("<path/>", 3000) + "</svg>";
   EXPECT_EQ(cleaned(drawing + repeated("<p>x", 3000)), repeated("<p>x</p>", 3000));

@@ -115,6 +115,26 @@ TEST_F(TransportTest, R15_NeverFallsBackToARefusedAddress) {
   EXPECT_EQ(server.connections(), 0);
 }
 
+TEST_F(TransportTest, R18_ResolvingGivesTheAllowedAddressesAndARequestGoesToTheOneNamed) {
+  const auto server = answering(http_answer("hello"));
+  names.set("several.test", {"10.0.0.1", "127.0.0.9", "127.0.0.1"});
+  transport = make_curl_transport(settings);
+  auto request = request_for(server.url("several.test"));
+  std::promise<Result<std::vector<IpAddress>>> resolved;
+  transport->resolve(request, [&](auto found) { resolved.set_value(std::move(found)); });
+  const auto found = resolved.get_future().get().value();
+  ASSERT_EQ(found.size(), 2);
+  EXPECT_EQ(server.connections(), 0);
+
+  std::vector<Reach> reached;
+  request.on_reach = [&](Reach reach) { reached.push_back(reach); };
+  request.address = found.at(0);
+  EXPECT_THAT(outcome(request), testing::StartsWith("connect"));
+  request.address = found.at(1);
+  EXPECT_EQ(outcome(request), "200 hello");
+  EXPECT_THAT(reached, testing::ElementsAre(Reach::refused, Reach::sent));
+}
+
 TEST_F(TransportTest, ResolvesByHostsFileAndDnsAndHonoursTheTtl) {
   const auto server = answering(http_answer("hi"));
   EXPECT_EQ(outcome(server.url("localhost")), "200 hi");

@@ -23,7 +23,10 @@ class Intent:
 
 
 class Hub:
-    """Calls back at `node`, whatever host the callback names, as a load balancer would choose."""
+    """Calls back at `node`, whatever host the callback names, as a load balancer would choose.
+
+    It is as strict as WordPress's: it needs `hub.verify`, and drops a callback that refuses a push.
+    """
 
     def __init__(self, url, journal, node):
         self.url = url
@@ -32,6 +35,8 @@ class Hub:
         self.intents = []
         self.taken = 0
         self.verifies_before_answering = False
+        self.refusal = ""  # its answer to every request
+        self.dropped = set()  # callbacks
 
     def answer(self, _headers):
         return Response(405)
@@ -40,6 +45,11 @@ class Hub:
         if headers.get("content-type") != FORM:
             return Response(415)
         fields = dict(urllib.parse.parse_qsl(form))
+        for name in ["hub.callback", "hub.mode", "hub.topic", "hub.verify"]:
+            if not fields.get(name):
+                return Response(400, f"{name} is missing".encode())
+        if self.refusal:
+            return Response(400, self.refusal.encode())
         intent = Intent(*(fields.get("hub." + field.name) for field in dataclasses.fields(Intent)))
         if self.verifies_before_answering and not self.verify(intent):
             return Response(409)
@@ -71,12 +81,18 @@ class Hub:
         confirmed = status == 200 and kind.startswith("text/plain") and text == challenge
         if not confirmed and status != 404:
             raise AssertionError(f"the verification of {intent} gave {status}, {kind}: {text}")
+        if confirmed:
+            self.dropped.discard(intent.callback)
         return confirmed
 
     def push(self, callback, feed, body=b"<rss/>"):
         """Gives the status, and tells the auditor."""
+        if callback in self.dropped:
+            raise AssertionError("the hub has dropped this subscriber")
         began = time.time()
         status, _, _ = self.call_back("POST", callback, body)
+        if status // 100 != 2:
+            self.dropped.add(callback)
         self.journal.add({"type": "call", "at": began, "end": time.time(), "name": "push",
                           "url": feed.url, "error": "" if status == 202 else str(status)})
         return status
