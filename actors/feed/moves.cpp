@@ -77,6 +77,7 @@ void note_moves(const Poll& poll, FeedRecord& feed) {
   const auto announced = announced_in(poll);
   const auto& redirects = poll.outcome.redirects;
   const bool began_at_name = std::exchange(feed.asks_subscribed_url, false) || poll.first_add;
+  if (began_at_name && !feed.moved_to.empty() && announced == feed.moved_to) return;
   if (began_at_name && redirects.url != feed.moved_to) feed.moved_to.clear();
   if (feed.move && feed.move->under_way) {
     if (announced && *announced != redirects.url && *announced != feed.move->url &&

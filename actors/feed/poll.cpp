@@ -115,6 +115,7 @@ void note_failure(const Poll& poll, const Planning& planning, FeedRecord& feed) 
   feed.moving_to.clear();
   if (outcome.failed_with(ErrorCode::robots_disallowed)) {
     feed.status = FeedStatus::disallowed;
+    feed.asks_subscribed_url = false;
     schedule_after_success(feed, planning);
     feed.reason = Reason::disallowed;
     return;

@@ -293,10 +293,11 @@ class Host : public TypedActor<Host, HostActor> {
     const bool unreached = !reached && failed_to_connect(outcome, turn);
     if (reached) pacer().note_reached();
     if (!unreached && (outcome || outcome.error().code != ErrorCode::timeout)) co_return false;
-    const auto witness = unreached ? pacer().note_unreached(now()) : Witness::none;
+    // Whoever waits gets an answer at once, and may have mistyped the host.
+    const bool is_tried_again = unreached && waiting.urgency != Urgency::someone_waits;
+    const auto witness = is_tried_again ? pacer().note_unreached(now()) : Witness::none;
     const auto ours = co_await ask(DoubtLink{pacer().record().address, subject(), began, witness});
-    co_return ours == true || (unreached && waiting.urgency != Urgency::someone_waits &&
-                               pacer().has_just_become_unreachable(now()));
+    co_return ours == true || (is_tried_again && pacer().has_just_become_unreachable(now()));
   }
 
   void conclude(const Waiting& waiting, Result<HttpResponse> outcome, Duration took) {

@@ -21,7 +21,6 @@ constexpr Duration hold_recheck = 1min;
 constexpr Duration relapse_within = 1min;
 constexpr Duration slowed_for = 6h;
 constexpr Duration unreached_before_blame = 1min;
-constexpr Duration longest_run_of_tries = 5min;
 
 bool fetches_page_or_icon(const Fetch& fetch) {
   return fetch.resource() == Resource::page || fetch.resource() == Resource::icon;
@@ -127,9 +126,8 @@ void Pacer::note_address(std::string address, Time now) {
 }
 
 Witness Pacer::note_unreached(Time now) {
-  const bool is_first = record_.unreached_since == Time{};
-  if (is_first || now > record_.last_end + longest_run_of_tries) record_.unreached_since = now;
-  if (!is_first) return Witness::none;
+  if (record_.unreached_since != Time{}) return Witness::none;
+  record_.unreached_since = now;
   return record_.requests > 0 ? Witness::was_reachable : Witness::untried;
 }
 

@@ -29,8 +29,9 @@ Share share_of(const Settings& settings, const std::string& node) {
 }
 
 Time Allowance::next_start(Share share, unsigned slowing) const {
-  if (open_ >= std::min(std::max(share.connections >> 2 * slowing, 1U), share.rate))
-    return end_of_time;
+  // With fewer still, one customer that stalls would hold up all the others.
+  const auto connections = slowing == 0 ? share.connections : (share.connections + 1) / 2;
+  if (open_ >= std::min(connections, share.rate)) return end_of_time;
   const auto counted = open_ + counted_until_.size();
   if (counted < share.rate) return paced_until_;
   return std::max(paced_until_, *std::next(counted_until_.begin(),

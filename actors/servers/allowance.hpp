@@ -17,7 +17,7 @@ Share share_of(const Settings& settings, const std::string& node);
 // When one address may be sent its next request (R18).
 class Allowance {
  public:
-  // The end of time if a request must end first. Each level of `slowing` allows a quarter.
+  // The end of time if a request must end first. Each level of `slowing` quarters the rate.
   Time next_start(Share share, unsigned slowing) const;
 
   void note_start(Share share, unsigned slowing, Time now);

@@ -23,6 +23,7 @@ class LinkWatch {
   std::set<std::string> addresses_;
   std::set<std::string> sites_;
   unsigned weight_ = 0;
+  Time latest_witness_;
   Time silent_since_;
 
   Time latest_failure_;

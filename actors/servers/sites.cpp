@@ -6,6 +6,12 @@
 #include "util/ip_address.hpp"
 
 namespace serene {
+namespace {
+
+// The names of a site may be unrelated customers, as under cloudfront.net.
+constexpr Duration longest_pause = 10min;
+
+}  // namespace
 
 // The list's private part is left out, since it names the very platforms that are meant.
 std::string site_of(const std::string& host) {
@@ -45,7 +51,7 @@ bool Sites::note(const std::string& host, Load load, Duration asked_wait, Time n
   site.shortest_wait =
       std::min(site.shortest_wait, asked_wait > 0ms ? asked_wait : promised::first_host_pause);
   if (site.strain.level(now) == 0) return false;
-  const auto until = now + std::min(site.shortest_wait, promised::longest_host_pause) + 1ms;
+  const auto until = now + std::min(site.shortest_wait, longest_pause) + 1ms;
   site = {.paused_until = std::max(site.paused_until, until)};
   return true;
 }

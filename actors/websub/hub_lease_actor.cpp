@@ -101,7 +101,7 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
       return true;
     }
     if (mode != "denied") return false;
-    lease.expires_at = {};
+    lease.expires_at = std::min(lease.expires_at, now());
     if (!lease.accepted) ++lease.attempts;  // it has come before the answer
     note_failure(lease, "denied it" + explanation_in(reason), now() + promised::longest_backoff);
     return true;
@@ -152,16 +152,18 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
     const auto outcome = co_await fetch_with_redirects(*this, fetch);
     const auto current = load();
     if (!current || encode(*current) != encode(lease)) co_return {};
-    if (outcome.deferral && !outcome.redirected()) co_return defer(lease, *outcome.deferral);
+    if (outcome.deferral) co_return defer(lease, *outcome.deferral, outcome.redirected());
     note_attempt(lease, outcome.response);
     co_return {};
   }
 
   // A request that was never sent is no attempt, or a long wait would use up the tries to end.
-  JobResult defer(const HubLease& before, const Deferral& deferral) const {
-    if (deferral.whole_host) return {deferral.until};
+  JobResult defer(const HubLease& before, const Deferral& deferral, bool redirected) const {
+    if (deferral.whole_host && !redirected) return {deferral.until};
     auto lease = before;
     lease.next_at = time_to_come_back(deferral, now());
+    // The hub that redirected has been asked, and will be again.
+    if (redirected) lease.next_at = std::max(lease.next_at, now() + wait_after(++lease.attempts));
     save(before, lease);
     return {};
   }
@@ -199,7 +201,7 @@ class HubLeaseJob : public TypedActor<HubLeaseJob, HubLeaseActor> {
     const auto failed = std::ranges::find(hubs, lease.hub);
     if (failed != hubs.end() && !lease.ending && lease.expires_at <= now()) {
       lease.hub = hubs[(failed - hubs.begin() + 1) % hubs.size()];
-      if (lease.attempts < hubs.size()) lease.next_at = now();
+      if (lease.attempts < hubs.size() && lease.expires_at == Time{}) lease.next_at = now();
     }
     save(before, lease);
   }

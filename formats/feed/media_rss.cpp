@@ -52,6 +52,7 @@ class Media {
  private:
   struct Picture {
     const XmlElement* group = nullptr;
+    std::uint64_t path = 0;  // a hash of its URL without the query
     Widest sizes;
   };
 
@@ -82,14 +83,14 @@ class Media {
 
   // The sizes of one picture share a group, or differ only in their width and their query.
   void add_picture(const Enclosure& file, const XmlElement& element, const XmlElement* group) {
-    const auto path_of = [](std::string_view url) { return url.substr(0, url.find('?')); };
+    const auto path = stable_hash(std::string_view{file.url}.substr(0, file.url.find('?')));
     const auto width = whole_number(element.attribute("width")).value_or(0);
     const auto same = std::ranges::find_if(pictures_, [&](const Picture& known) {
       return (group != nullptr && known.group == group) ||
-             (known.sizes.width != width && path_of(known.sizes.file.url) == path_of(file.url));
+             (known.sizes.width != width && known.path == path);
     });
     if (same != pictures_.end()) return same->sizes.offer(file, element);
-    if (pictures_.size() < most_pictures) pictures_.push_back({group, {file, width}});
+    if (pictures_.size() < most_pictures) pictures_.push_back({group, path, {file, width}});
   }
 
   Item& item_;

@@ -15,7 +15,7 @@ bool is_known_element(std::string_view name) {
           is_one_of(name, {"picture", "dialog", "search"}));
 }
 
-// `rest` follows a `<`. "a<b and c>d" has no attribute with a value, and so is no tag.
+// `rest` follows a `<`. "a<b and c=2>d" does not start with an attribute's value, so is no tag.
 bool starts_tag(std::string_view rest) {
   if (take(rest, "/")) return !rest.empty() && is_letter(rest.front());
   const auto start = lower_case(rest.substr(0, 8));
@@ -28,7 +28,11 @@ bool starts_tag(std::string_view rest) {
   const bool has_attributes = !take_while(rest, is_space).empty();
   if (rest.starts_with('>') || rest.starts_with("/>")) return true;
   const auto attributes = rest.substr(0, rest.find_first_of("<>"));
-  return has_attributes && (is_void_element(name) || contains(attributes, "="));
+  if (!has_attributes) return false;
+  if (contains(attributes, "=\"") || contains(attributes, "='")) return true;
+  const auto first = attributes.substr(0, attributes.find(' '));
+  return rest.substr(attributes.size()).starts_with('>') &&
+         (is_void_element(name) || contains(first, "="));
 }
 
 }  // namespace

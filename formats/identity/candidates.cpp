@@ -15,8 +15,8 @@ namespace {
 bool is_empty(const Item& item) {
   return item.id.empty() && item.url.empty() && item.title.text.empty() &&
          item.summary.text.empty() && item.content.text.empty() && item.image_url.empty() &&
-         item.enclosures.empty() &&
- item.tags.empty() && item.comments_url.empty() && item.external_url.empty() && !item.podcast;
+         item.enclosures.empty() && item.tags.empty() && item.comments_url.empty() &&
+         item.external_url.empty() && !item.podcast;
 }
 
 // All that an entry is made from. `body` stands for the two texts.
@@ -33,6 +33,13 @@ std::uint32_t hash_of_source(const Item& item, std::uint64_t body) {
   return short_hash_of(fields.take());
 }
 
+bool has_dated_link(const Item& item) {
+  const auto date = item.published ? item.published : item.updated;
+  if (!date) return false;
+  const std::chrono::year_month_day day{std::chrono::floor<std::chrono::days>(*date)};
+  return contains(item.url, std::to_string(int{day.year()}));
+}
+
 Candidate candidate_for(const Item& item, std::size_t index) {
   const auto body = hash_of_body(item);
   const Fingerprint print{hash_of_link(item.id),
@@ -41,7 +48,11 @@ Candidate candidate_for(const Item& item, std::size_t index) {
                           static_cast<std::uint32_t>(body),
                           seconds_of(item.published.value_or(item.updated.value_or(Time{}))),
                           static_cast<std::uint32_t>(hash_of_page(item.url))};
-  return {index, print, hash_of_source(item, body), print.date != 0 && item.has_time_of_day,
+  return {index,
+          print,
+          hash_of_source(item, body),
+          print.date != 0 && item.has_time_of_day,
+          has_dated_link(item),
           item.misread_by_first_release};
 }
 

@@ -11,8 +11,9 @@ namespace serene {
 struct Candidate {
   std::size_t item = 0;
   Fingerprint fingerprint;
-  std::uint32_t source = 0;  // as in SeenEntry
-  bool timed = false;        // its date has a time of day
+  std::uint32_t source = 0;     // as in SeenEntry
+  bool timed = false;           // its date has a time of day
+  bool has_dated_link = false;  // the year of that date is in its link
   bool misread_by_first_release = false;
   const SeenEntry* match = nullptr;
   bool corrected = false;  // as in SeenEntry

@@ -30,7 +30,7 @@ constexpr std::array<AspectRule, aspect_count> rules{{{"words", 20},
                                                       {"date", 2}}};
 
 constexpr std::uint32_t returns_announced = 2;
-// Each of two caches may answer several polls in a row.
+// Each of two caches may answer several polls in a row, and a session's token may last as long.
 constexpr std::uint32_t polls_to_settle_alternation = 6;
 constexpr std::size_t versions_remembered = 3;
 
@@ -112,7 +112,8 @@ SettledEdits take_settled_edits(Seen& seen, std::span<const std::string> deliste
     const auto is_due = [&](const Churn& churn) {
       if (!is_held(churn, entry)) return false;
       if (!entry.listed) return churn.aspect <= Aspect::text && leaving.contains(entry.key);
-      return poll - churn.poll >= (churn.alternates ? polls_to_settle_alternation : 1);
+      const bool may_go_on = churn.alternates || churn.aspect == Aspect::query;
+      return poll - churn.poll >= (may_go_on ? polls_to_settle_alternation : 1);
     };
     if (std::ranges::any_of(entry.churn, is_due)) {
       settled.keys.push_back(entry.key);

@@ -111,15 +111,16 @@ void add_unlisted(EntryMatches& result, const Seen& before, const std::vector<bo
 
 // Several unknown items that are older than most known ones are an archive. One is a backdated
 // post.
-void mark_archive(EntryMatches& result, const Seen& before) {
+void mark_archive(EntryMatches& result, const Seen& before, Time now) {
   std::vector<std::uint32_t> dates;
   for (const auto& entry : before.entries) {
     if (entry.listed && entry.fingerprint.date != 0) dates.push_back(entry.fingerprint.date);
   }
   if (dates.empty()) return;
   std::ranges::sort(dates);
-  const auto horizon = std::min<Duration>(1s * dates[(dates.size() - 1) / 2],
-                                          1s * dates.back() - youngest_in_archive);
+  const auto horizon =
+      std::min<Duration>(1s * dates[(dates.size() - 1) / 2],
+                         1s * std::min(dates.back(), seconds_of(now)) - youngest_in_archive);
   std::vector<ItemMatch*> old;
   for (std::size_t index = 0; index < result.by_item.size(); ++index) {
     const auto date = result.seen.entries[index].fingerprint.date;
@@ -149,7 +150,10 @@ class Habits {
     if (now.date == then.date || (redated_ > 1 && 2 * redated_ > matched_) ||
         follows_clock(now, then, poll_))
       return Redating::none;
-    const bool forward = then.date != 0 && now.date > then.date;
+    // One that moves on by a year had last year's number.
+    const auto advance = 1s * now.date - 1s * then.date;
+    const bool forward =
+        then.date != 0 && advance > 0s && (advance < 360 * one_day || !item.published);
     return forward && (now.date > newest_ || !item.published) ? Redating::bumped
                                                               : Redating::corrected;
   }
@@ -223,7 +227,7 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, const Pol
     entry.source = candidate.source;
     entry.fingerprint = print;
   }
-  mark_archive(result, before);
+  mark_archive(result, before, poll.now);
   add_unlisted(result, before, matched);
   forget_excess(result.seen, candidates.size(), poll.now);
   return result;

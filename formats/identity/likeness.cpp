@@ -49,7 +49,8 @@ class Comparison {
   // One more field is enough, but a new GUID at the very same link may be the next of a series.
   bool holds_at_same_address() const {
     if (!title_.differs && (!text_.differs || date_.agrees)) return true;
-    return agreements() > (has_new_guid() && !link_.differs ? 1 : 0);
+    if (!has_new_guid() || link_.differs) return agreements() > 0;
+    return text_.agrees && date_.agrees && pair_.timed;
   }
 
   Likeness at_new_address() const {
@@ -68,21 +69,29 @@ class Comparison {
   }
 
   Likeness with_new_date() const {
-    if (title_.differs || pair_.repeated) return Likeness::none;
-    if (link_.differs) {
-      // A site that changes its software often changes its time zone too.
-      const bool is_shifted = std::chrono::abs(advance_) < shortest_recurrence;
-      if (pair_.in_bulk && title_.agrees && (path_.agrees || (text_.agrees && is_shifted)))
-        return Likeness::strong;
-      return weak_if(pair_.in_place && advance_ <= longest_correction && !text_.differs &&
-                     (text_.agrees || (title_.agrees && is_series())));
-    }
-    if (pair_.item.body != pair_.entry.body) return Likeness::none;
-    if (has_new_guid() && !(text_.agrees && (pair_.regenerates || pair_.in_bulk)))
-      return Likeness::none;
-    const bool recurs = pair_.alone && pair_.entry.date != 0 && advance_ >= shortest_recurrence &&
-                        (pair_.short_feed || !pair_.listed);
-    return strong_if(!recurs);
+    if (title_.differs) return Likeness::none;
+    return link_.differs ? with_new_date_and_link() : strong_if(is_redated());
+  }
+
+  Likeness with_new_date_and_link() const {
+    // A site that changes its software often changes its time zone too.
+    const bool is_shifted = std::chrono::abs(advance_) < shortest_recurrence;
+    if (pair_.in_bulk && !pair_.repeated && title_.agrees &&
+        (path_.agrees || (text_.agrees && is_shifted)))
+      return Likeness::strong;
+    const bool is_next_of_series = is_series() && advance_ > 0s && !pair_.has_dated_link;
+    return weak_if(pair_.in_place && advance_ <= longest_correction && !text_.differs &&
+                   !is_next_of_series && (text_.agrees || (title_.agrees && is_series())));
+  }
+
+  // And not posted again.
+  bool is_redated() const {
+    if (pair_.item.body != pair_.entry.body) return false;
+    if (has_new_guid() && !(text_.agrees && (pair_.regenerates || pair_.in_bulk))) return false;
+    if (pair_.entry.date == 0 || advance_ < shortest_recurrence) return true;
+    if (pair_.repeated) return false;
+    if (pair_.short_feed) return !pair_.alone && pair_.dated_alike && !has_new_guid();
+    return pair_.listed || !pair_.alone;
   }
 
   const Pair& pair_;

@@ -10,12 +10,13 @@ namespace serene {
 struct Pair {
   const Fingerprint& item;
   const Fingerprint& entry;
-  bool timed = false;      // the item's date has a time of day
-  bool listed = false;     // the previous document listed the entry
-  bool corrected = false;  // as in SeenEntry
-  bool has_token = false;  // the entry's address has changed at each of the last polls
-  bool in_place = false;   // the item stands where the entry stood, which has not just scrolled off
-  bool repeated = false;   // other entries are as much like the item
+  bool timed = false;           // the item's date has a time of day
+  bool has_dated_link = false;  // the year of that date is in its link
+  bool listed = false;          // the previous document listed the entry
+  bool corrected = false;       // as in SeenEntry
+  bool has_token = false;       // the entry's address has changed at each of the last polls
+  bool in_place = false;  // the item stands where the entry stood, which has not just scrolled off
+  bool repeated = false;  // other entries are as much like the item
   bool follows_clock = false;  // its date has moved on by the time since the previous poll
   bool dated_alike = false;    // every item has about the same date
   bool short_feed = false;

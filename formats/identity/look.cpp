@@ -166,7 +166,8 @@ class Look {
   void note_surroundings(const Open& around) {
     if (std::exchange(style_, around.style) != around.style)
       styles_ += encode(combined({part(Aspect::text).size(), around.style}));
-    if (std::exchange(link_, around.link) != around.link && !link_.empty() &&
+    const auto before = std::exchange(link_, around.link);
+    if (before.data() != link_.data() && before != link_ && !link_.empty() &&
         !link_.starts_with('#'))
       add_link(Aspect::targets, link_);
   }

@@ -208,10 +208,11 @@ class Matcher {
       const auto likeness = likeness_of({.item = item,
                                          .entry = *each.print,
                                          .timed = each.candidate->timed,
+                                         .has_dated_link = each.candidate->has_dated_link,
                                          .listed = entry.listed,
                                          .corrected = entry.corrected && entry.source != 0,
                                          .has_token = entry.listed && has_token(entry),
-.in_place = is_in_place(each, survivors),
+                                         .in_place = is_in_place(each, survivors),
                                          .repeated = each.entries > 1,
                                          .follows_clock = follows_clock(item, *each.print, poll_),
                                          .dated_alike = dated_alike,
@@ -315,7 +316,9 @@ std::vector<bool> match_candidates(std::vector<Candidate>& candidates, const Par
 
 bool follows_clock(const Fingerprint& now, const Fingerprint& then, const PollTime& poll) {
   const auto advance = 1s * now.date - 1s * then.date;
-  return poll.previous && advance > 0s && then.date != 0 &&
+  // A daily notice that is polled daily moves on by as much, but is not dated now.
+  const bool is_now = std::chrono::abs(1s * now.date - poll.now.time_since_epoch()) < 15min;
+  return poll.previous && advance > 0s && then.date != 0 && (is_now || advance < 20h) &&
          std::chrono::abs(advance - (poll.now - *poll.previous)) < 2min;
 }
 

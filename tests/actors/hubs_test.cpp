@@ -64,6 +64,17 @@ TEST_F(Hubs, R17_HubsThatNeverVerifyOrThatDenyAreAskedInTurnAndEverMoreSeldom) {
               testing::AllOf(testing::Gt(4), testing::Lt(12)));
 }
 
+TEST_F(Hubs, R17_HubsThatGrantAndThenDenyCannotKeepUsAsking) {
+  web.serve(feed_url, naming({first, second}));
+  for (const auto& hub : {first, second}) web.serve(hub, status(202));
+  subscribe();
+  run_for(10s);
+  for (const auto* mode : {"subscribe", "denied"})
+    ASSERT_TRUE(accepted({token_at(first), mode, feed_url}));
+  run_for(23h);
+  EXPECT_EQ(web.count(first) + web.count(second), 1);
+}
+
 TEST_F(Hubs, R17_AHubMayDecodeTheTopicOrAddASlash) {
   const auto url = site + "/%7Ejo/feed";
   web.serve(url, naming({first}));

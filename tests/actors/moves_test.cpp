@@ -30,6 +30,20 @@ TEST_F(Moves, R11_AnAnnouncedMoveIsFollowedAsA301Is) {
   EXPECT_THAT(rows("entries", {{"url", feed_url}}), SizeIs(2));
 }
 
+TEST_F(Moves, R11_AnOutageOfTheNewAddressDoesNotUndoAMoveThatIsStillAnnounced) {
+  web.serve(feed_url, announcing(new_home));
+  web.serve(new_home, rss());
+  subscribe();
+  for (int polls = 0; polls < 3; ++polls) poll();
+  web.serve(new_home, status(500));
+  poll();
+  run_for(1h);
+  web.serve(new_home, rss(item("2")));
+  run_for(13h);
+  EXPECT_EQ(feed()["fetch_url"], new_home);
+  EXPECT_THAT(announced(), ElementsAre("1", "2"));
+}
+
 TEST_F(Moves, R11_AnAnnouncementThatIsWithdrawnMovesNothing) {
   web.serve_in_turn(feed_url, {rss(), announcing(new_home), rss()});
   web.serve(new_home, rss());

@@ -92,7 +92,7 @@ TEST_F(Servers, R18_ASiteIsTheDomainThatWasRegistered) {
 TEST_F(Servers, R18_OnceAFewNamesOfASiteSayWaitTheOthersDoToo) {
   const auto blogs = feeds_at("blog{}.platform.test", 12, wait_an_hour.taking(5ms), shared);
   import(blogs);
-  run_for(59min);
+  run_for(9min);
   EXPECT_EQ(polled(blogs), 3);
   EXPECT_EQ(row("stats")["errors"], 3);
   const auto waiting =
@@ -211,6 +211,16 @@ TEST_F(Servers, R19_AMinuteWithoutALinkCostsEvenALoneFeedNothing) {
   web.link_is_dead = false;
   run_for(35s);
   EXPECT_THAT(row("stats"), has(R"("errors": 0, "polls": 2)"));
+}
+
+TEST_F(Servers, R19_HostsThatHaveNeverAnsweredAreBlamedInTheEndHoweverSeldomTheyAreTried) {
+  web.link_is_dead = true;
+  row("pace", {{"host", "site0.test"}, {"gap", "10m"}});
+  const auto urls = feeds_at("site{}.test", 10, rss());
+  import(urls);
+  run_for(45min);
+  for (const auto& url : urls) EXPECT_EQ(feed(url)["status"], "backoff") << url;
+  EXPECT_EQ(row("stats")["nodes"][0]["ready"], true);
 }
 
 TEST_F(Servers, R19_OneDeadServerIsNoOutageHoweverManyNamesItHas) {

@@ -67,7 +67,8 @@ TEST_F(Edits, WhatAPersonCouldSeeOrFollowIsOne) {
              {"", "<category>kilns</category>"},
              {file("/get?file=wrong.mp3"), file("/get?file=right.mp3")},
              {on("2027-03-03"), on("2026-03-03")},
-             {on("2024-03-03"), on("2025-03-03")}}) {
+             {on("2024-03-03"), on("2025-03-03")},
+             {on("2025-01-03"), on("2026-01-03")}}) {
     EXPECT_EQ(events_for({before, after, after}), "AU.") << after;
   }
 }

@@ -22,8 +22,8 @@ std::vector<std::string> urls_of(const auto& things) {
 TEST(Habits, ADescriptionWithNoKnownElementKeepsEveryWord) {
   for (const std::string text :
        {"When x<y we swap them", "For 0<p<1 it holds. If q>2 not", "See <changelog>",
-        "If a<b and c>d", "Write <?php echo 1; ?> first", "Mail <jo@kiln.example>",
-        "A List<String> grows"}) {
+        "If a<b and c>d", "If a<b then n=2", "Write <?php echo 1; ?> first",
+        "Mail <jo@kiln.example>", "A List<String> grows"}) {
     EXPECT_EQ(rss_entry("<description><![CDATA[" + text + "]]></description>").summary, text);
   }
   EXPECT_EQ(rss_entry("<description>See &lt;changelog&gt;\nNext</description>").content_html,

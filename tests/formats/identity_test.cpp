@@ -114,6 +114,34 @@ TEST_F(Identity, ANoticeAtADatedAddressIsNewEachTimeEvenBesideAnOldPost) {
   EXPECT_EQ(news, "AAAA");
 }
 
+TEST_F(Identity, SoAreTwoNoticesAndOneThatIsPolledAsOftenAsItRecurs) {
+  between_polls = 7 * one_day;
+  for (const int day : {3, 10, 17})
+    EXPECT_EQ(poll({post("", "bins", day, "Out"), post("", "glass", day + 1, "Out too")}), "AA");
+}
+
+TEST_F(Identity, SoIsTheNextOfASeriesOrOfADaysBulletins) {
+  for (const int day : {31, 32, 33}) {
+    const auto url = fmt::format("https://a.test/puzzle/{}", day);
+    EXPECT_EQ(poll({timed(url, "Puzzle", day, "Play"), numbered_post(1)})[0], 'A');
+  }
+  for (const std::string title : {"Line 4 closed", "Line 9 delayed"}) {
+    auto bulletin = post(title, "", 40, "See the site");
+    bulletin.title = {title};
+    EXPECT_EQ(poll({bulletin}), "A");
+  }
+}
+
+TEST_F(Identity, ANoticeThatHasRecurredMayStillBeRedatedByAnHour) {
+  auto notice = post("", "bins", 3, "Out");
+  std::string news;
+  for (const Duration later : {0h, 48h, 1h, 1h}) {
+    *notice.published += later;
+    news += poll({notice});
+  }
+  EXPECT_EQ(news, "AA..");
+}
+
 TEST_F(Identity, AnItemThatIsDatedAtEachRequestIsNoNews) {
   between_polls = 3 * one_day;
   for (const bool has_guid : {false, true}) {
@@ -163,7 +191,8 @@ TEST_F(Identity, ACorrectedAddressIsAnUpdate) {
       {timed(site + "ahs/", "Ash", 25, linking("/ahs/")),
        timed(site + "ash/", "Ash", 25, linking("/ash/"))},
       {timed(site + "ahs/", "Ash", 25, ""), timed(site + "ash/", "Ash", 25, "")},
-      {timed(site + "03/03/ash", "Ash", 25, "x"), timed(site + "03/04/ash", "Ash", 26, "x")},
+      {timed(site + "2012/03/03/ash", "Ash", 25, "x"),
+       timed(site + "2012/03/04/ash", "Ash", 26, "x")},
       {timed(site + "ahs/", "Ahs", 25, "x"), timed(site + "ash/", "Ash", 25, "x")}};
   for (auto [before, after] : corrections) {
     for (const bool has_time : {true, false}) {

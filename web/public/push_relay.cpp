@@ -10,47 +10,50 @@ namespace {
 
 // WordPress's hub waits five seconds.
 constexpr Duration longest_answer = 2s;
-constexpr std::size_t most_waiting = 50'000;
-constexpr unsigned tries = 60;
+constexpr std::size_t most_in_lane = 500;
+constexpr int tries = 60;
 constexpr Duration between_tries = 1s;
+
+void log_drop(const std::string& why) {
+  spdlog::warn("push_dropped error={}", in_quotes(why));
+}
 
 }  // namespace
 
-PushRelay::PushRelay(Execute execute)
-    : execute_{std::move(execute)}, thread_{std::bind_front(&PushRelay::run, this)} {}
-
 bool PushRelay::pass_on(const std::string& token) {
-  const auto known = std::make_shared<std::promise<bool>>();
-  auto answer = known->get_future();
-  {
-    const std::scoped_lock lock{mutex_};
-    if (waiting_.size() >= most_waiting) return true;
-    waiting_.push_back({token, known, tries});
+  std::unique_lock lock{mutex_};
+  auto& lane = lanes_[token.substr(0, 2)];  // a token starts with its shard
+  if (lane.waiting.size() >= most_in_lane) {
+    log_drop("too many are waiting for their shard");
+    return true;
   }
-  changed_.notify_one();
+  const auto answer = lane.waiting[token].answer;
+  if (!std::exchange(lane.running, true))
+    lane.thread = std::jthread{[this, &lane](const std::stop_token& stop) { run(stop, lane); }};
+  lock.unlock();
   return answer.wait_for(longest_answer) != std::future_status::ready || answer.get();
 }
 
-void PushRelay::run(const std::stop_token& stop) {
+void PushRelay::run(const std::stop_token& stop, Lane& lane) {
   std::unique_lock lock{mutex_};
-  while (changed_.wait(lock, stop, [this] { return !waiting_.empty(); }) &&
-         !stop.stop_requested()) {
-    auto push = std::move(waiting_.front());
-    waiting_.pop_front();
+  while (!lane.waiting.empty()) {
+    auto push = lane.waiting.extract(lane.waiting.begin());
     lock.unlock();
-    const auto known =
-        attempt([&] { return bool{serene::run(execute_, NotePush{push.token}).rows.at(0)}; });
-    if (push.known) std::exchange(push.known, {})->set_value(known.value_or(true));
+    push.mapped().known.set_value(deliver(stop, push.key()));
     lock.lock();
-    if (known) continue;
-    if (--push.tries_left == 0) {
-      spdlog::warn("push_dropped error={}", in_quotes(known.error().message));
-      continue;
-    }
-    waiting_.push_back(std::move(push));
-    changed_.wait_for(lock, stop, between_tries,
-                      [this] { return waiting_.back().known != nullptr; });
   }
+  lane.running = false;
+}
+
+bool PushRelay::deliver(const std::stop_token& stop, const std::string& token) {
+  Result<bool> known = fail(ErrorCode::unavailable, "the node is stopping");
+  for (int tried = 0; tried < tries && !stop.stop_requested(); ++tried) {
+    known = attempt([&] { return bool{serene::run(execute_, NotePush{token}).rows.at(0)}; });
+    if (known) return *known;
+    std::this_thread::sleep_for(between_tries);
+  }
+  log_drop(known.error().message);
+  return true;
 }
 
 }  // namespace serene
