@@ -254,7 +254,11 @@ class Host : public TypedActor<Host, HostActor> {
 
   // Answers the request, unless it gives false because the next address is worth trying.
   Task<bool> try_address(const Waiting& waiting, IpAddress address, bool is_last) {
-    pacer().note_address(address.text(), now());
+    // `host` can then say what the request waits for.
+    if (pacer().record().address != address.text()) {
+      pacer().note_address(address.text(), now());
+      save();
+    }
     const auto admission = co_await ask(AwaitServer{address.text(), subject(), waiting.urgency});
     if (!admission || admission->deferral) {
       wait_for_server(waiting, admission);
@@ -274,6 +278,9 @@ class Host : public TypedActor<Host, HostActor> {
       outcome = fail(ErrorCode::unavailable,
                      "this node's own link may be at fault: " + outcome.error().message);
     }
+    if (waiting.fetch.for_robots && turn.reached_at.load() == Time{} &&
+        failed_to_connect(outcome, turn))
+      outcome.error().retry_at = now();
     conclude(waiting, std::move(outcome), now() - began);
     co_return true;
   }
@@ -282,7 +289,7 @@ class Host : public TypedActor<Host, HostActor> {
   void wait_for_server(const Waiting& waiting, const Result<ServerAdmission>& admission) {
     server_deferral_ = std::make_unique<Deferral>(
         admission ? *admission->deferral : Deferral{now() + retry_soon, admission.error()});
-    if (pacer().record().requests == 0) save();  // so that `host` knows its address
+
     waiting.answer.set(Fetched{*server_deferral_});
   }
 
@@ -297,7 +304,7 @@ class Host : public TypedActor<Host, HostActor> {
     const bool is_tried_again = unreached && waiting.urgency != Urgency::someone_waits;
     const auto witness = is_tried_again ? pacer().note_unreached(now()) : Witness::none;
     const auto ours = co_await ask(DoubtLink{pacer().record().address, subject(), began, witness});
-    co_return ours == true || (is_tried_again && pacer().has_just_become_unreachable(now()));
+    co_return ours == true || (is_tried_again && pacer().has_just_become_unreachable(began));
   }
 
   void conclude(const Waiting& waiting, Result<HttpResponse> outcome, Duration took) {

@@ -12,6 +12,14 @@ namespace {
 // Up to this wait, holding a host's whole queue is cheaper than putting off each of its jobs.
 constexpr Duration longest_shared_wait = 1min;
 
+// A refused address, an unresolved name and a silent server may pass at any time. The host marks
+// the last by a time to try again.
+bool says_nothing_of_rules(const Result<HttpResponse>& response) {
+  if (response) return false;
+  const auto& error = response.error();
+  return error.code == ErrorCode::blocked_address || error.code == ErrorCode::dns || error.retry_at;
+}
+
 // Every request to a host is made on the node that owns the host, and asks here. So the cluster
 // fetches each robots.txt once, however many ask and from wherever.
 class Robots : public TypedActor<Robots, RobotsActor> {
@@ -94,10 +102,8 @@ class Robots : public TypedActor<Robots, RobotsActor> {
 
   Result<RobotsRecord> conclude(const Url& url, const Outcome& outcome,
                                 const Result<RobotsRules>& rules) const {
-    // A refused address or an unresolved name says nothing of the rules, and may pass at any time.
-    if (!outcome.redirected() &&
-        (outcome.failed_with(ErrorCode::blocked_address) || outcome.failed_with(ErrorCode::dns)))
-      return fail(outcome.response.error());
+    if (!outcome.redirected() && says_nothing_of_rules(outcome.response))
+      return fail(outcome.response.error().code, outcome.response.error().message);
     auto record =
         after_fetch(load(url), outcome.response, rules, now(), node().environment.clock.wall());
     return save(url, record).map([&](bool) { return std::move(record); });

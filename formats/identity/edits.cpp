@@ -20,7 +20,7 @@ struct AspectRule {
 };
 
 // By Aspect. The likelier a change is to be a person's work, the longer it is believed.
-constexpr std::array<AspectRule, aspect_count> rules{{{"words", 20},
+constexpr std::array<AspectRule, aspect_count> rules{{{"text", 20},
                                                       {"text", 4},
                                                       {"links or pictures", 2},
                                                       {"enclosures or other files", 2},

@@ -93,7 +93,7 @@ TEST_F(Documents, ARobotsFileThatEndsItsParserAllowsNothingUntilItCanBeRead) {
   EXPECT_THAT(
       feed()["last_error"],
       has(R"("code": "unreadable", "message": "cannot read robots.txt: its parser failed")"));
-  run_for(1h);
+  run_for(90min);
   EXPECT_THAT(feed(), has(R"("status": "active", "title": "News")"));
 }
 

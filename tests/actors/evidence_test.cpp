@@ -52,7 +52,7 @@ TEST_F(Evidence, AnEntryEventSaysWhyItCame) {
   poll();
   poll();
   EXPECT_THAT(column(events("entry"), "/cause"),
-              ElementsAre("no entry of the feed was known", "a change of its text or enclosures",
+              ElementsAre("no entry of the feed was known", "a change of its text",
                           "no known entry has its GUID, link, title or text",
                           "it shares with known entries only its title"));
 }

@@ -201,6 +201,7 @@ TEST_F(Freshness, R2_APaceHoldsAtOnceAndAfterARestartButCrawlDelayWins) {
 }
 
 TEST_F(Freshness, SubscribingToAFeedThatWasOnlyImportedIsAFirstAdd) {
+  settings.fetch.min_interval = 2h;  // so that no feed is retried meanwhile
   settings.fetch.host_gap = 10s;
   web.serve_under(feed_url, rss());
   web.serve(site + "/", html("<link rel=alternate type=application/rss+xml href=/feed0>"));

@@ -161,6 +161,7 @@ TEST_F(Hosts, R4_A429PausesTheHostForAMinuteDoublingUpToAnHour) {
 }
 
 TEST_F(Hosts, R4_RetryAfterSetsThePauseUpToAnHour) {
+  settings.fetch.min_interval = 2h;  // so that no feed is retried meanwhile
   web.serve(feed_url + "0", status(429).with("Retry-After", "20"));
   web.serve(feed_url + "1", status(429).with("Retry-After", "86400"));
   import(numbered(feed_url, 3));
@@ -169,6 +170,7 @@ TEST_F(Hosts, R4_RetryAfterSetsThePauseUpToAnHour) {
 }
 
 TEST_F(Hosts, R4_ASuccessEndsTheDoubling) {
+  settings.fetch.min_interval = 2h;  // so that no feed is retried meanwhile
   for (const auto* number : {"0", "1", "3"}) web.serve(feed_url + number, status(429));
   import(numbered(feed_url, 5));
   run_for(30min);
@@ -215,6 +217,7 @@ TEST_F(Hosts, R4_AFirstAddToAPausedHostFailsAtOnceAndSaysWhenToComeBack) {
 }
 
 TEST_F(Hosts, R4_FeedsThatWaitedOutAPauseHaveNotFailedAndReturnOneByOne) {
+  settings.fetch.min_interval = 2h;  // so that no feed is retried meanwhile
   web.serve(feed_url + "0", status(429).with("Retry-After", "1800"));
   import(numbered(feed_url, 50));
   run_for(45min);

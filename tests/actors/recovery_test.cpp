@@ -34,6 +34,7 @@ TEST_F(Restart, P9_KeepsTheBackoff) {
 }
 
 TEST_F(Restart, R4_KeepsAHostsPause) {
+  settings.fetch.min_interval = 2h;  // so that no feed is retried meanwhile
   web.serve(feed_url + "0", status(429).with("Retry-After", "1800"));
   import(numbered(feed_url, 2));
   run_for(1min);

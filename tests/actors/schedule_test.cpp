@@ -162,7 +162,7 @@ TEST_F(Schedule, R10_RetryAfterCountsFor30DaysAtMost) {
 TEST_F(Schedule, R10_RetryAfterIsIgnoredIfUnreadableOrOnAnotherStatus) {
   web.serve_in_turn(feed_url, {status(429).with("Retry-After", "soon"),
                                status(500).with("Retry-After", "86400")});
-  EXPECT_THAT(waits(2), Each(jittered(1h)));
+  EXPECT_THAT(waits(2), ElementsAre(jittered(15min), jittered(30min)));
 }
 
 TEST_F(Schedule, R10_A410StopsTheFeedUntilARefresh) {

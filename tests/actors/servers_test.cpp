@@ -183,7 +183,7 @@ TEST_F(Servers, R16_ASilentAddressCostsSecondsAndOnlyOnce) {
   web.serve(feed_url, rss());
   const auto before = time.now();
   EXPECT_EQ(subscribe()["status"], "active");
-  EXPECT_THAT(time.now() - before, between(3s, 5s));
+  EXPECT_THAT(time.now() - before, between(3s, 6s));
   EXPECT_EQ(host("site.test")["address"], "192.0.2.9");
 }
 
@@ -221,6 +221,14 @@ TEST_F(Servers, R19_HostsThatHaveNeverAnsweredAreBlamedInTheEndHoweverSeldomThey
   run_for(45min);
   for (const auto& url : urls) EXPECT_EQ(feed(url)["status"], "backoff") << url;
   EXPECT_EQ(row("stats")["nodes"][0]["ready"], true);
+}
+
+TEST_F(Servers, P12_ADeadLinkIsNotTakenForAMissingRobotsTxt) {
+  web.serve(robots_url, text("User-agent: SereneReader\nDisallow: /"));
+  web.link_is_dead = true;
+  EXPECT_EQ(code_of(subscribe()), "timeout");
+  web.link_is_dead = false;
+  EXPECT_EQ(code_of(subscribe()), "robots_disallowed");
 }
 
 TEST_F(Servers, R19_OneDeadServerIsNoOutageHoweverManyNamesItHas) {

@@ -134,7 +134,7 @@ void Faults::strike(std::size_t node) {
   };
   // Data is destroyed only while all of it is somewhere else too.
   const bool may_restore = settled() && has_backups_;
-  const std::array<Action, 20> faults{
+  const std::array<Action, 21> faults{
       [&] { crash(node, length, DiskFate::kept); },
       [&] { crash(node, length, DiskFate::kept); },
       [&] { crash(node, length, settled() ? DiskFate::wiped : DiskFate::kept); },

@@ -152,7 +152,7 @@ void Publishers::add_feed(const std::string& origin) {
 std::string Publishers::add_icon(const std::string& url) {
   const Answer image{.status = 200,
                      .headers = {{"etag", "\"icon\""}},
-                     .body = "GIF89a, and some pixels",
+                     .body = "GIF89a....some square pixels",
                      .is_image = true};
   const std::array<Script, 6> scripts{{{image},
                                        {image, some_error(), image},

@@ -29,6 +29,13 @@ Subscriber::Subscriber(World& world, Cluster& cluster, Faults& faults, Publisher
     });
   }
   world.now_and_then(world.scenario.between_calls, [this] { use_some_feed(); });
+  // So that the platform's names all fall due together.
+  world.now_and_then(10 * world.scenario.between_calls, [this] {
+    for (const auto& feed : std::set{subscribed_}) {
+      if (audit::split_url(feed).host.ends_with(platform) && !busy_.contains(feed))
+        call("refresh", feed);
+    }
+  });
   // A user who looks just after a poll sees what has had the least time to be copied.
   publishers.on_news_served = [this](const std::string& feed) {
     if (world_.ending() || world_.dice.percent(40)) return;
