@@ -882,7 +882,7 @@ components:
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
         failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
         min_interval, max_interval, priority, self_url, hubs, push, warnings, description, language,
-        image_url, same_as, private]
+        image_url, same_as, private, push_error]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -943,6 +943,9 @@ components:
           type: [string, 'null']
           description: The name of another subscribed feed that this one leads to.
         private: {type: boolean}
+        push_error:
+          type: [string, 'null']
+          description: Why the latest request to its hub gave no lease.
     Warnings:
       type: array
       items: {type: string}
@@ -1014,9 +1017,16 @@ components:
           type: [string, 'null']
         language:
           type: [string, 'null']
+    Chapter:
+      type: object
+      required: [start_seconds, title]
+      properties:
+        start_seconds: {type: number}
+        title:
+          type: [string, 'null']
     Podcast:
       type: object
-      required: [duration_seconds, episode, season, explicit, chapters_url, transcripts]
+      required: [duration_seconds, episode, season, explicit, chapters_url, transcripts, chapters]
       properties:
         duration_seconds:
           type: [integer, 'null']
@@ -1031,13 +1041,17 @@ components:
         transcripts:
           type: array
           items: {$ref: '#/components/schemas/Transcript'}
+        chapters:
+          type: array
+          items: {$ref: '#/components/schemas/Chapter'}
     Entry:
       type: object
       required: [key, revision, id, url, title, author, published, updated, summary, content_html,
         image_url, enclosures, tags, authors, language, comments_url, external_url, podcast]
       properties:
         key: {type: string, description: 'Names the entry within its feed, for good.'}
-        revision: {type: string, description: A hash of its content.}
+        revision: {type: string, description: A hash of what a person could see or follow in
+            it.}
         id:
           type: [string, 'null']
           description: The publisher's own.
@@ -1120,7 +1134,7 @@ components:
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
         failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
         min_interval, max_interval, priority, self_url, hubs, push, warnings, description, language,
-        image_url, same_as, private, host, recent_polls, waiting_for]
+        image_url, same_as, private, push_error, host, recent_polls, waiting_for]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -1181,6 +1195,9 @@ components:
           type: [string, 'null']
           description: The name of another subscribed feed that this one leads to.
         private: {type: boolean}
+        push_error:
+          type: [string, 'null']
+          description: Why the latest request to its hub gave no lease.
         host: {type: string}
         recent_polls:
           type: array
@@ -1356,7 +1373,8 @@ components:
     ExplainedHost:
       type: object
       required: [host, node, crawl_delay, spacing, queued, in_flight, requests, paused_until,
-        pause_reason, gap, feeds, robots, recent, round_seconds, days]
+        pause_reason, gap, feeds, robots, recent, round_seconds, days, address, waiting_for,
+        slowed_until]
       properties:
         host: {type: string}
         node: {type: string}
@@ -1390,6 +1408,16 @@ components:
         days:
           type: array
           items: {$ref: '#/components/schemas/Day'}
+        address:
+          type: [string, 'null']
+          description: Of its server, as last used.
+        waiting_for:
+          type: [string, 'null']
+          description: What would hold up a request beyond its spacing and any pause.
+        slowed_until:
+          type: [string, 'null']
+          format: date-time
+          description: While its spacing is one that its 429s have taught.
         warnings: {$ref: '#/components/schemas/Warnings'}
     Host:
       type: object
