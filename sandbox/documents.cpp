@@ -23,6 +23,13 @@ Backfill backfill_of(const ParseJob& job, bool has_known_ids, std::optional<Time
           false};
 }
 
+// A template may leave only a date or an author, which is nothing to read or follow.
+bool is_blank(const Item& item) {
+  return item.id.empty() && item.url.empty() && item.title.text.empty() &&
+         item.summary.text.empty() && item.content.text.empty() && item.image_url.empty() &&
+         item.enclosures.empty();
+}
+
 // A publisher may put its bulk in any field.
 std::size_t size_in_part(const Entry& entry) {
   auto bytes = approximate_size(entry) + entry.author.size() + entry.image_url.size();
@@ -58,6 +65,7 @@ Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
     summary_.newest = std::max({summary_.newest, item.published, item.updated});
   if (!job.with_entries) return Nothing{};
 
+  std::erase_if(feed->items, is_blank);
   const auto before = job.seen.empty() ? Seen{} : decode<Seen>(job.seen);
   matches_ = match_entries(before, *feed, job.poll);
   backfill_ = backfill_of(job, !before.known_ids.empty(), matches_->oldest_known);

@@ -149,7 +149,8 @@ class Host : public TypedActor<Host, HostActor> {
     if (server_deferral_ && now() < server_deferral_->until &&
         waiting.urgency != Urgency::someone_waits)
       return *server_deferral_;
-    if (start > now() + longest_foreseen_wait) {
+    // The verdict of robots.txt may be a failure, which must not be lost.
+    if (start > now() + longest_foreseen_wait && waiting.robots != Robots::asked) {
       return Deferral{start, {ErrorCode::rate_limited, "the host asks for a long delay", start}};
     }
     const bool withdrawn = waiting.fetch.withdrawn && *waiting.fetch.withdrawn;

@@ -114,12 +114,13 @@ Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url) {
   const auto author = author_of(root);
   const bool authors_is_object = root["authors"].is_object();
   for (const auto& object : objects_in(root["items"])) {
-    auto item = read_item(object, feed_url);
-    if (item.author.empty()) {
-      item.author = inheritable_author(author);
-      item.misread_by_first_release |= authors_is_object;
-    }
-    if (auto added = add_item(feed, std::move(item)); !added) return fail(added.error());
+    if (auto added = add_item(feed, read_item(object, feed_url)); !added)
+      return fail(added.error());
+  }
+  for (auto& item : feed.items) {
+    if (!item.author.empty()) continue;
+    item.author = inheritable_author(author);
+    item.misread_by_first_release |= authors_is_object;
   }
   feed.details = {description_in({root["description"].text()}),
                   language_tag(root["language"].text()), first_link(root, {"icon"}, feed_url)};

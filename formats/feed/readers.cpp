@@ -25,9 +25,18 @@ std::string unescaped(std::string_view link) {
   return result.append(link);
 }
 
+bool is_empty(const Item& item) {
+  const std::initializer_list<std::string_view> texts{
+      item.id,           item.url,       item.title.text,   item.author,      item.summary.text,
+      item.content.text, item.image_url, item.comments_url, item.external_url};
+  return std::ranges::all_of(texts, &std::string_view::empty) && !item.published && !item.updated &&
+         item.enclosures.empty() && item.tags.empty() && item.authors.empty() && !item.podcast;
+}
+
 }  // namespace
 
 Result<void> add_item(ParsedFeed& feed, Item item) {
+  if (is_empty(item)) return {};
   if (feed.items.size() == item_limit) {
     return fail(ErrorCode::too_large, fmt::format("it has more than {} items", item_limit));
   }

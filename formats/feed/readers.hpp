@@ -22,7 +22,7 @@ Result<ParsedFeed> read_atom(const XmlElement& root, const BaseUrl& feed_url, Pa
 
 Result<ParsedFeed> read_json_feed(std::string text, const BaseUrl& feed_url);
 
-// Fails once the feed has too many items.
+// Ignores one with nothing in it. Fails once the feed has too many items.
 Result<void> add_item(ParsedFeed& feed, Item item);
 
 // A feed's author stands in for each item's, so its length is bounded.

@@ -12,13 +12,6 @@
 namespace serene {
 namespace {
 
-bool is_empty(const Item& item) {
-  return item.id.empty() && item.url.empty() && item.title.text.empty() &&
-         item.summary.text.empty() && item.content.text.empty() && item.image_url.empty() &&
-         item.enclosures.empty() && item.tags.empty() && item.comments_url.empty() &&
-         item.external_url.empty() && !item.podcast;
-}
-
 // All that an entry is made from. `body` stands for the two texts.
 std::uint32_t hash_of_source(const Item& item, std::uint64_t body) {
   Encoder fields;
@@ -123,7 +116,7 @@ std::vector<Candidate> distinct_items(const ParsedFeed& feed, const Seen& before
   bool has_twins = false;
   for (std::size_t index = 0; index < feed.items.size(); ++index) {
     const auto& item = feed.items[index];
-    if (is_empty(item)) continue;
+
     const auto candidate = candidate_for(item, index);
     const auto id = candidate.fingerprint.id;
     const auto content = hash_of_content(candidate.fingerprint, item);

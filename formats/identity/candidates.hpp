@@ -19,7 +19,7 @@ struct Candidate {
   bool corrected = false;  // as in SeenEntry
 };
 
-// Leaves out empty items, and those that repeat another under the same GUID or a second one.
+// Leaves out the items that repeat another under the same GUID or a second one.
 std::vector<Candidate> distinct_items(const ParsedFeed& feed, const Seen& before);
 
 // Adds the hashes that take a closer reading of the item, which an unchanged one is spared.

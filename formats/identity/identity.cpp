@@ -153,7 +153,8 @@ class Habits {
     // One that moves on by a year had last year's number.
     const auto advance = 1s * now.date - 1s * then.date;
     const bool forward =
-        then.date != 0 && advance > 0s && (advance < 360 * one_day || !item.published);
+        then.date != 0 && advance > 0s &&
+        (std::chrono::abs(advance - 365 * one_day) > 2 * one_day || !item.published);
     return forward && (now.date > newest_ || !item.published) ? Redating::bumped
                                                               : Redating::corrected;
   }

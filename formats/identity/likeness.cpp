@@ -63,7 +63,7 @@ class Comparison {
       return Likeness::strong;
     if (agreements() < 2 || pair_.repeated) return Likeness::none;
     if (pair_.in_bulk || pair_.has_token ||
-        (title_.agrees && text_.agrees && (!has_new_guid() || pair_.dated_alike)))
+        (title_.agrees && text_.agrees && (!has_new_guid() || date_.differs)))
       return Likeness::strong;
     return weak_if(int{pair_.timed && date_.agrees} + int{pair_.in_place} + int{!is_series()} > 1);
   }

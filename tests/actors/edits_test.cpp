@@ -37,6 +37,12 @@ TEST_F(Edits, AnEntryThatLeavesWhileItsTextIsHeldBackEndsOnItsLastVersion) {
               ElementsAre("Views: 0", "Views: 1", "Views: 2", "Views: 3", "Views: 4", "Views: 7"));
 }
 
+TEST_F(Edits, AnItemWithOnlyADateIsNoEntry) {
+  web.serve(feed_url, rss(item("1") + "<item><title/><link/><pubDate>2020-01-01</pubDate></item>"));
+  subscribe();
+  EXPECT_THAT(events("entry"), SizeIs(1));
+}
+
 TEST_F(Edits, AChangeThatNobodySeesIsStoredWithoutAnEvent) {
   publish(
       {"<pubDate>2020-01-01</pubDate>", "<pubDate>2020-01-01</pubDate><language>de</language>"});

@@ -574,6 +574,8 @@ TEST_F(Audit, APollThatAFirstAddInterruptedMayRepeatItsHopOnlyUntilItHasAnAnswer
   const auto other = site + "/other";
   log.calls.push_back({10, 11, "import", other});
   log.calls.push_back({29, 32, "subscribe", other, "rate_limited"});
+  for (const auto* origin : {"https://b.test", "https://c.test"})
+    request(15, origin + std::string{"/robots.txt"}, 404);
   redirect(20, other, "https://b.test/feed");
   redirect(30, other, "https://c.test/feed");
   redirect(1000, "https://b.test/feed", "https://c.test/feed");

@@ -253,6 +253,13 @@ TEST(Config, AMistakeInTheEnvironmentNamesItsVariable) {
   EXPECT_THAT(refusal("", {{"SERENEBOT_FETCH_SPEED", "1"}}), HasSubstr("no such setting"));
 }
 
+TEST(Config, ACountIsAWholeNumberWithOrWithoutQuotes) {
+  for (const std::string given : {"20", "'20'"})
+    EXPECT_EQ(parse("[fetch]\naddress_rate = " + given).fetch.address_rate, 20);
+  for (const std::string given : {"0", "-1", "2.5", "'20/s'", "99999999999"})
+    EXPECT_THAT(refusal("[fetch]\naddress_rate = " + given), HasSubstr("must be a whole number"));
+}
+
 TEST(Config, ANodeBindsItsAddressUnlessToldToListenElsewhere) {
   EXPECT_EQ(to_text(parse(one_node).nodes.at(0).listen.value()), "127.0.0.1:4201");
   const auto node = parse(one_node + "listen = '0.0.0.0:4000'").nodes.at(0);
@@ -265,14 +272,15 @@ TEST(Config, AReloadAppliesOrReportsEverySetting) {
   const auto wanted = read_settings({SERENE_SOURCE_DIR "/tests/cli/no_defaults.conf"});
   const auto next = reloaded(running, wanted);
   auto mentioned = differences(running, next);
-  EXPECT_THAT(mentioned, UnorderedElementsAre("[fetch] host_gap", "[fetch] min_interval",
+  EXPECT_THAT(mentioned, UnorderedElementsAre("[fetch] host_gap", "[fetch] address_connections",
+                                              "[fetch] address_rate", "[fetch] min_interval",
                                               "[fetch] max_interval", "[fetch] usual_interval",
                                               "[fetch] shortest_interval", "[events] retention",
                                               "[events] disk_budget", "[content] embed_hosts",
                                               "[log] requests"));
   std::ranges::copy(differences(next, wanted), std::back_inserter(mentioned));
 
-  std::vector<std::string> all{"[[host_group]]"};
+  std::vector<std::string> all{"[[host_group]]", "[[platform]]"};
   for (const auto& section : settings_table().sections) {
     for (const auto& setting : section.settings)
       all.push_back(section.names().title().append(" ").append(setting.key));
@@ -289,6 +297,7 @@ TEST(Config, NodesMustAgreeOnWhatPublishersWouldNotice) {
       agreed_values(parse("[[host_group]]\nsuffix = 'a.example'\ngap = '1500ms'")),
       ElementsAre(Pair("[[host_group]]", "a.example 1500ms"), Pair("[bot] name", "SereneReader"),
                   Pair("[bot] url", "https://serenereader.com/bot"), Pair("[bot] version", "1.0"),
+                  Pair("[fetch] address_connections", "16"), Pair("[fetch] address_rate", "50"),
                   Pair("[fetch] host_gap", "1s")));
 }
 

@@ -14,9 +14,12 @@ TEST(JsonShape, AnEntryHasEveryFieldAndNullForWhatIsMissing) {
             R"("tags":[],"authors":[],"language":null,"comments_url":null,"external_url":null,)"
             R"("podcast":null})");
   const Entry full{
-      "k",      "r",          "i", "u", "t", "a",
-      Time{1s}, Time{2s},     "s", "c", "m", {{"e", "y", 3}},
-      {"g"},    {{"n", "p"}}, "l", "d", "x", Podcast{1, 2, 3, true, "h", {{"u", "y", "l"}}}};
+      "k",      "r",          "i",
+      "u",      "t",          "a",
+      Time{1s}, Time{2s},     "s",
+      "c",      "m",          {{"e", "y", 3}},
+      {"g"},    {{"n", "p"}}, "l",
+      "d",      "x",          Podcast{1, 2, 3, true, "h", {{"u", "y", "l"}}, {{1.5, "c"}}}};
   EXPECT_EQ(
       dump(json_of(full)),
       R"({"key":"k","revision":"r","id":"i","url":"u","title":"t","author":"a",)"
@@ -24,7 +27,8 @@ TEST(JsonShape, AnEntryHasEveryFieldAndNullForWhatIsMissing) {
       R"("content_html":"c","image_url":"m","enclosures":[{"url":"e","type":"y","length":3}],)"
       R"("tags":["g"],"authors":[{"name":"n","url":"p"}],"language":"l","comments_url":"d",)"
       R"("external_url":"x","podcast":{"duration_seconds":1,"episode":2,"season":3,"explicit":true,)"
-      R"("chapters_url":"h","transcripts":[{"url":"u","type":"y","language":"l"}]}})");
+      R"("chapters_url":"h","transcripts":[{"url":"u","type":"y","language":"l"}],)"
+      R"("chapters":[{"start_seconds":1.5,"title":"c"}]}})");
 }
 
 TEST(JsonShape, AnEventHasTheFieldsOfItsType) {
