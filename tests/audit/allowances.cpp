@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "tests/audit/evidence.hpp"
 
@@ -177,7 +178,13 @@ std::string Evidence::why_forgotten(const Visit& visit) const {
 bool Evidence::was_given_up(const std::string& url, const Period& period) const {
   Hosts hosts;
   add_hosts(url, hosts);
-  return meets_any(period, nodes.given_up(hosts));
+  auto given_up = nodes.given_up(hosts);
+  // A write-off ends the report of a loss, but brings none of its events back.
+  for (const auto& call : log.calls) {
+    if (call.name == "write off" && meets_any({call.at, call.end}, given_up))
+      given_up.push_back({call.at, INFINITY});
+  }
+  return meets_any(period, given_up);
 }
 
 std::vector<Seconds> Evidence::setbacks(const std::string& url) const {

@@ -42,6 +42,10 @@ TEST_F(AuditOfLoss, AListedEntryMayComeLateOnlyWhileItsShardIsGivenUp) {
   EXPECT_THAT(broken(), IsEmpty());
   log.reads.push_back({810, 811});
   EXPECT_THAT(broken(), ElementsAre("readiness", "shown"));
+  log.calls.push_back({600, 601, "write off"});
+  EXPECT_THAT(broken(), ElementsAre("readiness", "shown")) << "there was no loss to write off";
+  log.calls.push_back({799, 800, "write off"});
+  EXPECT_THAT(broken(), IsEmpty());
 }
 
 TEST_F(AuditOfLoss, AConsumerThatIsLeftWithAnEarlierEdit) {

@@ -53,7 +53,11 @@ void WaitFaults::send_commands() {
     cluster_.execute({name}, ignore);
   for (const auto* name : {"page", "refresh", "icon"})
     cluster_.execute({name, {{"url", unknown}}}, ignore);
-  if (world_.scenario.writes_losses_off) cluster_.execute({"losses write-off"}, ignore);
+  if (world_.scenario.writes_losses_off) {
+    cluster_.execute({"losses write-off"}, [this, at = world_.stamp()](const auto& reply) {
+      world_.log.calls.push_back({at, world_.stamp(), "write off", "", error_in(reply)});
+    });
+  }
   cluster_.execute({"set", {{"url", unknown}, {"priority", "low"}}}, ignore);
   cluster_.execute({"host", {{"host", "unknown.test"}}}, ignore);
   cluster_.execute({"wait", {{"timeout", "5s"}}}, ignore);

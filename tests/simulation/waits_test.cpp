@@ -35,9 +35,7 @@ TEST(Waits, AnActorOfAClusterMayEndAtAnyOfThem) {
     scenario.writes_losses_off = seed % 2 == 0;
     auto run = simulate(scenario, seed);
     auto violations = audit::judge(std::move(run.log)).violations;
-    // The auditor excuses missing events only while their loss is reported.
-    if (scenario.writes_losses_off)
-      std::erase_if(violations, [](const auto& each) { return each.promise == "shown"; });
+
     if (run.failure) violations = {*run.failure};
     ASSERT_TRUE(violations.empty()) << "seed " << seed << ": " << describe(violations.front());
   }
