@@ -116,7 +116,6 @@ std::vector<Candidate> distinct_items(const ParsedFeed& feed, const Seen& before
   bool has_twins = false;
   for (std::size_t index = 0; index < feed.items.size(); ++index) {
     const auto& item = feed.items[index];
-
     const auto candidate = candidate_for(item, index);
     const auto id = candidate.fingerprint.id;
     const auto content = hash_of_content(candidate.fingerprint, item);

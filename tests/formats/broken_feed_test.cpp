@@ -78,7 +78,9 @@ TEST(Repair, KnowsTheEntitiesOfNetscapesDtd) {
 
 TEST(Oddities, ItemsAreFoundWhereverTheyWerePut) {
   const std::string item = "<item><title>a</title></item>";
-  EXPECT_EQ(feed_in(rss("<item>" + item + "</item></channel><channel>" + item)).items.size(), 3);
+  EXPECT_EQ(feed_in(rss("<item><guid>1</guid>" + item + "</item></channel><channel>" + item))
+                .items.size(),
+            3);
   EXPECT_EQ(first_entry("<entry xmlns='http://www.w3.org/2005/Atom'><id>1</id></entry>").id, "1");
 }
 
