@@ -17,6 +17,7 @@ SettingValues::value_type spell_all(const SettingsSection<Holder>& section,
   std::set<std::string> all;
   for (const auto& holder : holders) {
     std::vector<std::string> values;
+    values.reserve(section.settings.size());
     for (const auto& setting : section.settings) values.push_back(setting.field.spell(holder));
     std::erase(values, "");
     all.insert(fmt::format("{}", fmt::join(values, " ")));

@@ -35,6 +35,7 @@ class Platform:
         while not self._asked.is_set():
             await asyncio.sleep(0.2)
         self._noted.put(self._requests)
+        await asyncio.Event().wait()
 
     async def _serve(self, reader, writer):
         await reader.readuntil(b"\r\n\r\n")
@@ -48,7 +49,6 @@ class Platform:
         writer.close()
 
     def requests(self):
-        """It then ends."""
         self._asked.set()
         return self._noted.get()
 
@@ -78,6 +78,7 @@ def crowd_one_address(rig, delay):
     began = time.time()
     bot.add(f"http://{name}:{platform.port}/feed" for name in names)
     time.sleep(SECONDS)
+    bot.require_no_errors()
     times, at_once = zip(*platform.requests())
     in_a_second = max(bisect.bisect_left(times, at + 1) - index for index, at in enumerate(times))
     rate = len(times) / (times[-1] - times[0])
@@ -87,7 +88,6 @@ def crowd_one_address(rig, delay):
     late = lateness(site, 10, began)
     report("  1,000 feeds elsewhere", f"{len(late)} polls, at worst {max(late):.2f} s late; "
            f"the node took {bot.peak_megabytes():.0f} MB")
-    bot.require_no_errors()
 
 
 def address(rig):
