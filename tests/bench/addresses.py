@@ -57,12 +57,13 @@ class Platform:
         self._process.join()
 
 
-def lateness(site, interval, since):
+def lateness(site, interval, since, until):
+    """Of the polls that fell due between the two times."""
     times = defaultdict(list)
     for at, host, _ in site.requests():
         times[host].append(at)
     return [after - before - interval for polls in times.values()
-            for before, after in zip(polls, polls[1:]) if after > since]
+            for before, after in zip(polls, polls[1:]) if since <= before + interval < until]
 
 
 def crowd_one_address(rig, delay):
@@ -74,20 +75,22 @@ def crowd_one_address(rig, delay):
     site = rig.start(Site, entries=2)
     bot = rig.start(Bot, interval="10s", gap="1s", name_servers=["%s:%d" % resolver])
     bot.add(site.urls(1000, 1000))
-    time.sleep(12)
+    time.sleep(10)  # so that the import meets their second round
     began = time.time()
     bot.add(f"http://{name}:{platform.port}/feed" for name in names)
     time.sleep(SECONDS)
     bot.require_no_errors()
     times, at_once = zip(*platform.requests())
     in_a_second = max(bisect.bisect_left(times, at + 1) - index for index, at in enumerate(times))
-    rate = len(times) / (times[-1] - times[0])
+    rate = len(times) / (times[-1] + delay - times[0])
     report(f"{NAMES:,} names on an address that takes {delay * 1000:.0f} ms",
            f"at most {max(at_once)} at once and {in_a_second} in a second; {rate:.1f} a second, "
            f"{rate / min(50, 16 / delay):.0%} of the limit")
-    late = lateness(site, 10, began)
-    report("  1,000 feeds elsewhere", f"{len(late)} polls, at worst {max(late):.2f} s late; "
-           f"the node took {bot.peak_megabytes():.0f} MB")
+    for when, since, until in ("in the import's first 5 s", -1, 5), ("afterwards", 5, SECONDS):
+        late = lateness(site, 10, began + since, began + until)
+        report(f"  1,000 feeds elsewhere, {when}",
+               f"{len(late)} polls, at worst {max(late):.2f} s late")
+    report("  Peak memory", f"{bot.peak_megabytes():.0f} MB")
 
 
 def address(rig):
