@@ -19,7 +19,8 @@ class Retries : public NodeTest {
   }
 
   void refresh_over_http() {
-    node().run(command_of(RefreshFeed{Url::parse(feed_url).value(), true}), [](auto /*reply*/) {});
+    node().run(command_of(RefreshFeed{Url::parse(feed_url).value(), true}),
+               [](const auto& /*reply*/) {});
     run_for(2s);
   }
 

@@ -88,8 +88,12 @@ bool Evidence::may_outlast_handover(const Visit& visit) const {
 // An answer that cannot be parsed or stored is asked for again, but not while that is still so.
 bool Evidence::was_refused(const Visit& visit, const Outage& outage) const {
   const auto end = visit.last().end;
-  if (end + setup.copy_lag < outage.at || end > outage.until || outage.kind == "network" ||
-      outage.kind == "gateway")
+  if (outage.kind == "gateway") {
+    // R19: an answer that never came may have been dropped on the way.
+    return visit.last().hung_up && visit.last().at < outage.until && outage.at < end &&
+           nodes.had(outage.node, {host_of(split_url(visit.last().url))}, {end, end});
+  }
+  if (end + setup.copy_lag < outage.at || end > outage.until || outage.kind == "network")
     return false;
   if (outage.kind == "parser" && visit.last().status / 100 != 2) return false;
   // The host's node keeps its waits and robots.txt, and the subject's node parses and keeps the

@@ -61,6 +61,19 @@ TEST_F(Allowances, AParserThatIsDownExcusesOnlyAnswersThatNeedIt) {
   EXPECT_THAT(broken(), ElementsAre("P4"));
 }
 
+TEST_F(Allowances, ADeadGatewayExcusesOnlyATimeoutThatItMayHaveCaused) {
+  announced_outage("gateway", "a", 1010, 1040);
+  poll(1000, 0).end = 1060;
+  poll(1100);
+  auto& first = log.requests.at(log.requests.size() - 2);
+  EXPECT_TRUE(broken().contains("P9")) << "the publisher hung up";
+  first.hung_up = true;
+  EXPECT_FALSE(broken().contains("P9"));
+  log.outages.back().at = 1061;
+  log.outages.back().until = 1070;
+  EXPECT_TRUE(broken().contains("P9"));
+}
+
 TEST_F(Allowances, AFailedWorkerPutsOffAPollOnlyForOneBackoff) {
   log.faults = {{"worker", 1000, 1001, address_of_a, 0, "a"}};
   log.end = End{2300};

@@ -261,9 +261,15 @@ void Faults::take_backups() {
 }
 
 void Faults::outage(const char* kind, bool Outages::* part, std::size_t node, Duration length) {
-  // Some last long enough for many polls to fall due. With so few hosts, a node could not tell a
-  // gateway that stays dead from their own failure.
-  if (world_.dice.percent(30) && part != &Outages::gateway) {
+  if (part == &Outages::gateway) {
+    // With so few hosts, a node could not tell a gateway that stays dead from their own failure.
+    // Two outages look like one if no attempt falls between them.
+    const auto has_just_ended = [&](const audit::Outage& earlier) {
+      return earlier.kind == kind && earlier.until + 60 > world_.stamp();
+    };
+    if (std::ranges::any_of(world_.log.outages, has_just_ended)) return;
+  } else if (world_.dice.percent(30)) {
+    // Some last long enough for many polls to fall due.
     const auto left = VirtualTime::start + world_.scenario.length - world_.now();
     length += world_.dice.between(0ms, std::min<Duration>(world_.scenario.length / 15, left));
   }
