@@ -100,9 +100,13 @@ class Host : public TypedActor<Host, HostActor> {
     // Most requests leave the shard's version as it is, so its clock has no note of their times.
     record.last_end = std::min(record.last_end, now());
     record.last_background_end = std::min(record.last_background_end, now());
+    const Time serving_since = node().ownership.serving_since(shard_);
+    // The link that could not reach the host may have been an earlier owner's (R19).
+    if (record.unreached_since != Time{} && record.unreached_since < serving_since)
+      record.unreached_since = now();
     saved_waits_ = waits_in(record);
     return pacer_.emplace(std::move(record), load_gap_and_pause(),
-                          std::max(quiet_until_, node().ownership.serving_since(shard_)));
+                          std::max(quiet_until_, serving_since));
   }
 
   Gap load_gap_and_pause() {

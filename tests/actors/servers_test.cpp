@@ -154,7 +154,8 @@ TEST_F(Servers, R4_ThreeFeedsInARowThatAreForbiddenPauseTheHost) {
 TEST_F(Servers, R4_AnOperatorsPaceReplacesTheOneThatWasLearnt) {
   int requests = 0;
   web.serve_under(feed_url, [&](const Visit&) {
-    return ++requests == 1 || requests == 3 ? status(429).with("Retry-After", "50") : rss();
+    ++requests;
+    return requests == 1 || requests == 3 ? status(429).with("Retry-After", "50") : rss();
   });
   import(numbered(feed_url, 3));
   run_for(2min);
@@ -211,6 +212,20 @@ TEST_F(Servers, R19_AMinuteWithoutALinkCostsEvenALoneFeedNothing) {
   web.link_is_dead = false;
   run_for(35s);
   EXPECT_THAT(row("stats"), has(R"("errors": 0, "polls": 2)"));
+}
+
+TEST_F(Servers, R19_ANewOwnerGivesAHostAMinuteOfItsOwn) {
+  web.serve(feed_url, rss());
+  subscribe();
+  run_for(1min);
+  web.link_is_dead = true;
+  about(feed_url, "refresh");
+  run_for(50s);
+  restart();
+  run_for(55s);
+  EXPECT_EQ(feed(feed_url)["status"], "active");
+  run_for(2min);
+  EXPECT_EQ(feed(feed_url)["status"], "backoff");
 }
 
 TEST_F(Servers, R19_HostsThatHaveNeverAnsweredAreBlamedInTheEndHoweverSeldomTheyAreTried) {

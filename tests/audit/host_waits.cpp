@@ -98,8 +98,7 @@ std::map<std::string, Periods> host_waits(const Evidence& evidence) {
     for (const auto& [request, visit] : requests) of_host.note(*visit, *request);
     waits[host] = of_host.finish();
   }
-  for (auto& [host, shared] : waits_for_neighbours(evidence))
-    append(waits[host], std::move(shared));
+  for (const auto& [host, shared] : waits_for_neighbours(evidence)) append(waits[host], shared);
   return waits;
 }
 
