@@ -73,6 +73,8 @@ Exchange::Exchange(const HttpRequest& request, Route route, CURLSH* session, Tru
       easy_{new_curl_easy()} {
   curl_easy_setopt(handle(), CURLOPT_SHARE, session);
   curl_easy_setopt(handle(), CURLOPT_ERRORBUFFER, detail_.data());
+  // A request holds this buffer while it waits. libcurl adds a byte, so the default takes 20 KB.
+  curl_easy_setopt(handle(), CURLOPT_BUFFERSIZE, 8L * 1024 - 1);
   if (!trust.ca_file.empty()) curl_easy_setopt(handle(), CURLOPT_CAINFO, trust.ca_file.c_str());
   curl_easy_setopt(handle(), CURLOPT_SSL_CTX_FUNCTION, prepare_tls);
   curl_easy_setopt(handle(), CURLOPT_SSL_CTX_DATA, &trust.intermediates);

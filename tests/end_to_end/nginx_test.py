@@ -39,7 +39,9 @@ class Nginx(Scenario):
         (site / "robots.txt").write_text(f"User-agent: *\nCrawl-delay: {CRAWL_DELAY}\n")
         feed = Feed("http://site.test/feed.xml")
         feed.post()
-        (site / "feed.xml").write_bytes(feed.answer({}).body)
+        # The padding takes many frames and records, each larger than the bot's buffer.
+        padding = b"<!--" + os.urandom(1_000_000).hex().encode() + b"-->"
+        (site / "feed.xml").write_bytes(feed.answer({}).body.replace(b"<item", padding + b"<item"))
         subprocess.run(
             ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
              "-nodes", "-subj", "/CN=site", "-addext", f"subjectAltName=IP:{split(endpoint)[0]}",
