@@ -202,6 +202,19 @@ TEST_F(Servers, R19_WhenUnrelatedHostsAllStopConnectingTheNodeTakesTheBlame) {
   EXPECT_EQ(row("stats")["nodes"][0]["ready"], true);
 }
 
+TEST_F(Servers, P9_TheRequestThatFindsTheLinkBackIsNotExcusedForStalling) {
+  const auto urls = feeds_at("site{}.test", 5, rss());
+  import(urls);
+  run_for(1min);
+  web.link_is_dead = true;
+  for (const auto& url : urls) about(url, "refresh");
+  run_for(10min);
+  for (const auto& url : urls) web.serve(url, stall());
+  web.link_is_dead = false;
+  run_for(10min);
+  for (const auto& url : urls) EXPECT_EQ(web.visits(url).size(), 2) << url;
+}
+
 TEST_F(Servers, R19_AMinuteWithoutALinkCostsEvenALoneFeedNothing) {
   web.serve(feed_url, rss());
   subscribe();
