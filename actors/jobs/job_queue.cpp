@@ -93,7 +93,7 @@ void JobQueue::add(const ScheduledJob& job) {
 }
 
 void JobQueue::reschedule(HostQueues::iterator queue, Time due) {
-  auto& by_due = timeline_of(sample_of(queue->first).kind).by_due;
+  auto& by_due = timeline_of(sample_of(queue->first).kind).line_of(queue->second);
   by_due.erase({queue->second.ready_at(), queue->first});
   queue->second.due = due;
   if (!queue->second.parked) by_due.emplace(queue->second.ready_at(), queue->first);
@@ -101,7 +101,7 @@ void JobQueue::reschedule(HostQueues::iterator queue, Time due) {
 
 JobQueue::HostQueues::iterator JobQueue::erase(HostQueues::iterator queue) {
   auto& timeline = timeline_of(sample_of(queue->first).kind);
-  timeline.by_due.erase({queue->second.ready_at(), queue->first});
+  timeline.line_of(queue->second).erase({queue->second.ready_at(), queue->first});
   --timeline.queues;
   return queues_.erase(queue);
 }
@@ -119,15 +119,15 @@ std::vector<ScheduledJob> JobQueue::take_due(Time now, std::size_t most) {
   }
   std::vector<ScheduledJob> started;
   for (std::size_t kind = 0; kind < job_kind_count; ++kind) {
-    const auto& [by_due, queues, running] = timelines_.at(kind);
+    const auto& timeline = timelines_.at(kind);
     const auto enough = started.size() + most;
-    while (!by_due.empty() && by_due.begin()->first <= now && running < most_running.at(kind) &&
+    while (timeline.first_due() <= now && timeline.running < most_running.at(kind) &&
            started.size() < enough) {
-      // A part of each burst goes to what has just fallen due, which a flood would otherwise bury.
-      const bool takes_latest = enough - started.size() <= most / 4;
-      const auto next =
-          takes_latest ? std::prev(by_due.lower_bound({now + 1ms, {}})) : by_due.begin();
-      serve(queues_.find(next->second), now, started);
+      const bool takes_known = Timeline::first_due(timeline.known) <= now &&
+                               (Timeline::first_due(timeline.newcomers) > now ||
+                                enough - started.size() > most / 4);
+      const auto& line = takes_known ? timeline.known : timeline.newcomers;
+      serve(queues_.find(line.begin()->second), now, started);
     }
   }
   return started;
@@ -135,6 +135,8 @@ std::vector<ScheduledJob> JobQueue::take_due(Time now, std::size_t most) {
 
 void JobQueue::serve(HostQueues::iterator queue, Time now, std::vector<ScheduledJob>& started) {
   const auto name = gate_of(sample_of(queue->first));
+  if (std::exchange(queue->second.is_new, false))
+    timeline_of(name.first).newcomers.erase({queue->second.ready_at(), queue->first});
   auto& gate = gates_[name];
   if (gate.closed || gate.running >= most_per_host) {
     if (name.first == JobKind::poll && !gate.backlog) gate.backlog.emplace();
@@ -260,10 +262,8 @@ void JobQueue::reopen(const std::string& host) {
 Time JobQueue::next_due() const {
   auto next = reopenings_.empty() ? end_of_time : reopenings_.begin()->first;
   for (std::size_t kind = 0; kind < job_kind_count; ++kind) {
-    const auto& [by_due, queues, running] = timelines_.at(kind);
-    if (!by_due.empty() && running < most_running.at(kind)) {
-      next = std::min(next, by_due.begin()->first);
-    }
+    const auto& timeline = timelines_.at(kind);
+    if (timeline.running < most_running.at(kind)) next = std::min(next, timeline.first_due());
   }
   return next;
 }
@@ -275,8 +275,7 @@ JobQueueReport JobQueue::report(Time now) const {
       .hosts = timelines_.front().queues,
       .overdue = running_polls_.size()};
   if (!running_polls_.empty()) report.lag = now - *running_polls_.begin();
-  const auto& polls = timelines_.front().by_due;
-  if (!polls.empty()) report.lag = std::max(report.lag, now - polls.begin()->first);
+  report.lag = std::max(report.lag, now - std::min(now, timelines_.front().first_due()));
 
   // Each kind has a limit of its own, so that a backlog of icons hides no overdue poll.
   std::array<std::size_t, job_kind_count> budgets{};
@@ -286,9 +285,11 @@ JobQueueReport JobQueue::report(Time now) const {
     for (const auto& queue : gate.parked) tally(queue, now, budget, report);
   }
   for (std::size_t kind = 0; kind < job_kind_count; ++kind) {
-    for (const auto& [due, queue] : timelines_.at(kind).by_due) {
-      if (due > now || budgets.at(kind) == 0) break;
-      tally(queue, now, budgets.at(kind), report);
+    for (const auto* line : {&timelines_.at(kind).known, &timelines_.at(kind).newcomers}) {
+      for (const auto& [due, queue] : *line) {
+        if (due > now || budgets.at(kind) == 0) break;
+        tally(queue, now, budgets.at(kind), report);
+      }
     }
   }
   return report;

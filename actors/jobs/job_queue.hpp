@@ -53,6 +53,7 @@ class JobQueue {
   struct HostQueue {
     Time due = end_of_time;  // no job that has yet to start is earlier
     bool parked = false;     // the queue waits at its gate instead of on the timeline
+    bool is_new = true;      // it has yet to have a turn
     Time released_at;        // by its gate; before that its jobs were waiting for their host
 
     Time ready_at() const { return std::max(due, released_at); }
@@ -68,10 +69,20 @@ class JobQueue {
   using HostQueues = std::map<std::string, HostQueue, std::less<>>;
   using GateName = std::pair<JobKind, std::string>;
 
+  using ByDue = std::set<std::pair<Time, std::string_view>>;  // the views are of keys in queues_
+
+  // New queues wait apart from the others, which an import would otherwise bury.
   struct Timeline {
-    std::set<std::pair<Time, std::string_view>> by_due;  // the views are of keys in queues_
+    ByDue known;
+    ByDue newcomers;
     std::size_t queues = 0;
     std::size_t running = 0;
+
+    ByDue& line_of(const HostQueue& queue) { return queue.is_new ? newcomers : known; }
+    static Time first_due(const ByDue& line) {
+      return line.empty() ? end_of_time : line.begin()->first;
+    }
+    Time first_due() const { return std::min(first_due(known), first_due(newcomers)); }
   };
 
   Timeline& timeline_of(JobKind kind) { return timelines_.at(static_cast<std::size_t>(kind)); }

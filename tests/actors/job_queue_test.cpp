@@ -59,6 +59,25 @@ TEST_F(StoredJobs, PollsStartBeforeALargeShardIsReadAndNoneIsMissed) {
   EXPECT_TRUE(queue.report(start).idle);
 }
 
+TEST_F(StoredJobs, AnImportOfManyHostsAndTheHostsThatArePolledAlreadyBothGetTurns) {
+  for (int host = 0; host < 100; ++host) {
+    schedule(JobKind::poll, "old" + std::to_string(host), start);
+    schedule(JobKind::poll, "old" + std::to_string(host), start + 2s);
+  }
+  queue.load(0);
+  queue.read_on(start);
+  ASSERT_EQ(work(start), 100);
+  for (int host = 0; host < 1000; ++host) {
+    const auto due = start + 1s + 2ms * host;
+    schedule(JobKind::poll, "new" + std::to_string(host), due);
+    queue.add({0, JobKind::poll, "new" + std::to_string(host), due, "subject"});
+  }
+  const auto burst = queue.take_due(start + 3s, 64);
+  const auto is_old = [](const ScheduledJob& job) { return job.host.starts_with("old"); };
+  EXPECT_EQ(std::ranges::count_if(burst, is_old), 48);
+  EXPECT_EQ(burst.size(), 64);
+}
+
 TEST_F(StoredJobs, ABacklogOfIconsHidesNoOverduePoll) {
   for (int job = 0; job < 11'000; ++job) schedule(JobKind::icon, "icons", start - 1ms * job);
   for (int host = 0; host < 50; ++host) schedule(JobKind::poll, std::to_string(host), start);
