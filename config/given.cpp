@@ -61,6 +61,7 @@ GivenValue value_of(const toml::node& node, const std::string& subject, const fs
                    fs::absolute(file).parent_path()};
   if (const auto* text = node.as_string()) value.text = trimmed(text->get());
   if (const auto* number = node.as_integer()) value.number = number->get();
+  if (const auto* truth = node.as_boolean()) value.truth = truth->get();
   if (const auto* list = node.as_array()) {
     auto& items = value.items.emplace();
     for (const auto& item : *list) items.push_back(value_of(item, "each item of " + subject, file));

@@ -21,6 +21,7 @@ struct GivenValue {
   std::optional<std::string> text;
   std::optional<std::vector<GivenValue>> items;
   std::optional<std::int64_t> number;  // only from a file
+  std::optional<bool> truth;           // likewise
 
   [[noreturn]] void refuse(std::string_view message) const;
 };

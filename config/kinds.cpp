@@ -145,6 +145,19 @@ ValueKind<Duration> duration(Duration least, Duration most) {
   return {read, spell_exactly};
 }
 
+ValueKind<bool> on_or_off() {
+  const auto read = [](const GivenValue& given) {
+    if (given.truth) return *given.truth;
+    return parsed(given, "true or false", [](const std::string& text) -> std::optional<bool> {
+      const auto word = lower_case(text);
+      if (word == "true" || word == "on" || word == "yes" || word == "1") return true;
+      if (word == "false" || word == "off" || word == "no" || word == "0") return false;
+      return std::nullopt;
+    });
+  };
+  return {read, [](bool on) { return on ? "true" : "false"; }};
+}
+
 ValueKind<std::uint32_t> count() {
   const auto read = [](GivenValue given) {
     if (given.number) given.text = std::to_string(*given.number);

@@ -43,6 +43,7 @@ ValueKind<std::string> published_address();
 ValueKind<std::string> local_address();
 
 ValueKind<Duration> duration(Duration least, Duration most = 3650 * one_day);
+ValueKind<bool> on_or_off();
 // One or more.
 ValueKind<std::uint32_t> count();
 ValueKind<std::uint64_t> size(std::uint64_t least = 1);

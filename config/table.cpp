@@ -132,6 +132,11 @@ SettingsSection<Settings> fetch_section() {
     {"shortest_interval", fetch(&Fetch::shortest_interval, duration(1ms)),
      "The least that a feed's own `min_interval` or `max_interval` may be. If `min_interval` is "
      "less, that is the least.", reloads},
+    {"pages", fetch(&Fetch::pages, on_or_off()),
+     "Whether an entry that has no image gets one from its article's page. If `false`, no page is "
+     "requested.", reloads},
+    {"icons", fetch(&Fetch::icons, on_or_off()),
+     "Whether feeds get icons. If `false`, no icon is requested.", reloads},
     {"allow_networks", fetch(&Fetch::allow_networks, list_of(network())),
      R"(Non-public networks that may be fetched from, such as `["10.1.0.0/16"]`. )"
      "All others are refused."},
@@ -168,7 +173,22 @@ SettingsSection<Settings> content_section() {
     {"embed_hosts", field(list_of(host_name()), &Settings::embed_hosts),
      "A list of hosts, with their subdomains, whose `https` frames "
      "[stay in an entry](feeds.md#the-sanitiser), sandboxed. Any other embed becomes a link. Their "
-     "scripts run, so never list your reader's own host.", reloads}}};
+     "scripts run, so never list your reader's own host.", reloads},
+    {"raw", field(on_or_off(), &Settings::raw_content),
+     "Gives entries `content_raw` too, which is the publisher's own HTML, for an application that "
+     "has filters of its own. It is not safe to show, and about doubles an entry's size. A stored "
+     "entry gains it when it next changes.", reloads}}};
+}
+
+SettingsSection<Settings> mirror_section() {
+  const auto mirror = fields_of(&Settings::mirror);
+  return {"mirror", "", {
+    {"disk_budget", mirror(&MirrorSettings::disk_budget, size()),
+     "For the compressed documents of [the mirror](mirror.md). Each node has the share of it that "
+     "it has of the shards. A feed whose document does not fit gives its readers an error.",
+     reloads},
+    {"feeds_per_token", mirror(&MirrorSettings::feeds_per_token, count()),
+     "The most feeds that one token may bring into the mirror.", reloads}}};
 }
 
 SettingsSection<Settings> log_section() {
@@ -253,7 +273,7 @@ SettingsSection<NodeSettings> node_section() {
 const SettingsTable& settings_table() {
   static const SettingsTable table{
       {bot_section(), cluster_section(), fetch_section(), events_section(), content_section(),
-       log_section(), websub_section()},
+       mirror_section(), log_section(), websub_section()},
       host_group_section(),
       platform_section(),
       node_section()};

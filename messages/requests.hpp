@@ -285,13 +285,14 @@ struct SubscriptionChange {
   std::vector<FeedSubscription> added;
   std::vector<FeedEdit> edited;
   std::vector<Url> removed;
+  std::vector<Url> unmirrored;  // those that the application has not subscribed to are removed
   std::vector<HostEdit> hosts;
   Instructions tokens;  // yet to be stamped; one whose name is taken is left out
   Instructions found;   // elsewhere than in the store or etcd; only the later ones are taken
 
   bool empty() const {
-    return added.empty() && edited.empty() && removed.empty() && hosts.empty() && tokens.empty() &&
-           found.empty();
+    return added.empty() && edited.empty() && removed.empty() && unmirrored.empty() &&
+           hosts.empty() && tokens.empty() && found.empty();
   }
 };
 

@@ -69,8 +69,10 @@ struct Entry {
   OptionalText comments_url;
   OptionalText external_url;
   std::optional<Podcast> podcast;
+  OptionalText content_raw;
   SERENE_RECORD(key, revision, id, url, title, author, published, updated, summary, content_html,
-                image_url, enclosures, tags, authors, language, comments_url, external_url, podcast)
+                image_url, enclosures, tags, authors, language, comments_url, external_url, podcast,
+                content_raw)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"key", "Names the entry within its feed, for good."},
@@ -80,6 +82,8 @@ struct Entry {
       {"author", "Plain text."},
       {"summary", "Plain text."},
       {"content_html", "Sanitised."},
+      {"content_raw",
+       "The publisher's own HTML, which is not safe to show. Only with [content] raw."},
       {"tags", "Plain text."},
       {"language", "Its own, else the feed's."},
       {"external_url", "What a link blog or FeedBurner points to."},
@@ -114,7 +118,7 @@ struct PollHints {
 // For bounding how many entries are held at once.
 inline std::size_t approximate_size(const Entry& entry) {
   return sizeof entry + entry.id.size() + entry.url.size() + entry.title.size() +
-         entry.summary.size() + entry.content_html.size() +
+         entry.summary.size() + entry.content_html.size() + entry.content_raw.size() +
          (entry.enclosures.size() + entry.tags.size() + entry.authors.size() +
           (entry.podcast ? entry.podcast->chapters.size() : 0)) *
              200;

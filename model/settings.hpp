@@ -54,11 +54,18 @@ struct FetchSettings {
   // These two are of the whole cluster, for one IP address.
   std::uint32_t address_connections = 16;
   std::uint32_t address_rate = 50;  // requests a second
+  bool pages = true;
+  bool icons = true;
 };
 
 struct EventSettings {
   Duration retention = 7 * one_day;
   std::uint64_t disk_budget = 20'000'000'000;
+};
+
+struct MirrorSettings {
+  std::uint64_t disk_budget = 5'000'000'000;  // of the whole cluster, for one copy
+  std::uint32_t feeds_per_token = 5'000;
 };
 
 struct HostGroup {
@@ -105,6 +112,8 @@ struct Settings {
   Duration rebuild_after = 3min;   // how long it waits for one that holds its second copy
   FetchSettings fetch;
   EventSettings events;
+  MirrorSettings mirror;
+  bool raw_content = false;
   std::string websub_callback;           // a URL that ends in a slash; empty while WebSub is off
   std::vector<std::string> embed_hosts;  // lower-case ASCII
   std::vector<HostGroup> host_groups;

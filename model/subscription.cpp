@@ -30,7 +30,17 @@ Subscription edited(Subscription subscription, const SubscriptionEdit& edit) {
   // The bound that was given moves the other.
   if (least && most && *least > *most) least = most = edit.min_interval ? least : most;
   if (edit.priority) subscription.priority = edit.priority->value_or(Priority::normal);
+  if (edit.fetch_url) subscription.fetch_url = *edit.fetch_url ? (*edit.fetch_url)->text() : "";
   return subscription;
+}
+
+Subscription shared(Subscription stored, const Subscription& asked) {
+  if (!stored.is_mirrored()) stored.mirrored_by = asked.mirrored_by;
+  if (!stored.mirror_only || asked.mirror_only) return stored;
+  auto both = asked;
+  both.fetch_url = stored.fetch_url;
+  both.mirrored_by = stored.mirrored_by;
+  return both;
 }
 
 }  // namespace serene

@@ -22,8 +22,13 @@ struct Subscription {
   std::optional<Duration> min_interval;
   std::optional<Duration> max_interval;
   Priority priority = Priority::normal;
-  std::string sealed;  // the FeedSecret of a private feed
-  SERENE_RECORD(min_interval, max_interval, priority, sealed)
+  std::string sealed;        // the FeedSecret of a private feed
+  std::string fetch_url;     // where it has moved without a redirect
+  std::string mirrored_by;   // the name of the token that brought it into the mirror, if one has
+  bool mirror_only = false;  // the application has not subscribed to it
+  SERENE_RECORD(min_interval, max_interval, priority, sealed, fetch_url, mirrored_by, mirror_only)
+
+  bool is_mirrored() const { return !mirrored_by.empty(); }
 };
 
 // The value of an Authorization header.
@@ -41,7 +46,8 @@ struct SubscriptionEdit {
   std::optional<std::optional<Authorization>> auth;
   bool url_is_secret = false;
   std::optional<Url> secret_url;  // in place of a private feed's
-  SERENE_FIELDS(min_interval, max_interval, priority, auth, url_is_secret, secret_url)
+  std::optional<std::optional<Url>> fetch_url;
+  SERENE_FIELDS(min_interval, max_interval, priority, auth, url_is_secret, secret_url, fetch_url)
 
   bool has_secret() const { return url_is_secret || secret_url || (auth && *auth); }
 };
@@ -56,7 +62,9 @@ struct PriorState {
   std::string site_url;
   std::optional<Time> news_after;  // these two as in FeedRecord
   bool rebuilt = false;
-  SERENE_FIELDS(etag, last_modified, next_poll_at, known_ids, title, site_url, news_after, rebuilt)
+  std::optional<Time> known_until;
+  SERENE_FIELDS(etag, last_modified, next_poll_at, known_ids, title, site_url, news_after, rebuilt,
+                known_until)
 };
 
 // Fails with usage if the operator's settings do not allow the edit.
@@ -64,5 +72,9 @@ Result<Nothing> check_edit(const SubscriptionEdit& edit, const FetchSettings& se
 
 // Leaves the secrets as they are.
 Subscription edited(Subscription subscription, const SubscriptionEdit& edit);
+
+// A feed's subscription once it has been asked for again. That changes it only if the application
+// joins the mirror, or the mirror the application.
+Subscription shared(Subscription stored, const Subscription& asked);
 
 }  // namespace serene

@@ -8,11 +8,17 @@
 
 namespace serene {
 
-// What a token of the HTTP API may do. Each includes those before it.
-enum class Scope : std::uint8_t { read, app, admin };
+// What a token of the HTTP API may do. Stored by number: append only.
+enum class Scope : std::uint8_t { read, app, admin, mirror };
 
 constexpr auto names_of(Scope /*scope*/) {
-  return named("read", "app", "admin");
+  return named("read", "app", "admin", "mirror");
+}
+
+// The mirror subscribes to feeds, so `read` does not include it.
+constexpr bool includes(Scope held, Scope needed) {
+  if (held == Scope::admin || held == needed) return true;
+  return held == Scope::app && (needed == Scope::read || needed == Scope::mirror);
 }
 
 struct StoredToken {

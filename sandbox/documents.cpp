@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/feed/limits.hpp"
+#include "formats/feed/rebase.hpp"
 #include "formats/html/page.hpp"
 #include "formats/http/robots.hpp"
 #include "util/codec.hpp"
@@ -13,8 +14,10 @@ namespace {
 constexpr std::size_t part_bytes = 2'000'000;
 
 // A first document lists the past, except for what has appeared since an import's state was taken.
-Backfill backfill_of(const ParseJob& job, bool has_known_ids, std::optional<Time> oldest_known) {
+Backfill backfill_of(const ParseJob& job, const Seen& before, std::optional<Time> oldest_known) {
   if (!job.is_first) return {};
+  const bool has_known_ids = !before.known_ids.empty();
+  if (before.known_until) return {*before.known_until, !has_known_ids};
   const Time news_after =
       std::chrono::floor<std::chrono::seconds>(job.news_after.value_or(Time::max()));
   if (!has_known_ids) return {news_after, !job.rebuilt};
@@ -28,6 +31,12 @@ bool is_blank(const Item& item) {
   return item.id.empty() && item.url.empty() && item.title.text.empty() &&
          item.summary.text.empty() && item.content.text.empty() && item.image_url.empty() &&
          item.enclosures.empty();
+}
+
+// As the publisher wrote it, unless that is no HTML.
+std::string raw_html_of(const Item& item, const Entry& entry) {
+  const auto& raw = item.content.text.empty() ? item.summary : item.content;
+  return raw.kind == RawText::Kind::plain ? std::string{entry.content_html} : raw.text;
 }
 
 // A publisher may put its bulk in any field.
@@ -54,6 +63,8 @@ Document::Document(const ParseJob& job, std::string body) {
 }
 
 Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
+  std::optional<MirroredDocument> document;
+  if (job.with_document) document = for_mirror(body, job.url, job.content_type);
   auto feed = parse_feed(std::move(body), job.url, job.content_type, job.links);
   if (!feed) return fail(feed.error());
   summary_ = {feed->format, feed->title,    feed->site_url,    feed->icon_url,
@@ -61,6 +72,7 @@ Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
   summary_.websub = std::move(feed->websub);
   summary_.details = std::move(feed->details);
   summary_.new_url = std::move(feed->new_url);
+  summary_.document = std::move(document);
   for (const auto& item : feed->items)
     summary_.newest = std::max({summary_.newest, item.published, item.updated});
   if (!job.with_entries) return Nothing{};
@@ -68,9 +80,10 @@ Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
   std::erase_if(feed->items, is_blank);
   const auto before = job.seen.empty() ? Seen{} : decode<Seen>(job.seen);
   matches_ = match_entries(before, *feed, job.poll);
-  backfill_ = backfill_of(job, !before.known_ids.empty(), matches_->oldest_known);
+  backfill_ = backfill_of(job, before, matches_->oldest_known);
   items_ = std::move(feed->items);
   embed_hosts_ = job.embed_hosts;
+  with_raw_ = job.with_raw;
   stored_ = job.stored;
   poll_ = job.poll.number;
   return Nothing{};
@@ -103,6 +116,11 @@ EntryToStore Document::make_entry(const ItemMatch& match, SeenEntry& seen) {
   stored.shortened = apply_limits(entry);
   stored.text_left_out = entry.summary.size() + entry.content_html.size() > largest_entry_text;
   if (stored.text_left_out) entry.summary = entry.content_html = {};
+  if (with_raw_) entry.content_raw = raw_html_of(item, entry);
+  if (entry.content_raw.size() > largest_entry_text) {
+    entry.content_raw = {};
+    stored.text_left_out = true;
+  }
   return stored;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/identity/edits.hpp"
+#include "model/mirror.hpp"
 #include "model/purposes.hpp"
 
 // The work of a parser, as plain functions of bytes.
@@ -26,9 +27,11 @@ struct ParseJob {
   bool rebuilt = false;
   // A feed whose last document was stored only in part: the revision of each stored entry, by key.
   std::map<std::string, std::string> stored;
-  Headers links;  // the response's Link headers
+  Headers links;               // the response's Link headers
+  bool with_raw = false;       // a feed: its entries get `content_raw`
+  bool with_document = false;  // a feed: its summary gets `document`
   SERENE_FIELDS(resource, url, content_type, agent, seen, with_entries, poll, embed_hosts, is_first,
-                news_after, rebuilt, stored, links)
+                news_after, rebuilt, stored, links, with_raw, with_document)
 };
 
 struct FeedSummary {
@@ -47,8 +50,9 @@ struct FeedSummary {
   FeedDetails details;
   std::string new_url;
   SettledEdits settled;
+  std::optional<MirroredDocument> document;
   SERENE_FIELDS(format, title, site_url, icon_url, hints, warnings, items, newest, seen, delisted,
-                websub, details, new_url, settled)
+                websub, details, new_url, settled, document)
 };
 
 enum class Novelty : std::uint8_t { none, added, updated };
@@ -99,6 +103,7 @@ class Document {
   std::optional<std::string> only_part_;  // for all but a feed that could be read
   std::vector<Item> items_;
   std::vector<std::string> embed_hosts_;
+  bool with_raw_ = false;
   std::optional<EntryMatches> matches_;
   std::map<std::string, std::string> stored_;
   Backfill backfill_;

@@ -72,6 +72,7 @@ struct Change {
   std::vector<ScheduledJob> scheduled;
   int feeds_added = 0;
   std::int64_t prior_bytes_added = 0;
+  std::int64_t document_bytes_added = 0;
   std::map<FeedStatus, int> failing_added;
   std::optional<Guard> guard;
   std::optional<Trim> trim;

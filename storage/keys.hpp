@@ -48,6 +48,9 @@ enum class Table : char {
   host_days = 'D',      // host: HostDays
   capture = 'C',        // feed URL: CaptureRecord
   token = 'T',          // digest: StoredToken, in shard 0
+  document = 'M',       // feed URL: MirroredDocument
+  mirror_use = 'U',     // feed URL: MirrorUse
+  mirror_count = 'N',   // a token's name: how many of those it has
 };
 
 // Their records start with the time at which they are swept away.

@@ -95,6 +95,22 @@ struct AnnouncedMove {
   SERENE_RECORD(url, validators, body_hash, under_way, failed_at)
 };
 
+// What a feed's record knows of its MirroredDocument.
+struct DocumentNote {
+  std::uint64_t digest = 0;
+  std::int64_t bytes = 0;  // compressed
+  Time changed_at;
+  bool kept = true;  // false if the mirror had no room for it
+  SERENE_RECORD(digest, bytes, changed_at, kept)
+};
+
+// It exists as long as its feed is mirrored.
+struct MirrorUse {
+  std::string token;  // as in the Subscription
+  Time asked_at;      // by any reader, to within a day
+  SERENE_RECORD(token, asked_at)
+};
+
 // What polling has learnt of a feed. It exists as long as the feed's Subscription does.
 struct FeedRecord {
   std::string moved_to;  // where it is fetched, once that differs from its name (R11)
@@ -135,12 +151,16 @@ struct FeedRecord {
   std::optional<AnnouncedMove> move;
   bool asks_subscribed_url = false;  // next, since `moved_to` fails
   std::uint32_t vain_refreshes = 0;  // of the application's, in a row
+  std::optional<Time> failing_since;
+  std::string pointed_to;  // its subscription's `fetch_url`, once `moved_to` has followed that
+  std::optional<DocumentNote> document;
+  bool entries_left_out = false;  // it was polled for the mirror alone, and not read since
   SERENE_RECORD(moved_to, title, site_url, declared_icon, status, validators, body_hash, failures,
                 last_error, next_poll_at, reason, rhythm, freshness, hints, moving_to,
                 moves_in_a_row, redirects, recent, history, weight, self_url, hubs, push,
                 document_warnings, replacements, details, leads_to, same_as, subscribed_after,
                 half_stored, news_after, rebuilt, polls, holds_edits, move, asks_subscribed_url,
-                vain_refreshes)
+                vain_refreshes, failing_since, pointed_to, document, entries_left_out)
 };
 
 // The backoff of a feed that was unsubscribed, kept in case it is subscribed again (R10).

@@ -126,7 +126,8 @@ Result<Nothing> outcome_of(const rocksdb::Status& status) {
 rocksdb::ColumnFamilyHandle* RocksFamilies::family_of(std::string_view key) const {
   const auto table = static_cast<Table>(key.size() > 1 ? key[1] : 0);
   const bool is_bulky = table == Table::entry || table == Table::event || table == Table::icon ||
-                        table == Table::preview || table == Table::seen_base;
+                        table == Table::preview || table == Table::seen_base ||
+                        table == Table::document;
   return is_bulky ? bulky : small;
 }
 

@@ -20,8 +20,9 @@ struct ShardHead {
   std::uint64_t founding = 0;                  // of the shard table under which it was last claimed
   Time last_event_at;                          // when the latest event was first logged
   std::int64_t prior_bytes = 0;                // in Table::prior, and so in etcd
+  std::int64_t document_bytes = 0;             // in Table::document
   SERENE_RECORD(version, feeds, last_event, trimmed_to, event_bytes, failing, founding,
-                last_event_at, prior_bytes)
+                last_event_at, prior_bytes, document_bytes)
 };
 
 // How much of a shard's instructions in etcd the store has applied.

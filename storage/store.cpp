@@ -149,6 +149,7 @@ Result<bool> Store::commit(Slot& slot, Change change, ShardHead head) {
   }
   head.feeds += change.feeds_added;
   head.prior_bytes += change.prior_bytes_added;
+  head.document_bytes += change.document_bytes_added;
   for (const auto& [status, added] : change.failing_added) head.failing[status] += added;
   for (auto& [event, entry_row] : change.events) {
     head.event_bytes += event.size();

@@ -49,6 +49,7 @@ test_packages=(
   libgtest-dev
   man-db
   mount
+  newsboat
   nginx-light
   nodejs
   openssl
@@ -62,7 +63,6 @@ test_packages=(
 # Ubuntu has Chromium only as a snap. Without a browser, the tests that need one are skipped.
 grep -qs '^ID.*ubuntu' /etc/os-release || test_packages+=(chromium chromium-driver)
 bench_packages=(
-  newsboat
   sfeed
 )
 # The verdicts of clang-format and clang-tidy change from version to version.
@@ -121,7 +121,7 @@ need() {
   done
   for package in "${missing[@]}"; do
     # Nor should the next boot start them.
-    if [[ $package =~ ^(nginx|etcd|prometheus)(-|$) ]] && command -v systemctl >/dev/null; then
+    if [[ $package =~ ^(nginx|etcd|postgresql|prometheus)(-|$) ]] && command -v systemctl >/dev/null; then
       as_root systemctl disable "${BASH_REMATCH[1]}"
       [[ ! -d /run/systemd/system ]] || as_root systemctl stop "${BASH_REMATCH[1]}"
     fi

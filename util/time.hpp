@@ -20,6 +20,9 @@ constexpr Time end_of_time = std::chrono::sys_days{std::chrono::year{9999} / 1 /
 // RFC 3339 in UTC, whole seconds: "2026-01-31T08:00:00Z".
 std::string to_rfc3339(Time time);
 
+// As in HTTP's headers: "Sat, 31 Jan 2026 08:00:00 GMT".
+std::string to_http_date(Time time);
+
 // For people, in the two largest units: "1h 30m", "45s", "250ms".
 std::string describe(Duration duration);
 

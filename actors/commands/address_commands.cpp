@@ -15,9 +15,10 @@ ReplyTo<ClaimAddress> serve_claim(const Call<ClaimAddress>& call) {
   const auto claim = store.read<AddressClaim>(home_of(address), Table::address, address.text());
   auto holder = claim && claim->feed_url != lapsed ? claim->feed_url : "";
   // A feed that is failing, or that leads on itself, is no place to send another's readers.
-  const auto there = holder.empty() ? load_feed(store, address) : std::nullopt;
-  const bool is_subscribed = there && !there->last_error && there->same_as.empty() &&
-                             (claimant.empty() || there->leads_to != claimant);
+  const auto there =
+      holder.empty() && is_subscribed(store, address) ? load_feed(store, address) : std::nullopt;
+  const bool is_usable = there && !there->last_error && there->same_as.empty() &&
+                         (claimant.empty() || there->leads_to != claimant);
   if (holder.empty() && !there) holder = claimant;
 
   const auto now = call.self.now();
@@ -29,13 +30,13 @@ ReplyTo<ClaimAddress> serve_claim(const Call<ClaimAddress>& call) {
     change.put(Table::address, address.text(), AddressClaim{now + claim_lifetime, holder});
   }
   if (!change.batch.empty()) value_or_throw(store.write(std::move(change)));
-  return call.reply_with(is_subscribed ? address.text() : holder);
+  return call.reply_with(is_usable ? address.text() : holder);
 }
 
 ReplyTo<ConfirmAddress> serve_confirm(const Call<ConfirmAddress>& call) {
   const auto feed = load_feed(call.node().store, call.request.feed);
-  return call.reply_with(feed && !feed->last_error && feed->same_as.empty() &&
-                         feed->leads_to == call.request.address.text());
+  return call.reply_with(feed && !feed->entries_left_out && !feed->last_error &&
+                         feed->same_as.empty() && feed->leads_to == call.request.address.text());
 }
 
 }  // namespace

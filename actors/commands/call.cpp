@@ -13,11 +13,11 @@ constexpr std::size_t largest_page = 5'000;
 
 Task<EncodedReply> find_and_run(CommandHandler::Step CommandHandler::* step, Command command,
                                 BasicCall call) {
-  static const std::array topics{feed_commands(),    image_commands(),   host_commands(),
-                                 event_commands(),   stats_commands(),   node_commands(),
-                                 websub_commands(),  address_commands(), subscription_commands(),
-                                 list_commands(),    reload_commands(),  token_commands(),
-                                 evidence_commands()};
+  static const std::array topics{feed_commands(),     image_commands(),   host_commands(),
+                                 event_commands(),    stats_commands(),   node_commands(),
+                                 websub_commands(),   address_commands(), subscription_commands(),
+                                 list_commands(),     reload_commands(),  token_commands(),
+                                 evidence_commands(), mirror_commands()};
   for (const auto& topic : topics) {
     const auto found = std::ranges::find(topic, command.name, &CommandHandler::name);
     if (found == topic.end() || !((*found).*step)) continue;

@@ -82,6 +82,7 @@ CommandHandlers list_commands();
 CommandHandlers reload_commands();
 CommandHandlers token_commands();
 CommandHandlers evidence_commands();
+CommandHandlers mirror_commands();
 
 // Runs one of the steps of the command's handler. A command that lacks it is refused.
 Task<Result<EncodedReply>> run_step(CommandHandler::Step CommandHandler::* step, Command command,

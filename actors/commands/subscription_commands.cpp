@@ -22,6 +22,9 @@ Reply<view::Feed> shown(const Context& node, const Url& name) {
 
 Task<EncodedReply> route_set(const Call<SetFeed>& call) {
   value_or_throw(check_edit(call.request.settings, call.node().settings().fetch));
+  if (const auto& target = call.request.settings.fetch_url;
+      target && *target && (is_private_name(call.request.url) || is_private_name(**target)))
+    throw Failure{ErrorCode::usage, "a private feed moves with secret_url, not with fetch_url"};
   return to_url_owner(call);
 }
 
@@ -60,7 +63,7 @@ Task<Reply<view::Feed>> subscribe(const BasicCall& call, const SubscribeFeed& re
     co_await call.ask(Subscribe{feed.url, feed.subscription});
     co_await call.ask(ChangeSubscriptions{shard, {.edited = {edit}}});
     // If it was unsubscribed meanwhile, this subscription comes after that.
-    if (load_subscription(node.store, feed.url)) co_return shown(node, feed.url);
+    if (is_subscribed(node.store, feed.url)) co_return shown(node, feed.url);
   }
 }
 
@@ -74,7 +77,7 @@ Task<ReplyTo<AddOneFeed>> serve_add_one(const Call<AddOneFeed>& call) {
     co_return value_or_throw(std::move(reply));
   const auto name = requested_subscription(node.settings(), request.url, request.settings).url;
   const auto change = change_since(node.store, name, asked_at - 1s);
-  if (!change || change->ended) throw Failure{reply.error()};
+  if (!change || change->ended || change->subscription.mirror_only) throw Failure{reply.error()};
   throw Failure{ErrorCode::unavailable,
                 "the feed is now subscribed, but has no entries yet: " + reply.error().message};
 }
@@ -113,15 +116,40 @@ Task<ReplyTo<RemoveFeed>> serve_remove(const Call<RemoveFeed>& call) {
   co_return call.reply_with({url});
 }
 
+std::vector<Shard> homes_of(const std::vector<Url>& urls) {
+  std::set<Shard> shards;
+  for (const auto& url : urls) shards.insert(home_of(url));
+  return {shards.begin(), shards.end()};
+}
+
+Task<ReplyTo<RemoveFeeds>> route_remove_many(const Call<RemoveFeeds>& call) {
+  const auto gathered =
+      co_await ask_owners(call, call.request, homes_of(call.request.urls), Unserved::wait);
+  std::size_t removed = 0;
+  for (const auto& part : gathered.parts) removed += part.rows.at(0);
+  co_return call.reply_with(removed);
+}
+
+Task<ReplyTo<RemoveFeeds>> serve_remove_many(const Call<RemoveFeeds>& call) {
+  std::map<Shard, std::vector<Url>> by_shard;
+  for (const auto& url : call.request.urls) by_shard[home_of(url)].push_back(url);
+  std::vector<Task<ChangeSubscriptions::Answer>> removing;
+  removing.reserve(call.shards.size());
+  for (const Shard shard : call.shards)
+    removing.push_back(
+        call.ask(ChangeSubscriptions{shard, {.removed = std::move(by_shard[shard])}}));
+  std::size_t removed = 0;
+  for (const auto& names : co_await when_all(std::move(removing))) removed += names.size();
+  co_return call.reply_with(removed);
+}
+
 Task<ReplyTo<AddFeeds>> route_add(const Call<AddFeeds>& call) {
   if (call.request.urls.size() > largest_import) {
     throw Failure{ErrorCode::too_large,
                   fmt::format("import at most {} URLs at a time", largest_import)};
   }
-  std::set<Shard> shards;
-  for (const auto& url : call.request.urls) shards.insert(home_of(url));
   auto gathered =
-      co_await ask_owners(call, call.request, {shards.begin(), shards.end()}, Unserved::wait);
+      co_await ask_owners(call, call.request, homes_of(call.request.urls), Unserved::wait);
   AddedFeeds all;
   for (auto& part : gathered.parts) {
     auto& some = part.rows.at(0);
@@ -143,6 +171,8 @@ FeedSubscription imported_subscription(const Context& node, const AddFeeds& batc
   auto prior = details->second.prior;
   const auto latest = node.now() + intervals_for(feed.subscription, node.settings().fetch).longest;
   if (prior.next_poll_at > latest) prior.next_poll_at = latest;
+  // A time in the future would hide what is posted before the first poll.
+  if (prior.known_until > node.now()) prior.known_until = node.now();
   feed.prior = packed(prior, feed.url, node.settings());
   return feed;
 }
@@ -199,6 +229,7 @@ CommandHandlers subscription_commands() {
       handler<SetFeed>(route_set, serve_set),
       handler<UnsubscribeFeed>(route_unsubscribe, nullptr),
       handler<RemoveFeed>(nullptr, serve_remove),
+      handler<RemoveFeeds>(route_remove_many, serve_remove_many),
       handler<AddFeeds>(route_add, serve_add),
   };
 }

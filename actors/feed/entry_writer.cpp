@@ -18,7 +18,8 @@ Change EntryWriter::write_for(FeedPart part, Time now) {
   keep_newest(without_images_);
   const auto& name = feed_.text();
   if (!part.summary) {
-    if (auto feed = load_feed(store_, feed_); feed && !std::exchange(feed->half_stored, true))
+    if (auto feed = load_feed(store_, feed_);
+        feed && !leaves_out() && !std::exchange(feed->half_stored, true))
       change.put(Table::feed, name, *feed);
     return change;
   }
@@ -55,12 +56,14 @@ void EntryWriter::add(Change& change, EntryToStore stored, Time now) {
   }
   if (stored.shortened)
     spdlog::warn("entry_shortened feed={} key={}", in_quotes(name), in_quotes(entry.key));
-  if (stored.novelty == Novelty::none)
-    return change.put(Table::entry, joined(name, entry.key), entry);
+  if (stored.novelty == Novelty::none) {
+    if (!leaves_out()) change.put(Table::entry, joined(name, entry.key), entry);
+    return;
+  }
 
   ++announced_;
   if (stored.novelty == Novelty::updated) {
-    if (stored.announced) return;
+    if (stored.announced || leaves_out()) return;
     return change.log_and_store({.at = now,
                                  .type = Event::Type::updated_entry,
                                  .feed_url = name,
@@ -70,9 +73,9 @@ void EntryWriter::add(Change& change, EntryToStore stored, Time now) {
   const auto date = entry.published ? entry.published : entry.updated;
   new_dates_.push_back(date);
   if (date && !stored.backfill) dates_of_news_.push_back(*date);
-  if (entry.image_url.empty() && !entry.url.empty())
+  if (wanted_ == Wanted::entries_and_images && entry.image_url.empty() && !entry.url.empty())
     without_images_.push_back({entry.key, entry.url, date});
-  if (stored.announced) return;
+  if (stored.announced || leaves_out()) return;
   change.log_and_store({.at = now,
                         .type = Event::Type::new_entry,
                         .feed_url = name,

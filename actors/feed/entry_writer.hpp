@@ -11,7 +11,13 @@ namespace serene {
 // stays `half_stored`, and its next document is compared with the stored entries too.
 class EntryWriter {
  public:
+  // Of a feed that only the mirror wants, the dates are enough to plan its polls.
+  enum class Wanted : std::uint8_t { dates, entries, entries_and_images };
+
   EntryWriter(const Store& store, Url feed) : store_{store}, feed_{std::move(feed)} {}
+
+  void want(Wanted wanted) { wanted_ = wanted; }
+  bool leaves_out() const { return wanted_ == Wanted::dates; }
 
   Change write_for(FeedPart part, Time now);
 
@@ -28,6 +34,7 @@ class EntryWriter {
 
   const Store& store_;
   Url feed_;
+  Wanted wanted_ = Wanted::entries;
   std::vector<std::optional<Time>> new_dates_;
   std::size_t announced_ = 0;
   std::vector<Time> dates_of_news_;

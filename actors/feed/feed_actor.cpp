@@ -2,6 +2,7 @@
 
 #include "actors/feed/capture.hpp"
 #include "actors/feed/catalogue.hpp"
+#include "actors/feed/documents.hpp"
 #include "actors/feed/poll_recorder.hpp"
 #include "actors/feed/previews.hpp"
 #include "actors/feed/private_fetch.hpp"
@@ -38,13 +39,14 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   Task<Result<Nothing>> on(Subscribe subscribe) {
-    if (!first_add_.under_way() && is_added(load().value_or(FeedRecord{}))) co_return Nothing{};
+    if (!first_add_.under_way() && is_added(node().store, url_)) co_return Nothing{};
     co_return co_await first_add_.run([&] { return first_add(subscribe.subscription); });
   }
 
   Result<Nothing> on(const ReviewSettings& review) {
-    // A poll that is under way reads the settings as it ends.
+    // A poll that is under way has this done as it ends.
     if (const auto poll = poll_.lock()) {
+      poll->has_old_settings = true;
       poll->has_old_secret |= review.has_new_secret;
       return Nothing{};
     }
@@ -108,6 +110,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
     Promise<Nothing> ended;
     std::shared_ptr<std::atomic<bool>> withdrawn = std::make_shared<std::atomic<bool>>(false);
+    bool has_old_settings = false;
     bool has_old_secret = false;
   };
 
@@ -124,14 +127,14 @@ class Feed : public TypedActor<Feed, FeedActor> {
       co_return {};
     }
     const auto redirects = outcome.redirects;
-    if (outcome.deferral)
-      co_return first_add_.under_way() ? JobResult{} : defer_poll(*outcome.deferral, redirects);
+    if (outcome.deferral && first_add_.under_way()) co_return {};
+    if (outcome.deferral) co_return end_poll(poll, defer_poll(*outcome.deferral, redirects));
     if (hops) keep_response(node().store, url_, outcome, std::move(*hops), now());
 
     const auto recorded = co_await recorder_.record_poll(std::move(outcome));
     if (poll_.lock() != poll) co_return {};
-    if (!recorded) co_return defer_poll(deferral_for(recorded.error(), now()), {});
-    if (std::exchange(poll, {})->has_old_secret) std::ignore = on(ReviewSettings{url_, true});
+    if (!recorded) co_return end_poll(poll, defer_poll(deferral_for(recorded.error(), now()), {}));
+    end_poll(poll, {});
     co_await review_same_as(*this, url_, redirects);
     co_return {};
   }
@@ -148,7 +151,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (outcome.deferral) co_return fail(outcome.deferral->reason);
 
     const auto redirects = outcome.redirects;
-    const bool was_imported = load().has_value();
+    const bool was_imported = is_subscribed(node().store, url_);
     const auto recorded = co_await recorder_.record_first_add(
         std::move(outcome), was_imported ? std::nullopt : std::optional{wanted});
     if (!recorded) co_return recorded;
@@ -206,6 +209,14 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
   bool is_polling() const { return !poll_.expired(); }
 
+  JobResult end_poll(std::shared_ptr<Poll>& poll, JobResult result) {
+    const ReviewSettings review{url_, poll->has_old_secret};
+    const bool was_missed = poll->has_old_settings;
+    poll.reset();
+    if (was_missed) std::ignore = on(review);
+    return result;
+  }
+
   // Gives the end of the poll.
   Future<Nothing> withdraw_poll() {
     const auto poll = poll_.lock();
@@ -230,9 +241,13 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
   Task<Outcome> request(const Poll& poll, const std::optional<FeedSecret>& secret,
                         const std::shared_ptr<Hops>& hops) {
-    const auto feed = load().value();
+    auto feed = load().value();
+    if (must_be_had_whole(node().store, node().settings().mirror, feed,
+                          load_subscription(node().store, url_).value_or(Subscription{})))
+      feed.validators = {};
+    const auto& start = poll_url_of(feed, url_);
     return fetch_feed(*this,
-                      {.url = poll_url_of(feed, url_) == url_.text() ? url_ : url_of(feed.moved_to),
+                      {.url = start == url_.text() ? url_ : url_of(start),
                        .purpose = Purpose::poll,
                        .subject = url_,
                        .withdrawn = poll.withdrawn,
@@ -275,8 +290,9 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
   // An unconditional fetch for a caller who is waiting, and who gets a deferral as an error.
   Task<Outcome> fetch_for(Purpose purpose, std::optional<FeedSecret> secret = {}) {
+    const auto start = url_of(given_url_of(load().value_or(FeedRecord{}), url_));
     auto outcome =
-        co_await fetch_feed(*this, {.url = url_, .purpose = purpose, .subject = url_}, secret);
+        co_await fetch_feed(*this, {.url = start, .purpose = purpose, .subject = url_}, secret);
     heed_retry_after(outcome);
     // A command that finds a node out of reach is repeated, and would ask afresh.
     if (outcome.redirected() && outcome.failed_with(ErrorCode::out_of_reach)) {

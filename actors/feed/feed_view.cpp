@@ -36,6 +36,8 @@ view::Feed describe_feed(const Vantage& from, const Url& url, const FeedRecord& 
       .details = {feed.details},
       .same_as = feed.same_as,
       .private_ = is_private_name(url)};
+  if (subscription.is_mirrored())
+    shown.wanted_by = subscription.mirror_only ? view::WantedBy::mirror : view::WantedBy::both;
   if (subscription.min_interval) shown.min_interval = spell_exactly(*subscription.min_interval);
   if (subscription.max_interval) shown.max_interval = spell_exactly(*subscription.max_interval);
   if (const auto lease = load_hub_lease(from.store, feed.push.token)) {

@@ -78,7 +78,7 @@ void note_moves(const Poll& poll, FeedRecord& feed) {
   const auto& redirects = poll.outcome.redirects;
   const bool began_at_name = std::exchange(feed.asks_subscribed_url, false) || poll.first_add;
   if (began_at_name && !feed.moved_to.empty() && announced == feed.moved_to) return;
-  if (began_at_name && redirects.url != feed.moved_to) feed.moved_to.clear();
+  if (began_at_name && redirects.url != feed.moved_to) feed.moved_to = feed.pointed_to;
   if (feed.move && feed.move->under_way) {
     if (announced && *announced != redirects.url && *announced != feed.move->url &&
         leads_back(*announced, redirects))
@@ -99,7 +99,7 @@ void note_moves(const Poll& poll, FeedRecord& feed) {
 }
 
 bool look_back(const Poll& poll, const std::optional<Error>& error_before, FeedRecord& feed) {
-  if (feed.moved_to.empty()) return false;
+  if (feed.moved_to == feed.pointed_to) return false;
   const bool is_gone = poll.outcome.status() == 410;
   const bool has_looked = std::exchange(feed.asks_subscribed_url, false);
   if (has_looked) return is_gone && (!error_before || error_before->http_status != 410);

@@ -1,9 +1,11 @@
 #include "actors/feed/poll.hpp"
 
+#include "actors/feed/documents.hpp"
 #include "actors/feed/feed_view.hpp"
 #include "actors/feed/held_edits.hpp"
 #include "actors/feed/moves.hpp"
 #include "actors/feed/pushes.hpp"
+#include "actors/feed/replan.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/images/icon_rules.hpp"
@@ -56,6 +58,25 @@ void note_hubs(const Poll& poll, FeedRecord& feed) {
   if (!links.hubs.empty()) feed.hubs = std::move(links.hubs);
 }
 
+// A 304 has a document only if that was read from the mirror.
+void note_for_mirror(const Poll& poll, const Subscription& subscription, FeedRecord& feed,
+                     Change& change) {
+  const auto* const document = poll.reading && *poll.reading ? &**poll.reading : nullptr;
+  if (document != nullptr && feed.entries_left_out && !document->entries_left_out) {
+    // For the application this is the feed's first document.
+    feed.body_hash.reset();
+    feed.history = {};
+  }
+  if (document != nullptr) feed.entries_left_out = document->entries_left_out;
+  feed.entries_left_out |= subscription.mirror_only && !feed.body_hash;
+  if (subscription.is_mirrored() && document != nullptr && document->summary.document) {
+    keep_document(change, poll.store, poll.settings.mirror, poll.url, feed,
+                  *document->summary.document, poll.now);
+  } else if (!subscription.is_mirrored() || (document != nullptr && poll.outcome.status() != 304)) {
+    drop_document(change, poll.url, feed);
+  }
+}
+
 void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, Change& change) {
   const auto& response = *poll.outcome.response;
   const auto& document = *poll.reading;
@@ -87,7 +108,7 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
   if (!document) announce_settled_edits(change, poll.store, poll.url, feed, poll.now);
   if (!feed.body_hash && !feed.news_after) feed.news_after = poll.now;
   // An imported feed may be unchanged for months before it has a document here.
-  if (document || !feed.body_hash) {
+  if (!feed.entries_left_out && (document || !feed.body_hash)) {
     search_for_icon(change, poll.store, poll.url.text(),
                     icon_candidates(feed, url_of(fetch_url_of(feed, poll.url))), poll.first_add,
                     poll.now);
@@ -100,6 +121,7 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
       freshness(response, poll.wall_clock).value_or(response.status == 304 ? feed.freshness : 0ms);
   feed.status = FeedStatus::active;
   feed.failures = 0;
+  feed.failing_since.reset();
   feed.last_error.reset();
   schedule_after_success(feed, planning);
   if (!is_private) note_moves(poll, feed);
@@ -112,6 +134,7 @@ void note_failure(const Poll& poll, const Planning& planning, FeedRecord& feed) 
   feed.push.tries_left = 0;
   feed.push.proven = feed.push.came_during_poll = false;
   const auto error_before = std::exchange(feed.last_error, poll.reading.error());
+  if (!feed.failing_since) feed.failing_since = poll.now;
   feed.moving_to.clear();
   if (outcome.failed_with(ErrorCode::robots_disallowed)) {
     feed.status = FeedStatus::disallowed;
@@ -156,9 +179,9 @@ Result<bool> has_new_document(const Outcome& outcome, const FeedRecord& known, T
 void conclude(const Poll& poll, const FeedRecord& before, Change& change) {
   auto feed = before;
   feed.redirects.reset();
-  const Planning planning{poll.url,
-                          load_subscription(poll.store, poll.url).value_or(Subscription{}),
-                          poll.settings.fetch, poll.now};
+  const auto subscription = load_subscription(poll.store, poll.url).value_or(Subscription{});
+  const Planning planning{poll.url, subscription, poll.settings.fetch, poll.now};
+  note_for_mirror(poll, subscription, feed, change);
   poll.reading ? note_success(poll, planning, feed, change) : note_failure(poll, planning, feed);
 
   const auto announced = poll.reading && *poll.reading ? (*poll.reading)->announced : 0;
@@ -169,10 +192,14 @@ void conclude(const Poll& poll, const FeedRecord& before, Change& change) {
                          feed.last_error ? std::optional{feed.last_error->code} : std::nullopt,
                          static_cast<std::uint32_t>(announced)});
   follow_up_push(feed, planning.intervals, poll.now);
+  follow_fetch_url(feed, poll.url, subscription, poll.now);
   // Whoever makes a first add learns its title and the rest from the answer.
-  if (!poll.first_add || !before.recent.empty() || feed.status != before.status) {
-    announce_changes(change, {poll.store, poll.settings, poll.node_name, poll.now}, poll.url,
-                     before, feed);
+  const FeedRecord nothing;
+  const auto& told = before.entries_left_out ? nothing : before;
+  if (!subscription.mirror_only &&
+      (!poll.first_add || !told.recent.empty() || feed.status != told.status)) {
+    announce_changes(change, {poll.store, poll.settings, poll.node_name, poll.now}, poll.url, told,
+                     feed);
   }
   save_feed(change, poll.url, before, feed);
 }

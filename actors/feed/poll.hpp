@@ -19,6 +19,7 @@ struct NewDocument {
   std::uint64_t body_hash = 0;
   std::vector<std::optional<Time>> new_dates;
   std::size_t announced = 0;  // new or updated
+  bool entries_left_out = false;
 };
 
 // What a response held: a new document, or nothing if the feed is unchanged.

@@ -2,12 +2,14 @@
 
 #include <spdlog/spdlog.h>
 
+#include "actors/feed/documents.hpp"
 #include "actors/feed/private_fetch.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/runtime/parsing.hpp"
 #include "storage/entry_rows.hpp"
 #include "storage/seen_lists.hpp"
+#include "util/compression.hpp"
 #include "util/text.hpp"
 
 namespace serene {
@@ -32,15 +34,32 @@ std::map<std::string, std::string> stored_revisions(const Store& store, const Ur
 }
 
 ParseJob parse_job_for(const Context& node, const Url& url, const FeedRecord& feed,
-                       const Outcome& outcome) {
+                       const Subscription& subscription, const Outcome& outcome) {
   ParseJob job{.url = base_url_of(outcome),
                .seen = seen_lists::read(node.store.disk(), home_of(url), url.text()),
                .poll = {node.now(), last_success_of(feed), feed.polls + 1},
                .is_first = !feed.body_hash,
                .news_after = feed.news_after,
-               .rebuilt = feed.rebuilt};
+               .rebuilt = feed.rebuilt,
+               .with_document = subscription.is_mirrored() && outcome.status() != 304};
+  if (lacks_entries(feed, subscription)) {
+    const auto seen = load_seen(node.store, url);
+    job.seen = encode(Seen{.known_ids = seen.known_ids, .known_until = seen.known_until});
+    job.is_first = true;
+  }
   if (feed.half_stored) job.stored = stored_revisions(node.store, url);
   return job;
+}
+
+// Gives a 304 the document that it stands for, if the mirror has that.
+bool fill_from_mirror(const Store& store, const Url& url, HttpResponse& response) {
+  const auto document = load_document(store, url);
+  auto body =
+      document ? decompressed(document->compressed, MirroredDocument::most_bytes) : std::nullopt;
+  if (!body) return false;
+  response.body = std::move(*body);
+  response.headers.insert(response.headers.begin(), {"Content-Type", document->content_type});
+  return true;
 }
 
 }  // namespace
@@ -61,21 +80,39 @@ Task<Result<Nothing>> PollRecorder::record_first_add(Outcome outcome,
 Task<Result<Nothing>> PollRecorder::record(Response response) {
   const auto unstored = count_as_unstored(self_.shared_node(), home_of(url_));
   const auto turn = co_await recording_.acquire();
-  const auto& node = self_.node();
-  const auto known = load_feed(node.store, url_).value_or(FeedRecord{});
-  // A first add is not conditional.
-  const auto changed = has_new_document(response.outcome, response.first_add ? FeedRecord{} : known,
-                                        node.now(), node.environment.clock.wall());
-  if (!changed) co_return fail_with(response, changed.error());
-  if (!*changed) co_return finish(response, std::nullopt, Change{home_of(url_)});
-  co_return co_await read_document(response, known);
+  auto job = plan_reading(response);
+  if (!job) co_return fail_with(response, job.error());
+  if (!*job) co_return finish(response, std::nullopt, Change{home_of(url_)});
+  co_return co_await read_document(response, std::move(**job));
 }
 
-Task<Result<Nothing>> PollRecorder::read_document(Response& response, const FeedRecord& known) {
+// Gives nothing if the response has nothing new.
+Result<std::optional<ParseJob>> PollRecorder::plan_reading(Response& response) const {
+  const auto& node = self_.node();
+  const auto known = load_feed(node.store, url_).value_or(FeedRecord{});
+  auto subscription = load_subscription(node.store, url_).value_or(Subscription{});
+  if (response.subscription) subscription.mirror_only = false;
+  auto& outcome = response.outcome;
+  // A first add is not conditional.
+  const auto changed = has_new_document(outcome, response.first_add ? FeedRecord{} : known,
+                                        node.now(), node.environment.clock.wall());
+  if (!changed) return fail(changed.error());
+  const bool is_needed =
+      outcome.status() == 304
+          ? lacks_entries(known, subscription) &&
+                fill_from_mirror(node.store, url_, *outcome.response)
+          : *changed || lacks_entries(known, subscription) ||
+                lacks_document(node.store, node.settings().mirror, known, subscription);
+  if (!is_needed) return std::nullopt;
+  if (node.settings().fetch.pages) response.entries.want(EntryWriter::Wanted::entries_and_images);
+  if (subscription.mirror_only) response.entries.want(EntryWriter::Wanted::dates);
+  return parse_job_for(node, url_, known, subscription, outcome);
+}
+
+Task<Result<Nothing>> PollRecorder::read_document(Response& response, ParseJob job) {
   auto& outcome = response.outcome;
   const auto body_hash = stable_hash(outcome.response->body);
-  Parsing<FeedPart> parsing{self_, parse_job_for(self_.node(), url_, known, outcome),
-                            *outcome.response};
+  Parsing<FeedPart> parsing{self_, std::move(job), *outcome.response};
   while (true) {
     auto part = co_await parsing.next_part();
     if (is_private_name(url_)) remove_secret(part, outcome.secret);
@@ -99,10 +136,10 @@ Result<Nothing> PollRecorder::store(Response& response, FeedPart part, std::uint
     auto change = entries.write_for(std::move(part), self_.now());
     if (!summary)
       return self_.node().store.write(std::move(change)).map([](bool) { return Nothing{}; });
-    return finish(
-        response,
-        NewDocument{std::move(*summary), body_hash, entries.new_dates(), entries.announced()},
-        std::move(change));
+    return finish(response,
+                  NewDocument{std::move(*summary), body_hash, entries.new_dates(),
+                              entries.announced(), entries.leaves_out()},
+                  std::move(change));
   } catch (const std::bad_alloc&) {
     return fail(ErrorCode::out_of_memory, "this node ran out of memory");
   }
@@ -125,7 +162,7 @@ Result<Nothing> PollRecorder::finish(const Response& response, const Reading& re
     return fail(written.error());
 
   auto& counters = node.counters;
-  counters.entries += response.entries.announced();
+  counters.entries += response.entries.leaves_out() ? 0 : response.entries.announced();
   counters.not_modified += reading && response.outcome.status() == 304 ? 1 : 0;
   counters.errors += reading ? 0 : 1;
   ++counters.polls;

@@ -36,7 +36,8 @@ class PollRecorder {
   };
 
   Task<Result<Nothing>> record(Response response);
-  Task<Result<Nothing>> read_document(Response& response, const FeedRecord& known);
+  Result<std::optional<ParseJob>> plan_reading(Response& response) const;
+  Task<Result<Nothing>> read_document(Response& response, ParseJob job);
   Result<Nothing> store(Response& response, FeedPart part, std::uint64_t body_hash);
   Result<Nothing> fail_with(const Response& response, const Error& error);
   Result<Nothing> finish(const Response& response, const Reading& reading, Change change);

@@ -10,7 +10,7 @@ namespace serene {
 
 std::optional<Result<Previewed>> stored_preview(const Store& store, const Url& url, Time now) {
   if (const auto feed = load_feed(store, url)) {
-    if (feed->body_hash) {
+    if (feed->body_hash && !feed->entries_left_out) {
       auto listed =
           listed_entries(store, url, 0, std::numeric_limits<std::size_t>::max(), preview_bytes);
       return Previewed{true,

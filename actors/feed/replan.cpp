@@ -1,7 +1,9 @@
 #include "actors/feed/replan.hpp"
 
+#include "actors/feed/documents.hpp"
 #include "actors/feed/pushes.hpp"
 #include "actors/feed/stored_feed.hpp"
+#include "actors/host/host_name.hpp"
 #include "polling/schedule.hpp"
 
 namespace serene {
@@ -14,7 +16,31 @@ bool follows_the_rule(const FeedRecord& feed) {
          std::ranges::count(others, feed.reason) == 0;
 }
 
+void make_due(FeedRecord& feed, Reason reason, Time now) {
+  feed.next_poll_at = std::min(feed.next_poll_at.value_or(now), now);
+  feed.reason = reason;
+}
+
 }  // namespace
+
+void follow_fetch_url(FeedRecord& feed, const Url& url, const Subscription& subscription,
+                      Time now) {
+  if (feed.pointed_to == subscription.fetch_url) return;
+  const auto before = url_of(poll_url_of(feed, url));
+  feed.moved_to = feed.pointed_to = subscription.fetch_url;
+  feed.moving_to.clear();
+  feed.leads_to.clear();
+  feed.move.reset();
+  feed.redirects.reset();
+  feed.asks_subscribed_url = false;
+  const auto after = url_of(fetch_url_of(feed, url));
+  if (after == before) return;
+  feed.validators = {};
+  // A new address is not the one that failed (P9), but its host may have asked for a wait (P10).
+  const bool must_wait = after.host() == before.host() && feed.last_error &&
+                         feed.last_error->retry_at.value_or(now) > now;
+  if (!must_wait) make_due(feed, Reason::refreshed, now);
+}
 
 Result<bool> apply_settings(Store& store, const Url& url, const FetchSettings& settings,
                             bool has_new_secret, Time now) {
@@ -34,11 +60,15 @@ Result<bool> apply_settings(Store& store, const Url& url, const FetchSettings& s
                             subscription->priority);
   }
   // A request with new credentials, or to a new address, is not the one that failed (P9).
-  if (has_new_secret && feed.last_error && feed.last_error->retry_at.value_or(now) <= now) {
-    feed.next_poll_at = std::min(feed.next_poll_at.value_or(now), now);
-    feed.reason = Reason::refreshed;
-  }
+  if (has_new_secret && feed.last_error && feed.last_error->retry_at.value_or(now) <= now)
+    make_due(feed, Reason::refreshed, now);
+  follow_fetch_url(feed, url, *subscription, now);
+  if (feed.status != FeedStatus::backoff &&
+      (lacks_entries(feed, *subscription) ||
+       (subscription->is_mirrored() && !feed.document && feed.status == FeedStatus::active)))
+    make_due(feed, Reason::imported, now);
   Change change{shard_of(url.host())};
+  if (!subscription->is_mirrored()) drop_document(change, url, feed);
   save_feed(change, url, *before, feed);
   return store.write(std::move(change));
 }

@@ -16,4 +16,7 @@ Result<bool> apply_settings(Store& store, const Url& url, const FetchSettings& s
 // next wait longer, as pushes do.
 void note_refresh(FeedRecord& feed, const Intervals& intervals, bool coalesced, Time now);
 
+// Turns the feed to the `fetch_url` of its subscription, if that has changed.
+void follow_fetch_url(FeedRecord& feed, const Url& url, const Subscription& subscription, Time now);
+
 }  // namespace serene

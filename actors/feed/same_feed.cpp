@@ -53,7 +53,7 @@ Task<> review_same_as(Actor& self, const Url& url, const RedirectChain& redirect
   const auto& address = redirects.url;
   const auto& store = self.node().store;
   const auto feed = is_private_name(url) ? std::nullopt : load_feed(store, url);
-  if (!feed || feed->last_error) co_return;
+  if (!feed || feed->last_error || feed->entries_left_out) co_return;
   // Nearly every feed is at its own address, which no other has claimed.
   if (address == url.text() && !store.read<AddressClaim>(home_of(url), Table::address, address)) {
     if (!feed->same_as.empty()) store_same_as(self.node(), url, "");

@@ -1,5 +1,6 @@
 #include "actors/feed/stored_feed.hpp"
 
+#include "actors/feed/documents.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/images/icon_rules.hpp"
 #include "actors/websub/hub_leases.hpp"
@@ -11,6 +12,12 @@
 namespace serene {
 namespace {
 
+void note_known_entries(Change& change, const Url& url, const PriorState& prior) {
+  if (prior.known_ids.empty() && !prior.known_until) return;
+  change.put(Table::seen, url.text(),
+             Seen{.known_ids = prior.known_ids, .known_until = prior.known_until});
+}
+
 void take_over(Change& change, const Url& url, FeedRecord& feed, const PriorState& prior) {
   feed.validators = {prior.etag, prior.last_modified};
   if (!prior.title.empty()) feed.title = prior.title;
@@ -18,8 +25,7 @@ void take_over(Change& change, const Url& url, FeedRecord& feed, const PriorStat
   feed.news_after = prior.news_after;
   feed.rebuilt = prior.rebuilt;
   feed.next_poll_at = std::max(feed.next_poll_at, prior.next_poll_at);
-  if (!prior.known_ids.empty())
-    change.put(Table::seen, url.text(), Seen{.known_ids = prior.known_ids});
+  note_known_entries(change, url, prior);
 }
 
 }  // namespace
@@ -30,6 +36,17 @@ std::optional<Subscription> load_subscription(const Store& store, const Url& url
 
 std::optional<FeedRecord> load_feed(const Store& store, const Url& url) {
   return store.read<FeedRecord>(shard_of(url.host()), Table::feed, url.text());
+}
+
+bool is_subscribed(const Store& store, const Url& url) {
+  const auto subscription = load_subscription(store, url);
+  return subscription && !subscription->mirror_only;
+}
+
+bool is_added(const Store& store, const Url& url) {
+  const auto feed = load_feed(store, url);
+  return feed && feed->body_hash && !feed->entries_left_out && feed->next_poll_at &&
+         is_subscribed(store, url);
 }
 
 Seen load_seen(const Store& store, const Url& url) {
@@ -77,9 +94,9 @@ std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& u
 }
 
 std::optional<Result<Nothing>> answer_without_fetch(const Store& store, const Url& url, Time now) {
+  if (is_added(store, url)) return Nothing{};
   std::optional<Error> error;
   if (const auto feed = load_feed(store, url)) {
-    if (is_added(*feed)) return Nothing{};
     if (feed->status == FeedStatus::backoff && feed->next_poll_at > now) error = feed->last_error;
     if (error) error->retry_at = feed->next_poll_at;
   } else if (const auto wait = outstanding_wait(store, url, now)) {
@@ -122,6 +139,7 @@ void add_feed(Change& change, const Store& store, const Url& url, const Subscrip
     change.erase(Table::unsubscribed, url.text());
   }
   if (prior != nullptr) take_over(change, url, feed, *prior);
+  feed.moved_to = feed.pointed_to = subscription.fetch_url;
   feed.weight = weight_of(1, subscription.priority);
   const auto head = store.head(change.shard);
   feed.subscribed_after = {head.version.epoch, head.last_event};
@@ -136,18 +154,22 @@ Result<bool> adopt_prior_state(Store& store, const Url& url, const PriorState& p
   const auto stored = store.disk().get(key);
   if (!stored) return false;
   const auto before = decode<FeedRecord>(*stored);
+  change.guard = {key, stored};
+  if (before.entries_left_out) {
+    note_known_entries(change, url, prior);
+    return store.write(std::move(change));
+  }
   if (!before.recent.empty() || !before.validators.etag.empty() ||
       !before.validators.last_modified.empty())
     return false;
   auto feed = before;
   take_over(change, url, feed, prior);
   save_feed(change, url, before, feed);
-  change.guard = {key, stored};
   return store.write(std::move(change));
 }
 
 Result<bool> forget_feed(Store& store, const Url& url) {
-  const auto feed = load_feed(store, url);
+  auto feed = load_feed(store, url);
   if (!feed) return false;
   const auto& name = url.text();
   Change change{shard_of(url.host())};
@@ -155,6 +177,7 @@ Result<bool> forget_feed(Store& store, const Url& url) {
   change.count_status(feed->status, -1);
   if (const auto job = job_for(*feed, url)) change.cancel(*job);
   end_hub_lease(change, feed->push);
+  drop_document(change, url, *feed);
   if (const auto search = store.read<IconSearch>(change.shard, Table::icon_search, name)) {
     change.cancel(job_for(*search, change.shard, name));
   }

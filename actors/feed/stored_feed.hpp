@@ -12,6 +12,8 @@ namespace serene {
 
 std::optional<Subscription> load_subscription(const Store& store, const Url& url);
 std::optional<FeedRecord> load_feed(const Store& store, const Url& url);
+// Whether the application has, as against only the mirror.
+bool is_subscribed(const Store& store, const Url& url);
 Seen load_seen(const Store& store, const Url& url);
 
 inline tl::unexpected<Error> not_subscribed(const Url& url) {
@@ -22,15 +24,19 @@ inline const std::string& fetch_url_of(const FeedRecord& feed, const Url& url) {
   return feed.moved_to.empty() ? url.text() : feed.moved_to;
 }
 
-// Where its next poll begins.
-inline const std::string& poll_url_of(const FeedRecord& feed, const Url& url) {
-  return feed.asks_subscribed_url ? url.text() : fetch_url_of(feed, url);
+// The address that we were given for it, as against any that redirects have led to.
+inline const std::string& given_url_of(const FeedRecord& feed, const Url& url) {
+  return feed.pointed_to.empty() ? url.text() : feed.pointed_to;
 }
 
-// Whether subscribing to it again needs no request: it has a document, and is still polled.
-inline bool is_added(const FeedRecord& feed) {
-  return feed.body_hash && feed.next_poll_at;
+// Where its next poll begins.
+inline const std::string& poll_url_of(const FeedRecord& feed, const Url& url) {
+  return feed.asks_subscribed_url ? given_url_of(feed, url) : fetch_url_of(feed, url);
 }
+
+// Whether subscribing to it again needs no request: the application has its entries, and it is
+// still polled.
+bool is_added(const Store& store, const Url& url);
 
 // Among its recent polls.
 std::optional<Time> last_success_of(const FeedRecord& feed);
@@ -55,7 +61,8 @@ Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal);
 void add_feed(Change& change, const Store& store, const Url& url, const Subscription& subscription,
               Time due, const PriorState* prior = nullptr);
 
-// For a feed that has not been polled yet. An import that was cut short may have added it bare.
+// For a feed that has not been polled for the application yet. An import that was cut short may
+// have added it bare.
 Result<bool> adopt_prior_state(Store& store, const Url& url, const PriorState& prior);
 
 // Erases all that is stored of a feed, bar its events and any backoff that it is in.

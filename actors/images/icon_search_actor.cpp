@@ -45,6 +45,10 @@ class Search : public TypedActor<Search, JobActor> {
     search.first = search.first && was_just_subscribed();
     std::optional<std::pair<std::string, IconVerdict>> best;
     for (const auto& candidate : search.candidates) {
+      if (!node().settings().fetch.icons) {
+        search.next_at = now() + promised::icon_lifetime;
+        co_return;
+      }
       const auto verdict = co_await verdict_on(url_of(candidate), search.first);
       if (verdict.come_back) {
         search.next_at = time_to_come_back(*verdict.come_back, now());

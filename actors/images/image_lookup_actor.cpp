@@ -28,7 +28,8 @@ class ImageLookupJob : public TypedActor<ImageLookupJob, JobActor> {
   std::optional<ImageLookup> load(Shard shard) const {
     const auto& store = node().store;
     auto lookup = store.read<ImageLookup>(shard, Table::image_lookup, name_);
-    if (!lookup || now() >= lookup->give_up_at) return std::nullopt;
+    if (!lookup || now() >= lookup->give_up_at || !node().settings().fetch.pages)
+      return std::nullopt;
     if (!store.read<FeedRecord>(shard, Table::feed, lookup->feed_url)) return std::nullopt;
     // An edit may have given the entry an image of its own (P4).
     const auto entry =

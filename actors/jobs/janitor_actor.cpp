@@ -2,6 +2,7 @@
 
 #include "actors/jobs/shard_clock.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "actors/subscriptions/mirror_uses.hpp"
 #include "messages/commands/events.hpp"
 #include "storage/event_log.hpp"
 #include "util/text.hpp"
@@ -132,8 +133,16 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
       for (const Shard shard : all_shards()) {
         while (const auto pause = trim_expired(shard)) co_await sleep(*pause);
         if (sweeping && is_served(shard) && sweep(shard)) co_await sleep(0ms);
+        if (sweeping && is_served(shard)) co_await drop_unread_feeds(shard);
       }
     }
+  }
+
+  // If this fails, the next sweep finds them again.
+  Task<> drop_unread_feeds(Shard shard) {
+    auto urls = unread_feeds(node().store, shard, now());
+    if (urls.empty()) co_return;
+    std::ignore = co_await ask(ChangeSubscriptions{shard, {.unmirrored = std::move(urls)}});
   }
 
   bool is_served(Shard shard) const {

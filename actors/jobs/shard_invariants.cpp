@@ -2,6 +2,7 @@
 
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
+#include "model/mirror.hpp"
 #include "util/invariant.hpp"
 
 namespace serene {
@@ -38,6 +39,12 @@ void check_invariants(const Store& store, Shard shard) {
               "every subscription has its feed");
   });
   invariant(feeds == subscriptions && feeds == head.feeds, "a shard knows how many feeds it has");
+
+  std::int64_t document_bytes = 0;
+  for_each_row(*rows, shard, Table::document, [&](auto /*key*/, auto value) {
+    document_bytes += std::ssize(decode<MirroredDocument>(value).compressed);
+  });
+  invariant(document_bytes == head.document_bytes, "a shard knows the size of its documents");
 
   std::uint64_t bytes = 0;
   for_each_row(*rows, shard, Table::event, [&](auto key, auto value) {

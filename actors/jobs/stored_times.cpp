@@ -149,6 +149,7 @@ void move_stored_times(const Store& store, Change& change, const ClockJump& jump
   move_table<PageRecord>(store, shard, Table::page, jump, put);
   move_table<Time>(store, shard, Table::pause, jump, put);
   move_table<Tombstone>(store, shard, Table::tombstone, jump, put);
+  move_table<MirrorUse>(store, shard, Table::mirror_use, jump, put);
   for (const auto table : {Table::throttled, Table::address})
     move_table<ExpiryOnly>(store, shard, table, jump, put);
 }

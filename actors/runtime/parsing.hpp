@@ -16,6 +16,7 @@ class Parsing {
       if (equals_ignoring_case(header.name, "Link")) job.links.push_back(header);
     }
     job.embed_hosts = self.node().settings().embed_hosts;
+    job.with_raw = self.node().settings().raw_content;
     ask_ = [&parser = self.node().environment.parser, job = std::move(job),
             body = std::move(response.body)](PartReceiver receive) mutable {
       parser.parse(std::move(job), std::move(body), std::move(receive));

@@ -8,6 +8,7 @@
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/controls.hpp"
 #include "actors/host/host_name.hpp"
+#include "actors/subscriptions/mirror_uses.hpp"
 #include "actors/subscriptions/packed_prior.hpp"
 #include "actors/subscriptions/reconcile.hpp"
 #include "storage/instruction_rows.hpp"
@@ -69,6 +70,7 @@ class Applying {
 
   void write() {
     if (change_.batch.empty()) return;
+    mirror_uses_.put_counts(change_);
     value_or_throw(node_.store.write(std::exchange(change_, Change{change_.shard})));
   }
 
@@ -89,6 +91,7 @@ class Applying {
   void put_feed(const Url& url, const Instruction& instruction) {
     const auto stored = load_subscription(node_.store, url);
     const bool is_there = stored.has_value();
+    mirror_uses_.put(change_, url, instruction.subscription.mirrored_by, node_.now());
     if (instruction.ended) {
       if (is_there) removed.push_back(url);
       return;
@@ -130,6 +133,7 @@ class Applying {
 
   Context& node_;
   Change change_;
+  MirrorUses mirror_uses_{node_.store};
   Source source_;
   std::vector<std::pair<Subject, std::uint64_t>> ended_;
 };
@@ -167,6 +171,9 @@ std::vector<FeedSubscription> subscriptions_for(const Store& store,
   for (const auto& feed : change.added) {
     if (const auto stored = load_subscription(store, feed.url); !stored) {
       if (distinct.insert(feed.url.text()).second) feeds.push_back(feed);
+    } else if (auto both = shared(*stored, feed.subscription); encode(both) != encode(*stored)) {
+      if (distinct.insert(feed.url.text()).second)
+        feeds.push_back({feed.url, std::move(both), feed.prior});
     } else if (const auto record = feed.prior.empty() ? std::nullopt : load_feed(store, feed.url);
                record && record->recent.empty()) {
       // A feed that has not been polled yet can still use what its line of an import knows.
@@ -179,6 +186,12 @@ std::vector<FeedSubscription> subscriptions_for(const Store& store,
     auto after = edited(*before, edit);
     after.sealed = sealed.value_or(after.sealed);
     if (encode(*before) != encode(after)) feeds.push_back({url, std::move(after)});
+  }
+  for (const auto& url : change.unmirrored) {
+    auto stored = load_subscription(store, url);
+    if (!stored || stored->mirror_only) continue;
+    stored->mirrored_by.clear();
+    feeds.push_back({url, std::move(*stored)});
   }
   return feeds;
 }
@@ -196,7 +209,7 @@ bool is_name_taken(const Store& store, const StoredToken& token) {
 std::set<std::string> feeds_concerned(const Store& store, const SubscriptionChange& change) {
   std::set<std::string> names;
   for (const auto& feed : change.added) {
-    if (!load_subscription(store, feed.url)) names.insert(feed.url.text());
+    if (!is_subscribed(store, feed.url)) names.insert(feed.url.text());
   }
   for (const auto& url : change.removed) {
     if (load_subscription(store, url)) names.insert(url.text());
@@ -220,6 +233,10 @@ Instructions instructions_for(const Context& node, Shard shard, const Subscripti
     give({Subject::Kind::feed, url.text()}, {.subscription = subscription, .prior = prior});
   for (const auto& url : change.removed) {
     if (load_subscription(node.store, url))
+      give({Subject::Kind::feed, url.text()}, {.ended = true});
+  }
+  for (const auto& url : change.unmirrored) {
+    if (load_subscription(node.store, url).value_or(Subscription{}).mirror_only)
       give({Subject::Kind::feed, url.text()}, {.ended = true});
   }
   for (const auto& [host, paused_until, gap] : change.hosts) {

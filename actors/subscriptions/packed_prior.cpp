@@ -1,11 +1,9 @@
 #include "actors/subscriptions/packed_prior.hpp"
 
-#include <zstd.h>
-
 #include "model/private_name.hpp"
 #include "net/signing/sealing.hpp"
 #include "util/codec.hpp"
-#include "util/handles.hpp"
+#include "util/compression.hpp"
 
 namespace serene {
 namespace {
@@ -15,22 +13,10 @@ constexpr std::size_t most_packed_bytes = 1'000'000;
 // Far beyond any line of an import.
 constexpr std::size_t most_plain_bytes = 64'000'000;
 
-std::string compressed(std::string_view plain) {
-  thread_local const Owned<ZSTD_CCtx, ZSTD_freeCCtx> context{ZSTD_createCCtx()};
-  if (!context) throw std::bad_alloc{};
-  std::string bytes(ZSTD_compressBound(plain.size()), '\0');
-  const auto size = ZSTD_compressCCtx(context.get(), bytes.data(), bytes.size(), plain.data(),
-                                      plain.size(), ZSTD_CLEVEL_DEFAULT);
-  if (ZSTD_isError(size) != 0) throw std::bad_alloc{};
-  return bytes.substr(0, size);
-}
-
-Result<PriorState> decompressed(const std::string& bytes) {
-  const auto size = ZSTD_getFrameContentSize(bytes.data(), bytes.size());
-  std::string plain(size > most_plain_bytes ? 0 : size, '\0');
-  if (ZSTD_decompress(plain.data(), plain.size(), bytes.data(), bytes.size()) != plain.size())
-    return fail(ErrorCode::unavailable, "what the import gave is damaged");
-  return attempt([&] { return decode<PriorState>(plain); });
+Result<PriorState> prior_in(const std::string& bytes) {
+  const auto plain = decompressed(bytes, most_plain_bytes);
+  if (!plain) return fail(ErrorCode::unavailable, "what the import gave is damaged");
+  return attempt([&] { return decode<PriorState>(*plain); });
 }
 
 }  // namespace
@@ -49,10 +35,10 @@ std::string packed(const PriorState& prior, const Url& feed, const Settings& set
 
 Result<PriorState> unpacked(const std::string& prior, const Url& feed, const Settings& settings) {
   if (prior.empty()) return PriorState{};
-  if (!is_private_name(feed)) return decompressed(prior);
+  if (!is_private_name(feed)) return prior_in(prior);
   return load_sealing_key(settings.secrets)
       .and_then([&](const SealingKey& key) { return key.open_bytes(prior); })
-      .and_then(decompressed);
+      .and_then(prior_in);
 }
 
 }  // namespace serene

@@ -22,6 +22,14 @@ int import_file(const std::string& file, const Execute& execute, const Console& 
   return totals.added + totals.already == 0 && !list.rejected.empty() ? 1 : 0;
 }
 
+int unsubscribe_file(const Invocation& call, const Execute& execute, const Console& console) {
+  if (call.has("file") == call.has("url"))
+    throw Failure{ErrorCode::usage, "give either a URL or --file FILE"};
+  const auto totals = remove_feeds(execute, read_subscription_list(call.value("file"), console));
+  show(console, json_of(totals));
+  return totals.removed + totals.not_subscribed == 0 && totals.rejected > 0 ? 1 : 0;
+}
+
 void export_list(const Invocation& call, const Execute& execute, const Console& console) {
   auto format = export_format(call.value("format"));
   if (console.json) format = ExportFormat::json_lines;
@@ -63,6 +71,8 @@ void print_rows(const Invocation& call, const Execute& execute, const Console& c
 int run_control(const Invocation& call, const Execute& execute, const Console& console) {
   const auto& spec = *call.spec;
   if (spec.is<ImportList>()) return import_file(call.value("file"), execute, console);
+  if (spec.is<UnsubscribeFeed>() && (call.has("file") || !call.has("url")))
+    return unsubscribe_file(call, execute, console);
   if (spec.is<ExportList>()) {
     export_list(call, execute, console);
   } else if (spec.is<ReadEvents>()) {

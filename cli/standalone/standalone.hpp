@@ -27,6 +27,7 @@ int run_node(const Invocation& call, const Console& console);
 int run_trial_cluster(const Invocation& call, const Console& console);
 int open_shell(const Invocation& call, const Console& console);
 int run_check(const Invocation& call, const Console& console);
+int run_mirror(const Invocation& call, const Console& console);
 int run_inspect_feed(const Invocation& call, const Console& console);
 int run_inspect_page(const Invocation& call, const Console& console);
 int run_inspect_robots(const Invocation& call, const Console& console);

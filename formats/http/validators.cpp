@@ -1,7 +1,5 @@
 #include "formats/http/validators.hpp"
 
-#include <fmt/chrono.h>
-
 #include "formats/text/date.hpp"
 #include "util/text.hpp"
 
@@ -14,11 +12,6 @@ std::string without_coding(const std::string& etag) {
   return marked ? etag.substr(0, etag.rfind('-')) + '"' : etag;
 }
 
-std::string http_date(Time time) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-  return fmt::format("{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(std::time_t{seconds}));
-}
-
 // The time at which the response was sent, if `date` is later than that.
 std::optional<std::string> sent_before(std::string_view date, const HttpResponse& response,
                                        Time wall_clock) {
@@ -28,7 +21,7 @@ std::optional<std::string> sent_before(std::string_view date, const HttpResponse
   if (const auto sent = parse_date(header))
     return *time > *sent ? std::optional{std::string{header}} : std::nullopt;
   // Our clock stands in for the server's, from which it may differ.
-  return *time > wall_clock + 1h ? std::optional{http_date(wall_clock)} : std::nullopt;
+  return *time > wall_clock + 1h ? std::optional{to_http_date(wall_clock)} : std::nullopt;
 }
 
 // Nobody knows when such a date was given, so no other can take its place.

@@ -64,10 +64,36 @@ bool is_dated_among_forgotten(const Fingerprint& print, const Seen& before) {
          print.date <= before.forgotten_until;
 }
 
-// An application knows an ID as its event gave it.
-std::uint64_t hash_of_known(std::string_view id) {
-  return hash_of_link(id_within_limit(id));
-}
+// The items that an import said are known.
+class KnownItems {
+ public:
+  KnownItems(const Seen& before, const ParsedFeed& feed) : until_{before.known_until} {
+    for (const auto& id : before.known_ids) ids_.insert(hash_of_known(id));
+    ids_.erase(0);
+    if (ids_.empty()) return;
+    for (const auto& item : feed.items) ++items_with_link_[hash_of_known(item.url)];
+  }
+
+  bool has(const Item& item) const {
+    const auto date = item.published ? item.published : item.updated;
+    if (date && date <= until_) return true;
+    if (ids_.empty()) return false;
+    // A link that several items share does not say which of them is known.
+    const auto link = hash_of_known(item.url);
+    return ids_.contains(hash_of_known(item.id)) ||
+           (ids_.contains(link) && (item.id.empty() || items_with_link_.at(link) == 1));
+  }
+
+ private:
+  // An application knows an ID as its event gave it.
+  static std::uint64_t hash_of_known(std::string_view id) {
+    return hash_of_link(id_within_limit(id));
+  }
+
+  std::optional<Time> until_;
+  std::unordered_set<std::uint64_t> ids_;
+  std::unordered_map<std::uint64_t, std::size_t> items_with_link_;
+};
 
 // The entries that have been unlisted longest leave only a trace, and the oldest traces only the
 // span of their dates. A date counts only if it is older than nine in ten of those kept: in a feed
@@ -188,6 +214,7 @@ Seen without_entries(const Seen& before, std::size_t listed) {
           std::max(before.longest_listing, static_cast<std::uint32_t>(listed)),
           before.traces,
           listed == 0 ? before.known_ids : std::vector<std::string>{},
+          listed == 0 ? before.known_until : std::nullopt,
           before.unknown_fields};
 }
 
@@ -199,9 +226,7 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, const Pol
 
   EntryMatches result{without_entries(before, candidates.size())};
   result.seen.entries.reserve(candidates.size() + before.entries.size());
-  std::unordered_set<std::uint64_t> known;
-  for (const auto& id : before.known_ids) known.insert(hash_of_known(id));
-  known.erase(0);
+  const KnownItems known{before, feed};
   const Habits habits{candidates, poll};
   KeyMaker keys{before, candidates};
   std::optional<CauseOfNew> cause_of_new;
@@ -211,8 +236,7 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, const Pol
     ItemMatch match{candidate.item};
     if (candidate.match != nullptr) {
       match = match_for(candidate, item, habits);
-    } else if (!known.empty() &&
-               known.contains(hash_of_known(item.id.empty() ? item.url : item.id))) {
+    } else if (known.has(item)) {
       if (const auto date = item.published ? item.published : item.updated)
         result.oldest_known = std::min(*date, result.oldest_known.value_or(*date));
     } else if (!has_left_trace(print, before)) {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "util/fields.hpp"
+#include "util/time.hpp"
 
 // What is remembered of a feed's entries. It is stored as one record.
 namespace serene {
@@ -63,7 +65,9 @@ struct Seen {
   std::vector<std::uint64_t> traces;  // of the entries that left the list, sorted
   // The GUIDs or links that an import said are known. They serve for the first document only.
   std::vector<std::string> known_ids;
-  SERENE_RECORD(entries, forgotten_from, forgotten_until, longest_listing, traces, known_ids)
+  std::optional<Time> known_until;  // likewise: so are the entries dated up to then
+  SERENE_RECORD(entries, forgotten_from, forgotten_until, longest_listing, traces, known_ids,
+                known_until)
 };
 
 }  // namespace serene

@@ -93,6 +93,12 @@ Result<std::vector<ListedUrl>> read_url_list(std::string_view text) {
 
 }  // namespace
 
+bool is_opml(std::string_view text) {
+  const auto start = lower_case(trimmed(text).substr(0, 4096));
+  return (start.starts_with('<') && !start.starts_with("<http")) ||
+         (!start.starts_with('{') && contains(start, "<opml"));
+}
+
 Result<std::vector<ListedUrl>> parse_subscriptions(std::string_view bytes) {
   const auto text = to_utf8(std::string{bytes}, {});
   const auto start = lower_case(trimmed(text).substr(0, 4096));
@@ -102,9 +108,7 @@ Result<std::vector<ListedUrl>> parse_subscriptions(std::string_view bytes) {
     return fail(ErrorCode::bad_file,
                 "it is a JSON array; write one object a line, as `jq -c '.[]'` does");
   }
-  const bool is_markup = (start.starts_with('<') && !start.starts_with("<http")) ||
-                         (!start.starts_with('{') && contains(start, "<opml"));
-  return is_markup ? read_opml(text) : read_url_list(text);
+  return is_opml(text) ? read_opml(text) : read_url_list(text);
 }
 
 Result<std::vector<ListedUrl>> parse_opml(std::string_view bytes) {

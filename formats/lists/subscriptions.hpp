@@ -17,6 +17,9 @@ struct ListedUrl {
   bool ambiguous = false;  // words follow the URL, which may be a part of it or tags
 };
 
+// Whether a list in UTF-8 is to be read as OPML.
+bool is_opml(std::string_view text);
+
 // OPML, or one URL or JSON object a line, whichever the content is. Repeats are kept. Fails with
 // bad_file.
 Result<std::vector<ListedUrl>> parse_subscriptions(std::string_view bytes);

@@ -11,6 +11,15 @@
 namespace serene {
 namespace {
 
+// Imported elsewhere, the mirror's feeds would become the application's.
+bool is_exported(const view::Feed& feed) {
+  return feed.wanted_by != view::WantedBy::mirror;
+}
+
+bool is_exported(const view::ExportedFeed& /*feed*/) {
+  return true;
+}
+
 template <class C>
 void export_pages(const Execute& execute, const auto& line_for,
                   const std::function<void(std::string_view)>& write, std::string text) {
@@ -22,7 +31,9 @@ void export_pages(const Execute& execute, const auto& line_for,
       throw Failure{ErrorCode::unavailable,
                     "the export would be incomplete; " + page.warnings.front()};
     }
-    for (const auto& feed : page.rows) text += line_for(feed);
+    for (const auto& feed : page.rows) {
+      if (is_exported(feed)) text += line_for(feed);
+    }
     write(std::exchange(text, ""));
     next.after = page.cursor;
   } while (!next.after.empty());
@@ -103,6 +114,17 @@ view::ImportTotals import_feeds(const Execute& execute, SubscriptionList& list,
                   fmt::format("{}. The first {} of {} feeds are in; importing again is safe",
                               failure.what(), done, list.urls.size())};
   }
+  return totals;
+}
+
+view::RemovalTotals remove_feeds(const Execute& execute, const SubscriptionList& list) {
+  view::RemovalTotals totals{.rejected = list.rejected.size()};
+  for (std::span rest{list.urls}; !rest.empty();) {
+    const auto batch = rest.first(std::min(rest.size(), largest_import));
+    totals.removed += run(execute, RemoveFeeds{{batch.begin(), batch.end()}}).rows.at(0);
+    rest = rest.subspan(batch.size());
+  }
+  totals.not_subscribed = list.urls.size() - totals.removed;
   return totals;
 }
 

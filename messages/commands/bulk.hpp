@@ -11,7 +11,7 @@ struct RejectedLine {
   std::string message;
 };
 
-// The most feeds in one AddFeeds.
+// The most feeds in one AddFeeds or RemoveFeeds.
 constexpr std::size_t largest_import = 10'000;
 
 struct SubscriptionList {
@@ -36,6 +36,9 @@ Result<SubscriptionList> parse_subscription_list(std::string_view bytes,
 view::ImportTotals import_feeds(const Execute& execute, SubscriptionList& list,
                                 const std::function<void(std::size_t)>& on_progress,
                                 ImportReport* report = nullptr);
+
+// In batches.
+view::RemovalTotals remove_feeds(const Execute& execute, const SubscriptionList& list);
 
 enum class ExportFormat : std::uint8_t { opml, urls, json_lines };
 

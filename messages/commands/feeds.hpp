@@ -15,6 +15,12 @@ struct Push {
   SERENE_FIELDS(hub, expires_at)
 };
 
+enum class WantedBy : std::uint8_t { application, mirror, both };
+
+constexpr auto names_of(WantedBy /*by*/) {
+  return named("application", "mirror", "both");
+}
+
 struct Feed {
   Url url;
   std::string fetch_url;
@@ -42,10 +48,11 @@ struct Feed {
   OptionalText same_as;
   bool private_ = false;  // NOLINT(readability-identifier-naming): a keyword otherwise
   OptionalText push_error;
+  WantedBy wanted_by = WantedBy::application;
   SERENE_FIELDS(url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
                 failures, last_poll_at, next_poll_at, next_poll_reason, last_error,
                 interval_seconds, min_interval, max_interval, priority, self_url, hubs, push,
-                warnings, details, same_as, private_, push_error)
+                warnings, details, same_as, private_, push_error, wanted_by)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"url", "The feed's name, as events give it."},
@@ -56,6 +63,7 @@ struct Feed {
       {"hubs", "The WebSub hubs that it names."},
       {"push", "Its WebSub lease, while a hub has confirmed one."},
       {"push_error", "Why the latest request to its hub gave no lease."},
+      {"wanted_by", "A feed that only the mirror wants has no entries or events."},
       {"warnings", "What is amiss although its polls succeed."},
       {"same_as", "The name of another subscribed feed that this one leads to."},
   });
@@ -89,6 +97,16 @@ struct Unsubscribed {
   Url url;
   Yes unsubscribed;
   SERENE_FIELDS(url, unsubscribed)
+};
+
+struct RemovalTotals {
+  std::size_t removed = 0;
+  std::size_t not_subscribed = 0;
+  std::size_t rejected = 0;
+  SERENE_FIELDS(removed, not_subscribed, rejected)
+
+  static constexpr auto member_docs =
+      std::to_array<MemberDoc>({{"rejected", "The lines that have no usable URL."}});
 };
 
 struct ImportTotals {
@@ -133,8 +151,9 @@ struct ExportedFeed {
   OptionalText last_modified;
   std::optional<Time> next_poll_at;
   std::vector<std::string> known_ids;
+  std::optional<Time> known_until;
   SERENE_FIELDS(url, title, site_url, min_interval, max_interval, priority, etag, last_modified,
-                next_poll_at, known_ids)
+                next_poll_at, known_ids, known_until)
 };
 
 struct Imported {
@@ -162,37 +181,39 @@ inline Parameter feed_parameter() {
 
 // The feed and its settings, for a command that has `url` and `settings`.
 template <class C>
-std::vector<Parameter> subscription_parameters(Parameter last) {
-  return {sets<&C::url>(feed_parameter()),
-          sets<&C::settings, &SubscriptionEdit::min_interval>(
-              {.name = "min_interval",
-               .form = Form::option,
-               .placeholder = "DURATION",
-               .help = "the least time between its polls; null clears it",
-               .spelling = "min-interval",
-               .clearable = true}),
-          sets<&C::settings, &SubscriptionEdit::max_interval>(
-              {.name = "max_interval",
-               .form = Form::option,
-               .placeholder = "DURATION",
-               .help = "the most time between its polls; null clears it",
-               .spelling = "max-interval",
-               .clearable = true}),
-          sets<&C::settings, &SubscriptionEdit::priority>(
-              {.name = "priority",
-               .form = Form::option,
-               .placeholder = "PRIORITY",
-               .help = "its share of polls, and its place in a backlog",
-               .choices = choices_of<Priority>(),
-               .clearable = true}),
-          sets<&C::settings, &SubscriptionEdit::auth>(
-              {.name = "auth",
-               .form = Form::option,
-               .placeholder = "FILE",
-               .help = "a private feed's credentials in JSON: username and password, or bearer",
-               .clearable = true,
-               .is_secret_object = true}),
-          std::move(last)};
+std::vector<Parameter> subscription_parameters(std::initializer_list<Parameter> others) {
+  std::vector<Parameter> parameters{
+      sets<&C::url>(feed_parameter()),
+      sets<&C::settings, &SubscriptionEdit::min_interval>(
+          {.name = "min_interval",
+           .form = Form::option,
+           .placeholder = "DURATION",
+           .help = "the least time between its polls; null clears it",
+           .spelling = "min-interval",
+           .clearable = true}),
+      sets<&C::settings, &SubscriptionEdit::max_interval>(
+          {.name = "max_interval",
+           .form = Form::option,
+           .placeholder = "DURATION",
+           .help = "the most time between its polls; null clears it",
+           .spelling = "max-interval",
+           .clearable = true}),
+      sets<&C::settings, &SubscriptionEdit::priority>(
+          {.name = "priority",
+           .form = Form::option,
+           .placeholder = "PRIORITY",
+           .help = "its share of polls, and its place in a backlog",
+           .choices = choices_of<Priority>(),
+           .clearable = true}),
+      sets<&C::settings, &SubscriptionEdit::auth>(
+          {.name = "auth",
+           .form = Form::option,
+           .placeholder = "FILE",
+           .help = "a private feed's credentials in JSON: username and password, or bearer",
+           .clearable = true,
+           .is_secret_object = true})};
+  parameters.insert(parameters.end(), others);
+  return parameters;
 }
 
 struct SubscribeFeed {
@@ -206,8 +227,8 @@ struct SubscribeFeed {
     return {.topic = Topic::feeds,
             .help = "Fetch a feed now and poll it from then on",
             .parameters = subscription_parameters<SubscribeFeed>(
-                sets<&SubscribeFeed::settings, &SubscriptionEdit::url_is_secret>(
-                    {"private", Form::flag, "", "the URL itself holds a secret"})),
+                {sets<&SubscribeFeed::settings, &SubscriptionEdit::url_is_secret>(
+                    {"private", Form::flag, "", "the URL itself holds a secret"})}),
             .route = {"POST", "/v1/feeds", "subscribe",
                       "Answers once the subscription and its entries are on disk. Repeating it "
                       "fetches nothing, but changes any settings that it gives."}};
@@ -226,12 +247,19 @@ struct SetFeed {
         .topic = Topic::feeds,
         .help = "Change a subscription's settings",
         .parameters = subscription_parameters<SetFeed>(
-            sets<&SetFeed::settings, &SubscriptionEdit::secret_url>(
-                {.name = "secret_url",
-                 .form = Form::option,
-                 .placeholder = "URL",
-                 .help = "a private feed's new URL, at the same origin",
-                 .spelling = "secret-url"})),
+            {sets<&SetFeed::settings, &SubscriptionEdit::secret_url>(
+                 {.name = "secret_url",
+                  .form = Form::option,
+                  .placeholder = "URL",
+                  .help = "a private feed's new URL, at the same origin",
+                  .spelling = "secret-url"}),
+             sets<&SetFeed::settings, &SubscriptionEdit::fetch_url>(
+                 {.name = "fetch_url",
+                  .form = Form::option,
+                  .placeholder = "URL",
+                  .help = "where it has moved without a redirect; null clears it",
+                  .spelling = "fetch-url",
+                  .clearable = true})}),
         .route = {"PATCH", "/v1/feed", "setFeed", "A setting that is left out stays as it is."}};
   }
 };
@@ -246,10 +274,43 @@ struct UnsubscribeFeed {
     return {
         .topic = Topic::feeds,
         .help = "Stop polling a feed and forget it",
-        .parameters = {sets<&UnsubscribeFeed::url>(feed_parameter())},
+        .parameters =
+            {sets<&UnsubscribeFeed::url>(
+                 {"url", Form::positional, "URL", "the feed", {}, Offered::http}),
+             {"url", Form::optional_positional, "URL", "the feed", {}, Offered::command_line},
+             {"file",
+              Form::option,
+              "FILE",
+              "a list of feeds instead, as for import",
+              {},
+              Offered::command_line}},
         .route = {"DELETE", "/v1/feeds", "unsubscribe"},
         .confirmation = [](const MemberText& text) { return "Unsubscribed from " + text("url"); }};
   }
+};
+
+struct UnsubscribeList {
+  static constexpr std::string_view command = "unsubscribe list";
+  using Row = view::RemovalTotals;
+
+  static Declaration declaration() {
+    return {.topic = Topic::feeds,
+            .help = "Unsubscribe from every feed in a list",
+            .route = {.method = "POST",
+                      .path = "/v1/unsubscribe",
+                      .operation_id = "unsubscribeList",
+                      .details = "The body is a list as for an import. Repeating it is safe.",
+                      .accepts = {"text/x-opml", "text/plain", "application/jsonl"}},
+            .offered = Offered::http};
+  }
+};
+
+// One batch of that.
+struct RemoveFeeds {
+  static constexpr std::string_view command = "remove feeds";
+  using Row = std::size_t;  // how many were subscribed
+  std::vector<Url> urls;
+  SERENE_FIELDS(urls)
 };
 
 struct ImportList {
@@ -426,7 +487,8 @@ struct ListEntries {
   }
 };
 
-using FeedCommands = CommandList<SubscribeFeed, SetFeed, UnsubscribeFeed, ImportList, ExportList,
-                                 RefreshFeed, PreviewFeed, ExplainFeed, ListFeeds, ListEntries>;
+using FeedCommands =
+    CommandList<SubscribeFeed, SetFeed, UnsubscribeFeed, UnsubscribeList, ImportList, ExportList,
+                RefreshFeed, PreviewFeed, ExplainFeed, ListFeeds, ListEntries>;
 
 }  // namespace serene

@@ -29,10 +29,18 @@ std::string text_in(const Json& object, const char* name) {
   return member->get<std::string>();
 }
 
+std::optional<Time> time_in(const Json& object, const char* name) {
+  const auto text = text_in(object, name);
+  if (text.empty()) return std::nullopt;
+  const auto time = parse_date(text);
+  if (!time) refuse(std::string{name} + " is no time such as 2026-01-31T08:00:00Z");
+  return time;
+}
+
 // A misspelt `known_ids` would bring the flood that it is there to prevent.
 void refuse_unknown_members(const Json& object) {
-  std::vector<std::string_view> known{"etag",  "last_modified", "next_poll_at", "known_ids",
-                                      "title", "site_url",      "folder"};
+  std::vector<std::string_view> known{"etag",        "last_modified", "next_poll_at", "known_ids",
+                                      "known_until", "title",         "site_url",     "folder"};
   for (const auto& parameter : control_command(SubscribeFeed::command).parameters)
     known.push_back(parameter.name);
   for (const auto& [name, value] : object.items()) {
@@ -47,10 +55,8 @@ PriorState prior_state_in(const Json& object) {
     if (validator.size() > longest_validator || printable(validator) != validator)
       refuse("a validator is no header's value");
   }
-  if (const auto time = text_in(object, "next_poll_at"); !time.empty()) {
-    prior.next_poll_at = parse_date(time);
-    if (!prior.next_poll_at) refuse("next_poll_at is no time such as 2026-01-31T08:00:00Z");
-  }
+  prior.next_poll_at = time_in(object, "next_poll_at");
+  prior.known_until = time_in(object, "known_until");
   prior.title = cut_to(on_one_line(text_in(object, "title")), longest_title);
   // The feed's first document replaces it, so a bad one is no reason to refuse the line.
   if (const auto site = object.find("site_url"); site != object.end() && site->is_string()) {

@@ -34,6 +34,8 @@ struct Service {
 };
 
 struct Upload {
+  std::string target;
+  bool begun = false;
   bool trusted = false;
   std::string body;
   std::size_t received = 0;
@@ -135,19 +137,24 @@ HttpResponse answer(const HttpServer::Handler& handler, const ServerRequest& req
   }
 }
 
+// Called before the library decodes the target. What it gives is the request's context.
+void* on_target(void* /*unused*/, const char* target, MHD_Connection* /*connection*/) {
+  return new Upload{target};
+}
+
 // Called once after the headers, once for each piece of the body, and once at its end.
 MHD_Result on_request(void* shared, MHD_Connection* connection, const char* path,
                       const char* method, const char* /*version*/, const char* piece,
                       size_t* piece_size, void** context) {
   auto& [handler, trusts, strangers] = *static_cast<Service*>(shared);
-  if (*context == nullptr) {
-    const bool trusted = trusts && trusts(values_of(connection, MHD_HEADER_KIND));
-    trusted ? strangers.forget(socket_of(connection)) : strangers.note(socket_of(connection));
-    *context = new Upload{trusted};
+  auto& upload = *static_cast<Upload*>(*context);
+  if (!std::exchange(upload.begun, true)) {
+    upload.trusted = trusts && trusts(values_of(connection, MHD_HEADER_KIND));
+    upload.trusted ? strangers.forget(socket_of(connection))
+                   : strangers.note(socket_of(connection));
     return trusts && announces_too_much(connection) ? respond(connection, body_too_large())
                                                     : MHD_YES;
   }
-  auto& upload = *static_cast<Upload*>(*context);
   if (const auto size = std::exchange(*piece_size, 0); size > 0) {
     upload.received += size;
     if (upload.trusted && upload.received <= HttpServer::most_body_bytes) {
@@ -160,6 +167,7 @@ MHD_Result on_request(void* shared, MHD_Connection* connection, const char* path
 
   ServerRequest request{.method = std::string_view{method} == "HEAD" ? "GET" : method,
                         .path = path,
+                        .target = std::move(upload.target),
                         .headers = values_of(connection, MHD_HEADER_KIND),
                         .body = std::move(upload.body),
                         .client_has_left = [connection] { return has_hung_up(connection); }};
@@ -200,6 +208,7 @@ HttpServer::HttpServer(const Endpoint& endpoint, Handler handler, Trusts trusts)
       flags, 0, nullptr, nullptr, on_request, &state_->service,
       MHD_OPTION_NOTIFY_CONNECTION, on_connection, &state_->service,
       MHD_OPTION_LISTEN_SOCKET, listen_on(endpoint).release(),
+      MHD_OPTION_URI_LOG_CALLBACK, on_target, nullptr,
       MHD_OPTION_NOTIFY_COMPLETED, on_completed, nullptr,
       MHD_OPTION_CONNECTION_LIMIT, most_connections,
       MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds,

@@ -16,6 +16,7 @@ namespace serene {
 struct ServerRequest {
   std::string method;                        // HEAD arrives as GET, and its body is left off
   std::string path;                          // percent-decoded
+  std::string target;                        // the path and the query as they were sent
   std::map<std::string, std::string> query;  // percent-decoded
   Headers headers;
   std::string body;

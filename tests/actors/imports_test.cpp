@@ -40,6 +40,72 @@ TEST_F(MovingIn, WhatIsOlderThanAllKnownEntriesIsBackfill) {
               ElementsAre(has(R"("backfill": false)"), has(R"("backfill": true)")));
 }
 
+TEST_F(MovingIn, EntriesDatedUpToKnownUntilAreKnownAndLaterOnesAreNews) {
+  const auto until = time.now() - 20 * one_day;
+  web.serve(feed_url, rss(dated_item(until + 1s) + dated_item(until) + item("undated")));
+  import({Json{{"url", feed_url}, {"known_until", to_rfc3339(until)}}.dump()});
+  run_for(1min);
+  const auto entries = events("entry");
+  EXPECT_THAT(column(entries, "/entry/id"), ElementsAre(to_rfc3339(until + 1s), "undated"));
+  EXPECT_THAT(entries, ElementsAre(has(R"("backfill": false)"), has(R"("backfill": true)")));
+}
+
+TEST_F(MovingIn, AKnownUntilInTheFutureHidesNoLaterPost) {
+  import({Json{{"url", feed_url}, {"known_until", in(9h)}, {"next_poll_at", in(2h)}}.dump()});
+  web.serve(feed_url, rss(dated_item(time.now() + 1h)));
+  run_for(3h);
+  EXPECT_THAT(events("entry"), SizeIs(1));
+}
+
+TEST_F(MovingIn, AKnownLinkMatchesAnEntryThatHasAGuidUnlessOthersShareIt) {
+  const auto shared = link_to(site + "/all");
+  web.serve(feed_url, rss(item("3", shared) + item("2", shared) + item("1", link_to(site + "/1"))));
+  import({Json{{"url", feed_url}, {"known_ids", {site + "/1", site + "/all"}}}.dump()});
+  run_for(1min);
+  EXPECT_THAT(column(events("entry"), "/entry/id"), ElementsAre("3", "2"));
+}
+
+TEST_F(MovingIn, RawContentIsThePublishersOwn) {
+  settings.raw_content = true;
+  const std::string written = R"(<p class="ad" onclick="x()">Buy</p>)";
+  web.serve(feed_url, rss(item("1", "<description><![CDATA[" + written + "]]></description>")));
+  subscribe();
+  const auto entry = events("entry").at(0)["entry"];
+  EXPECT_EQ(entry["content_raw"], written);
+  EXPECT_EQ(entry["content_html"], "<p>Buy</p>");
+}
+
+TEST_F(MovingIn, PagesAndIconsThatAreOffAreNotRequested) {
+  settings.fetch.pages = settings.fetch.icons = false;
+  web.serve(feed_url, rss_linking({site + "/article"}));
+  subscribe();
+  run_for(10 * one_day);
+  EXPECT_THAT(urls_of({web.log().begin(), web.log().end()}),
+              Each(testing::AnyOf(feed_url, robots_url)));
+  settings.fetch.icons = true;
+  restart();
+  run_for(8 * one_day);
+  EXPECT_THAT(events("icon"), SizeIs(1));
+}
+
+TEST_F(MovingIn, AFeedThatIsPointedElsewhereKeepsItsNameAndEntries) {
+  const std::string moved = "https://new.test/feed";
+  web.serve_in_turn(feed_url, {rss(), status(404), rss()});
+  web.serve_in_turn(moved, {rss(item("2") + item("1")), status(500)});
+  subscribe();
+  poll();
+  EXPECT_EQ(row("set", {{"url", feed_url}, {"fetch_url", moved}})["fetch_url"], moved);
+  run_for(1min);
+  EXPECT_THAT(column(events("entry"), "/entry/id"), ElementsAre("1", "2"));
+  EXPECT_THAT(column(events("entry"), "/feed_url"), Each(feed_url));
+  // The old address may serve a stale feed for ever.
+  run_for(5 * one_day);
+  EXPECT_EQ(web.count(feed_url), 2);
+  row("set", {{"url", feed_url}, {"fetch_url", "null"}});
+  run_for(1min);
+  EXPECT_THAT(feed(), has(R"("status": "active", "fetch_url": ")" + feed_url + "\""));
+}
+
 TEST_F(MovingIn, WithValidatorsAloneWhatIsDatedSinceA304IsNews) {
   const auto old = dated_item(time.now() - 1h);
   web.serve(feed_url, status(304));

@@ -7,13 +7,14 @@ from against import against
 from costs import changed, cluster, delivery, mature, parsing, unchanged
 from handshakes import cores, https
 from load import copies, crowd, failover, retention, slow
+from mirror import mirror
 from rig import Overlap, Rig
 from scale import million, million_cluster, ten_million
 from standby import standby
 
 USUAL = [unchanged, mature, changed, delivery, parsing, cores, slow]
-FURTHER = [cluster, https, crowd, address, retention, copies, failover, standby, against,
-           million, million_cluster, ten_million]
+FURTHER = [cluster, https, crowd, address, mirror, retention, copies, failover, standby,
+           against, million, million_cluster, ten_million]
 MEASURES = {measure.__name__: measure for measure in USUAL + FURTHER}
 
 

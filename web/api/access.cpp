@@ -9,16 +9,26 @@
 #include "util/text.hpp"
 
 namespace serene {
+namespace {
+
+// The password counts, under any user's name.
+std::string token_in(const Headers& headers, Schemes schemes) {
+  auto credentials = header_value(headers, "Authorization");
+  const auto scheme = lower_case(take_through(credentials, " "));
+  if (scheme == "bearer") return std::string{trimmed(credentials)};
+  if (scheme != "basic" || schemes != Schemes::bearer_or_basic) return "";
+  const auto account = from_base64(credentials).value_or("");
+  return std::string{trimmed(std::string_view{account}.substr(account.find(':') + 1))};
+}
+
+}  // namespace
 
 Access::Access(const std::string& admin_token, Execute execute)
     : admin_digest_{sha256(admin_token)}, execute_{std::move(execute)} {}
 
 // Digests are compared, so the time taken tells nothing of a token, not even its length.
-view::Token Access::identify(const Headers& headers) const {
-  constexpr std::string_view scheme = "Bearer ";
-  const auto header = header_value(headers, "Authorization");
-  if (equals_ignoring_case(header.substr(0, scheme.size()), scheme)) {
-    const auto token = trimmed(header.substr(scheme.size()));
+view::Token Access::identify(const Headers& headers, Schemes schemes) const {
+  if (const auto token = token_in(headers, schemes); !token.empty()) {
     const auto digest = sha256(token);
     if (sodium_memcmp(digest.data(), admin_digest_.data(), digest.size()) == 0)
       return {"api.token", Scope::admin};
@@ -27,16 +37,26 @@ view::Token Access::identify(const Headers& headers) const {
         return found.front();
     }
   }
+  if (schemes == Schemes::bearer_or_basic)
+    throw Failure{ErrorCode::unauthorized, "give a token of the scope mirror as the password"};
   throw Failure{ErrorCode::unauthorized,
                 "send the content of api.token, or a token from `tokens add`, as Authorization: "
                 "Bearer TOKEN"};
 }
 
+void require_scope(const view::Token& token, Scope needed) {
+  if (includes(token.scope, needed)) return;
+  throw Failure{ErrorCode::forbidden,
+                fmt::format("this needs the scope {}, and the token {} has {}", name_of(needed),
+                            in_quotes(token.name), name_of(token.scope))};
+}
+
 Scope scope_needed(const CommandSpec& operation, const Arguments& arguments) {
   // A preview makes a request, and reading as a consumer creates one. Any page may be an article of
   // a private feed.
-  if (is_one_of(operation.name, {"subscribe", "set", "unsubscribe", "import", "refresh", "preview",
-                                 "page", "ack", "consumers seek", "consumers remove"}) ||
+  if (is_one_of(operation.name,
+                {"subscribe", "set", "unsubscribe", "unsubscribe list", "import", "refresh",
+                 "preview", "page", "ack", "consumers seek", "consumers remove"}) ||
       arguments.contains("consumer")) {
     return Scope::app;
   }
@@ -57,7 +77,7 @@ void log_change(const view::Token& token, const CommandSpec& operation, const Ar
       arguments.contains("auth") || arguments.contains("private") || status >= 400;
   std::string details;
   for (auto [name, value] : arguments) {
-    if (name == "url") {
+    if (name == "url" || (name == "fetch_url" && value != null_argument)) {
       value = Url::from_pasted(value)
                   .map([&](const Url& url) {
                     return may_be_secret && !is_private_name(url) ? url.origin() : url.text();

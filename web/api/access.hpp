@@ -6,18 +6,24 @@
 
 namespace serene {
 
+// A browser repeats Basic credentials for any page that asks, so only the mirror takes them.
+enum class Schemes : std::uint8_t { bearer, bearer_or_basic };
+
 // Who sent a request, by its token.
 class Access {
  public:
   Access(const std::string& admin_token, Execute execute);
 
   // Throws Failure if the token is missing or unknown, or cannot be checked just now.
-  view::Token identify(const Headers& headers) const;
+  view::Token identify(const Headers& headers, Schemes schemes = Schemes::bearer) const;
 
  private:
   std::string admin_digest_;
   Execute execute_;
 };
+
+// Throws Failure (forbidden).
+void require_scope(const view::Token& token, Scope needed);
 
 Scope scope_needed(const CommandSpec& operation, const Arguments& arguments);
 

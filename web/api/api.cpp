@@ -28,9 +28,10 @@ HttpResponse with_standard_headers(HttpResponse response) {
   const bool is_inert = response.header(policy_header).empty();
   auto& headers = response.headers;
   if (is_inert) headers.push_back({policy_header, inert_policy});
-  if (response.status == 401) headers.push_back({"WWW-Authenticate", "Bearer realm=\"serenebot\""});
+  if (response.status == 401 && response.header("WWW-Authenticate").empty())
+    headers.push_back({"WWW-Authenticate", "Bearer realm=\"serenebot\""});
   headers.push_back({"X-Content-Type-Options", "nosniff"});
-  headers.push_back({"Cache-Control", "no-store"});
+  if (response.header("Cache-Control").empty()) headers.push_back({"Cache-Control", "no-store"});
   return response;
 }
 
@@ -74,13 +75,16 @@ Api::Api(const Endpoint& endpoint, const std::string& token, Execute execute,
       server_{
           endpoint,
           [this](const ServerRequest& request) { return with_standard_headers(answer(request)); },
-          std::bind_front(&Api::is_authorised, this)} {}
+          [this](const Headers& headers) {
+            return is_authorised(headers, Schemes::bearer_or_basic);
+          }} {}
 
 Api::~Api() {
   long_poll_.stop();
 }
 
 HttpResponse Api::answer(const ServerRequest& request) {
+  if (request.target.starts_with(Mirror::prefix)) return mirror_.answer(request);
   try {
     if (auto response = open_resource(request)) return std::move(*response);
     return route(request, access_.identify(request.headers));
@@ -89,8 +93,8 @@ HttpResponse Api::answer(const ServerRequest& request) {
   }
 }
 
-bool Api::is_authorised(const Headers& headers) const {
-  return attempt([&] { return access_.identify(headers); }).has_value();
+bool Api::is_authorised(const Headers& headers, Schemes schemes) const {
+  return attempt([&] { return access_.identify(headers, schemes); }).has_value();
 }
 
 std::optional<HttpResponse> Api::open_resource(const ServerRequest& request) const {
@@ -116,8 +120,10 @@ std::optional<HttpResponse> Api::open_resource(const ServerRequest& request) con
 }
 
 HttpResponse Api::route(const ServerRequest& request, const view::Token& token) {
-  if (request.method == "GET" && request.path == "/v1")
+  if (request.method == "GET" && request.path == "/v1") {
+    require_scope(token, Scope::read);
     return json_response(json_of(describe_operations(token)));
+  }
   std::vector<std::string_view> methods;
   for (const auto& operation : operations()) {
     if (operation.route.path != request.path) continue;
@@ -139,18 +145,14 @@ HttpResponse Api::route(const ServerRequest& request, const view::Token& token) 
 HttpResponse Api::perform_as(const view::Token& token, const CommandSpec& operation,
                              const ServerRequest& request) {
   const auto require = [&](const Arguments& given) {
-    const auto needed = scope_needed(operation, given);
-    if (token.scope >= needed) return;
-    throw Failure{ErrorCode::forbidden,
-                  fmt::format("this needs the scope {}, and the token {} has {}", name_of(needed),
-                              in_quotes(token.name), name_of(token.scope))};
+    require_scope(token, scope_needed(operation, given));
   };
   Arguments arguments;
   auto response = attempt([&] {
     require({});
     arguments = arguments_in(request, operation);
     require(arguments);
-    return perform(token.scope >= Scope::app ? execute_ : without_private_content(execute_),
+    return perform(includes(token.scope, Scope::app) ? execute_ : without_private_content(execute_),
                    operation, arguments, request);
   });
   if (!response) response = error_response(response.error());
@@ -161,6 +163,10 @@ HttpResponse Api::perform_as(const view::Token& token, const CommandSpec& operat
 HttpResponse Api::perform(const Execute& execute, const CommandSpec& operation, Arguments arguments,
                           const ServerRequest& request) {
   if (operation.is<ImportList>()) return import_list(execute, request.body);
+  if (operation.is<UnsubscribeList>()) {
+    const auto list = value_or_throw(parse_subscription_list(request.body));
+    return json_response(json_of(remove_feeds(execute, list)));
+  }
   if (operation.is<ExportList>()) return export_list(execute, export_format(arguments["format"]));
   if (operation.is<DownloadIcon>()) return download_icon(execute, arguments);
   if (operation.is<ReadEvents>() || operation.is<ListEntries>())

@@ -8,11 +8,12 @@
 #include "net/server/http_server.hpp"
 #include "web/api/access.hpp"
 #include "web/api/long_poll.hpp"
+#include "web/api/mirror.hpp"
 #include "web/api/page_budget.hpp"
 
 namespace serene {
 
-// Everything on the `api` listener: the HTTP API, the metrics and the status page.
+// Everything on the `api` listener: the HTTP API, the mirror, the metrics and the status page.
 class Api {
  public:
   // Throws Failure if it cannot listen.
@@ -24,7 +25,7 @@ class Api {
 
  private:
   HttpResponse answer(const ServerRequest& request);
-  bool is_authorised(const Headers& headers) const;
+  bool is_authorised(const Headers& headers, Schemes schemes = Schemes::bearer) const;
   std::optional<HttpResponse> open_resource(const ServerRequest& request) const;
   HttpResponse route(const ServerRequest& request, const view::Token& token);
   HttpResponse perform_as(const view::Token& token, const CommandSpec& operation,
@@ -39,6 +40,7 @@ class Api {
   std::function<bool()> is_ready_;  // asks no actor, so that no command can delay it
   PageBudget page_budget_;
   LongPoll long_poll_{execute_};
+  Mirror mirror_{access_, execute_, page_budget_};
   HttpServer server_;  // last, because its threads use the rest
 };
 

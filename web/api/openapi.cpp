@@ -129,6 +129,13 @@ void add_other_paths(Json& paths, Schemas& schemas) {
       json_content(schemas.of<view::Alive>()));
   add("/readyz", "readiness", "Whether this node is fetching", ready);
   add("/metrics", "metrics", "This node's metrics, for Prometheus", content_of({"text/plain"}));
+  add("/mirror/{url}", "mirror", "A feed's latest document, for a reader", content_of({"*/*"}));
+  paths["/mirror/{url}"]["get"]["parameters"].push_back(
+      {{"name", "url"},
+       {"in", "path"},
+       {"required", true},
+       {"description", "The feed's whole URL, with its query, and not percent-encoded."},
+       {"schema", {{"type", "string"}}}});
   paths["/readyz"]["get"]["responses"]["503"] = {{"description", "It has had to stop."},
                                                  {"content", ready}};
   for (const auto* open : {"/healthz", "/readyz", "/metrics"})
