@@ -296,9 +296,13 @@ Duration Faults::time_without_standby(std::size_t node) const {
   Duration time{};
   for (const auto& [at, each] : began_) {
     const auto since = world_.now() - at;
-    // No standby can be unlisted while etcd takes no writes.
-    const bool stuck = at + longest > etcd_trouble_.first && at < etcd_trouble_.second &&
-                       world_.now() < etcd_trouble_.second + longest;
+    // No standby can be unlisted while etcd takes no writes, or while its owner is frozen.
+    const auto held_up = [&](const std::pair<Time, Time>& trouble) {
+      return at + longest > trouble.first && at < trouble.second &&
+             world_.now() < trouble.second + longest;
+    };
+    const bool stuck =
+        held_up(etcd_trouble_) || (last_freeze_.contains(node) && held_up(last_freeze_.at(node)));
     if (each != node && (since < longest || stuck)) time = std::max(time, since);
   }
   return time;
@@ -312,6 +316,8 @@ void Faults::note(const char* kind, std::size_t node, Duration length) {
                                .uncopied = in_seconds(time_without_standby(node)),
                                .node = std::to_string(node)});
   began_.emplace_back(world_.now(), node);
+  if (std::string_view{kind} == "freeze")
+    last_freeze_[node] = {world_.now(), world_.now() + length};
 }
 
 void Faults::end_after(Duration length, std::size_t node, const Action& mend) {

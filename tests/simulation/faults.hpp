@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "tests/simulation/cluster.hpp"
@@ -66,7 +67,8 @@ class Faults {
   Time last_ended_ = world_.now();
   Time no_faults_until_;
   Time disk_full_until_;
-  std::pair<Time, Time> etcd_trouble_;  // the latest spell, from and until
+  std::pair<Time, Time> etcd_trouble_;                        // the latest spell, from and until
+  std::map<std::size_t, std::pair<Time, Time>> last_freeze_;  // likewise, by node
   bool has_backups_ = false;
   // For the next request, but not for the rush that ends a long standstill.
   Time lying_in_wait_until_;
