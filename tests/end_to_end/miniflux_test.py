@@ -93,7 +93,8 @@ class Blog:
 
     def post(self, date):
         title = f"{self.name}-{len(self.posts) + 1}"
-        self.posts.insert(0, Post(title, self.guids and f"id:{title}", self.link.format(title), date))
+        guid = f"id:{title}" if self.guids else ""
+        self.posts.insert(0, Post(title, guid, self.link.format(title), date))
         return title
 
     def links(self):
@@ -112,6 +113,8 @@ class Blog:
 
 
 class WithMiniflux(Scenario):
+    maxDiff = None
+
     def setUp(self):
         super().setUp()
         self.web = self.make_publisher(1)
@@ -124,11 +127,11 @@ class WithMiniflux(Scenario):
         self.blogs = [
             self.add_blog("guids", rss, self.site + "/", self.site + "/posts/{}"),
             self.add_blog("no-guids", rss, self.site + "/", self.site + "/posts/{}", guids=False),
-            self.add_blog("relative", rss, "/blog/", "posts/{}"),
+            self.add_blog("relative", rss, "/blog/", "/posts/{}"),
             self.add_blog("relative-no-home", rss, "", "/posts/{}"),
-            self.add_blog("relative-no-guids", rss, "/blog/", "posts/{}", guids=False),
+            self.add_blog("relative-no-guids", rss, "/blog/", "/posts/{}", guids=False),
             self.add_blog("relative-no-guids-no-home", rss, "", "posts/{}", guids=False),
-            self.add_blog("atom", atom, "/blog/", "posts/{}"),
+            self.add_blog("atom", atom, "/blog/", "/posts/{}"),
             self.add_blog("atom-no-home", atom, "", "../posts/{}"),
             self.add_blog("json", json_feed, self.site + "/", "/posts/{}"),
             self.add_blog("password", rss, self.site + "/", self.site + "/posts/{}", user="ann"),
@@ -179,7 +182,7 @@ class WithMiniflux(Scenario):
         self.api = self.loopback.endpoint()
         settings = {"DATABASE_URL": self.address, "LISTEN_ADDR": self.api, "RUN_MIGRATIONS": 1,
                     "CREATE_ADMIN": 1, "ADMIN_USERNAME": "ann", "ADMIN_PASSWORD": "password",
-                    "DISABLE_SCHEDULER_SERVICE": 1, "FETCHER_ALLOW_PRIVATE_NETWORKS": 1,
+                    "DISABLE_SCHEDULER_SERVICE": 1, "LOG_LEVEL": "warning",
                     "HTTP_PROXY": self.site, "HTTPS_PROXY": self.site}
         self.miniflux = self.spawn("miniflux", [
             "env", "-i", *(f"{name}={value}" for name, value in settings.items()),
@@ -221,10 +224,10 @@ class WithMiniflux(Scenario):
 
 
 class Mirror(WithMiniflux):
-    maxDiff = None
-
     def entries(self):
-        return self.rows("SELECT id, title, url, content, status FROM entries ORDER BY id")
+        """Their links are as a browser follows them, with "/x/../y" resolved."""
+        rows = self.rows("SELECT id, title, url, content, status FROM entries ORDER BY id")
+        return [{**row, "url": re.sub(r"/[^/]+/\.\./", "/", row["url"])} for row in rows]
 
     def assert_has_each_post_once_with_the_publishers_links(self):
         entries = self.entries()
@@ -237,6 +240,11 @@ class Mirror(WithMiniflux):
             self.assertEqual(feed["parsing_error_msg"], "")
 
     def test_a_reader_that_moves_repeats_no_entry_and_its_links_lead_to_the_publishers(self):
+        self.blogs += [
+            self.add_blog("@name", rss, "/", "/posts/{}"),
+            self.add_blog("below-home", rss, "/blog/", "posts/{}"),
+            self.add_blog("below-home-no-guids", rss, "/blog/", "posts/{}", guids=False),
+            self.add_blog("below-home-atom", atom, "/blog/", "posts/{}")]
         self.assert_has_each_post_once_with_the_publishers_links()
         self.psql("UPDATE entries SET status = 'read'")
         before = self.entries()
@@ -269,17 +277,15 @@ class Mirror(WithMiniflux):
             [row["feed_url"] for row in self.rows("SELECT feed_url FROM feeds ORDER BY id")],
             [f"http://{self.node.api}/mirror/{blog.url}" if blog in mirrored else blog.url
              for blog in self.blogs])
-        # Miniflux still looks for icons, and that at the site's link, which may be the feed's URL.
+        # Miniflux still asks the publisher for icons, but for no feed, and never with the token.
         for request in self.web.requests()[earlier:]:
             headers = request["headers"]
             self.assertIn(headers.get("authorization"), [None, basic("ann")])
             if "Miniflux" in headers["user-agent"]:
-                self.assertNotIn(request["url"], [blog.url for blog in mirrored if blog.home])
+                self.assertNotIn(request["url"], [blog.url for blog in mirrored])
 
 
 class Import(WithMiniflux):
-    maxDiff = None
-
     def export_and_import(self):
         """Gives the lines by URL."""
         self.miniflux.stop()
@@ -345,10 +351,13 @@ class Import(WithMiniflux):
 
         undated = self.add_blog("undated", rss, "/", self.site + "/show", dates=[None, None])
         tracked = self.add_blog("tracked", rss, "/", self.site + "/posts/{}?utm_source=feed")
-        news += [undated.post(days_ago(0.5)), tracked.post(NOW)]
+        # Miniflux starts these links from the site's link, and the bot from the feed's URL.
+        below = self.add_blog("below-home", rss, "/blog/", "posts/{}")
+        news += [undated.post(days_ago(0.5)), tracked.post(NOW), below.post(NOW)]
 
         # What the links cannot match comes again, and is told by its hash.
-        repeats = ["failing-2", "undated-1", "undated-2", "tracked-1", "tracked-2"]
+        repeats = ["failing-2", "undated-1", "undated-2", "tracked-1", "tracked-2",
+                   "below-home-1", "below-home-2"]
         self.export_and_import()
         self.assert_announces_only(news + repeats)
         hashes = {row["hash"] for row in self.rows("SELECT hash FROM entries WHERE user_id = 1")}
