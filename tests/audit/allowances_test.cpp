@@ -80,6 +80,24 @@ TEST_F(Allowances, AFailedWorkerPutsOffAPollOnlyForOneBackoff) {
   expect_limit("readiness", 2100, 1950, [&](Seconds at) { poll(at); });
 }
 
+TEST_F(Allowances, AClockThatWentBackAtMostRepeatsWhatHadPassedOfAHostsPause) {
+  log.calls.push_back({1000, 1001, "unsubscribe", feed_url});
+  log.calls.push_back({1010, 1011, "import", site + "/other"});
+  request(1050, site + "/other", 429).response_headers["retry-after"] = "3000";
+  log.calls.push_back({1060, 1061, "unsubscribe", site + "/other"});
+  log.faults = {{"clock", 1200, 1300}};
+  log.calls.push_back({1400, 1401, "import", site + "/late"});
+  log.end = End{4500};
+  expect_limit("readiness", 4450, 4350, [&](Seconds at) { request(at, site + "/late", 404); });
+}
+
+TEST_F(Allowances, AfterADeadGatewayAHostWaitsOneSpacingMore) {
+  robots().text = "User-agent: *\nCrawl-delay: 60";
+  log.outages.push_back({"gateway", 1100, 1200, "a"});
+  log.end = End{1500};
+  expect_limit("readiness", 1400, 1340, [&](Seconds at) { poll(at); });
+}
+
 TEST_F(Allowances, AClockThatWentBackAtMostRepeatsAWait) {
   log.faults = {{"clock", 500, 510}};
   log.end = End{2000};

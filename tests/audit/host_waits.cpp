@@ -6,6 +6,7 @@ namespace audit {
 namespace {
 
 constexpr Seconds longest_poll_delay = 60;
+constexpr Seconds longest_connecting = 15;
 constexpr Seconds longest_time_queued = 5 * minute;
 constexpr Seconds slowed_for = 6 * hour;
 
@@ -29,6 +30,12 @@ class HostWaits {
     for (const Seconds at : evidence_.nodes.takeovers(host_)) {
       waits_.push_back({at, at + spacing(at)});
     }
+    // An attempt that a dead gateway drops is in no log, and the next is spaced from it (R19).
+    for (const auto& outage : evidence_.log.outages) {
+      const Period last_attempt{outage.until, outage.until + longest_connecting};
+      if (outage.kind == "gateway" && evidence_.nodes.had(outage.node, {host_}, last_attempt))
+        waits_.push_back({last_attempt.to, last_attempt.to + spacing(last_attempt.to)});
+    }
     return std::move(waits_);
   }
 
@@ -41,10 +48,19 @@ class HostWaits {
         (of_feed && (request.status == 0 || request.status == 403 || request.status >= 500))) {
       const auto asked = retry_after(request).value_or(0);
       const auto doubled = minute * std::pow(2, pauses_++);
-      waits_.push_back({request.end, request.end + std::min(std::max(asked, doubled), hour)});
+      note_pause({request.end, request.end + std::min(std::max(asked, doubled), hour)});
     } else if (of_feed && redirect_target(request).empty() && !evidence_.may_be_forgotten(visit)) {
       pauses_ = 0;
     }
+  }
+
+  // A clock that went back cannot tell how much of a pause had passed.
+  void note_pause(Period pause) {
+    for (const auto& fault : evidence_.log.faults) {
+      if (fault.kind == "clock" && pause.meets({fault.at, fault.until}))
+        pause.to += fault.until - pause.from;
+    }
+    waits_.push_back(pause);
   }
 
   Seconds spacing(Seconds time) const {
