@@ -21,6 +21,8 @@ constexpr Duration hold_recheck = 1min;
 constexpr Duration relapse_within = 1min;
 constexpr Duration slowed_for = 6h;
 constexpr Duration unreached_before_blame = 1min;
+// From one failure to connect to the next.
+constexpr Duration usual_retry = 35s;
 
 bool fetches_page_or_icon(const Fetch& fetch) {
   return fetch.resource() == Resource::page || fetch.resource() == Resource::icon;
@@ -126,7 +128,12 @@ void Pacer::note_address(std::string address, Time now) {
 }
 
 Witness Pacer::note_unreached(Time now) {
-  if (record_.unreached_since != Time{}) return Witness::none;
+  if (record_.unreached_since != Time{}) {
+    // The link may have come back and gone again while the host was not tried.
+    if (has_just_become_unreachable(record_.last_end))
+      record_.unreached_since += std::max(now - record_.last_end - usual_retry, 0ms);
+    return Witness::none;
+  }
   record_.unreached_since = now;
   return record_.requests > 0 ? Witness::was_reachable : Witness::untried;
 }

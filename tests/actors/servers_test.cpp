@@ -227,6 +227,20 @@ TEST_F(Servers, R19_AMinuteWithoutALinkCostsEvenALoneFeedNothing) {
   EXPECT_THAT(row("stats"), has(R"("errors": 0, "polls": 2)"));
 }
 
+TEST_F(Servers, R19_TwoOutagesAreNotOneForAHostThatWasNotTriedBetweenThem) {
+  web.serve(feed_url, rss());
+  subscribe();
+  run_for(1min);
+  web.link_is_dead = true;
+  about(feed_url, "refresh");
+  run_for(20s);
+  row("pause", {{"host", "site.test"}, {"for", "5m"}});
+  run_for(5min + 20s);
+  web.link_is_dead = false;
+  run_for(35s);
+  EXPECT_THAT(row("stats"), has(R"("errors": 0, "polls": 2)"));
+}
+
 TEST_F(Servers, R19_ANewOwnerGivesAHostAMinuteOfItsOwn) {
   web.serve(feed_url, rss());
   subscribe();
