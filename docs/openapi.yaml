@@ -141,6 +141,11 @@ paths:
                     or bearer.'
                 secret_url: {type: string, description: 'A private feed''s new URL, at the same
                     origin.'}
+                fetch_url:
+                  anyOf:
+                  - {type: string}
+                  - {type: 'null'}
+                  description: Where it has moved without a redirect; null clears it.
       responses:
         '200':
           description: Done.
@@ -162,6 +167,24 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/ExplainedFeed'}
+        default: {$ref: '#/components/responses/failure'}
+  /v1/unsubscribe:
+    post:
+      operationId: unsubscribeList
+      summary: Unsubscribe from every feed in a list
+      description: The body is a list as for an import. Repeating it is safe.
+      requestBody:
+        required: true
+        content:
+          text/x-opml: {}
+          text/plain: {}
+          application/jsonl: {}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/RemovalTotals'}
         default: {$ref: '#/components/responses/failure'}
   /v1/import:
     post:
@@ -751,7 +774,7 @@ paths:
                 name: {type: string, description: 'The token''s name, which the log gives for
                     its changes.'}
                 scope:
-                  enum: [read, app, admin]
+                  enum: [read, app, admin, mirror]
                   description: What it may do.
       responses:
         '200':
@@ -827,6 +850,22 @@ paths:
             text/plain: {}
         default: {$ref: '#/components/responses/failure'}
       security: []
+  /mirror/{url}:
+    get:
+      operationId: mirror
+      summary: A feed's latest document, for a reader
+      responses:
+        '200':
+          description: Done.
+          content:
+            '*/*': {}
+        default: {$ref: '#/components/responses/failure'}
+      parameters:
+      - name: url
+        in: path
+        required: true
+        description: The feed's whole URL, with its query, and not percent-encoded.
+        schema: {type: string}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: 'The content of api.token, or a token from
@@ -877,12 +916,14 @@ components:
       properties:
         hub: {type: string}
         expires_at: {type: string, format: date-time}
+    WantedBy:
+      enum: [application, mirror, both]
     Feed:
       type: object
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
         failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
         min_interval, max_interval, priority, self_url, hubs, push, warnings, description, language,
-        image_url, same_as, private, push_error]
+        image_url, same_as, private, push_error, wanted_by]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -946,6 +987,8 @@ components:
         push_error:
           type: [string, 'null']
           description: Why the latest request to its hub gave no lease.
+        wanted_by: {$ref: '#/components/schemas/WantedBy', description: A feed that only the
+            mirror wants has no entries or events.}
     Warnings:
       type: array
       items: {type: string}
@@ -957,6 +1000,14 @@ components:
       properties:
         url: {type: string}
         unsubscribed: {const: true}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    RemovalTotals:
+      type: object
+      required: [removed, not_subscribed, rejected]
+      properties:
+        removed: {type: integer}
+        not_subscribed: {type: integer}
+        rejected: {type: integer, description: The lines that have no usable URL.}
         warnings: {$ref: '#/components/schemas/Warnings'}
     ImportResult:
       enum: [added, already, rejected]
@@ -1047,7 +1098,8 @@ components:
     Entry:
       type: object
       required: [key, revision, id, url, title, author, published, updated, summary, content_html,
-        image_url, enclosures, tags, authors, language, comments_url, external_url, podcast]
+        image_url, enclosures, tags, authors, language, comments_url, external_url, podcast,
+        content_raw]
       properties:
         key: {type: string, description: 'Names the entry within its feed, for good.'}
         revision: {type: string, description: A hash of what a person could see or follow in
@@ -1099,6 +1151,10 @@ components:
           oneOf:
           - {$ref: '#/components/schemas/Podcast'}
           - {type: 'null'}
+        content_raw:
+          type: [string, 'null']
+          description: The publisher's own HTML, which is not safe to show. Only with [content]
+            raw.
     Preview:
       type: object
       required: [from_store, entries, title, site_url, icon_url, description, language, image_url]
@@ -1134,7 +1190,7 @@ components:
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
         failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
         min_interval, max_interval, priority, self_url, hubs, push, warnings, description, language,
-        image_url, same_as, private, push_error, host, recent_polls, waiting_for]
+        image_url, same_as, private, push_error, wanted_by, host, recent_polls, waiting_for]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -1198,6 +1254,8 @@ components:
         push_error:
           type: [string, 'null']
           description: Why the latest request to its hub gave no lease.
+        wanted_by: {$ref: '#/components/schemas/WantedBy', description: A feed that only the
+            mirror wants has no entries or events.}
         host: {type: string}
         recent_polls:
           type: array
@@ -1794,7 +1852,7 @@ components:
           items: {$ref: '#/components/schemas/Copy'}
         warnings: {$ref: '#/components/schemas/Warnings'}
     Scope:
-      enum: [read, app, admin]
+      enum: [read, app, admin, mirror]
     Token:
       type: object
       required: [name, scope, created_at]

@@ -93,7 +93,7 @@ class Reader:
             if refusal.code != "not_found":
                 raise
             return None
-        return feed
+        return None if feed["wanted_by"] == "mirror" else feed
 
     def update_feed(self, url: str) -> str | None:
         """Takes a new title, and merges a feed that has turned out to be another.

@@ -14,9 +14,10 @@ struct MirroredDocument {
   static constexpr std::size_t most_bytes = 4 * promised::feed_bytes;
 
   std::uint64_t digest = 0;
+  std::size_t size = 0;  // uncompressed
   std::string content_type;
   std::string compressed;
-  SERENE_RECORD(digest, content_type, compressed)
+  SERENE_RECORD(digest, size, content_type, compressed)
 };
 
 // How long the mirror serves the document of a feed that fails, and keeps a feed that nobody reads.

@@ -38,7 +38,7 @@ Subscription shared(Subscription stored, const Subscription& asked) {
   if (!stored.is_mirrored()) stored.mirrored_by = asked.mirrored_by;
   if (!stored.mirror_only || asked.mirror_only) return stored;
   auto both = asked;
-  both.fetch_url = stored.fetch_url;
+  if (both.fetch_url.empty()) both.fetch_url = stored.fetch_url;
   both.mirrored_by = stored.mirrored_by;
   return both;
 }

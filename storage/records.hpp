@@ -99,9 +99,10 @@ struct AnnouncedMove {
 struct DocumentNote {
   std::uint64_t digest = 0;
   std::int64_t bytes = 0;  // compressed
+  std::size_t size = 0;
   Time changed_at;
   bool kept = true;  // false if the mirror had no room for it
-  SERENE_RECORD(digest, bytes, changed_at, kept)
+  SERENE_RECORD(digest, bytes, size, changed_at, kept)
 };
 
 // It exists as long as its feed is mirrored.

@@ -79,7 +79,7 @@ Task<ReplyTo<ExplainFeed>> route_feed(const Call<ExplainFeed>& call) {
 
 ReplyTo<ListEntries> serve_entries(const Call<ListEntries>& call) {
   const auto& url = call.request.url;
-  subscribed_feed(call.node(), url);
+  if (!is_subscribed(call.node().store, url)) throw Failure{not_subscribed(url).value()};
   const auto after = from_cursor(call.request.after);
   const auto skip = after.empty() ? 0 : decode<std::size_t>(after);
   auto listed = listed_entries(call.node().store, url, skip, page_size(call.request.limit),

@@ -125,6 +125,14 @@ Result<Instructions> current_tokens(const Context& node) {
               "every other node; api.token still works");
 }
 
+ReplyTo<FindToken> find_token(const Context& node, const FindToken& wanted) {
+  const auto tokens = value_or_throw(current_tokens(node));
+  const auto found = tokens.find(instruction_rows::subject_of({.digest = wanted.digest}));
+  const auto token = found == tokens.end() ? std::nullopt : found->second.token;
+  if (!token) return {};
+  return {{{token->name, token->scope, token->created_at}}};
+}
+
 CommandHandler token_exchange_handler() {
   return handler<ExchangeTokens>(nullptr, serve_exchange);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/commands/call.hpp"
+#include "messages/commands/tokens.hpp"
 
 // Tokens are instructions of one shard, but every node must know them, even while that shard is
 // moving or etcd is away. So each node gathers what etcd, its own copy and the other nodes have,
@@ -18,6 +19,9 @@ void start_token_exchange(Actor& router);
 
 // Fails if the node has been cut off for so long that it may have missed a revocation.
 Result<Instructions> current_tokens(const Context& node);
+
+// Any thread may call it. Throws Failure as that fails.
+ReplyTo<FindToken> find_token(const Context& node, const FindToken& wanted);
 
 CommandHandler token_exchange_handler();
 

@@ -86,17 +86,19 @@ ReplyTo<ExportFeeds> serve_export(const Call<ExportFeeds>& call) {
       call, Table::feed, [&](auto name, auto value) -> std::optional<view::ExportedFeed> {
         const auto feed = describe_feed(call.node(), url_of(name), decode<FeedRecord>(value));
         if (feed.wanted_by == view::WantedBy::mirror) return std::nullopt;
-        return view::ExportedFeed{feed.url,
-                                  feed.title,
-                                  feed.site_url,
-                                  feed.min_interval,
-                                  feed.max_interval,
-                                  feed.priority,
-                                  feed.etag,
-                                  feed.last_modified,
-                                  feed.next_poll_at,
-                                  known_ids_of(call.node().store, feed.url),
-                                  load_seen(call.node().store, feed.url).known_until};
+        return view::ExportedFeed{
+            feed.url,
+            feed.title,
+            feed.site_url,
+            feed.min_interval,
+            feed.max_interval,
+            feed.priority,
+            feed.etag,
+            feed.last_modified,
+            feed.next_poll_at,
+            known_ids_of(call.node().store, feed.url),
+            load_seen(call.node().store, feed.url).known_until,
+            load_subscription(call.node().store, feed.url).value_or(Subscription{}).fetch_url};
       });
 }
 

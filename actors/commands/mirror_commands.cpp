@@ -5,9 +5,9 @@
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/subscriptions/mirror_uses.hpp"
-#include "actors/subscriptions/requested.hpp"
 #include "formats/http/headers.hpp"
 #include "messages/commands/mirror.hpp"
+#include "net/signing/sealing.hpp"
 #include "util/text.hpp"
 
 namespace serene {
@@ -21,6 +21,12 @@ Failure is_private() {
 
 // Throws Failure with the publisher's error, unless that is one which readers are spared.
 void require_health(const FeedRecord& feed, Time now) {
+  if (const auto due = feed.next_poll_at; due && now >= *due + mirror_patience) {
+    throw Failure{
+        ErrorCode::unavailable,
+        fmt::format("the feed has been due since {}; `serenebot feed` says what it waits for",
+                    to_rfc3339(*due))};
+  }
   if (!feed.last_error) return;
   auto error = *feed.last_error;
   const auto since = feed.failing_since.value_or(now);
@@ -43,16 +49,14 @@ ReplyTo<ReadMirror> serve_read(const Call<ReadMirror>& call) {
     return call.reply_with({State::unknown});
   note_asked_for(store, url, now);
   const bool is_due = feed->next_poll_at.value_or(end_of_time) <= now;
-  if (is_due && !feed->document && !feed->last_error)
-    return call.reply_with({State::due, feed->title});
   require_health(*feed, now);
-  if (!feed->document) return call.reply_with({State::waiting, feed->title});
+  if (!feed->document) return call.reply_with({is_due ? State::due : State::waiting, feed->title});
   if (!feed->document->kept) {
     throw Failure{ErrorCode::too_large,
                   "the mirror has no room for the feed; raise [mirror] disk_budget"};
   }
-  const auto document =
-      whole ? load_document(store, url) : MirroredDocument{feed->document->digest};
+  const auto document = whole ? load_document(store, url)
+                              : MirroredDocument{feed->document->digest, feed->document->size};
   if (!document) return call.reply_with({State::due, feed->title});
   return call.reply_with({State::kept, feed->title, feed->document->changed_at, *document});
 }
@@ -74,7 +78,7 @@ ReplyTo<CountMirrored> serve_count(const Call<CountMirrored>& call) {
 Task<EncodedReply> route_add(const Call<AddToMirror>& call) {
   const auto& [url, token] = call.request;
   if (is_private_name(url)) throw is_private();
-  const auto counts = co_await ask_owners(call, CountMirrored{token}, all_shards(), Unserved::wait);
+  const auto counts = co_await ask_owners(call, CountMirrored{token}, all_shards(), Unserved::skip);
   std::int64_t count = 0;
   for (const auto& part : counts.parts) count += part.rows.at(0);
   if (const auto limit = call.node().settings().mirror.feeds_per_token;
@@ -89,9 +93,16 @@ Task<EncodedReply> route_add(const Call<AddToMirror>& call) {
 
 // The mirror would show its URL to every token.
 bool is_secret_url(const Context& node, const Url& url) {
-  const auto secret = attempt(
-      [&] { return requested_subscription(node.settings(), url, {.url_is_secret = true}); });
-  return secret && load_subscription(node.store, secret->url);
+  std::optional<SealingKey> key;
+  bool found = false;
+  const auto names = key_of(home_of(url), Table::subscription, url.origin().append(private_path));
+  node.store.scan(names, [&](std::string_view /*name*/, std::string_view row) {
+    if (!key) key = value_or_throw(load_sealing_key(node.settings().secrets));
+    const auto secret = key->open(decode<Subscription>(row).sealed);
+    found = secret && secret->url_is_secret && secret->url == url;
+    return !found;
+  });
+  return found;
 }
 
 Task<ReplyTo<AddToMirror>> serve_add(const Call<AddToMirror>& call) {

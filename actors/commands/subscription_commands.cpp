@@ -61,7 +61,9 @@ Task<Reply<view::Feed>> subscribe(const BasicCall& call, const SubscribeFeed& re
     if (const auto stored = load_subscription(node.store, feed.url))
       edit.sealed = merged_secret(node.settings(), *stored, feed.subscription);
     co_await call.ask(Subscribe{feed.url, feed.subscription});
-    co_await call.ask(ChangeSubscriptions{shard, {.edited = {edit}}});
+    SubscriptionChange change{.edited = {edit}};
+    if (request.settings.url_is_secret) change.unmirrored = {request.url};
+    co_await call.ask(ChangeSubscriptions{shard, std::move(change)});
     // If it was unsubscribed meanwhile, this subscription comes after that.
     if (is_subscribed(node.store, feed.url)) co_return shown(node, feed.url);
   }
@@ -206,6 +208,9 @@ Task<ReplyTo<AddFeeds>> serve_add(const Call<AddFeeds>& call) {
       continue;
     }
     if (is_private_name(feed->url)) outcome.private_names[index] = feed->url.text();
+    if (const auto details = call.request.details.find(index);
+        details != call.request.details.end() && details->second.settings.url_is_secret)
+      change->second.unmirrored.push_back(urls[index]);
     first_index.emplace(feed->url.text(), index);
     change->second.added.push_back(std::move(*feed));
   }

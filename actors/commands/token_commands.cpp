@@ -103,10 +103,7 @@ Task<ReplyTo<RemoveToken>> route_remove(const Call<RemoveToken>& call) {
 }
 
 ReplyTo<FindToken> route_find(const Call<FindToken>& call) {
-  const auto tokens = value_or_throw(current_tokens(call.node()));
-  const auto found = tokens.find(instruction_rows::subject_of({.digest = call.request.digest}));
-  const auto token = found == tokens.end() ? std::nullopt : found->second.token;
-  return token ? call.reply_with(shown(*token)) : ReplyTo<FindToken>{};
+  return find_token(call.node(), call.request);
 }
 
 }  // namespace

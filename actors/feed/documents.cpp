@@ -27,17 +27,12 @@ std::int64_t bytes_kept(const FeedRecord& feed) {
 
 }  // namespace
 
-bool lacks_document(const Store& store, const MirrorSettings& settings, const FeedRecord& feed,
-                    const Subscription& subscription) {
-  const auto& note = feed.document;
-  return subscription.is_mirrored() &&
-         (!note || (!note->kept && has_room(store, settings, note->bytes)));
-}
-
 bool must_be_had_whole(const Store& store, const MirrorSettings& settings, const FeedRecord& feed,
                        const Subscription& subscription) {
-  return lacks_document(store, settings, feed, subscription) ||
-         (lacks_entries(feed, subscription) && bytes_kept(feed) == 0);
+  const auto& note = feed.document;
+  return lacks_entries(feed, subscription) ||
+         (subscription.is_mirrored() &&
+          (!note || (!note->kept && has_room(store, settings, note->bytes))));
 }
 
 std::optional<MirroredDocument> load_document(const Store& store, const Url& url) {
@@ -52,7 +47,7 @@ void keep_document(Change& change, const Store& store, const MirrorSettings& set
   // Last-Modified has whole seconds, and must tell each version from the one before.
   const auto changed_at = feed.document ? std::max(now, feed.document->changed_at + 1s) : now;
   drop_document(change, url, feed);
-  feed.document = {document.digest, bytes, changed_at, fits};
+  feed.document = {document.digest, bytes, document.size, changed_at, fits};
   if (!fits) {
     spdlog::error("mirror_full feed={} bytes={}", in_quotes(url.text()), bytes);
     return;

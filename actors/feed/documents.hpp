@@ -12,10 +12,6 @@ inline bool lacks_entries(const FeedRecord& feed, const Subscription& subscripti
   return feed.entries_left_out && !subscription.mirror_only;
 }
 
-// It is mirrored without a document, and not for want of room.
-bool lacks_document(const Store& store, const MirrorSettings& settings, const FeedRecord& feed,
-                    const Subscription& subscription);
-
 // Whether its validators stand for less than is needed, so that its poll goes without them (P3).
 bool must_be_had_whole(const Store& store, const MirrorSettings& settings, const FeedRecord& feed,
                        const Subscription& subscription);

@@ -24,6 +24,8 @@ Change EntryWriter::write_for(FeedPart part, Time now) {
     return change;
   }
 
+  // The application has joined meanwhile, and the list now has what its import knew.
+  if (leaves_out() && is_subscribed(store_, feed_)) return change;
   seen_lists::write(change, store_.disk(), name, std::move(part.summary->seen));
   for (const auto& key : part.summary->delisted) {
     change.erase(Table::entry, joined(name, key));

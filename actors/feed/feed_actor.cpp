@@ -155,6 +155,9 @@ class Feed : public TypedActor<Feed, FeedActor> {
     const auto recorded = co_await recorder_.record_first_add(
         std::move(outcome), was_imported ? std::nullopt : std::optional{wanted});
     if (!recorded) co_return recorded;
+    // The mirror may have joined while the document was being read.
+    if (load_subscription(node().store, url_).value_or(Subscription{}).is_mirrored())
+      std::ignore = on(ReviewSettings{url_});
     if (const auto feed = load(); was_imported && feed && feed->last_error)
       co_return fail(*feed->last_error);
     co_await review_same_as(*this, url_, redirects);

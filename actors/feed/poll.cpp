@@ -58,7 +58,6 @@ void note_hubs(const Poll& poll, FeedRecord& feed) {
   if (!links.hubs.empty()) feed.hubs = std::move(links.hubs);
 }
 
-// A 304 has a document only if that was read from the mirror.
 void note_for_mirror(const Poll& poll, const Subscription& subscription, FeedRecord& feed,
                      Change& change) {
   const auto* const document = poll.reading && *poll.reading ? &**poll.reading : nullptr;
@@ -72,7 +71,7 @@ void note_for_mirror(const Poll& poll, const Subscription& subscription, FeedRec
   if (subscription.is_mirrored() && document != nullptr && document->summary.document) {
     keep_document(change, poll.store, poll.settings.mirror, poll.url, feed,
                   *document->summary.document, poll.now);
-  } else if (!subscription.is_mirrored() || (document != nullptr && poll.outcome.status() != 304)) {
+  } else if (!subscription.is_mirrored() || document != nullptr) {
     drop_document(change, poll.url, feed);
   }
 }
@@ -209,6 +208,7 @@ FeedRecord after_lack_of_memory(FeedRecord feed, Error error, Time now) {
   const bool again = feed.last_error && feed.last_error->code == error.code;
   feed.next_poll_at = now + (again ? promised::first_interval : 1min);
   feed.reason = Reason::no_memory;
+  if (!feed.failing_since) feed.failing_since = now;
   error.message.insert(0, "the feed could not be stored: ");
   feed.last_error = std::move(error);
   return feed;

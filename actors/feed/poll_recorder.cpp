@@ -9,7 +9,6 @@
 #include "actors/runtime/parsing.hpp"
 #include "storage/entry_rows.hpp"
 #include "storage/seen_lists.hpp"
-#include "util/compression.hpp"
 #include "util/text.hpp"
 
 namespace serene {
@@ -41,7 +40,7 @@ ParseJob parse_job_for(const Context& node, const Url& url, const FeedRecord& fe
                .is_first = !feed.body_hash,
                .news_after = feed.news_after,
                .rebuilt = feed.rebuilt,
-               .with_document = subscription.is_mirrored() && outcome.status() != 304};
+               .with_document = subscription.is_mirrored()};
   if (lacks_entries(feed, subscription)) {
     const auto seen = load_seen(node.store, url);
     job.seen = encode(Seen{.known_ids = seen.known_ids, .known_until = seen.known_until});
@@ -49,17 +48,6 @@ ParseJob parse_job_for(const Context& node, const Url& url, const FeedRecord& fe
   }
   if (feed.half_stored) job.stored = stored_revisions(node.store, url);
   return job;
-}
-
-// Gives a 304 the document that it stands for, if the mirror has that.
-bool fill_from_mirror(const Store& store, const Url& url, HttpResponse& response) {
-  const auto document = load_document(store, url);
-  auto body =
-      document ? decompressed(document->compressed, MirroredDocument::most_bytes) : std::nullopt;
-  if (!body) return false;
-  response.body = std::move(*body);
-  response.headers.insert(response.headers.begin(), {"Content-Type", document->content_type});
-  return true;
 }
 
 }  // namespace
@@ -92,17 +80,14 @@ Result<std::optional<ParseJob>> PollRecorder::plan_reading(Response& response) c
   const auto known = load_feed(node.store, url_).value_or(FeedRecord{});
   auto subscription = load_subscription(node.store, url_).value_or(Subscription{});
   if (response.subscription) subscription.mirror_only = false;
-  auto& outcome = response.outcome;
+  const auto& outcome = response.outcome;
   // A first add is not conditional.
   const auto changed = has_new_document(outcome, response.first_add ? FeedRecord{} : known,
                                         node.now(), node.environment.clock.wall());
   if (!changed) return fail(changed.error());
   const bool is_needed =
-      outcome.status() == 304
-          ? lacks_entries(known, subscription) &&
-                fill_from_mirror(node.store, url_, *outcome.response)
-          : *changed || lacks_entries(known, subscription) ||
-                lacks_document(node.store, node.settings().mirror, known, subscription);
+      *changed || (outcome.status() != 304 &&
+                   must_be_had_whole(node.store, node.settings().mirror, known, subscription));
   if (!is_needed) return std::nullopt;
   if (node.settings().fetch.pages) response.entries.want(EntryWriter::Wanted::entries_and_images);
   if (subscription.mirror_only) response.entries.want(EntryWriter::Wanted::dates);

@@ -3,7 +3,6 @@
 #include "actors/feed/documents.hpp"
 #include "actors/feed/pushes.hpp"
 #include "actors/feed/stored_feed.hpp"
-#include "actors/host/host_name.hpp"
 #include "polling/schedule.hpp"
 
 namespace serene {
@@ -26,20 +25,18 @@ void make_due(FeedRecord& feed, Reason reason, Time now) {
 void follow_fetch_url(FeedRecord& feed, const Url& url, const Subscription& subscription,
                       Time now) {
   if (feed.pointed_to == subscription.fetch_url) return;
-  const auto before = url_of(poll_url_of(feed, url));
+  const std::string before = poll_url_of(feed, url);
   feed.moved_to = feed.pointed_to = subscription.fetch_url;
   feed.moving_to.clear();
   feed.leads_to.clear();
   feed.move.reset();
   feed.redirects.reset();
   feed.asks_subscribed_url = false;
-  const auto after = url_of(fetch_url_of(feed, url));
-  if (after == before) return;
+  if (fetch_url_of(feed, url) == before) return;
   feed.validators = {};
-  // A new address is not the one that failed (P9), but its host may have asked for a wait (P10).
-  const bool must_wait = after.host() == before.host() && feed.last_error &&
-                         feed.last_error->retry_at.value_or(now) > now;
-  if (!must_wait) make_due(feed, Reason::refreshed, now);
+  // A new address is not the one that failed (P9), but a Retry-After still holds (P10).
+  if (!feed.last_error || feed.last_error->retry_at.value_or(now) <= now)
+    make_due(feed, Reason::refreshed, now);
 }
 
 Result<bool> apply_settings(Store& store, const Url& url, const FetchSettings& settings,

@@ -12,12 +12,6 @@
 namespace serene {
 namespace {
 
-void note_known_entries(Change& change, const Url& url, const PriorState& prior) {
-  if (prior.known_ids.empty() && !prior.known_until) return;
-  change.put(Table::seen, url.text(),
-             Seen{.known_ids = prior.known_ids, .known_until = prior.known_until});
-}
-
 void take_over(Change& change, const Url& url, FeedRecord& feed, const PriorState& prior) {
   feed.validators = {prior.etag, prior.last_modified};
   if (!prior.title.empty()) feed.title = prior.title;
@@ -148,23 +142,25 @@ void add_feed(Change& change, const Store& store, const Url& url, const Subscrip
   ++change.feeds_added;
 }
 
+void note_known_entries(Change& change, const Url& url, const PriorState& prior) {
+  if (prior.known_ids.empty() && !prior.known_until) return;
+  change.put(Table::seen, url.text(),
+             Seen{.known_ids = prior.known_ids, .known_until = prior.known_until});
+}
+
 Result<bool> adopt_prior_state(Store& store, const Url& url, const PriorState& prior) {
   Change change{home_of(url)};
   const auto key = key_of(change.shard, Table::feed, url.text());
   const auto stored = store.disk().get(key);
   if (!stored) return false;
   const auto before = decode<FeedRecord>(*stored);
-  change.guard = {key, stored};
-  if (before.entries_left_out) {
-    note_known_entries(change, url, prior);
-    return store.write(std::move(change));
-  }
   if (!before.recent.empty() || !before.validators.etag.empty() ||
       !before.validators.last_modified.empty())
     return false;
   auto feed = before;
   take_over(change, url, feed, prior);
   save_feed(change, url, before, feed);
+  change.guard = {key, stored};
   return store.write(std::move(change));
 }
 

@@ -61,7 +61,10 @@ Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal);
 void add_feed(Change& change, const Store& store, const Url& url, const Subscription& subscription,
               Time due, const PriorState* prior = nullptr);
 
-// For a feed that has not been polled for the application yet. An import that was cut short may
+// In place of its seen entries.
+void note_known_entries(Change& change, const Url& url, const PriorState& prior);
+
+// For a feed that has not been polled yet. An import that was cut short may
 // have added it bare.
 Result<bool> adopt_prior_state(Store& store, const Url& url, const PriorState& prior);
 

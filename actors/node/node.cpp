@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "actors/commands/known_tokens.hpp"
 #include "actors/node/live.hpp"
 #include "actors/node/noted_address.hpp"
 #include "actors/node/tls_system.hpp"
@@ -153,6 +154,12 @@ Node::~Node() {
 }
 
 Result<std::string> Node::execute(const Command& command) {
+  // Every request over HTTP asks this, and waking an actor would cost more than the rest of a 304.
+  if (command.name == FindToken::command) {
+    return attempt([&] {
+      return encode(find_token(parts_->actors.node(), decode<FindToken>(command.request)));
+    });
+  }
   return for_client(await(parts_->actors, RunCommand{command}));
 }
 

@@ -61,8 +61,10 @@ class Applying {
             Table::tombstone, row_name(subject),
             Tombstone{stamp, for_good ? end_of_time : node_.now() + tombstone_time_in_etcd});
       change_.erase(Table::stamp, row_name(subject));
-      if (subject.kind == Subject::Kind::feed)
+      if (subject.kind == Subject::Kind::feed) {
         instruction_rows::put_prior(change_, node_.store, subject.name, "");
+        mirror_uses_.put(change_, url_of(subject.name), "", node_.now());
+      }
       if (change_.batch.size() >= most_rows_written) write();
     }
     write();
@@ -91,14 +93,18 @@ class Applying {
   void put_feed(const Url& url, const Instruction& instruction) {
     const auto stored = load_subscription(node_.store, url);
     const bool is_there = stored.has_value();
-    mirror_uses_.put(change_, url, instruction.subscription.mirrored_by, node_.now());
     if (instruction.ended) {
       if (is_there) removed.push_back(url);
       return;
     }
+    mirror_uses_.put(change_, url, instruction.subscription.mirrored_by, node_.now());
     auto prior = prior_of(url, instruction);
     if (is_there) {
-      if (!instruction.prior.empty()) value_or_throw(adopt_prior_state(node_.store, url, prior));
+      if (stored->mirror_only) {
+        note_known_entries(change_, url, prior);
+      } else if (!instruction.prior.empty()) {
+        value_or_throw(adopt_prior_state(node_.store, url, prior));
+      }
       change_.put(Table::subscription, url.text(), instruction.subscription);
       edited.push_back(
           {url, source_ == Source::command && stored->sealed != instruction.subscription.sealed});
@@ -189,7 +195,7 @@ std::vector<FeedSubscription> subscriptions_for(const Store& store,
   }
   for (const auto& url : change.unmirrored) {
     auto stored = load_subscription(store, url);
-    if (!stored || stored->mirror_only) continue;
+    if (!stored || stored->mirror_only || !stored->is_mirrored()) continue;
     stored->mirrored_by.clear();
     feeds.push_back({url, std::move(*stored)});
   }

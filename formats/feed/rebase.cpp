@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/text/charset.hpp"
+#include "formats/text/cleanup.hpp"
 #include "formats/text/links.hpp"
 #include "formats/text/scan.hpp"
 #include "formats/xml/tags.hpp"
@@ -52,8 +53,8 @@ bool has_relative_link(std::string_view html) {
              equals_ignoring_case(before.substr(before.size() - name.size()), name);
     };
     if (std::ranges::none_of(std::array{"href", "src", "srcset", "poster"}, ends_with)) continue;
-    auto link = html.substr(at + 1, 32);
-    if (take(link, "&")) take_through(link, ";");
+    const auto start = with_references_read(with_references_read(html.substr(at + 1, 64)));
+    std::string_view link = start;
     take_while(link, [](char letter) { return is_quote(letter) || is_space(letter); });
     if (is_relative(link)) return true;
   }
@@ -66,9 +67,12 @@ class Insertions {
   explicit Insertions(std::string_view document)
       : document_{document}, room_{document.size() + 1'000'000} {}
 
+  bool has_room() const { return room_ > 0; }
+
   void add(const char* place, const std::string& text) {
-    if (text.size() > room_) return;
-    room_ -= text.size();
+    constexpr std::size_t overhead = 100;
+    if (!has_room()) return;
+    room_ -= std::min(room_, text.size() + overhead);
     texts_[place - document_.data()] += text;
   }
 
@@ -101,9 +105,10 @@ void rebase_json(std::string_view rest, const BaseUrl& url, Insertions& insertio
     take(rest, "\"");
     const auto key = std::exchange(previous, text);
     if (trimmed(between) != ":" || !is_one_of(key, {"home_page_url", "url", "external_url", "image",
-                                                    "banner_image", "icon", "favicon"}))
+                                                    "banner_image", "icon", "favicon", "avatar"}))
       continue;
-    if (is_relative(text)) insertions.add(text.data(), start_for(text, *site));
+    if (is_relative(text) && insertions.has_room())
+      insertions.add(text.data(), start_for(text, *site));
     if (key != "home_page_url") continue;
     std::string plain{text};
     std::erase(plain, '\\');
@@ -122,28 +127,36 @@ class XmlRebasing {
       const auto name = lower_case(tag->name);
       const bool is_item = is_one_of(name, {"item", "entry"});
       if (is_item) end_item();
+      if (!insertions_.has_room()) return;
       if (tag->is_end) continue;
-      if (is_item) item_ = Item{};
-      if (name == "channel") channel_start_ = rest.data();
+      if (is_item) item_ = Item{rest.data()};
+      if (name == "channel" || name == "feed") feed_start_ = rest.data();
+      is_atom_ |= name == "feed";
       read_element(*tag, name, rest);
     }
     end_item();
-    if (needs_site_link_ && !site_ && channel_start_ != nullptr)
-      insertions_.add(channel_start_, "<link>" + escaped(inert(url_->text())) + "</link>");
+    if (needs_site_link_ && !site_ && feed_start_ != nullptr) add_link(feed_start_, *url_);
   }
 
  private:
-  struct Text {
-    const char* after_name = nullptr;
-    std::string_view link;
+  struct Link {
+    std::string_view written;
     bool in_cdata = false;
+    const char* after_name = nullptr;  // of its element, unless that has an xml:base
+
+    std::string meant() const {
+      return std::string{
+          without_padding(in_cdata ? std::string{written} : with_references_read(written))};
+    }
   };
 
   struct Item {
+    const char* start = nullptr;
     BaseUrl base;  // from its xml:base
     BaseUrl link;
-    std::optional<Text> relative_link;
-    bool has_guid = false;
+    BaseUrl permalink;  // a relative one, in its GUID
+    std::optional<std::pair<Link, BaseUrl>> relative_link;
+    bool has_id = false;
     std::vector<const char*> contents;  // where each that has a relative link takes an attribute
   };
 
@@ -159,74 +172,91 @@ class XmlRebasing {
     return site_ ? site_ : url_;
   }
 
-  void complete(std::string_view link, const BaseUrl& from, bool in_cdata = false) {
-    if (!is_relative(link)) return;
-    const auto start = start_for(link, *from);
-    insertions_.add(link.data(), in_cdata ? start : escaped(start));
+  void complete(const Link& link, const BaseUrl& from) {
+    const auto meant = link.meant();
+    if (!is_relative(meant)) return;
+    const auto start = start_for(meant, *from);
+    insertions_.add(link.written.data(), link.in_cdata ? start : escaped(start));
   }
 
   void declare_base(const char* after_name, const BaseUrl& from) {
     insertions_.add(after_name, " xml:base=\"" + escaped(inert(from->text())) + "\"");
   }
 
+  void add_link(const char* place, const Url& url) {
+    const auto text = escaped(inert(url.text()));
+    insertions_.add(place,
+                    is_atom_ ? "<link href=\"" + text + "\"/>" : "<link>" + text + "</link>");
+  }
+
+  // Gives the base of the element's own links.
+  BaseUrl read_base(const XmlTag& tag, const std::string& name) {
+    const auto written = tag.attribute("xml:base");
+    if (!written) return base();
+    const auto outer = declared_base();
+    if (!outer) complete({*written}, url_);
+    auto own = base_url(Link{*written}.meant(), outer ? outer : url_);
+    if (is_one_of(name, {"rss", "rdf:rdf", "channel", "feed"})) feed_base_ = own;
+    if (item_ && is_one_of(name, {"item", "entry"})) item_->base = own;
+    return own;
+  }
+
   void read_element(const XmlTag& tag, const std::string& name, std::string_view& rest) {
-    const auto own_base = tag.attribute("xml:base");
-    auto from = base();
-    if (own_base) {
-      const auto outer = declared_base();
-      if (!outer) complete(*own_base, url_);
-      from = base_url(*own_base, outer ? outer : url_);
-      if (is_one_of(name, {"rss", "rdf:rdf", "channel", "feed"})) feed_base_ = from;
-      if (is_one_of(name, {"item", "entry"})) item_->base = from;
-    }
+    const auto from = read_base(tag, name);
+    const auto* const after_name =
+        tag.attribute("xml:base") ? nullptr : tag.name.data() + tag.name.size();
+    const bool is_link = (name == "link" || name.ends_with(":link")) &&
+                         tag.attribute("rel").value_or("alternate") == "alternate";
+    const auto read_link = [&](const Link& link) {
+      is_link ? read_main_link(link, from) : complete(link, from);
+    };
     for (const auto* attribute : {"href", "url", "src"})
-      complete(tag.attribute(attribute).value_or(""), from);
-    if (const auto href = tag.attribute("href");
-        name == "link" && href && tag.attribute("rel").value_or("alternate") == "alternate")
-      note_link(base_url(*href, from));
+      read_link({tag.attribute(attribute).value_or(""), false, after_name});
     if (tag.is_empty) return;
 
-    const auto* const after_name = tag.name.data() + tag.name.size();
     if (is_one_of(name, {"description", "content:encoded", "content", "summary"})) {
       const auto html = take_content(rest, tag.name);
-      if (item_ && !own_base && !declared_base() && has_relative_link(html))
+      if (item_ && after_name != nullptr && !declared_base() && has_relative_link(html))
         item_->contents.push_back(after_name);
-    } else if (is_one_of(name, {"link", "guid", "comments", "icon", "logo", "url", "uri"})) {
-      auto inside = rest;
-      take_while(inside, is_space);
-      const bool in_cdata = take(inside, "<![CDATA[");
-      const auto link = trimmed(take_through(inside, in_cdata ? "]]>" : "<"));
-      read_text(name, {own_base ? nullptr : after_name, link, in_cdata}, from);
+      return;
     }
+    auto inside = rest;
+    take_while(inside, is_space);
+    const bool in_cdata = take(inside, "<![CDATA[");
+    const Link text{trimmed(take_through(inside, in_cdata ? "]]>" : "<")), in_cdata, after_name};
+    if (is_one_of(name, {"link", "comments", "icon", "logo", "url", "uri"})) read_link(text);
+    if (!item_ || text.written.empty() || !is_one_of(name, {"guid", "id"})) return;
+    item_->has_id = true;
+    if (name == "guid" && text.written.starts_with('/') && tag.attribute("isPermaLink") != "false")
+      item_->permalink = base_url(text.meant(), from);
   }
 
-  void read_text(const std::string& name, const Text& text, const BaseUrl& from) {
-    if (text.link.empty()) return;
-    if (item_ && name == "guid") item_->has_guid = true;
-    if (name == "guid") return;
-    if (item_ && name == "link" && is_relative(text.link)) {
-      item_->relative_link = text;
-    } else {
-      complete(text.link, from, text.in_cdata);
-    }
-    if (name == "link") note_link(base_url(text.link, from));
-  }
-
-  void note_link(BaseUrl link) {
+  // The link of an item, or the feed's site link.
+  void read_main_link(const Link& link, const BaseUrl& from) {
+    const auto meant = link.meant();
     auto& first = item_ ? item_->link : site_;
-    if (!first) first = std::move(link);
+    if (meant.empty() || first) return complete(link, from);
+    first = base_url(meant, from);
+    if (!item_) return complete(link, from);
+    if (is_relative(meant)) item_->relative_link = {link, from};
   }
 
   void end_item() {
     if (!item_) return;
+    if (!item_->link && item_->permalink) {
+      item_->link = item_->permalink;
+      add_link(item_->start, *item_->link);
+    }
     for (const auto* content : item_->contents)
       declare_base(content, item_->link ? item_->link : base());
-    if (const auto& text = item_->relative_link; text && item_->has_guid) {
-      complete(text->link, base(), text->in_cdata);
-    } else if (text) {
-      // Without a GUID, its link as it is written tells the item from others.
-      if (text->after_name != nullptr) declare_base(text->after_name, base());
-      needs_site_link_ = true;
+    // Not every reader heeds xml:base.
+    needs_site_link_ |= !item_->link && !item_->contents.empty();
+    if (item_->relative_link) {
+      const auto& [link, from] = *item_->relative_link;
+      // Without an ID, its link as it is written tells the item from others.
+      if (item_->has_id) complete(link, from);
+      if (!item_->has_id && link.after_name != nullptr) declare_base(link.after_name, from);
+      needs_site_link_ |= !item_->has_id;
     }
     item_.reset();
   }
@@ -236,7 +266,8 @@ class XmlRebasing {
   BaseUrl feed_base_;
   BaseUrl site_;
   std::optional<Item> item_;
-  const char* channel_start_ = nullptr;
+  const char* feed_start_ = nullptr;
+  bool is_atom_ = false;
   bool needs_site_link_ = false;
 };
 
@@ -269,7 +300,8 @@ MirroredDocument for_mirror(std::string_view bytes, std::string_view url,
     if (document.starts_with("<?xml ")) document.erase(0, document.find('>') + 1);
     type = type.substr(0, type.find(';')) + "; charset=utf-8";
   }
-  return {stable_hash(document) ^ stable_hash(type), std::move(type), compressed(document)};
+  return {stable_hash(document) ^ stable_hash(type), document.size(), std::move(type),
+          compressed(document)};
 }
 
 }  // namespace serene

@@ -85,9 +85,18 @@ class KnownItems {
   }
 
  private:
-  // An application knows an ID as its event gave it.
+  // An application knows an ID as its event gave it, and may have cleaned a link of its trackers.
   static std::uint64_t hash_of_known(std::string_view id) {
-    return hash_of_link(id_within_limit(id));
+    const auto whole = id_within_limit(id);
+    std::string_view rest = whole;
+    const auto fragment = rest.substr(std::min(rest.find('#'), rest.size()));
+    rest.remove_suffix(fragment.size());
+    std::string cleaned{take_through(rest, "?")};
+    while (!rest.empty()) {
+      const auto parameter = take_through(rest, "&");
+      if (!parameter.starts_with("utm_")) cleaned.append("?").append(parameter);
+    }
+    return hash_of_link(cleaned.append(fragment));
   }
 
   std::optional<Time> until_;

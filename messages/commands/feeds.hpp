@@ -152,8 +152,9 @@ struct ExportedFeed {
   std::optional<Time> next_poll_at;
   std::vector<std::string> known_ids;
   std::optional<Time> known_until;
+  OptionalText fetch_url;
   SERENE_FIELDS(url, title, site_url, min_interval, max_interval, priority, etag, last_modified,
-                next_poll_at, known_ids, known_until)
+                next_poll_at, known_ids, known_until, fetch_url)
 };
 
 struct Imported {

@@ -39,8 +39,9 @@ std::optional<Time> time_in(const Json& object, const char* name) {
 
 // A misspelt `known_ids` would bring the flood that it is there to prevent.
 void refuse_unknown_members(const Json& object) {
-  std::vector<std::string_view> known{"etag",        "last_modified", "next_poll_at", "known_ids",
-                                      "known_until", "title",         "site_url",     "folder"};
+  std::vector<std::string_view> known{"etag",      "last_modified", "next_poll_at",
+                                      "known_ids", "known_until",   "fetch_url",
+                                      "title",     "site_url",      "folder"};
   for (const auto& parameter : control_command(SubscribeFeed::command).parameters)
     known.push_back(parameter.name);
   for (const auto& [name, value] : object.items()) {
@@ -97,6 +98,10 @@ void read_object(const std::string& text, ImportLine& line) {
       arguments[std::string{parameter.name}] = value_or_throw(checked_value(parameter, *value));
   }
   auto request = request_from<SubscribeFeed>(arguments);
+  if (const auto moved = text_in(object, "fetch_url"); !moved.empty()) {
+    if (is_private) refuse("a private feed has no fetch_url");
+    read_argument(moved, request.settings.fetch_url);
+  }
   line.details = {std::move(request.settings), prior_state_in(object)};
   line.url = std::move(request.url);
 }

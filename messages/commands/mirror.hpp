@@ -17,7 +17,7 @@ struct MirroredFeed {
   State state = State::unknown;
   std::string title;
   Time changed_at;
-  MirroredDocument document;  // only its digest, unless the whole was asked for
+  MirroredDocument document;  // only its digest and size, unless the whole was asked for
   SERENE_FIELDS(state, title, changed_at, document)
 };
 

@@ -167,9 +167,9 @@ MHD_Result on_request(void* shared, MHD_Connection* connection, const char* path
 
   ServerRequest request{.method = std::string_view{method} == "HEAD" ? "GET" : method,
                         .path = path,
-                        .target = std::move(upload.target),
                         .headers = values_of(connection, MHD_HEADER_KIND),
                         .body = std::move(upload.body),
+                        .target = std::move(upload.target),
                         .client_has_left = [connection] { return has_hung_up(connection); }};
   for (auto& [name, value] : values_of(connection, MHD_GET_ARGUMENT_KIND)) {
     request.query.emplace(std::move(name), std::move(value));

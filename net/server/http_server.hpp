@@ -16,10 +16,10 @@ namespace serene {
 struct ServerRequest {
   std::string method;                        // HEAD arrives as GET, and its body is left off
   std::string path;                          // percent-decoded
-  std::string target;                        // the path and the query as they were sent
   std::map<std::string, std::string> query;  // percent-decoded
   Headers headers;
   std::string body;
+  std::string target;                     // the path and the query as they were sent
   std::function<bool()> client_has_left;  // for a handler that waits; valid until it returns
 
   std::string_view header(std::string_view name) const { return header_value(headers, name); }

@@ -67,7 +67,7 @@ TEST_F(MovingIn, AKnownLinkMatchesAnEntryThatHasAGuidUnlessOthersShareIt) {
 
 TEST_F(MovingIn, RawContentIsThePublishersOwn) {
   settings.raw_content = true;
-  const std::string written = R"(<p class="ad" onclick="x()">Buy</p>)";
+  const std::string written = "<p class='ad' onclick='x()'>Buy</p>";
   web.serve(feed_url, rss(item("1", "<description><![CDATA[" + written + "]]></description>")));
   subscribe();
   const auto entry = events("entry").at(0)["entry"];

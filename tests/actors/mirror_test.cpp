@@ -73,6 +73,7 @@ TEST_F(Mirror, AFeedThatOnlyItWantsHasItsDocumentAndNothingElse) {
   EXPECT_EQ(stored(Table::entry), 0);
   EXPECT_THAT(feed(), has(R"("wanted_by": "mirror")"));
   EXPECT_THAT(command(ExportFeeds{})->rows, IsEmpty());
+  EXPECT_EQ(code_of(about(feed_url, "entries")), "not_found");
 }
 
 TEST_F(Mirror, P3_AFeedOfTheApplicationsIsFetchedOnceWithoutValidators) {
@@ -116,16 +117,36 @@ TEST_F(Mirror, ASubscriptionThatFailsLeavesTheFeedToTheMirror) {
   EXPECT_THAT(feed(), has(R"("wanted_by": "mirror")"));
 }
 
-TEST_F(Mirror, P3_AnImportGetsItsEntriesFromTheStoredDocument) {
+TEST_F(Mirror, AnImportOfOneOfItsFeedsBringsTheEntriesThatAreNotKnown) {
   publish(second, "\"2\"");
   add();
   EXPECT_THAT(import({Json{{"url", feed_url}, {"known_ids", {"1"}}}.dump()}), has(R"("added": 1)"));
   run_for(1min);
-  EXPECT_THAT(conditions(), ElementsAre("", "\"2\""));
+  poll();
+  EXPECT_THAT(conditions(), ElementsAre("", "", "\"2\""));
   EXPECT_THAT(column(events("entry"), "/entry/id"), ElementsAre("2"));
   EXPECT_THAT(column(events("feed"), "/feed/title"), ElementsAre("News"));
   EXPECT_THAT(rows("entries", {{"url", feed_url}}), SizeIs(2));
   EXPECT_EQ(document(), second.body);
+}
+
+TEST_F(Mirror, WhatAnImportKnowsOutlastsThePollThatWasUnderWay) {
+  web.serve(feed_url, second);
+  parser.delay = 30s;
+  add();
+  import({Json{{"url", feed_url}, {"known_ids", {"1"}}}.dump()});
+  run_for(2min);
+  EXPECT_THAT(column(events("entry"), "/entry/id"), ElementsAre("2"));
+}
+
+TEST_F(Mirror, ADocumentThatIsNotPolledForThreeDaysIsAnErrorToo) {
+  web.serve(feed_url, first);
+  add();
+  row("pause", {{"host", "site.test"}});
+  run_for(3 * one_day);
+  EXPECT_EQ(document(), first.body);
+  run_for(one_day);
+  EXPECT_THAT(document(), HasSubstr("has been due since"));
 }
 
 TEST_F(Mirror, ItsFeedHasAPreviewAndIsTheSameAsNoneOfTheApplications) {

@@ -25,6 +25,8 @@ class ApiTest(unittest.TestCase):
     def call(self, method, path, body=None, expect=200, **query):
         self.answer = self.bot.request(method, path, body, **query)
         self.assertEqual(self.answer.status, expect, self.answer.body)
+        if path.startswith("/mirror/"):
+            path = "/mirror/{url}"
         contract.check(method, path, self.answer)
         if expect == 200:
             self.succeeded.add((method, path))
@@ -91,6 +93,7 @@ class Cluster(ApiTest):
         self.post("/v1/refresh", {"url": self.feed})
         eventually(lambda: self.get("/v1/responses", url=self.feed)["responses"])
         self.get("/v1/forecast", url=self.feed)
+        eventually(lambda: b"First" in self.get("/mirror/" + self.feed))
 
     def use_consumers(self):
         page = self.get("/v1/events", consumer="app")
@@ -118,7 +121,9 @@ class Cluster(ApiTest):
         self.assertCountEqual(self.get("/v1/export", format="urls").decode().split(), urls)
         opml = self.get("/v1/export")
         self.call("DELETE", "/v1/feeds", url=urls[0])
-        self.assertEqual(self.post("/v1/import", opml)["added"], 1)
+        self.assertEqual(self.post("/v1/unsubscribe", "\n".join(urls[:2]).encode()),
+                         {"removed": 1, "not_subscribed": 1, "rejected": 0})
+        self.assertEqual(self.post("/v1/import", opml)["added"], 2)
         lines = self.get("/v1/export", format="jsonl")
         self.assertEqual(self.post("/v1/import", lines)["already"], 5)
         [line] = self.post("/v1/import", f"""<opml><body><outline text="A"><outline text="B">

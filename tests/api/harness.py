@@ -134,7 +134,7 @@ class Bot(contextlib.ExitStack):
         connection = http.client.HTTPConnection(self.node.api, timeout=120)
         if headers is None:
             headers = {"Authorization": f"Bearer {self.token}"}
-        connection.request(method, f"{path}?{urlencode(query)}",
+        connection.request(method, f"{path}?{urlencode(query)}" if query else path,
                            json.dumps(body) if isinstance(body, dict) else body, headers)
         return connection
 

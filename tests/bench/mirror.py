@@ -40,11 +40,23 @@ def start(rig):
     return site, bot, token, list(site.urls(FEEDS, FEEDS))
 
 
+def read_together(bot, token, lists):
+    with concurrent.futures.ThreadPoolExecutor(len(lists)) as pool:
+        list(pool.map(lambda urls: Reader(bot, token).read(urls), lists))
+
+
+def read_once(bot, token, urls):
+    """As one reader with many threads, since each new feed takes a moment."""
+    read_together(bot, token, [urls[first::50] for first in range(50)])
+
+
 def requests_caused(rig, readers):
     site, bot, token, urls = start(rig)
-    with concurrent.futures.ThreadPoolExecutor(readers) as pool:
-        list(pool.map(lambda reader: reader.read(urls),
-                      [Reader(bot, token) for _ in range(readers)]))
+    if readers == 1:
+        read_once(bot, token, urls)
+    else:
+        firsts = [20 * (reader // 2) for reader in range(readers)]
+        read_together(bot, token, [urls[first:] + urls[:first] for first in firsts])
     time.sleep(0.5)
     return site.polls(), bot.peak_megabytes()
 
@@ -52,8 +64,7 @@ def requests_caused(rig, readers):
 def cost_of_304(rig, keeps_connection):
     _, bot, token, urls = start(rig)
     reader = Reader(bot, token, keeps_connection)
-    with concurrent.futures.ThreadPoolExecutor(20) as pool:
-        list(pool.map(lambda part: Reader(bot, token).read(urls[part::20]), range(20)))
+    read_once(bot, token, urls)
     reader.read(urls)
     before = bot.cpu()
     reader.read(urls * 5)

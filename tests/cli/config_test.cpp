@@ -272,12 +272,13 @@ TEST(Config, AReloadAppliesOrReportsEverySetting) {
   const auto wanted = read_settings({SERENE_SOURCE_DIR "/tests/cli/no_defaults.conf"});
   const auto next = reloaded(running, wanted);
   auto mentioned = differences(running, next);
-  EXPECT_THAT(mentioned, UnorderedElementsAre("[fetch] host_gap", "[fetch] address_connections",
-                                              "[fetch] address_rate", "[fetch] min_interval",
-                                              "[fetch] max_interval", "[fetch] usual_interval",
-                                              "[fetch] shortest_interval", "[events] retention",
-                                              "[events] disk_budget", "[content] embed_hosts",
-                                              "[log] requests"));
+  EXPECT_THAT(mentioned,
+              UnorderedElementsAre(
+                  "[fetch] host_gap", "[fetch] address_connections", "[fetch] address_rate",
+                  "[fetch] min_interval", "[fetch] max_interval", "[fetch] usual_interval",
+                  "[fetch] shortest_interval", "[events] retention", "[events] disk_budget",
+                  "[content] embed_hosts", "[content] raw", "[fetch] pages", "[fetch] icons",
+                  "[mirror] disk_budget", "[mirror] feeds_per_token", "[log] requests"));
   std::ranges::copy(differences(next, wanted), std::back_inserter(mentioned));
 
   std::vector<std::string> all{"[[host_group]]", "[[platform]]"};

@@ -356,8 +356,7 @@ class Import(WithMiniflux):
         news += [undated.post(days_ago(0.5)), tracked.post(NOW), below.post(NOW)]
 
         # What the links cannot match comes again, and is told by its hash.
-        repeats = ["failing-2", "undated-1", "undated-2", "tracked-1", "tracked-2",
-                   "below-home-1", "below-home-2"]
+        repeats = ["failing-2", "undated-1", "undated-2", "below-home-1", "below-home-2"]
         self.export_and_import()
         self.assert_announces_only(news + repeats)
         hashes = {row["hash"] for row in self.rows("SELECT hash FROM entries WHERE user_id = 1")}

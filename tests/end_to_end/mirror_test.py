@@ -99,7 +99,11 @@ class OneNode(Mirrored):
 
     def test_a_private_feed_is_refused_by_its_name_and_by_its_url(self):
         url = self.web.add_feed(self.site + "/feed?key=secret").url
-        name = self.subscribe(url, "--private")["url"]
+        self.settled(url)
+        auth = self.folder / "auth.json"
+        auth.write_text('{"bearer": "secret"}')
+        name = self.subscribe(url, "--private", "--auth", auth)["url"]
+        self.assertEqual([row["url"] for row in self.cluster.run("feeds")], [name])
         self.assertEqual([self.get("/mirror/" + each).status for each in (url, name)], [403, 403])
 
     def test_a_feed_that_must_wait_is_empty_and_one_that_never_was_is_an_error(self):

@@ -44,6 +44,16 @@ TEST(Rebasing, ALinkThatIdentifiesItsItemKeepsItsText) {
   expect_added(R"(<rss><channel>«<link>https://blog.test/feeds/all.xml?a=1&amp;b=2</link>»<item>)"
                R"(<link« xml:base="https://blog.test/feeds/all.xml?a=1&amp;b=2"»>/1</link></item>)"
                "</channel></rss>");
+  expect_added(R"(<feed>«<link href="https://blog.test/feeds/all.xml?a=1&amp;b=2"/>»<entry>)"
+               R"(<link« xml:base="https://blog.test/feeds/all.xml?a=1&amp;b=2"» href="1"/>)"
+               "</entry></feed>");
+  expect_added("<rss><item>«<link>https://blog.test/1</link>»<guid>/1</guid></item></rss>");
+}
+
+TEST(Rebasing, CharacterReferencesAreReadFirst) {
+  expect_added(R"(<rss><channel><link>https:&#x2F;&#x2F;home.test&#x2F;</link><item><guid>1</guid>
+    <link>&#10;https&#58;//a.test/1</link><enclosure url="«https://home.test»&#x2F;1.mp3"/>
+    <description>&lt;a href=&quot;https&amp;#58;//a.test/&quot;&gt;</description></item></rss>)");
 }
 
 TEST(Rebasing, ContentStartsFromItsEntrysLink) {
@@ -51,14 +61,14 @@ TEST(Rebasing, ContentStartsFromItsEntrysLink) {
     &lt;img SRC=&quot;a.png&quot;&gt;</description><link>https://home.test/1/</link></item>
     <item><description>&lt;img src=&quot;https://a.test/a.png&quot;&gt;</description></item>
     </channel></rss>)");
-  expect_added(R"(<feed><entry><link rel="replies" href="«https://blog.test»/replies"/>
+  expect_added(R"(<feed><entry><id>1</id><link rel="replies" href="«https://blog.test»/replies"/>
     <link href="«https://blog.test/feeds/»1"/>
     <content« xml:base="https://blog.test/feeds/1"» type="xhtml"><a href="/2">2</a></content>
     </entry></feed>)");
 }
 
 TEST(Rebasing, ADeclaredBaseComesFirst) {
-  expect_added(R"(<feed xml:base="«https://blog.test»/a/"><entry xml:base="b/">
+  expect_added(R"(<feed xml:base="«https://blog.test»/a/"><entry xml:base="b/"><id>1</id>
     <link href="«https://blog.test/a/b/»c"/><content><![CDATA[<img src=d>]]></content></entry>
     </feed>)");
 }
@@ -71,7 +81,7 @@ TEST(Rebasing, JsonFeedsToo) {
 TEST(Rebasing, ManyLinksUnderALongBaseDoNotFillTheMemory) {
   std::string document = "<feed xml:base='https://a.test/" + std::string(900, 'x') + "/'>";
   for (int link = 0; link < 100'000; ++link) document += "<a href=x />";
-  EXPECT_LT(rebased(document, url).size(), 2 * document.size() + 1'000'001);
+  EXPECT_LT(rebased(document, url).size(), 2 * document.size() + 1'001'000);
 }
 
 TEST(Rebasing, Utf16BecomesUtf8OnlyIfALinkIsAdded) {

@@ -12,7 +12,7 @@ TEST(JsonShape, AnEntryHasEveryFieldAndNullForWhatIsMissing) {
             R"("published":null,"updated":null,"summary":null,"content_html":null,)"
             R"("image_url":null,"enclosures":[{"url":"e","type":null,"length":null}],)"
             R"("tags":[],"authors":[],"language":null,"comments_url":null,"external_url":null,)"
-            R"("podcast":null})");
+            R"("podcast":null,"content_raw":null})");
   const Entry full{
       "k",      "r",          "i",
       "u",      "t",          "a",
@@ -28,7 +28,7 @@ TEST(JsonShape, AnEntryHasEveryFieldAndNullForWhatIsMissing) {
       R"("tags":["g"],"authors":[{"name":"n","url":"p"}],"language":"l","comments_url":"d",)"
       R"("external_url":"x","podcast":{"duration_seconds":1,"episode":2,"season":3,"explicit":true,)"
       R"("chapters_url":"h","transcripts":[{"url":"u","type":"y","language":"l"}],)"
-      R"("chapters":[{"start_seconds":1.5,"title":"c"}]}})");
+      R"("chapters":[{"start_seconds":1.5,"title":"c"}]},"content_raw":null})");
 }
 
 TEST(JsonShape, AnEventHasTheFieldsOfItsType) {

@@ -217,7 +217,8 @@ TEST(Format2, AFormat1StoreGainsASubscriptionForEachFeedAndKeepsAllElse) {
 
   auto expected = released;
   expected[key_of(0, Table::identity)] = from_hex("050302030100");
-  expected[from_hex("0762") + "one"] = expected[from_hex("ff62") + "two"] = from_hex("0400000100");
+  expected[from_hex("0762") + "one"] = expected[from_hex("ff62") + "two"] =
+      from_hex("0700000100000000");
   for (int run = 0; run < 2; ++run) {
     migrate(disk);
     EXPECT_EQ(rows_of(disk), expected);

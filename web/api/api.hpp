@@ -40,7 +40,7 @@ class Api {
   std::function<bool()> is_ready_;  // asks no actor, so that no command can delay it
   PageBudget page_budget_;
   LongPoll long_poll_{execute_};
-  Mirror mirror_{access_, execute_, page_budget_};
+  Mirror mirror_{access_, execute_};
   HttpServer server_;  // last, because its threads use the rest
 };
 

@@ -86,7 +86,8 @@ HttpResponse Mirror::answer(const ServerRequest& request) {
     const auto url = url_in(request.target);
     const auto feed = wait_for_document(url, token, request);
     if (feed.state != State::kept) return empty_feed(url, feed.title);
-    return is_unchanged(request, feed) ? with_validators({304}, feed) : give_document(url, request);
+    if (is_unchanged(request, feed)) return with_validators({304}, feed);
+    return give_document(url, feed.document.size, request);
   } catch (const Failure& failure) {
     return refusal(failure.error());
   }
@@ -102,8 +103,8 @@ MirroredFeed Mirror::wait_for_document(const Url& url, const view::Token& token,
   const auto deadline = Steady::now() + longest_wait;
   auto feed = read(url);
   if (feed.state == State::unknown) {
-    const std::unique_lock turn{adding_, deadline};
-    if (turn && read(url).state == State::unknown) run(execute_, AddToMirror{url, token.name});
+    const std::scoped_lock turn{adding_};
+    if (read(url).state == State::unknown) run(execute_, AddToMirror{url, token.name});
     feed = read(url);
   }
   for (Duration pause = 20ms; feed.state == State::due; pause = std::min(2 * pause, 250ms)) {
@@ -114,8 +115,8 @@ MirroredFeed Mirror::wait_for_document(const Url& url, const view::Token& token,
   return feed;
 }
 
-HttpResponse Mirror::give_document(const Url& url, const ServerRequest& request) {
-  auto share = budget_.take(request.client_has_left);
+HttpResponse Mirror::give_document(const Url& url, std::size_t size, const ServerRequest& request) {
+  auto share = budget_.take(request.client_has_left, 2 * size);
   const auto feed = read(url, /*whole=*/true);
   if (feed.state != State::kept) return empty_feed(url, feed.title);
   auto body = decompressed(feed.document.compressed, MirroredDocument::most_bytes);

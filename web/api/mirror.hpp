@@ -14,8 +14,7 @@ class Mirror {
  public:
   static constexpr std::string_view prefix = "/mirror/";
 
-  Mirror(const Access& access, const Execute& execute, PageBudget& budget)
-      : access_{access}, execute_{execute}, budget_{budget} {}
+  Mirror(const Access& access, const Execute& execute) : access_{access}, execute_{execute} {}
 
   HttpResponse answer(const ServerRequest& request);
 
@@ -23,12 +22,12 @@ class Mirror {
   MirroredFeed read(const Url& url, bool whole = false) const;
   MirroredFeed wait_for_document(const Url& url, const view::Token& token,
                                  const ServerRequest& request);
-  HttpResponse give_document(const Url& url, const ServerRequest& request);
+  HttpResponse give_document(const Url& url, std::size_t size, const ServerRequest& request);
 
   const Access& access_;
   const Execute& execute_;
-  PageBudget& budget_;
-  std::timed_mutex adding_;  // so that requests which come together cannot pass a token's limit
+  PageBudget budget_;  // its own, so that slow readers keep no event from the application
+  std::mutex adding_;  // so that requests which come together cannot pass a token's limit
 };
 
 }  // namespace serene

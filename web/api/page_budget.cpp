@@ -15,13 +15,14 @@ void PageBudget::Share::resize(std::size_t bytes) {
   if (!budget_.line_.empty()) budget_.line_.front().notify_one();
 }
 
-std::shared_ptr<PageBudget::Share> PageBudget::take(const std::function<bool()>& client_has_left) {
+std::shared_ptr<PageBudget::Share> PageBudget::take(const std::function<bool()>& client_has_left,
+                                                    std::size_t bytes) {
   using Steady = std::chrono::steady_clock;
   const auto deadline = Steady::now() + longest_wait;
   std::unique_lock lock{mutex_};
   const auto place = line_.emplace(line_.end());
   const auto has_room = [&] {
-    return place == line_.begin() && used_ + bytes_to_build <= most_bytes;
+    return place == line_.begin() && (used_ == 0 || used_ + bytes <= most_bytes);
   };
   while (!has_room() && Steady::now() < deadline && !client_has_left())
     place->wait_for(lock, hang_up_check);
@@ -33,8 +34,8 @@ std::shared_ptr<PageBudget::Share> PageBudget::take(const std::function<bool()>&
                   "the node's memory for readers is full of pages that others have yet to take; "
                   "try again"};
   }
-  used_ += bytes_to_build;
-  return std::make_shared<Share>(*this);
+  used_ += bytes;
+  return std::make_shared<Share>(*this, bytes);
 }
 
 }  // namespace serene

@@ -10,8 +10,8 @@
 
 namespace serene {
 
-// The memory for pages of events and entries, from when they are read until they have been sent.
-// Readers beyond it take turns, in the order in which they came.
+// The memory for large answers, such as pages of events, from when they are read until they have
+// been sent. Readers beyond it take turns, in the order in which they came.
 class PageBudget {
  public:
   static constexpr std::size_t most_bytes = 96'000'000;
@@ -20,7 +20,7 @@ class PageBudget {
 
   class Share {
    public:
-    explicit Share(PageBudget& budget) : budget_{budget} {}
+    Share(PageBudget& budget, std::size_t bytes) : budget_{budget}, bytes_{bytes} {}
     Share(const Share&) = delete;
     Share& operator=(const Share&) = delete;
     ~Share() { resize(0); }
@@ -30,11 +30,12 @@ class PageBudget {
 
    private:
     PageBudget& budget_;
-    std::size_t bytes_ = bytes_to_build;
+    std::size_t bytes_;
   };
 
   // Waits for room to build a page. Throws Failure if that takes too long or the client leaves.
-  std::shared_ptr<Share> take(const std::function<bool()>& client_has_left);
+  std::shared_ptr<Share> take(const std::function<bool()>& client_has_left,
+                              std::size_t bytes = bytes_to_build);
 
  private:
   std::mutex mutex_;  // guards the rest
