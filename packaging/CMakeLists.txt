@@ -19,7 +19,7 @@ install(TARGETS serenebot)
 install(FILES ${manual}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
         RENAME serenebot)
-install(FILES cluster.conf alerts.yml ../docs/openapi.yaml ../examples/reader.py
+install(FILES cluster.conf alerts.yml grafana.json ../docs/openapi.yaml ../examples/reader.py
         DESTINATION ${CMAKE_INSTALL_DATADIR}/serenebot)
 install(DIRECTORY ../docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES ../CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
