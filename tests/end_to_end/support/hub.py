@@ -61,11 +61,14 @@ class Hub:
         self.taken += 1
         return self.intents[self.taken - 1]
 
+    def connect(self):
+        return http.client.HTTPConnection(self.node.public, timeout=PATIENCE)
+
     def call_back(self, method, callback, body=None, **fields):
         """The status, the type and the text of the answer."""
         query = urllib.parse.urlencode({"hub." + name: value for name, value in fields.items()})
         target = urllib.parse.urlsplit(callback).path + (query and "?" + query)
-        connection = http.client.HTTPConnection(self.node.public, timeout=PATIENCE)
+        connection = self.connect()
         with contextlib.closing(connection):
             connection.request(method, target, body,
                                {"Content-Type": "application/rss+xml"} if body else {})
