@@ -1,6 +1,10 @@
 """The backend of a small feed reader: users, their feeds and their entries, in SQLite."""
 import argparse
 import json
+import math
+import os
+import queue
+import re
 import sqlite3
 import sys
 import threading
@@ -24,6 +28,10 @@ CREATE TABLE IF NOT EXISTS entries (
 Json = dict[str, Any]
 
 
+class Fatal(Exception):
+    """Nothing will work until the user has done what it says."""
+
+
 class Refused(Exception):
     """The bot will not do it, however often it is asked."""
 
@@ -36,30 +44,69 @@ class Refused(Exception):
 class Bot:
     """Any node answers for the cluster, so a request that fails goes to the next."""
 
-    def __init__(self, nodes: list[str], token: str) -> None:
+    def __init__(self, nodes: list[str], token: str, patience: float) -> None:
         self.nodes = list(nodes)
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        self.patience = patience
 
     def call(self, method: str, path: str, body: Json | None = None, **query: Any) -> Any:
         data = json.dumps(body).encode() if body else None
+        deadline = time.monotonic() + self.patience
+        failed = set()
         while True:
-            url = f"{self.nodes[0]}{path}?{urlencode(query)}"
+            node = self.nodes[0]
             try:
-                with urlopen(Request(url, data, self.headers, method=method), timeout=120) as got:
-                    return json.load(got)
+                return self.send(Request(f"{node}{path}?{urlencode(query)}", data, self.headers,
+                                         method=method))
             except (OSError, HTTPException) as error:
-                if isinstance(error, HTTPError) and error.code != 503:
-                    raise Refused(json.load(error)["error"]) from None
-                print(f"{self.nodes[0]}: {error}; trying again", file=sys.stderr)
+                failed.add(node)
+                if time.monotonic() >= deadline and failed == set(self.nodes):
+                    raise Fatal(f"No node has answered ({node}: {error}); "
+                                "check --api, and that the nodes are running.") from None
+                print(f"{node}: {error}; trying again", file=sys.stderr)
                 self.nodes.append(self.nodes.pop(0))
                 time.sleep(1)
+            except ValueError:
+                raise Fatal(f"{node} is not the bot's API; give --api the address of a node's "
+                            "api listener.") from None
+
+    def send(self, request: Request) -> Any:
+        try:
+            with urlopen(request, timeout=120) as answer:
+                return json.load(answer)
+        except HTTPError as error:
+            from_proxy = error.headers.get_content_type() != "application/json"
+            if error.code == 503 or (from_proxy and error.code in (502, 504)):
+                raise
+            match json.load(error):
+                case {"error": {"code": "unauthorized" | "forbidden"}}:
+                    raise Fatal("The token is wrong, revoked or of too narrow a scope; give "
+                                "--token a file with one from `serenebot tokens add`.") from None
+                case {"error": {"code": _, "message": _} as refusal}:
+                    raise Refused(refusal) from None
+            raise ValueError from None
+
+
+def read_token(file: str) -> str:
+    token = Path(file).read_bytes().strip()
+    if not re.fullmatch(rb"[!-~]+", token):
+        raise Fatal(f"{file} holds no token; give --token a file such as api.token.")
+    return token.decode()
+
+
+def read_auth(file: str) -> Any:
+    try:
+        return json.loads(Path(file).read_bytes())
+    except ValueError:
+        raise Fatal(f"{file} is not JSON; give --auth a file with credentials in JSON.") from None
 
 
 class Reader:
     """One for each thread."""
 
     def __init__(self, options: argparse.Namespace) -> None:
-        self.bot = Bot(options.api, Path(options.token).read_text().strip())
+        patience = math.inf if options.command == "work" else options.patience
+        self.bot = Bot(options.api, read_token(options.token), patience)
         self.db = sqlite3.connect(options.database, timeout=60)
         self.db.executescript(SCHEMA)
 
@@ -175,23 +222,26 @@ class Reader:
 
 def work(options: argparse.Namespace) -> None:
     """A feed is always in the same partition, so its events stay in order."""
+    failures: queue.Queue[Exception] = queue.Queue()
+
     def consume(index: int) -> None:
-        Reader(options).consume(f"{index}/{options.workers}")
+        try:
+            Reader(options).consume(f"{index}/{options.workers}")
+        except Exception as failure:
+            failures.put(failure)
 
-    workers = [threading.Thread(target=consume, args=(index + 1,), daemon=True)
-               for index in range(options.workers)]
-    for worker in workers:
-        worker.start()
-    while all(worker.is_alive() for worker in workers):
-        time.sleep(1)
-    sys.exit("a worker has failed")
+    for index in range(options.workers):
+        threading.Thread(target=consume, args=(index + 1,), daemon=True).start()
+    raise failures.get()
 
 
-def main() -> None:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--api", action="append", required=True, help="a node's URL; repeat it")
     parser.add_argument("--token", required=True, help="the file api.token")
     parser.add_argument("--database", default="reader.db")
+    parser.add_argument("--patience", type=float, default=60, metavar="SECONDS",
+                        help="how long to keep trying the nodes (60); work never gives up")
     commands = parser.add_subparsers(dest="command", required=True)
     for name in ("subscribe", "unsubscribe"):
         command = commands.add_parser(name)
@@ -202,10 +252,17 @@ def main() -> None:
     commands.add_parser("work", help="read events until Ctrl-C").add_argument("workers", type=int)
     commands.add_parser("rebuild", help="fetch all feeds and entries from the bot again")
     options = parser.parse_args()
+    if not all(url.startswith(("http://", "https://")) for url in options.api):
+        parser.error("--api takes a URL, such as http://127.0.0.1:8201")
+    if options.command == "work" and options.workers < 1:
+        parser.error("the number of workers must be 1 or more")
+    return options
 
+
+def run(options: argparse.Namespace) -> None:
     reader = Reader(options)
     if options.command == "subscribe":
-        auth = json.loads(Path(options.auth).read_bytes()) if options.auth else None
+        auth = read_auth(options.auth) if options.auth else None
         reader.subscribe(options.user, options.url, auth)
     elif options.command == "unsubscribe":
         reader.unsubscribe(options.user, options.url)
@@ -217,10 +274,26 @@ def main() -> None:
         work(options)
 
 
-if __name__ == "__main__":
+def main() -> None:
+    options = parse_options()
     try:
-        main()
+        run(options)
+        print(end="", flush=True)
+    except Fatal as failure:
+        sys.exit(str(failure))
     except Refused as refusal:
         sys.exit(json.dumps(str(refusal)))
+    except sqlite3.Error as error:
+        sys.exit(f"Cannot use the database {options.database}: {error}.")
+    except OSError as error:
+        if error.filename is not None:
+            sys.exit(f"Cannot read {error.filename}: {error.strerror}.")
+        # Python would try to write the rest of the output as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141 if isinstance(error, BrokenPipeError) else f"Cannot go on: {error.strerror}.")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()
