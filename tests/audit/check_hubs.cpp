@@ -97,6 +97,9 @@ class Hubs {
     for (const auto& hop : evidence_.hops) {
       if (const auto asked = retry_after(*hop.request); asked && hop.request->url == visit.subject)
         waits.push_back({hop.request->end, hop.request->end + *asked});
+      // Any 429 pauses the hub's host, for up to an hour (R4).
+      if (hop.request->status == 429 && hop.url.host == split_url(visit.subject).host)
+        waits.push_back({hop.request->end, hop.request->end + hour});
     }
     return longest_lease - time_outside({visit.at() - longest_lease, visit.at()}, std::move(waits));
   }

@@ -168,6 +168,15 @@ TEST_F(AuditOfWebSub, P2ALeaseIsEndedOnlySoonAfterUnsubscribing) {
   expect_limit("P2", 2 * day + hour, 2 * day - 2 * hour, leave);
 }
 
+TEST_F(AuditOfWebSub, P2A429OfTheHubsHostPutsTheEndOfALeaseOffByAnHour) {
+  log.calls.push_back({hour, hour + 1, "unsubscribe", feed_url});
+  request(day + 0.5 * hour, hub_url + "robots.txt", 429);
+  expect_limit("P2", day + 2.1 * hour, day + 1.9 * hour, [&](Seconds at) {
+    request(at - 5, hub_url + "robots.txt", 404);
+    post(at, form("unsubscribe"));
+  });
+}
+
 TEST_F(AuditOfWebSub, P2ALeaseIsEndedWhenTheFeedNamesAnotherHub) {
   changed(hour).hub = hub_url + "other";
   post(hour + 20, form("subscribe"), hub_url + "other");
