@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/standalone/standalone.hpp"
+#include "messages/commands/nodes.hpp"
 
 namespace serene {
 namespace {
@@ -13,7 +14,8 @@ const std::vector<CommandSpec>& command_table() {
   static const auto table = [] {
     std::vector<CommandSpec> commands;
     for (const auto& each : standalone_commands()) {
-      commands.push_back({{.help = each.help, .parameters = each.parameters}, each.name});
+      commands.push_back(
+          {{.help = each.help, .example = each.example, .parameters = each.parameters}, each.name});
     }
     for (auto spec : control_commands()) {
       std::erase_if(spec.parameters,
@@ -49,7 +51,7 @@ const std::vector<Parameter>& common_options(Place place) {
        "the configuration (default: cluster.conf, here or in /etc/serenebot)"},
       {"node", option, "NAME", "ask this node instead of any"},
       json,
-      {"log-level", option, "LEVEL", "what to log", {"debug", "info", "warn", "error", "off"}},
+      {"log-level", option, "LEVEL", "what to log", SetLogLevel::levels()},
       help,
       {"version", flag, "", "print the version"}};
   return place == Place::shell ? in_shell : on_command_line;

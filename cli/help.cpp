@@ -24,19 +24,32 @@ std::string as_offered(const Parameter& parameter) {
   return parameter.is_required() ? synopsis(parameter) : "[" + synopsis(parameter) + "]";
 }
 
+std::string command_line(const CommandSpec& spec) {
+  std::string term{spec.name};
+  for (const auto& parameter : spec.parameters) {
+    if (parameter.is_positional()) term += " " + as_offered(parameter);
+  }
+  return help_line(term, spec.help);
+}
+
 std::string command_lines(Place place) {
   std::string lines;
   std::optional<Topic> topic;
   for (const auto* spec : commands_at(place)) {
     if (topic != spec->topic) lines += fmt::format("\n{}\n", heading(spec->topic));
     topic = spec->topic;
-    std::string term{spec->name};
-    for (const auto& parameter : spec->parameters) {
-      if (parameter.is_positional()) term += " " + as_offered(parameter);
-    }
-    lines += help_line(term, spec->help);
+    lines += command_line(*spec);
   }
   return lines;
+}
+
+// Those whose first word is the command's name.
+std::string family_lines(const CommandSpec& command, Place place) {
+  std::string lines;
+  for (const auto* spec : commands_at(place)) {
+    if (spec->name.starts_with(std::string{command.name} + " ")) lines += command_line(*spec);
+  }
+  return lines.empty() ? "" : "\nIts subcommands\n" + lines;
 }
 
 }  // namespace
@@ -56,6 +69,10 @@ std::string synopsis(const CommandSpec& spec) {
   return text;
 }
 
+std::string example_of(const CommandSpec& spec) {
+  return fmt::format("{}{}{}", spec.name, spec.example.empty() ? "" : " ", spec.example);
+}
+
 std::string meaning(const Parameter& parameter) {
   if (parameter.choices.empty()) return std::string{parameter.help};
   return fmt::format("{} ({})", parameter.help, fmt::join(parameter.choices, ", "));
@@ -69,9 +86,10 @@ std::string_view heading(Topic topic) {
 std::string help_text(const CommandSpec* spec, Place place) {
   const auto options = "\nWith any command\n" + parameter_lines(common_options(place));
   if (spec != nullptr) {
-    return fmt::format("{}.\n\nUsage: {}{}\n{}{}", spec->help,
-                       place == Place::shell ? "" : "serenebot ", synopsis(*spec),
-                       parameter_lines(spec->parameters), options);
+    const auto* const program = place == Place::shell ? "" : "serenebot ";
+    return fmt::format("{0}.\n\nUsage: {1}{2}\n{3}\nExample: {1}{4}\n{5}{6}", spec->help, program,
+                       synopsis(*spec), parameter_lines(spec->parameters), example_of(*spec),
+                       family_lines(*spec, place), options);
   }
   if (place == Place::shell) {
     return "Tab completes, \"help COMMAND\" explains, and \"exit\" or Ctrl-D leaves.\n" +

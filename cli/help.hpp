@@ -18,4 +18,7 @@ std::string_view heading(Topic topic);
 // About one command, or about them all if `spec` is null.
 std::string help_text(const CommandSpec* spec, Place place);
 
+// A whole use of the command, without the program's name.
+std::string example_of(const CommandSpec& spec);
+
 }  // namespace serene

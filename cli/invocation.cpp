@@ -83,6 +83,21 @@ SortedWords sort_words(std::vector<std::string> words) {
   return sorted;
 }
 
+// What people try who have not read the help. The nearest spelling would mislead them.
+std::string_view advice_for(std::string_view word) {
+  static const std::map<std::string_view, std::string_view> advice{
+      {"add", R"(did you mean "subscribe"?)"},
+      {"remove", R"(did you mean "unsubscribe"?)"},
+      {"delete", R"(did you mean "unsubscribe"?)"},
+      {"list", R"(did you mean "feeds"?)"},
+      {"ls", R"(did you mean "feeds"?)"},
+      {"status", R"(did you mean "stats" or "nodes"?)"},
+      {"start", R"("serenebot node" starts a node, and "resume" ends a pause)"},
+      {"stop", R"("pause --all" stops all requests, and Ctrl-C or SIGTERM a node)"},
+      {"version", R"(run "serenebot --version")"}};
+  return advice.contains(word) ? advice.at(word) : "";
+}
+
 // Takes the command's one or two words from the front.
 const CommandSpec& take_command(std::deque<std::string>& words, Place place) {
   std::vector<std::string_view> names;
@@ -98,6 +113,7 @@ const CommandSpec& take_command(std::deque<std::string>& words, Place place) {
   const auto* spec = find_command(name);
   if (std::ranges::count(names, name) > 0) return *spec;
   if (spec != nullptr) refuse("{0} does not work in the shell; run \"serenebot {0}\"", name);
+  if (!advice_for(name).empty()) refuse("there is no command \"{}\"; {}", name, advice_for(name));
   if (family.empty() && nearest(name, names).empty()) {
     refuse("there is no command \"{}\"; \"{}help\" lists them", name,
            place == Place::shell ? "" : "serenebot --");
@@ -176,13 +192,20 @@ Invocation parse_words(const std::vector<std::string>& words, Place place) {
     positionals.pop_front();
     options.emplace_back("help", "");
   }
-  // "inspect" alone is no command, and the general help lists its family.
   const bool wants_help =
       std::ranges::count(options, std::pair<std::string, std::string>{"help", ""}) > 0;
-  if (wants_help && positionals == std::deque<std::string>{"inspect"}) positionals.clear();
-
   Invocation call;
-  if (!positionals.empty()) call.spec = &take_command(positionals, place);
+  if (wants_help && positionals == std::deque<std::string>{"inspect"}) {
+    // It is no command, but has a help that lists its family.
+    static const CommandSpec family{
+        {.help = "Show what the bot reads in a saved file, without a request",
+         .example = "opml feeds.opml",
+         .parameters = {{"kind", Form::positional, "KIND", "one of those below"}}},
+        "inspect"};
+    call.spec = &family;
+  } else if (!positionals.empty()) {
+    call.spec = &take_command(positionals, place);
+  }
   for (const auto& [name, value] : options) add_option(call, name, value, place);
   if (wants_help || call.has("version")) return call;
   if (call.spec == nullptr) refuse("a command is missing; --help lists them");

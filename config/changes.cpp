@@ -44,6 +44,10 @@ SettingValues values_of(const Settings& settings, const std::set<Agreement>& wan
 
 }  // namespace
 
+SettingValues all_values(const Settings& settings) {
+  return values_of(settings, {Agreement::expected, Agreement::required, Agreement::none});
+}
+
 SettingValues compared_values(const Settings& settings) {
   return values_of(settings, {Agreement::expected, Agreement::required});
 }
@@ -53,10 +57,9 @@ SettingValues agreed_values(const Settings& settings) {
 }
 
 std::vector<std::string> differences(const Settings& before, const Settings& after) {
-  const std::set all{Agreement::expected, Agreement::required, Agreement::none};
-  auto old_values = values_of(before, all);
+  auto old_values = all_values(before);
   std::vector<std::string> names;
-  for (const auto& [name, value] : values_of(after, all)) {
+  for (const auto& [name, value] : all_values(after)) {
     const auto old = old_values.extract(name);
     if (!old || old.mapped() != value) names.push_back(name);
   }

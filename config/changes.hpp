@@ -10,6 +10,8 @@ namespace serene {
 // Each setting's value, by a name such as "[fetch] min_interval".
 using SettingValues = std::map<std::string, std::string>;
 
+SettingValues all_values(const Settings& settings);
+
 // Those that are meant to be the same on every node.
 SettingValues compared_values(const Settings& settings);
 

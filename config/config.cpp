@@ -148,25 +148,14 @@ void refuse_contradictions(const Settings& settings,
   }
 }
 
-}  // namespace
+enum class Wanted : std::uint8_t { all, addresses };
 
-Settings read_settings(SettingsSource source) {
-  std::error_code ignored;
-  const bool absent = fs::symlink_status(source.file, ignored).type() == fs::file_type::not_found;
-  if (absent && source.file_may_be_absent) return parse_settings("", std::move(source));
-  const auto text = read_file(source.file, most_config_bytes);
-  if (!text) {
-    throw Failure{ErrorCode::bad_config,
-                  text.error().message + "; name the configuration with --config FILE"};
-  }
-  // A file that vanishes must not turn its settings back into the defaults at the next reload.
-  source.file_may_be_absent = false;
-  return parse_settings(*text, std::move(source));
-}
-
-Settings parse_settings(std::string_view text, SettingsSource source) {
-  const auto names = known_names();
-  auto in_file = given_in_file(text, source.file, names);
+Settings parse(std::string_view text, SettingsSource source, Wanted wanted) {
+  auto names = known_names();
+  if (wanted == Wanted::addresses)
+    std::erase_if(names,
+                  [](const auto& each) { return each.name != "cluster" && each.name != "node"; });
+  auto in_file = given_in_file(text, source.file, names, wanted == Wanted::addresses);
   auto variables = given_in_environment(source.environment, names);
   if (!source.file.empty()) source.file = fs::absolute(source.file);
 
@@ -191,6 +180,34 @@ Settings parse_settings(std::string_view text, SettingsSource source) {
   }
   refuse_contradictions(settings, given);
   return settings;
+}
+
+Settings read(SettingsSource source, Wanted wanted) {
+  std::error_code ignored;
+  const bool absent = fs::symlink_status(source.file, ignored).type() == fs::file_type::not_found;
+  if (absent && source.file_may_be_absent) return parse("", std::move(source), wanted);
+  const auto text = read_file(source.file, most_config_bytes);
+  if (!text) {
+    throw Failure{ErrorCode::bad_config,
+                  text.error().message + "; name the configuration with --config FILE"};
+  }
+  // A file that vanishes must not turn its settings back into the defaults at the next reload.
+  source.file_may_be_absent = false;
+  return parse(*text, std::move(source), wanted);
+}
+
+}  // namespace
+
+Settings read_settings(SettingsSource source) {
+  return read(std::move(source), Wanted::all);
+}
+
+Settings read_addresses(SettingsSource source) {
+  return read(std::move(source), Wanted::addresses);
+}
+
+Settings parse_settings(std::string_view text, SettingsSource source) {
+  return parse(text, std::move(source), Wanted::all);
 }
 
 const NodeSettings& configured_node(const Settings& settings, std::string_view name) {

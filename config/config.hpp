@@ -9,6 +9,8 @@ namespace serene {
 
 // These throw Failure (bad_config) with the line or the variable, and what to write instead.
 Settings read_settings(SettingsSource source);
+// Only [cluster] and [[node]], so that a mistake elsewhere does not keep an operator out.
+Settings read_addresses(SettingsSource source);
 // The text stands for that of the source's file.
 Settings parse_settings(std::string_view text, SettingsSource source);
 

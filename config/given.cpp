@@ -37,6 +37,21 @@ toml::table parse_toml(std::string_view text, const fs::path& file) {
   }
 }
 
+// Blank lines stand for the other sections, so that not even their syntax matters.
+std::string only_sections(std::string_view text, const std::vector<std::string_view>& names) {
+  std::string kept;
+  std::istringstream lines{std::string{text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0)}};
+  bool is_wanted = true;
+  for (std::string line; std::getline(lines, line); kept += '\n') {
+    if (auto header = trimmed(line); header.starts_with('[')) {
+      header.remove_prefix(std::min(header.find_first_not_of("[ \t\"'"), header.size()));
+      is_wanted = std::ranges::count(names, header.substr(0, header.find_first_of("]. \t\"'"))) > 0;
+    }
+    if (is_wanted) kept += line;
+  }
+  return kept;
+}
+
 void refuse_unknown_keys(const toml::table& table, const fs::path& file, std::string_view title,
                          const std::vector<std::string_view>& keys) {
   for (const auto& [key, value] : table) {
@@ -122,11 +137,12 @@ std::string SectionNames::title() const {
 }
 
 GivenSections given_in_file(std::string_view text, const fs::path& file,
-                            const std::vector<SectionNames>& known) {
-  const auto root = parse_toml(text, file);
+                            const std::vector<SectionNames>& known, bool passes_over_others) {
   std::vector<std::string_view> section_names(known.size());
   std::ranges::transform(known, section_names.begin(), &SectionNames::name);
-  refuse_unknown_keys(root, file, "the top level", section_names);
+  const auto root =
+      parse_toml(passes_over_others ? only_sections(text, section_names) : std::string{text}, file);
+  if (!passes_over_others) refuse_unknown_keys(root, file, "the top level", section_names);
 
   GivenSections given;
   for (const auto& names : known) {

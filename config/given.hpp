@@ -48,7 +48,8 @@ struct SectionNames {
 using GivenSections = std::map<std::string, std::vector<GivenSection>, std::less<>>;
 
 GivenSections given_in_file(std::string_view text, const std::filesystem::path& file,
-                            const std::vector<SectionNames>& known);
+                            const std::vector<SectionNames>& known,
+                            bool passes_over_others = false);
 
 // Reads the variables SERENEBOT_SECTION_KEY. One that is empty counts as not set.
 std::map<std::string, GivenSection, std::less<>> given_in_environment(

@@ -430,16 +430,17 @@ paths:
   /v1/pause:
     post:
       operationId: pause
-      summary: Stop all requests to a host
+      summary: Stop all requests to a host, or to every host
       requestBody:
         required: true
         content:
           application/json:
             schema:
               type: object
-              required: [host]
+              required: []
               properties:
                 host: {type: string, description: A host name.}
+                all: {type: boolean, description: 'Every host instead, as in an incident.'}
                 for: {type: string, description: 'Such as 2h or 7d (default: until resumed).'}
       responses:
         '200':
@@ -451,16 +452,18 @@ paths:
   /v1/resume:
     post:
       operationId: resume
-      summary: End a host's pause
+      summary: End an operator's pause of a host, or of every host
       requestBody:
         required: true
         content:
           application/json:
             schema:
               type: object
-              required: [host]
+              required: []
               properties:
                 host: {type: string, description: A host name.}
+                all: {type: boolean, description: End pause --all instead; hosts' own pauses
+                    stay.}
       responses:
         '200':
           description: Done.
@@ -506,6 +509,10 @@ paths:
         in: query
         required: false
         schema: {type: string, description: 'Only the I-th of N parts of the log, such as 1/4.'}
+      - name: feed
+        in: query
+        required: false
+        schema: {type: string, description: Only this feed's; no consumer or partition.}
       - name: limit
         in: query
         required: false
@@ -614,6 +621,15 @@ paths:
     get:
       operationId: listActors
       summary: Show the actors by node and kind
+      parameters:
+      - name: kind
+        in: query
+        required: false
+        schema: {type: string, description: 'Only this kind, such as feed or host.'}
+      - name: node
+        in: query
+        required: false
+        schema: {type: string, description: Only those on this node.}
       responses:
         '200':
           description: Done.
@@ -632,6 +648,17 @@ paths:
             application/json:
               schema: {$ref: '#/components/schemas/Nodes'}
         default: {$ref: '#/components/responses/failure'}
+  /v1/settings:
+    get:
+      operationId: listSettings
+      summary: Show the settings that are in force on each node
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Settings'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/reload:
     post:
       operationId: reload
@@ -643,6 +670,28 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Reloads'}
+        default: {$ref: '#/components/responses/failure'}
+  /v1/log-level:
+    post:
+      operationId: setLogLevel
+      summary: Change what every node logs, until it restarts
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [level]
+              properties:
+                level:
+                  enum: [debug, info, warn, error, 'off']
+                  description: The least that is logged.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Levels'}
         default: {$ref: '#/components/responses/failure'}
   /v1/wait:
     post:
@@ -684,6 +733,26 @@ paths:
             application/json:
               schema: {$ref: '#/components/schemas/Drained'}
         default: {$ref: '#/components/responses/failure'}
+  /v1/undrain:
+    post:
+      operationId: undrain
+      summary: Let a drained node take shards again
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              properties:
+                name: {type: string, description: The node.}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Drained'}
+        default: {$ref: '#/components/responses/failure'}
   /v1/losses:
     get:
       operationId: listLosses
@@ -697,7 +766,7 @@ paths:
         default: {$ref: '#/components/responses/failure'}
     delete:
       operationId: writeOffLosses
-      summary: Stop reporting them, when those copies will not return
+      summary: Stop reporting losses whose copies will not return
       description: A copy that returns after all is still read.
       responses:
         '200':
@@ -882,7 +951,8 @@ components:
     ErrorCode:
       enum: [unavailable, bad_url, not_found, robots_disallowed, not_a_feed, http_error, rate_limited,
         bot_challenge, blocked_address, host_paused, too_large, timeout, dns, tls, connect,
-        redirect_loop, usage, bad_config, bad_file, no_node, unauthorized, unreadable, forbidden]
+        redirect_loop, usage, bad_config, bad_file, no_node, unauthorized, unreadable, forbidden,
+        feed_unauthorized, feed_forbidden, feed_not_found, feed_gone]
     AnnouncedFeed:
       type: object
       required: [url, title, type]
@@ -902,7 +972,8 @@ components:
         candidates:
           type: array
           items: {type: string}
-          description: With not_a_feed, the feeds that the page announces.
+          description: With not_a_feed, the feeds that the page announces. With not_found, subscribed
+            feeds that nearly match.
         feeds:
           type: array
           items: {$ref: '#/components/schemas/AnnouncedFeed'}
@@ -923,7 +994,7 @@ components:
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
         failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
         min_interval, max_interval, priority, self_url, hubs, push, warnings, description, language,
-        image_url, same_as, private, push_error, wanted_by]
+        image_url, same_as, private, push_error, wanted_by, waiting_for]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -989,6 +1060,9 @@ components:
           description: Why the latest request to its hub gave no lease.
         wanted_by: {$ref: '#/components/schemas/WantedBy', description: A feed that only the
             mirror wants has no entries or events.}
+        waiting_for:
+          type: [string, 'null']
+          description: What holds up a feed that is due or whose host is paused.
     Warnings:
       type: array
       items: {type: string}
@@ -1190,7 +1264,7 @@ components:
       required: [url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
         failures, last_poll_at, next_poll_at, next_poll_reason, last_error, interval_seconds,
         min_interval, max_interval, priority, self_url, hubs, push, warnings, description, language,
-        image_url, same_as, private, push_error, wanted_by, host, recent_polls, waiting_for]
+        image_url, same_as, private, push_error, wanted_by, waiting_for, host, recent_polls]
       properties:
         url: {type: string, description: 'The feed''s name, as events give it.'}
         fetch_url: {type: string, description: Differs from url once the feed has moved.}
@@ -1256,13 +1330,13 @@ components:
           description: Why the latest request to its hub gave no lease.
         wanted_by: {$ref: '#/components/schemas/WantedBy', description: A feed that only the
             mirror wants has no entries or events.}
+        waiting_for:
+          type: [string, 'null']
+          description: What holds up a feed that is due or whose host is paused.
         host: {type: string}
         recent_polls:
           type: array
           items: {$ref: '#/components/schemas/Poll'}
-        waiting_for:
-          type: [string, 'null']
-          description: What holds up a feed that is due or whose host is paused.
     Feeds:
       type: object
       required: [feeds, cursor]
@@ -1661,10 +1735,12 @@ components:
         event_log_bytes: {type: integer}
         lag_seconds: {type: integer}
         idle: {type: boolean}
+        event_log_budget_bytes: {type: integer}
     Stats:
       type: object
       required: [feeds, hosts, requests, polls, not_modified, entries, errors, overdue, in_flight,
-        event_log_bytes, lag_seconds, idle, busiest_hosts, paused_hosts, nodes]
+        event_log_bytes, lag_seconds, idle, event_log_budget_bytes, busiest_hosts, paused_hosts,
+        nodes, at, all_paused_until]
       properties:
         feeds: {type: integer}
         hosts: {type: integer}
@@ -1679,6 +1755,7 @@ components:
         event_log_bytes: {type: integer}
         lag_seconds: {type: integer}
         idle: {type: boolean}
+        event_log_budget_bytes: {type: integer}
         busiest_hosts:
           type: array
           items: {$ref: '#/components/schemas/BusyHost'}
@@ -1689,6 +1766,11 @@ components:
         nodes:
           type: array
           items: {$ref: '#/components/schemas/NodeStats'}
+        at: {type: string, format: date-time, description: The cluster's time.}
+        all_paused_until:
+          type: [string, 'null']
+          format: date-time
+          description: While pause --all holds; in the year 9999 if it has no end.
         warnings: {$ref: '#/components/schemas/Warnings'}
     Mailbox:
       type: object
@@ -1762,6 +1844,25 @@ components:
           type: array
           items: {$ref: '#/components/schemas/Node'}
         warnings: {$ref: '#/components/schemas/Warnings'}
+    Setting:
+      type: object
+      required: [name, value, nodes]
+      properties:
+        name: {type: string}
+        value:
+          type: [string, 'null']
+        nodes:
+          type: array
+          items: {type: string}
+          description: Those on which this value is in force.
+    Settings:
+      type: object
+      required: [settings]
+      properties:
+        settings:
+          type: array
+          items: {$ref: '#/components/schemas/Setting'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     Reloaded:
       type: object
       required: [node, changed, needs_restart]
@@ -1780,6 +1881,20 @@ components:
         reloads:
           type: array
           items: {$ref: '#/components/schemas/Reloaded'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    LogLevel:
+      type: object
+      required: [node, level]
+      properties:
+        node: {type: string}
+        level: {type: string}
+    Levels:
+      type: object
+      required: [levels]
+      properties:
+        levels:
+          type: array
+          items: {$ref: '#/components/schemas/LogLevel'}
         warnings: {$ref: '#/components/schemas/Warnings'}
     Drained:
       type: object
@@ -1855,13 +1970,17 @@ components:
       enum: [read, app, admin, mirror]
     Token:
       type: object
-      required: [name, scope, created_at]
+      required: [name, scope, created_at, last_used_at]
       properties:
         name: {type: string}
         scope: {$ref: '#/components/schemas/Scope'}
         created_at:
           type: [string, 'null']
           format: date-time
+        last_used_at:
+          type: [string, 'null']
+          format: date-time
+          description: On any node, to within a minute.
     Tokens:
       type: object
       required: [tokens]

@@ -287,10 +287,12 @@ struct WhichCluster {
   SERENE_FIELDS()
 };
 
-// Hands every shard over, and answers when none is left. The node takes none until it restarts.
+// Hands every shard over, and answers when none is left. The node takes none until it restarts, or
+// until that is undone.
 struct Drain {
   using Answer = Nothing;
   bool leaving = false;  // the process is about to end, so release even what no peer can take
+  bool undo = false;
 };
 
 }  // namespace serene

@@ -17,6 +17,11 @@ struct HostControls {
   bool empty() const { return *this == HostControls{}; }
 };
 
+// `pause --all` pauses a name of this kind in each shard, which stands for all the shard's hosts.
+inline bool stands_for_all(std::string_view host) {
+  return host.starts_with('*');
+}
+
 using ControlsByHost = std::map<std::string, HostControls>;
 
 }  // namespace serene

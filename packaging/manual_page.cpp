@@ -83,7 +83,8 @@ std::string manual_page() {
   for (const auto* spec : commands_at(Place::command_line)) {
     if (topic != spec->topic) roff += fmt::format(".SS {}\n", heading(spec->topic));
     topic = spec->topic;
-    roff += item(synopsis(*spec), std::string{spec->help} + ".");
+    roff += item(synopsis(*spec),
+                 std::string{spec->help} + ". For example: serenebot " + example_of(*spec));
     if (!spec->parameters.empty()) roff += ".RS\n" + items(spec->parameters) + ".RE\n";
   }
   return roff.append(closing);

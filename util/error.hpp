@@ -43,6 +43,11 @@ enum class ErrorCode : std::uint8_t {
   // Within a node only: it has no room for a response.
   out_of_memory,
   forbidden,
+  // To clients only: the publisher answered 401, 403, 404 or 410, so asking again will not help.
+  feed_unauthorized,
+  feed_forbidden,
+  feed_not_found,
+  feed_gone,
 };
 
 // Programs see out_of_reach and out_of_memory as unavailable.
@@ -51,7 +56,8 @@ constexpr auto names_of(ErrorCode /*code*/) {
                "http_error", "rate_limited", "bot_challenge", "blocked_address", "host_paused",
                "too_large", "timeout", "dns", "tls", "connect", "redirect_loop", "usage",
                "bad_config", "bad_file", "no_node", "unauthorized", "unavailable", "unreadable",
-               "unavailable", "forbidden");
+               "unavailable", "forbidden", "feed_unauthorized", "feed_forbidden", "feed_not_found",
+               "feed_gone");
 }
 
 // A fault of the node's own, for which no publisher is to blame (R3).

@@ -60,6 +60,7 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   }
 
   Task<Result<Nothing>> on(Drain drain) {
+    if (drain.undo) co_return undrain();
     if (!connected_) co_return fail(ErrorCode::unavailable, "etcd is out of reach");
     if (const auto why = node().health.text_of(Problem::etcd_read_only))
       co_return fail(ErrorCode::unavailable, *why);
@@ -103,6 +104,15 @@ class Cluster : public TypedActor<Cluster, ClusterActor> {
   const EtcdSettings& etcd() const { return node().settings().etcd; }
 
   void stop() override { owned_.end_all(); }
+
+  Result<Nothing> undrain() {
+    if (owned_.leaving())
+      return fail(ErrorCode::unavailable, "the node is stopping; start it again");
+    view_.me.draining = false;
+    answer_drainers(fail(ErrorCode::unavailable, "the drain was undone"));
+    check_now();
+    return Nothing{};
+  }
 
   void check_now() {
     stable_until_ = {};

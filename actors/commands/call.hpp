@@ -79,7 +79,7 @@ CommandHandlers websub_commands();
 CommandHandlers address_commands();
 CommandHandlers subscription_commands();
 CommandHandlers list_commands();
-CommandHandlers reload_commands();
+CommandHandlers settings_commands();
 CommandHandlers token_commands();
 CommandHandlers evidence_commands();
 CommandHandlers mirror_commands();

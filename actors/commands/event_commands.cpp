@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "actors/commands/routing.hpp"
+#include "actors/host/host_name.hpp"
 #include "formats/text/scan.hpp"
 #include "messages/commands/events.hpp"
 #include "storage/event_log.hpp"
@@ -50,7 +51,9 @@ void check_consumer_name(const std::string& name) {
 Receipt receipt_in(const std::string& text) {
   if (text.empty()) return {};
   auto receipt = attempt([bytes = from_cursor(text)] { return decode<Receipt>(bytes); });
-  if (!receipt) throw Failure{ErrorCode::usage, "the receipt is not one that serenebot gave out"};
+  if (!receipt)
+    throw Failure{ErrorCode::usage,
+                  "the receipt is not one that serenebot gave out; pass it on unchanged"};
   return *receipt;
 }
 
@@ -83,10 +86,36 @@ bool any_says_yes(const Gathered<Reply<bool>>& gathered) {
 }
 
 Failure no_such_consumer(const std::string& name) {
-  return Failure{ErrorCode::not_found, fmt::format("there is no consumer {}", in_quotes(name))};
+  return Failure{ErrorCode::not_found,
+                 fmt::format("there is no consumer {}; `consumers` lists them", in_quotes(name))};
+}
+
+// Reads on past a page of which nothing is left, since an empty one means the end of the log.
+Task<ReplyTo<ReadEvents>> events_of_feed(const Call<ReadEvents>& call) {
+  auto next = call.request;
+  const auto feed = next.feed.value();
+  if (!next.consumer.empty() || !next.partition.empty()) {
+    throw Failure{ErrorCode::usage,
+                  "a consumer or a partition would pass over the other feeds' events; leave it "
+                  "out, or the feed"};
+  }
+  const auto most = page_size(next.limit);
+  next.limit = page_size(SIZE_MAX);
+  while (true) {
+    auto page = decode<Reply<Event>>(co_await pass_to_owner(call, command_of(next), home_of(feed)));
+    const auto others =
+        std::erase_if(page.rows, [&](const Event& event) { return event.feed_url != feed.text(); });
+    if (page.rows.size() > most) {
+      next.limit = std::max(most, next.limit / 2);  // a cursor stands only for a whole page
+      continue;
+    }
+    if (others == 0 || !page.rows.empty()) co_return page;
+    next.after = page.cursor;
+  }
 }
 
 Task<ReplyTo<ReadEvents>> route_events(const Call<ReadEvents>& call) {
+  if (call.request.feed) co_return co_await events_of_feed(call);
   if (!call.request.consumer.empty()) check_consumer_name(call.request.consumer);
   // Each node gives its share of the page.
   auto share = call.request;

@@ -4,6 +4,7 @@
 #include "actors/commands/shown_feed.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
+#include "formats/text/scan.hpp"
 #include "messages/commands/feeds.hpp"
 #include "messages/commands/hosts.hpp"
 #include "util/text.hpp"
@@ -24,7 +25,7 @@ Task<ReplyTo<RefreshFeed>> serve_refresh(const Call<RefreshFeed>& call) {
 
 Task<ReplyTo<PreviewFeed>> serve_preview(const Call<PreviewFeed>& call) {
   if (is_private_name(call.request.url))
-    throw Failure{ErrorCode::usage, "a private feed has no preview"};
+    throw Failure{ErrorCode::usage, "a private feed has no preview; read it with `entries`"};
   auto preview = co_await call.ask(Preview{call.request.url});
   const auto& feed = preview.heading;
   auto reply = call.reply_with({preview.from_store,
@@ -44,8 +45,8 @@ ReplyTo<ExplainFeed> serve_feed(const Call<ExplainFeed>& call) {
   const auto feed = subscribed_feed(node, url);
   const auto job = job_for(feed, url);
   view::ExplainedFeed explained{.feed = {describe_feed(node, url, feed)},
-                                .host = host_of(node.settings(), job ? job->host : url.host()),
-                                .waiting_for = node.blocked_reason().value_or("")};
+                                .host = host_of(node.settings(), job ? job->host : url.host())};
+  explained.feed.waiting_for = node.blocked_reason().value_or("");
   for (const auto& poll : feed.recent) {
     const auto* const success = poll.entries > 0 ? "changed" : "unchanged";
     explained.recent_polls.push_back({poll.at, unless_zero(poll.status),
@@ -60,20 +61,71 @@ std::string wait_at_host(const view::ExplainedFeed& explained, const view::Expla
   const auto& host = at.host;
   if (host.paused_until) return "its host, which is paused: " + host.pause_reason;
   const bool due = explained.feed.next_poll_at.value_or(end_of_time) <= now;
-  if (!due || !explained.waiting_for.empty()) return explained.waiting_for;
+  if (!due || !explained.feed.waiting_for.empty()) return explained.feed.waiting_for;
   if (!at.waiting_for.empty()) return at.waiting_for;
   return fmt::format("its turn at its host: {} queued, {} s apart", host.queued,
                      std::chrono::duration<double>{host.spacing}.count());
 }
 
+struct FindNearMatches {
+  static constexpr std::string_view command = "find near matches";
+  using Row = std::string;
+  Url url;
+  SERENE_FIELDS(url)
+};
+
+// Without its scheme, a "www." and a last slash.
+std::string_view gist_of(std::string_view url) {
+  take_through(url, "://");
+  take(url, "www.");
+  return url.substr(0, url.find_last_not_of('/') + 1);
+}
+
+// A host's queue has the feeds that have moved there too, whatever their shard. One that is only
+// redirected so far has claimed the address.
+ReplyTo<FindNearMatches> serve_near_matches(const Call<FindNearMatches>& call) {
+  constexpr std::size_t most_feeds_read = 20'000;
+  const auto& store = call.node().store;
+  const auto wanted = gist_of(call.request.url.text());
+  std::string_view bare = call.request.url.host();
+  take(bare, "www.");
+  const std::string host{bare};
+  Reply<std::string> near;
+  std::size_t read = 0;
+  const auto consider = [&](std::string_view key, std::string_view /*demand*/) {
+    const auto url = url_of(job_in(key).subject);
+    const auto feed = load_feed(store, url);
+    if (gist_of(url.text()) == wanted ||
+        (feed && (gist_of(feed->moved_to) == wanted || gist_of(feed->leads_to) == wanted)))
+      near.rows.push_back(url.text());
+    return ++read < most_feeds_read;
+  };
+  for (const Shard shard : call.shards) {
+    for (const auto& name : {host, "www." + host})
+      store.scan(host_queue_of({shard, JobKind::poll, name}), consider);
+  }
+  const auto& url = call.request.url;
+  if (std::ranges::find(call.shards, home_of(url)) == call.shards.end()) return near;
+  const auto claim = store.read<AddressClaim>(home_of(url), Table::address, url.text());
+  if (claim && std::ranges::find(near.rows, claim->feed_url) == near.rows.end())
+    near.rows.push_back(claim->feed_url);
+  return near;
+}
+
 // A feed whose time has passed waits for its host, which may be on another node.
 Task<ReplyTo<ExplainFeed>> route_feed(const Call<ExplainFeed>& call) {
-  auto feed =
-      (co_await ask_owners(call, call.request, {home_of(call.request.url)}, Unserved::wait)).row();
+  const auto& url = call.request.url;
+  auto found = co_await result_of(ask_owners(call, call.request, {home_of(url)}, Unserved::wait));
+  if (!found && found.error().code == ErrorCode::not_found) {
+    const auto near = co_await ask_owners(call, FindNearMatches{url}, all_shards(), Unserved::skip);
+    for (const auto& part : near.parts)
+      std::ranges::copy(part.rows, std::back_inserter(found.error().candidates));
+  }
+  auto feed = value_or_throw(std::move(found)).row();
   const auto hosts = co_await ask_owners(call, ExplainHost{url_of("http://" + feed.host)},
                                          {shard_of(feed.host)}, Unserved::skip);
-  feed.waiting_for = hosts.parts.empty() ? "the node that owns its host, which is out of reach"
-                                         : wait_at_host(feed, hosts.row(), call.self.now());
+  feed.feed.waiting_for = hosts.parts.empty() ? "the node that owns its host, which is out of reach"
+                                              : wait_at_host(feed, hosts.row(), call.self.now());
   co_return call.reply_with(std::move(feed));
 }
 
@@ -99,6 +151,7 @@ CommandHandlers feed_commands() {
 
       handler<ListEntries>(to_url_owner<ListEntries>, serve_entries),
       handler<ExplainFeed>(route_feed, serve_feed),
+      handler<FindNearMatches>(nullptr, serve_near_matches),
 
   };
 }

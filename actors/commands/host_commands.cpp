@@ -24,7 +24,7 @@ struct CountFeeds {
 
 template <class C>
 std::string host_named(const Call<C>& call) {
-  return host_of(call.node().settings(), call.request.host.host());
+  return host_of(call.node().settings(), std::optional<Url>{call.request.host}.value().host());
 }
 
 template <class C>
@@ -38,7 +38,7 @@ HostRecord load_host(const Context& node, const std::string& host) {
 
 view::Host describe_host(const Context& node, const std::string& host, const HostRecord& record,
                          const HostLoads& loads) {
-  const auto controls = load_controls(node.store, host);
+  const auto controls = controls_in_force(node.store, host);
   const Pacer pacer{record, gap_for(controls, node.settings(), host), {}};
   const auto load = loads.contains(host) ? loads.at(host) : HostLoad{};
   view::Host shown{.host = host,
@@ -52,7 +52,7 @@ view::Host describe_host(const Context& node, const std::string& host, const Hos
   const auto by_operator = controls.paused_until;
   if (const auto until = std::max(by_operator, record.paused_until); until > node.now()) {
     shown.paused_until = until;
-    shown.pause_reason = by_operator > node.now() ? "an operator paused it" : record.pause_reason;
+    shown.pause_reason = reason_for_pause(node.store, host, record, node.now());
   }
   return shown;
 }
@@ -104,13 +104,24 @@ ReplyTo<CountFeeds> serve_count(const Call<CountFeeds>& call) {
   return call.reply_with(feeds);
 }
 
+struct FeedCount {
+  std::size_t feeds = 0;
+  std::vector<Shard> missing;
+};
+
+Task<FeedCount> count_feeds(const BasicCall& call, std::string host) {
+  auto counted =
+      co_await ask_owners(call, CountFeeds{std::move(host)}, all_shards(), Unserved::skip);
+  FeedCount count{.missing = std::move(counted.missing)};
+  for (const auto& part : counted.parts) count.feeds += part.rows.at(0);
+  co_return count;
+}
+
 Task<ReplyTo<ExplainHost>> route_host(const Call<ExplainHost>& call) {
   auto explained =
       (co_await ask_owners(call, call.request, {shard_of(host_named(call))}, Unserved::wait)).row();
-  const auto counted =
-      co_await ask_owners(call, CountFeeds{explained.host.host}, all_shards(), Unserved::skip);
-  std::size_t feeds = 0;
-  for (const auto& part : counted.parts) feeds += part.rows.at(0);
+  const auto counted = co_await count_feeds(call, explained.host.host);
+  const auto feeds = counted.feeds;
   if (counted.missing.empty()) explained.feeds = feeds;
   explained.round_seconds = explained.host.spacing * static_cast<Duration::rep>(feeds);
   co_return {{explained}, warnings_about(call.node(), counted.missing)};
@@ -162,17 +173,85 @@ Task<Reply<view::Host>> edit_and_show(const BasicCall& call, HostEdit edit) {
   co_return {{describe_host(call.node(), host, load_host(call.node(), host), loads)}};
 }
 
+// The owners' part of `pause --all` and `resume --all`.
+struct PauseShards {
+  static constexpr std::string_view command = "pause shards";
+  using Row = Nothing;
+  Time until;
+  SERENE_FIELDS(until)
+};
+
+Task<ReplyTo<PauseShards>> serve_pause_shards(const Call<PauseShards>& call) {
+  std::vector<Task<ChangeSubscriptions::Answer>> changes;
+  changes.reserve(call.shards.size());
+  for (const Shard shard : call.shards) {
+    const HostEdit edit{all_hosts_of(shard), call.request.until};
+    changes.push_back(call.ask(ChangeSubscriptions{shard, {.hosts = {edit}}}));
+  }
+  co_await when_all(std::move(changes));
+  co_return {};
+}
+
+Task<Reply<view::Host>> pause_all(const BasicCall& call, Time until) {
+  const auto done =
+      co_await result_of(ask_owners(call, PauseShards{until}, all_shards(), Unserved::wait));
+  if (!done) {
+    throw Failure{done.error().code,
+                  done.error().message + "; it may hold for some hosts only, so give it again"};
+  }
+  view::Host shown{.host = std::string{every_host}, .node = call.node().self.name};
+  if (until != Time{}) {
+    shown.paused_until = until;
+    shown.pause_reason = "an operator paused every host";
+  }
+  co_return {{shown}};
+}
+
+void require_host_or_all(const auto& request) {
+  if (request.host.has_value() == request.all)
+    throw Failure{ErrorCode::usage, "name either one host or --all"};
+}
+
+Time end_of_pause(const Call<PauseHost>& call) {
+  return call.request.duration ? call.self.now() + *call.request.duration : end_of_time;
+}
+
+Task<ReplyTo<PauseHost>> route_pause(const Call<PauseHost>& call) {
+  require_host_or_all(call.request);
+  if (call.request.all) co_return co_await pause_all(call, end_of_pause(call));
+  auto reply = decode<ReplyTo<PauseHost>>(co_await to_host_owner(call));
+  const auto& shown = reply.rows.at(0);
+  if (shown.requests > 0) co_return reply;
+  if (const auto count = co_await count_feeds(call, shown.host);
+      count.feeds == 0 && count.missing.empty()) {
+    reply.warnings.push_back("no feed is polled at " + shown.host +
+                             ", and no request has gone there; check the name with `hosts`");
+  }
+  co_return reply;
+}
+
 Task<ReplyTo<PauseHost>> serve_pause(const Call<PauseHost>& call) {
-  const auto& duration = call.request.duration;
-  return edit_and_show(call,
-                       {host_named(call), duration ? call.self.now() + *duration : end_of_time});
+  const auto until = end_of_pause(call);
+  auto reply = co_await edit_and_show(call, {host_named(call), until});
+  if (const auto& shown = reply.rows.front(); shown.paused_until > until) {
+    reply.warnings.push_back(
+        fmt::format("this pause ends at {}, but the host stays paused because {}",
+                    to_rfc3339(until), shown.pause_reason));
+  }
+  co_return reply;
+}
+
+Task<EncodedReply> route_resume(const Call<ResumeHost>& call) {
+  require_host_or_all(call.request);
+  if (call.request.all) co_return encode(co_await pause_all(call, Time{}));
+  co_return co_await to_host_owner(call);
 }
 
 Task<ReplyTo<ResumeHost>> serve_resume(const Call<ResumeHost>& call) {
   auto reply = co_await edit_and_show(call, {host_named(call), Time{}});
   if (const auto& shown = reply.rows.front(); shown.paused_until) {
     reply.warnings.push_back(
-        "resume ends only an operator's pause, and the host stays paused because " +
+        "resume ends only an operator's pause of this host, and it stays paused because " +
         shown.pause_reason);
   }
   co_return reply;
@@ -193,8 +272,9 @@ CommandHandlers host_commands() {
       handler<ExplainHost>(route_host, serve_host),
       handler<CountFeeds>(nullptr, serve_count),
       handler<ListHosts>(route_hosts, serve_hosts),
-      handler<PauseHost>(to_host_owner<PauseHost>, serve_pause),
-      handler<ResumeHost>(to_host_owner<ResumeHost>, serve_resume),
+      handler<PauseHost>(route_pause, serve_pause),
+      handler<PauseShards>(nullptr, serve_pause_shards),
+      handler<ResumeHost>(route_resume, serve_resume),
       handler<PaceHost>(to_host_owner<PaceHost>, serve_pace),
   };
 }

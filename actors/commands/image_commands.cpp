@@ -37,7 +37,8 @@ Task<ReplyTo<ExplainPage>> route_page(const Call<ExplainPage>& call) {
   }
   if (!reply.rows.empty()) co_return reply;
   if (!reply.warnings.empty()) throw Failure{ErrorCode::unavailable, reply.warnings.front()};
-  throw Failure{ErrorCode::not_found, "no entry has asked for " + call.request.url.text()};
+  throw Failure{ErrorCode::not_found, "no entry has asked for " + call.request.url.text() +
+                                          "; give the link of an entry that came without an image"};
 }
 
 ReplyTo<ExplainPage> serve_page(const Call<ExplainPage>& call) {
@@ -68,9 +69,11 @@ ReplyTo<GetIcon> serve_icon(const Call<GetIcon>& call) {
   if (!feed) throw Failure{not_subscribed(url).value()};
   const auto search = store.read<IconSearch>(home_of(url), Table::icon_search, url.text());
   if (!search || search->icon_url.empty()) {
-    throw Failure{ErrorCode::not_found, search && search->searched_at
-                                            ? "no icon was found for " + url.text()
-                                            : "the icon of " + url.text() + " is not known yet"};
+    throw Failure{
+        ErrorCode::not_found,
+        search && search->searched_at
+            ? "no icon was found for " + url.text()
+            : "the icon of " + url.text() + " is not known yet; ask again after its first poll"};
   }
   const auto icon_url = url_of(search->icon_url);
   const bool declared = Url::parse(feed->declared_icon) == icon_url;

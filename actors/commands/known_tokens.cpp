@@ -24,16 +24,40 @@ struct ExchangeTokens {
   SERENE_FIELDS(known)
 };
 
-std::filesystem::path file_of(const Context& node) {
-  return node.settings().secrets / ("node-" + node.self.name + ".tokens");
+using Uses = decltype(KnownTokens::used_at);
+
+std::filesystem::path file_of(const Context& node, const char* ending = ".tokens") {
+  return node.settings().secrets / ("node-" + node.self.name + ending);
 }
 
-Result<Nothing> save(const Context& node, const Instructions& tokens) {
+Result<Nothing> save(const Context& node, const std::filesystem::path& file,
+                     const std::string& bytes) {
   if (node.settings().secrets.empty()) return Nothing{};
   return attempt([&] {
-    LockedFolder{node.settings().secrets}.write(file_of(node), encode(tokens),
-                                                LockedFolder::owner_only);
+    LockedFolder{node.settings().secrets}.write(file, bytes, LockedFolder::owner_only);
     return Nothing{};
+  });
+}
+
+template <class T>
+Result<T> load(const Context& node, const std::filesystem::path& file) {
+  return attempt([&] {
+    const auto bytes = node.settings().secrets.empty() ? std::nullopt : read_secret(file);
+    return bytes ? decode<T>(*bytes) : T{};
+  });
+}
+
+// A use within a minute of the last is not worth a write.
+void learn_uses(Context& node, const Uses& uses) {
+  node.tokens.update([&](KnownTokens& known) {
+    bool changed = false;
+    for (const auto& [digest, at] : uses) {
+      if (at < known.used_at[digest] + 1min) continue;
+      known.used_at[digest] = at;
+      changed = true;
+    }
+    // A token must work even if this fails.
+    if (changed) std::ignore = save(node, file_of(node, ".token-uses"), encode(known.used_at));
   });
 }
 
@@ -79,7 +103,7 @@ Task<> keep_exchanging(Actor& router) {
 void learn_tokens(Context& node, const Instructions& tokens) {
   node.tokens.update([&](KnownTokens& known) {
     if (!take_later(known.instructions, tokens) && known.saved) return;
-    const auto saved = save(node, known.instructions);
+    const auto saved = save(node, file_of(node), encode(known.instructions));
     if (std::exchange(known.saved, saved.has_value()) && !saved)
       spdlog::error("tokens_not_saved error={}", in_quotes(saved.error().message));
   });
@@ -95,6 +119,7 @@ Task<std::vector<std::string>> exchange_tokens(const BasicCall& call) {
   auto current_at = heard_etcd || reply.warnings.empty() ? std::optional{asked_at} : std::nullopt;
   for (const auto& theirs : reply.rows) {
     learn_tokens(node, theirs.instructions);
+    learn_uses(node, theirs.used_at);
     current_at = std::max(current_at, theirs.current_at);
   }
   node.tokens.update([&](KnownTokens& known) { known.current_at = current_at; });
@@ -103,11 +128,8 @@ Task<std::vector<std::string>> exchange_tokens(const BasicCall& call) {
 
 void start_token_exchange(Actor& router) {
   auto& node = router.node();
-  const auto loaded = attempt([&] {
-    const auto bytes = node.settings().secrets.empty() ? std::nullopt : read_secret(file_of(node));
-    return bytes ? decode<Instructions>(*bytes) : Instructions{};
-  });
-  if (loaded) {
+  learn_uses(node, load<Uses>(node, file_of(node, ".token-uses")).value_or(Uses{}));
+  if (const auto loaded = load<Instructions>(node, file_of(node))) {
     node.tokens.update([&](KnownTokens& known) { take_later(known.instructions, *loaded); });
   } else {
     spdlog::error("tokens_not_read file={} error={}", in_quotes(file_of(node).string()),
@@ -117,7 +139,7 @@ void start_token_exchange(Actor& router) {
 }
 
 Result<Instructions> current_tokens(const Context& node) {
-  auto [instructions, current_at, saved] = node.tokens.get();
+  auto [instructions, current_at, saved, used_at] = node.tokens.get();
   const auto longest = exchanges_missed_at_most * node.environment.timing.reply;
   if (current_at && (!node.clustered() || node.now() < *current_at + longest)) return instructions;
   return fail(ErrorCode::unavailable,
@@ -125,12 +147,13 @@ Result<Instructions> current_tokens(const Context& node) {
               "every other node; api.token still works");
 }
 
-ReplyTo<FindToken> find_token(const Context& node, const FindToken& wanted) {
+ReplyTo<FindToken> find_token(Context& node, const FindToken& wanted) {
   const auto tokens = value_or_throw(current_tokens(node));
   const auto found = tokens.find(instruction_rows::subject_of({.digest = wanted.digest}));
   const auto token = found == tokens.end() ? std::nullopt : found->second.token;
   if (!token) return {};
-  return {{{token->name, token->scope, token->created_at}}};
+  learn_uses(node, {{token->digest, node.now()}});
+  return {{{token->name, token->scope, token->created_at, node.now()}}};
 }
 
 CommandHandler token_exchange_handler() {

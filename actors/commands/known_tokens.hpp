@@ -20,8 +20,8 @@ void start_token_exchange(Actor& router);
 // Fails if the node has been cut off for so long that it may have missed a revocation.
 Result<Instructions> current_tokens(const Context& node);
 
-// Any thread may call it. Throws Failure as that fails.
-ReplyTo<FindToken> find_token(const Context& node, const FindToken& wanted);
+// It also notes the use. Any thread may call it. Throws Failure as that fails.
+ReplyTo<FindToken> find_token(Context& node, const FindToken& wanted);
 
 CommandHandler token_exchange_handler();
 

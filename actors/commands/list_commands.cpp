@@ -15,7 +15,8 @@ Task<ReplyTo<ListFeeds>> route_feeds(const Call<ListFeeds>& call) {
   const auto& owner = call.request.node;
   if (!owner.empty() &&
       std::ranges::count(call.node().settings().nodes, owner, &NodeSettings::name) == 0) {
-    throw Failure{ErrorCode::usage, "no node is named " + in_quotes(owner)};
+    throw Failure{ErrorCode::usage,
+                  "no node is named " + in_quotes(owner) + "; `nodes` lists them"};
   }
   auto shards = all_shards();
   std::erase_if(shards, [&](Shard shard) {

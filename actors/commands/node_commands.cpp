@@ -132,13 +132,17 @@ Task<ReplyTo<WaitUntilSafe>> route_wait(const Call<WaitUntilSafe>& call) {
   }
 }
 
-Task<EncodedReply> route_drain(const Call<DrainNode>& call) {
+template <class C>
+Task<EncodedReply> to_named_node(const Call<C>& call) {
   const auto& name = call.request.name;
   if (std::ranges::count(call.node().settings().nodes, name, &NodeSettings::name) == 0) {
-    throw Failure{ErrorCode::not_found, "no node is named " + in_quotes(name)};
+    throw Failure{ErrorCode::not_found,
+                  "no node is named " + in_quotes(name) + "; `nodes` lists them"};
   }
   if (!call.node().clustered()) {
-    throw Failure{ErrorCode::unavailable, "no other node can take the shards"};
+    throw Failure{ErrorCode::unavailable,
+                  "a single node keeps all its shards; to stop or restart its polling, use pause "
+                  "--all or resume --all"};
   }
   co_return value_or_throw(
       co_await call.self.ask_node(name, Serve{command_of(call.request)}, long_timeout))
@@ -147,6 +151,11 @@ Task<EncodedReply> route_drain(const Call<DrainNode>& call) {
 
 Task<ReplyTo<DrainNode>> serve_drain(const Call<DrainNode>& call) {
   co_await call.ask(Drain{});
+  co_return call.reply_with({call.node().self.name, call.node().ownership.serving().size()});
+}
+
+Task<ReplyTo<UndrainNode>> serve_undrain(const Call<UndrainNode>& call) {
+  co_await call.ask(Drain{.undo = true});
   co_return call.reply_with({call.node().self.name, call.node().ownership.serving().size()});
 }
 
@@ -195,7 +204,14 @@ Task<ReplyTo<BackUp>> route_backup(const Call<BackUp>& call) {
   const auto reply =
       concatenated(co_await ask_nodes(call, call.request, /*only_this_node=*/false, long_timeout));
   if (reply.warnings.empty()) co_return reply;
-  throw Failure{ErrorCode::unavailable, fmt::format("{}", fmt::join(reply.warnings, "; "))};
+  std::vector<std::string> written;
+  for (const auto& copy : reply.rows) written.push_back(copy.path + " on node " + copy.node);
+  throw Failure{
+      ErrorCode::unavailable,
+      fmt::format(
+          "the backup is incomplete: {}; it wrote {}, so repeat it with a new folder",
+          fmt::join(reply.warnings, "; "),
+          written.empty() ? "nothing" : fmt::format("only {}", fmt::join(written, " and ")))};
 }
 
 Task<ReplyTo<BackUp>> serve_backup(const Call<BackUp>& call) {
@@ -212,7 +228,8 @@ Task<ReplyTo<BackUp>> serve_backup(const Call<BackUp>& call) {
 CommandHandlers node_commands() {
   return {
       handler<ListNodes>(route_nodes, serve_nodes),
-      handler<DrainNode>(route_drain, serve_drain),
+      handler<DrainNode>(to_named_node<DrainNode>, serve_drain),
+      handler<UndrainNode>(to_named_node<UndrainNode>, serve_undrain),
       handler<ShowKeys>(route_keys, nullptr),
       handler<RotateKeys>(route_rotate, nullptr),
       handler<BackUp>(route_backup, serve_backup),

@@ -10,12 +10,15 @@ namespace serene {
 namespace {
 
 std::string describe_missing(const Context& node, const std::vector<Shard>& missing) {
-  std::set<std::string> owners;
-  for (const Shard shard : missing) owners.insert(node.ownership.owner(shard));
-  owners.erase("");
+  // Their next owners are named in the table well before they serve them, and are not to blame.
+  std::set<std::string> away;
+  const auto in_reach = node.health.peers_in_reach();
+  for (const auto& each : node.settings().nodes) {
+    if (each.name != node.self.name && !in_reach.contains(each.name)) away.insert(each.name);
+  }
   auto text = fmt::format("{} of {} shards {} unreachable just now", missing.size(), shard_count,
                           missing.size() == 1 ? "is" : "are");
-  if (!owners.empty()) text += fmt::format(" (node {})", fmt::join(owners, ", "));
+  if (!away.empty()) text += fmt::format(" (node {})", fmt::join(away, ", "));
   const auto blocked_reason = node.blocked_reason();
   return blocked_reason ? fmt::format("{}; node {}: {}", text, node.self.name, *blocked_reason)
                         : text;

@@ -78,7 +78,10 @@ Reply<Row> concatenated(const std::vector<NodePart<Reply<Row>>>& parts) {
     if (reply) {
       all.rows.insert(all.rows.end(), reply->rows.begin(), reply->rows.end());
     } else {
-      all.warnings.push_back("node " + node->name + " is left out: " + reply.error().message);
+      const auto subject = "node " + node->name + " ";
+      const auto& why = reply.error().message;
+      all.warnings.push_back(why.starts_with(subject) ? why + ", so it is left out"
+                                                      : subject + "is left out: " + why);
     }
   }
   return all;

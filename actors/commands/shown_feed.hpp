@@ -7,14 +7,9 @@
 namespace serene {
 
 // Throws Failure (not_found) if it is not subscribed.
-inline FeedRecord subscribed_feed(const Context& node, const Url& url) {
-  auto feed = load_feed(node.store, url);
-  if (!feed) throw Failure{not_subscribed(url).value()};
-  return std::move(*feed);
-}
+FeedRecord subscribed_feed(const Context& node, const Url& url);
 
-inline view::Feed describe_feed(const Context& node, const Url& url, const FeedRecord& feed) {
-  return describe_feed(Vantage{node.store, node.settings(), node.self.name, node.now()}, url, feed);
-}
+// With what it waits for, as far as this node can tell.
+view::Feed describe_feed(const Context& node, const Url& url, const FeedRecord& feed);
 
 }  // namespace serene

@@ -1,7 +1,10 @@
 #include "actors/commands/host_load.hpp"
 #include "actors/commands/routing.hpp"
+#include "actors/host/controls.hpp"
+#include "config/config.hpp"
 #include "messages/commands/stats.hpp"
 #include "storage/event_log.hpp"
+#include "util/suggestion.hpp"
 
 namespace serene {
 namespace {
@@ -29,13 +32,36 @@ std::vector<view::PausedHost> paused_hosts(const Context& node, const std::vecto
         if (list.size() >= hosts_shown) return false;
         const auto until =
             table == Table::pause ? decode<Time>(value) : decode<Expiring>(value).expires_at;
-        if (until > node.now()) list.push_back({std::string{name_in(key)}, until});
+        if (until > node.now() && !stands_for_all(name_in(key)))
+          list.push_back({std::string{name_in(key)}, until});
         return true;
       });
     }
   }
   return list;
 }
+
+// A `pause --all` that was cut short holds in some shards only, which is no pause of every host.
+class PauseOfAll {
+ public:
+  void add(std::optional<Time> until) {
+    any_ |= until.has_value();
+    earliest_ = std::min(earliest_, until);
+  }
+
+  std::optional<Time> until() const { return any_ ? earliest_ : std::nullopt; }
+
+  void warn_if_partial(std::vector<std::string>& warnings) const {
+    const std::string warning =
+        "pause --all holds for some hosts only; give pause --all or resume --all again";
+    if (any_ && !earliest_ && std::ranges::count(warnings, warning) == 0)
+      warnings.push_back(warning);
+  }
+
+ private:
+  bool any_ = false;
+  std::optional<Time> earliest_ = end_of_time;
+};
 
 Task<ReplyTo<GetStats>> serve_stats(const Call<GetStats>& call) {
   const auto queue = co_await call.ask(DescribeJobQueue{});
@@ -49,22 +75,29 @@ Task<ReplyTo<GetStats>> serve_stats(const Call<GetStats>& call) {
                           .overdue = queue.overdue,
                           .event_log_bytes = node.store.event_bytes(),
                           .lag_seconds = queue.lag / 1s,
-                          .idle = queue.idle};
+                          .idle = queue.idle,
+                          .event_log_budget_bytes = node.settings().events.disk_budget};
   const auto shards = node.ownership.serving();
+  PauseOfAll pause;
   for (const Shard shard : shards) {
+    const auto until = node.store.read<Time>(shard, Table::pause, all_hosts_of(shard));
+    pause.add(until > node.now() ? until : std::nullopt);
     counters.feeds += node.store.head(shard).feeds;
     counters.in_flight += node.ownership.in_flight(shard);
   }
   const auto blocked = node.trouble();
-  co_return call.reply_with({.totals = {counters},
-                             .busiest_hosts = busiest_hosts(node, host_loads(node, queue)),
-                             .paused_hosts = paused_hosts(node, shards),
-                             .nodes = {{.name = node.self.name,
-                                        .up = true,
-                                        .ready = !blocked,
-                                        .trouble = blocked.value_or(""),
-                                        .shards = shards.size(),
-                                        .counters = Inlined<view::Counters>{counters}}}});
+  auto reply = call.reply_with({.totals = {counters},
+                                .busiest_hosts = busiest_hosts(node, host_loads(node, queue)),
+                                .paused_hosts = paused_hosts(node, shards),
+                                .nodes = {{.name = node.self.name,
+                                           .up = true,
+                                           .ready = !blocked,
+                                           .trouble = blocked.value_or(""),
+                                           .shards = shards.size(),
+                                           .counters = Inlined<view::Counters>{counters}}},
+                                .all_paused_until = pause.until()});
+  pause.warn_if_partial(reply.warnings);
+  co_return reply;
 }
 
 void add_node(view::Stats& all, const view::Stats& node) {
@@ -72,7 +105,7 @@ void add_node(view::Stats& all, const view::Stats& node) {
   for (const auto counter :
        {&Counters::feeds, &Counters::hosts, &Counters::requests, &Counters::polls,
         &Counters::not_modified, &Counters::entries, &Counters::errors, &Counters::overdue,
-        &Counters::in_flight, &Counters::event_log_bytes}) {
+        &Counters::in_flight, &Counters::event_log_bytes, &Counters::event_log_budget_bytes}) {
     all.totals.*counter += node.totals.*counter;
   }
   all.totals.lag_seconds = std::max(all.totals.lag_seconds, node.totals.lag_seconds);
@@ -85,17 +118,25 @@ void add_node(view::Stats& all, const view::Stats& node) {
 Task<ReplyTo<GetStats>> route_stats(const Call<GetStats>& call) {
   const auto parts = co_await ask_nodes(call, call.request, call.request.only_this_node,
                                         call.node().environment.timing.reply);
-  view::Stats all;
+  view::Stats all{.at = call.self.now()};
+  auto warnings = concatenated(parts).warnings;
+  PauseOfAll pause;
   for (const auto& [node, reply] : parts) {
     if (reply) {
       add_node(all, reply->rows.at(0));
+      if (all.nodes.back().shards > 0) pause.add(reply->rows.at(0).all_paused_until);
+      for (const auto& warning : reply->warnings) {
+        if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+      }
     } else {
       all.nodes.push_back({.name = node->name, .trouble = reply.error().message});
     }
   }
   std::ranges::stable_sort(all.busiest_hosts, std::greater{}, &view::BusyHost::queued);
   all.busiest_hosts.resize(std::min(all.busiest_hosts.size(), hosts_shown));
-  co_return {{all}, concatenated(parts).warnings};
+  all.all_paused_until = pause.until();
+  pause.warn_if_partial(warnings);
+  co_return {{all}, warnings};
 }
 
 void add_shard(NodeFigures& figures, const Context& node, Shard shard) {
@@ -155,13 +196,26 @@ view::ActorKind describe_kind(Context& node, Kind kind) {
 }
 
 Task<ReplyTo<ListActors>> route_actors(const Call<ListActors>& call) {
-  co_return concatenated(co_await ask_nodes(call, call.request, call.request.only_this_node,
-                                            call.node().environment.timing.reply));
+  const auto& wanted = call.request;
+  const auto kinds = names_of(Kind{});
+  if (!wanted.kind.empty() && std::ranges::count(kinds, wanted.kind) == 0) {
+    throw Failure{ErrorCode::usage, "no kind of actor is named " + in_quotes(wanted.kind) + "; " +
+                                        suggestion(wanted.kind, {kinds.begin(), kinds.end()})};
+  }
+  if (!wanted.node.empty()) configured_node(call.node().settings(), wanted.node);
+  auto parts =
+      co_await ask_nodes(call, wanted, wanted.only_this_node, call.node().environment.timing.reply);
+  std::erase_if(parts, [&](const auto& part) {
+    return !wanted.node.empty() && part.node->name != wanted.node;
+  });
+  co_return concatenated(parts);
 }
 
 ReplyTo<ListActors> serve_actors(const Call<ListActors>& call) {
   Reply<view::ActorKind> reply;
   for (std::size_t kind = 0; kind < kind_count; ++kind) {
+    if (!call.request.kind.empty() && call.request.kind != name_of(static_cast<Kind>(kind)))
+      continue;
     reply.rows.push_back(describe_kind(call.node(), static_cast<Kind>(kind)));
   }
   return reply;

@@ -61,13 +61,14 @@ Task<std::vector<StoredToken>> ask_for_tokens(const BasicCall& call) {
   co_return in_force(value_or_throw(current_tokens(call.node())));
 }
 
-view::Token shown(const StoredToken& token) {
-  return {token.name, token.scope, token.created_at};
-}
-
 Task<ReplyTo<ListTokens>> route_list(const Call<ListTokens>& call) {
   Reply<view::Token> reply;
-  std::ranges::transform(co_await ask_for_tokens(call), std::back_inserter(reply.rows), shown);
+  const auto tokens = co_await ask_for_tokens(call);
+  const auto used_at = call.node().tokens.get().used_at;
+  for (const auto& token : tokens) {
+    reply.rows.push_back({token.name, token.scope, token.created_at});
+    if (used_at.contains(token.digest)) reply.rows.back().last_used_at = used_at.at(token.digest);
+  }
   co_return reply;
 }
 
@@ -85,7 +86,8 @@ Task<ReplyTo<AddToken>> route_add(const Call<AddToken>& call) {
   if (name == "api.token" || std::ranges::count(list, name, &StoredToken::name) > 0)
     throw name_is_taken(name);
   if (list.size() >= most_tokens)
-    throw Failure{ErrorCode::usage, fmt::format("there may be at most {} tokens", most_tokens)};
+    throw Failure{ErrorCode::usage,
+                  fmt::format("there may be at most {} tokens; remove one first", most_tokens)};
   const auto text = "sb_" + to_base64(random_bytes(token_bytes), Base64::url);
   const StoredToken token{name, scope, call.self.now(), sha256(text)};
   co_return co_await save(call, {{instruction_rows::subject_of(token), {.token = token}}},
@@ -98,7 +100,9 @@ Task<ReplyTo<RemoveToken>> route_remove(const Call<RemoveToken>& call) {
   for (const auto& token : co_await ask_for_tokens(call)) {
     if (token.name == name) change[instruction_rows::subject_of(token)].ended = true;
   }
-  if (change.empty()) throw Failure{ErrorCode::not_found, "there is no token " + in_quotes(name)};
+  if (change.empty())
+    throw Failure{ErrorCode::not_found,
+                  "there is no token " + in_quotes(name) + "; `tokens` lists them"};
   co_return co_await save(call, change, {name});
 }
 

@@ -17,7 +17,8 @@ bool is_subscribed(const Store& store, const Url& url);
 Seen load_seen(const Store& store, const Url& url);
 
 inline tl::unexpected<Error> not_subscribed(const Url& url) {
-  return fail(ErrorCode::not_found, url.text() + " is not subscribed");
+  return fail(ErrorCode::not_found,
+              url.text() + " is not subscribed; `feeds` lists those that are");
 }
 
 inline const std::string& fetch_url_of(const FeedRecord& feed, const Url& url) {

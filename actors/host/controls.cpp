@@ -9,10 +9,37 @@ HostControls load_controls(const Store& store, const std::string& host) {
           store.read<Duration>(shard_of(host), Table::gap, host)};
 }
 
+const std::string& all_hosts_of(Shard shard) {
+  thread_local std::vector<std::string> names;
+  if (names.size() != shard_count) names.assign(shard_count, "");
+  for (unsigned number = 0; names[shard].empty(); ++number) {
+    if (auto name = "*" + std::to_string(number); shard_of(name) == shard) names[shard] = name;
+  }
+  return names[shard];
+}
+
+HostControls controls_in_force(const Store& store, const std::string& host) {
+  auto controls = load_controls(store, host);
+  const auto shard = shard_of(host);
+  if (const auto until = store.read<Time>(shard, Table::pause, all_hosts_of(shard)))
+    controls.paused_until = std::max(controls.paused_until, *until);
+  return controls;
+}
+
 void save_controls(Change& change, const std::string& host, const HostControls& controls) {
   const auto& [until, gap] = controls;
   until == Time{} ? change.erase(Table::pause, host) : change.put(Table::pause, host, until);
   gap ? change.put(Table::gap, host, *gap) : change.erase(Table::gap, host);
+}
+
+std::string reason_for_pause(const Store& store, const std::string& host, const HostRecord& record,
+                             Time now) {
+  // The pause that ends last is the one whose end is shown.
+  const auto until = controls_in_force(store, host).paused_until;
+  if (std::max(until, record.paused_until) <= now) return "";
+  if (record.paused_until > until) return record.pause_reason;
+  const bool is_own = !stands_for_all(host) && load_controls(store, host).paused_until == until;
+  return is_own ? "an operator paused it" : "an operator paused every host";
 }
 
 ControlsByHost controls_in(const Store& store, Shard shard) {

@@ -7,8 +7,17 @@
 // Operators' pauses and gaps as the store holds them.
 namespace serene {
 
+// The name that stands for all the hosts of a shard, and lies in it.
+const std::string& all_hosts_of(Shard shard);
+
 HostControls load_controls(const Store& store, const std::string& host);
+// With the pause of all hosts too.
+HostControls controls_in_force(const Store& store, const std::string& host);
 void save_controls(Change& change, const std::string& host, const HostControls& controls);
+
+// Completes "It is paused because". Empty if it is not paused.
+std::string reason_for_pause(const Store& store, const std::string& host, const HostRecord& record,
+                             Time now);
 
 ControlsByHost controls_in(const Store& store, Shard shard);
 

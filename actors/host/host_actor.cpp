@@ -110,7 +110,7 @@ class Host : public TypedActor<Host, HostActor> {
   }
 
   Gap load_gap_and_pause() {
-    const auto controls = load_controls(node().store, subject());
+    const auto controls = controls_in_force(node().store, subject());
     *stopped_until_ = controls.paused_until;
     return gap_for(controls, node().settings(), subject());
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "actors/host/host_name.hpp"
+#include "model/host_controls.hpp"
 
 namespace serene {
 namespace {
@@ -123,9 +124,9 @@ std::vector<ScheduledJob> JobQueue::take_due(Time now, std::size_t most) {
     const auto enough = started.size() + most;
     while (timeline.first_due() <= now && timeline.running < most_running.at(kind) &&
            started.size() < enough) {
-      const bool takes_known = Timeline::first_due(timeline.known) <= now &&
-                               (Timeline::first_due(timeline.newcomers) > now ||
-                                enough - started.size() > most / 4);
+      const bool takes_known =
+          Timeline::first_due(timeline.known) <= now &&
+          (Timeline::first_due(timeline.newcomers) > now || enough - started.size() > most / 4);
       const auto& line = takes_known ? timeline.known : timeline.newcomers;
       serve(queues_.find(line.begin()->second), now, started);
     }
@@ -252,7 +253,8 @@ void JobQueue::forget(const ScheduledJob& job) {
 void JobQueue::reopen(const std::string& host) {
   std::erase_if(reopenings_, [&](const auto& reopening) {
     const auto& name = reopening.second;
-    if (name.second != host) return false;
+    if (stands_for_all(host) ? shard_of(name.second) != shard_of(host) : name.second != host)
+      return false;
     gates_[name].closed = false;
     let_next_through(name);
     return true;

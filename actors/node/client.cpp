@@ -54,8 +54,11 @@ struct Client::Parts {
       if (!address) return fail(rpc_server.error());
       problems.push_back(fmt::format("{} at {}", each.name, rpc_server.error().message));
     }
-    return fail(ErrorCode::no_node,
-                fmt::format("no node is reachable ({})", fmt::join(problems, "; ")));
+    return fail(
+        ErrorCode::no_node,
+        fmt::format(
+            "no node is reachable ({}); start one, or check the addresses in the configuration",
+            fmt::join(problems, "; ")));
   }
 
   // Nothing if the connection ended first.
@@ -68,7 +71,11 @@ struct Client::Parts {
     self->receive([&](const std::string& bytes) { answer = decode<Result<std::string>>(bytes); },
                   [](const caf::down_msg&) {}, [](const caf::error&) {},
                   caf::after(timeout) >>
-                      [&] { answer = fail(ErrorCode::timeout, "the node did not answer"); });
+                      [&] {
+                        answer = fail(
+                            ErrorCode::timeout,
+                            "the node did not answer; see its log, or ask another with --node");
+                      });
     self->demonitor(rpc_server.address());
     return answer;
   }
@@ -99,7 +106,9 @@ Result<std::string> Client::execute(const Command& command) {
     failed = connection->rpc_server;
   }
   if (refusal) return for_client(std::move(*refusal));
-  return fail(ErrorCode::no_node, "every node dropped the connection");
+  return fail(
+      ErrorCode::no_node,
+      "every node dropped the connection; see their logs, and that the secrets are this cluster's");
 }
 
 std::string Client::node() const {

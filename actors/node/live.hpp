@@ -38,8 +38,17 @@ inline void halt_and_wait(NodeActors& actors) {
     std::this_thread::sleep_for(5ms);
 }
 
-// Clients know every fault of a node as unavailable.
+inline ErrorCode code_for_status(int status) {
+  if (status == 401) return ErrorCode::feed_unauthorized;
+  if (status == 403) return ErrorCode::feed_forbidden;
+  if (status == 404) return ErrorCode::feed_not_found;
+  return status == 410 ? ErrorCode::feed_gone : ErrorCode::http_error;
+}
+
+// Clients know every fault of a node as unavailable, and a publisher's lasting refusals by name.
 inline Result<std::string> for_client(Result<std::string> reply) {
+  if (!reply && reply.error().code == ErrorCode::http_error)
+    reply.error().code = code_for_status(reply.error().http_status);
   if (!reply && (is_our_fault(reply.error().code) || reply.error().code == ErrorCode::no_node))
     reply.error().code = ErrorCode::unavailable;
   return reply;

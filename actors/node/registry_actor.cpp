@@ -41,8 +41,16 @@ class Registry : public TypedActor<Registry, RegistryActor> {
 
   bool on(ConfirmFetch request) { return remote_fetches_.confirm(request.fetch_id); }
 
-  Future<Result<Nothing>> on(const ReviewControls& review) {
-    return pass(hosts_, shard_of(review.host), review.host, review);
+  Task<Result<Nothing>> on(ReviewControls review) {
+    const auto shard = shard_of(review.host);
+    if (!stands_for_all(review.host)) co_return co_await pass(hosts_, shard, review.host, review);
+    std::vector<Future<Result<Nothing>>> told;
+    for (const auto& [host, worker] : hosts_.alive) {
+      if (worker.shard == shard) told.push_back(pass(hosts_, shard, host, ReviewControls{host}));
+    }
+    // One that has failed reads the controls when it starts again.
+    std::ignore = co_await when_all(std::move(told));
+    co_return Nothing{};
   }
 
   Future<Result<JobResult>> on(const RunJob& run) {

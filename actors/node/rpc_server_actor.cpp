@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "actors/node/change_log.hpp"
 #include "actors/runtime/spawn.hpp"
 
 namespace serene {
@@ -44,6 +45,13 @@ class RpcServer : public BasicActor<RpcServerInterface> {
 
   Task<> relay(Message auto request, std::uint64_t promise_id) {
     settle(promise_id, caf::make_message(encode(co_await ask(std::move(request)))));
+  }
+
+  // Only the command line and the shell send these.
+  Task<> relay(RunCommand request, std::uint64_t promise_id) {
+    const auto reply = co_await ask(request);
+    log_shell_change(request.command, reply);
+    settle(promise_id, caf::make_message(encode(reply)));
   }
 };
 

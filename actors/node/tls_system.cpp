@@ -119,7 +119,8 @@ Result<RpcServerActor> TlsSystem::connect(const Endpoint& address) {
             },
             [&](const caf::error& error) {
               if (error == caf::sec::request_timeout)
-                rpc_server = no_node("the node did not answer");
+                rpc_server =
+                    no_node("the node did not answer; see its log, or ask another with --node");
             });
   }
   return rpc_server;

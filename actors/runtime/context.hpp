@@ -74,7 +74,8 @@ struct KnownTokens {
   Instructions instructions;
   std::optional<Time> current_at;  // it has every change that was acknowledged by then
   bool saved = true;
-  SERENE_FIELDS(instructions, current_at)
+  std::map<std::string, Time> used_at;  // by digest
+  SERENE_FIELDS(instructions, current_at, used_at)
 };
 
 // What the actors of one node share. Everything in it is safe to use from any thread.

@@ -128,7 +128,7 @@ class Applying {
   void put_controls(const std::string& host, const HostControls& controls) {
     save_controls(change_, host, controls);
     hosts.push_back(host);
-    if (controls.empty()) return;
+    if (controls.empty() || stands_for_all(host)) return;
     // So that `hosts` lists a host that was paused or paced before it was ever asked.
     Change listing{change_.shard};
     listing.put(Table::host, host,

@@ -8,6 +8,7 @@
 #include "cli/client/top.hpp"
 #include "cli/signals.hpp"
 #include "messages/commands/images.hpp"
+#include "messages/commands/nodes.hpp"
 #include "messages/commands/stats.hpp"
 #include "util/files.hpp"
 
@@ -84,6 +85,11 @@ int run_control(const Invocation& call, const Execute& execute, const Console& c
 
   } else {
     print_rows(call, execute, console);
+  }
+  if (spec.is<RotateKeys>()) {
+    console.note(
+        "The nodes switch by themselves. If you have registered with a verifier, as with "
+        "Cloudflare, see that it has the new key before that signs.");
   }
   return 0;
 }

@@ -6,11 +6,13 @@
 
 namespace serene {
 
-EventPrinter::EventPrinter(Execute execute, const Arguments& arguments, const Console& console)
+EventPrinter::EventPrinter(Execute execute, const Arguments& arguments, const Console& console,
+                           Filter filter)
     : execute_{std::move(execute)},
       next_{request_from<ReadEvents>(arguments)},
       limit_{arguments},
       console_{console},
+      filter_{std::move(filter)},
       warnings_{console} {}
 
 bool EventPrinter::print_page() {
@@ -19,6 +21,7 @@ bool EventPrinter::print_page() {
   warnings_.print(page.warnings);
   std::string text;
   for (const auto& event : page.rows) {
+    if (filter_ && !filter_(event) && !console_.json) continue;
     text += console_.json ? dump(json_of(event)) + "\n" : event_view(console_, json_of(event));
   }
   console_.write(text);

@@ -14,8 +14,12 @@ constexpr Duration event_poll_interval = 250ms;
 // been written out, so a crash can repeat one but never lose one.
 class EventPrinter {
  public:
+  // Whether an event gets a line of its own. With --json every one does.
+  using Filter = std::function<bool(const Event&)>;
+
   // The arguments are those of `events`.
-  EventPrinter(Execute execute, const Arguments& arguments, const Console& console);
+  EventPrinter(Execute execute, const Arguments& arguments, const Console& console,
+               Filter filter = {});
 
   // False if there was nothing to print.
   bool print_page();
@@ -27,6 +31,7 @@ class EventPrinter {
   ReadEvents next_;
   RowLimit limit_;
   const Console& console_;
+  Filter filter_;
   WarningPrinter warnings_;
 };
 

@@ -48,13 +48,16 @@ SubscriptionList read_subscription_list(const std::string& file, const Console& 
 }
 
 view::ImportTotals import_feeds(const Execute& execute, SubscriptionList& list,
-                                const Console& console) {
+                                const Console& console, ImportReport* report) {
   const auto noted = list.rejected.size();
   std::optional<ProgressBar> bar{std::in_place, console, list.urls.size()};
-  const auto totals = import_feeds(execute, list, [&](std::size_t done) {
-    throw_if_stop_requested();
-    bar->draw(done);
-  });
+  const auto totals = import_feeds(
+      execute, list,
+      [&](std::size_t done) {
+        throw_if_stop_requested();
+        bar->draw(done);
+      },
+      report);
   bar.reset();
   for (const auto& [line, reason] : std::span{list.rejected}.subspan(noted))
     console.note(fmt::format("line {}: {}", line, reason));

@@ -12,6 +12,6 @@ SubscriptionList read_subscription_list(const std::string& file, const Console& 
 
 // With a progress bar on a terminal. Notes each line that a node refuses.
 view::ImportTotals import_feeds(const Execute& execute, SubscriptionList& list,
-                                const Console& console);
+                                const Console& console, ImportReport* report = nullptr);
 
 }  // namespace serene

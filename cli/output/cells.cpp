@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "formats/text/date.hpp"
@@ -44,7 +45,9 @@ Cell number_cell(std::string_view key, const Json& value) {
   if (key == "status") return {value.dump(), number >= 400 ? Style::bad : Style::plain};
   Cell cell{.numeric = true};
   if (key.ends_with("_seconds") || key == "crawl_delay" || key == "spacing" || key == "gap") {
-    cell.text = describe(std::chrono::round<Duration>(std::chrono::duration<double>{number}));
+    const std::chrono::duration<double> seconds{key.ends_with("lag_seconds") ? std::round(number)
+                                                                             : number};
+    cell.text = describe(std::chrono::round<Duration>(seconds));
   } else if (key.ends_with("_bytes") || key == "size") {
     cell.text = size_text(number);
   } else {
@@ -68,11 +71,13 @@ Style style_of(std::string_view key, const std::string& text) {
   return key.ends_with("error") || key == "trouble" ? Style::bad : Style::plain;
 }
 
-// An error is "code: message", and a list of them is separated by commas.
+// An error is "code: message", and a list is separated by commas.
 std::string flat_text(const Json& value) {
   if (value.is_string()) return printable(value.get_ref<const std::string&>());
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (!value.is_structured()) return value.dump();
+  if (value.contains("message"))
+    return flat_text(value.at("code")) + ": " + flat_text(value.at("message"));
   std::vector<std::string> parts;
   for (const auto& part : value) {
     if (!part.empty()) parts.push_back(flat_text(part));
@@ -89,6 +94,10 @@ const Json& member(const Json& object, std::string_view key) {
 }
 
 std::string label_of(std::string_view key) {
+  // So that `nodes` fits 80 columns.
+  if (key == "standby_shards" || key == "unprotected_shards")
+    return std::string{key.substr(0, key.find('_'))};
+  if (key == "replication_lag_seconds") return "lag";
   for (const std::string_view ending : {"_at", "_seconds", "_bytes"}) {
     if (key.ends_with(ending)) key.remove_suffix(ending.size());
   }

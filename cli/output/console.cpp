@@ -59,7 +59,9 @@ void Console::report(const Error& error) const {
   if (error.retry_at && *error.retry_at < end_of_time) {
     note("  try again after " + to_rfc3339(*error.retry_at));
   }
-  for (const auto& url : error.candidates) note("  the page announces " + url);
+  const auto* const offer =
+      error.code == ErrorCode::not_found ? "  did you mean " : "  the page announces ";
+  for (const auto& url : error.candidates) note(offer + url);
 }
 
 int Console::reporting_failure(const std::function<int()>& work) const {

@@ -37,7 +37,10 @@ std::string cut_to_width(std::string_view text, std::size_t width) {
 }
 
 TextTable::TextTable(const Console& console, Cells header, std::size_t indent)
-    : console_{console}, header_{std::move(header)}, indent_{indent}, columns_(header_.size()) {
+    : console_{console},
+      header_{std::move(header)},
+      indent_{indent},
+      columns_(header_.size() - (!header_.empty() && header_.back().beneath ? 1 : 0)) {
   measure(header_);
 }
 
@@ -47,7 +50,12 @@ std::string TextTable::render(const std::vector<Cells>& rows) {
   fit_terminal();
   auto text = started_ ? "" : line(header_);
   started_ = true;
-  for (const auto& row : rows) text += line(row);
+  for (const auto& row : rows) {
+    text += line(row);
+    if (row.size() > columns_.size() && row.back().text != "-")
+      text += std::string(indent_ + gap, ' ') + console_.styled(row.back().text, row.back().style) +
+              "\n";
+  }
   return text;
 }
 

@@ -20,6 +20,7 @@ struct Cell {
   Style style = Style::plain;
   bool numeric = false;  // its column is aligned to the right
   bool whole = false;    // never cut, because people copy it
+  bool beneath = false;  // of the last header: its cells are sentences, each on a line of its own
 };
 
 using Cells = std::vector<Cell>;

@@ -16,7 +16,7 @@ Cells header_of(const Columns& columns) {
   for (const auto key : columns) {
     auto label = label_of(key);
     for (char& letter : label) letter = static_cast<char>(std::toupper(letter));
-    header.push_back({label, Style::bold});
+    header.push_back({.text = label, .style = Style::bold, .beneath = key == "trouble"});
   }
   return header;
 }
@@ -83,19 +83,22 @@ std::string event_view(const Console& console, const Json& event) {
   };
   const auto type = text(event, "type");
   const auto& entry = member(event, "entry");
-  const auto kind = type == "entry" ? text(event, "change") : type;
+  auto kind = type == "entry" ? text(event, "change") : type;
+  if (member(event, "backfill") == true && kind == "new") kind = "earlier";
   std::string what;
   if (type == "entry") {
     const auto title = text(entry, member(entry, "title").is_null() ? "summary" : "title");
     what = console.styled(cut_to_width(title, 100), Style::bold);
-    what += member(entry, "url").is_null()
-                ? console.styled("  in " + text(event, "feed_url"), Style::dim)
-                : "  " + text(entry, "url");
+    if (!member(entry, "url").is_null()) what += "  " + text(entry, "url");
+    what += console.styled("  in " + text(event, "feed_url"), Style::dim);
   } else if (type == "feed") {
-    what = fmt::format("{} is {}", text(event, "feed_url"), text(event, "status"));
+    what = fmt::format("{} is {}{}", text(event, "feed_url"),
+                       text(event, "status") == "backoff" ? "in " : "", text(event, "status"));
     if (text(event, "fetch_url") != text(event, "feed_url")) {
       what += ", and fetched from " + text(event, "fetch_url");
     }
+    if (const auto& error = member(member(event, "feed"), "last_error"); !error.is_null())
+      what += ": " + text(error, "message");
   } else {
     what =
         text(event, type + "_url") + console.styled("  for " + text(event, "feed_url"), Style::dim);

@@ -7,6 +7,7 @@
 #include "cli/client/events.hpp"
 #include "cli/client/subscription_lists.hpp"
 #include "cli/signals.hpp"
+#include "cli/standalone/run_report.hpp"
 #include "cli/standalone/serving_node.hpp"
 #include "cli/standalone/settings.hpp"
 #include "cli/standalone/standalone.hpp"
@@ -41,7 +42,8 @@ Sources read_sources(const std::vector<std::string>& words, const Console& conso
       continue;
     }
     auto list = read_subscription_list(word, console);
-    if (list.urls.empty()) throw Failure{ErrorCode::bad_file, word + " lists no feed URL"};
+    if (list.urls.empty())
+      throw Failure{ErrorCode::bad_file, word + " lists no feed URL; give OPML, or one URL a line"};
     sources.to_import.push_back(std::move(list));
   }
   return sources;
@@ -74,7 +76,7 @@ class Subscriber {
   }
 
   bool done() const { return waiting_.empty() && running_.empty(); }
-  bool failed() const { return failed_; }
+  const std::vector<std::string>& failures() const { return failures_; }
 
  private:
   struct Attempt {
@@ -90,7 +92,7 @@ class Subscriber {
         error.message = attempt.url + ": " + error.message;
       }
       console_.report(error);
-      failed_ = true;
+      failures_.push_back(error.message);
     }
     return true;
   }
@@ -99,7 +101,7 @@ class Subscriber {
   std::deque<Url> waiting_;
   const Console& console_;
   std::list<Attempt> running_;
-  bool failed_ = false;
+  std::vector<std::string> failures_;
 };
 
 }  // namespace
@@ -114,15 +116,24 @@ int run_alone(const Invocation& call, const Console& console) {
   ServingNode node{settings, settings.nodes.front()};
   const auto execute = node.executor();
   note_borrowed_name(settings, console);
+  std::set<std::string> given;
+  for (const auto& url : sources.to_subscribe) given.insert(url.text());
   for (auto& list : std::exchange(sources.to_import, {})) {
-    const auto totals = import_feeds(execute, list, console);
+    ImportReport outcomes;  // for the names of private feeds
+    outcomes.read.resize(list.urls.size());
+    const auto totals = import_feeds(execute, list, console, &outcomes);
+    for (auto& line : outcomes.read) given.insert(std::move(line.url));
     console.note(
         fmt::format("Imported: {} added, {} already there.", totals.added, totals.already));
   }
 
   const bool once = call.has("once");
   Subscriber subscriber{execute, std::move(sources.to_subscribe), console};
-  EventPrinter events{execute, {{"consumer", consumer_of_run}}, console};
+  RunReport report{execute, console};
+  EventPrinter events{execute,
+                      {{"consumer", consumer_of_run}},
+                      console,
+                      std::bind_front(&RunReport::take, &report)};
   while (!stop_requested()) {
     node.throw_if_failed();
     if (subscriber.done()) node.follow_the_clock();
@@ -132,9 +143,13 @@ int run_alone(const Invocation& call, const Console& console) {
         once && subscriber.done() && run(execute, GetStats{}).rows.at(0).totals.idle;
     if (events.print_page()) continue;
     if (finished) break;
+    report.show_progress();
     sleep_unless_stopped(once || !subscriber.done() ? 50ms : event_poll_interval);
   }
-  return once && subscriber.failed() ? 1 : 0;
+  const auto failing = report.conclude();
+  for (const auto& failure : subscriber.failures()) console.note("Not subscribed: " + failure);
+  const auto is_given = [&](const std::string& url) { return given.contains(url); };
+  return once && (!subscriber.failures().empty() || std::ranges::any_of(failing, is_given)) ? 1 : 0;
 }
 
 }  // namespace serene

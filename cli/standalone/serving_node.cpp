@@ -28,6 +28,11 @@ void ServingNode::start(const Settings& settings) {
     spdlog::warn(
         "bot_url_not_https effect=\"verifiers of signatures read the keys only over HTTPS\"");
   }
+  if (own_.public_pages && settings.bot.contact.empty()) {
+    spdlog::warn(
+        "bot_contact_missing effect=\"the public page tells publishers of nobody to write to; set "
+        "[bot] contact\"");
+  }
   if (own_.public_pages) {
     public_listener_.emplace(*own_.public_pages,
                              public_site(

@@ -39,7 +39,8 @@ Settings without_file(SettingsSource source) {
 Settings settings_for(const Invocation& call) {
   auto source = source_of(call);
   if (call.spec->name == "node") source.node = call.value("name");
-  auto settings = read_settings(source);
+  const bool is_client = call.spec->topic != Topic::standalone || call.spec->name == "shell";
+  auto settings = is_client ? read_addresses(source) : read_settings(source);
   if (settings.has_default_node || call.has("config") || call.spec->name == "node") return settings;
   // A command that is meant for the `run` in this folder must not reach a cluster instead.
   source.environment.clear();

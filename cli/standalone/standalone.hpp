@@ -13,6 +13,7 @@ struct StandaloneCommand {
   // Returns the exit status, or throws Failure.
   int (*run)(const Invocation& call, const Console& console);
   std::string_view help;
+  std::string_view example;  // the words that follow its name
   std::vector<Parameter> parameters;
 };
 

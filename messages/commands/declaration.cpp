@@ -25,8 +25,8 @@ bool is_count(std::string_view text) {
 Result<std::string> checked_value(const Parameter& parameter, const std::string& value) {
   const auto kind = parameter.placeholder;
   const auto refuse = [&](std::string_view advice) {
-    return fail(ErrorCode::usage, fmt::format("\"{}\" will not do for {}; {}", value,
-                                              parameter.option_name(), advice));
+    return fail(ErrorCode::usage, fmt::format("\"{}\" will not do as the value of \"{}\"; {}",
+                                              value, parameter.option_name(), advice));
   };
   if (value.empty()) return refuse("it is empty");
   if (parameter.clearable && equals_ignoring_case(value, null_argument)) return lower_case(value);
@@ -41,6 +41,11 @@ Result<std::string> checked_value(const Parameter& parameter, const std::string&
     if (const auto time = parse_date(value)) return to_rfc3339(*time);
     return refuse("write a time such as 2026-01-31T08:00:00Z, or an age such as 2h");
   }
+  if (parameter.name == "host" && equals_ignoring_case(value, "all"))
+    return refuse("to pause or resume every host, write --all");
+  // A name without a dot, such as localhost, would not pass for a pasted URL.
+  if (parameter.name == "host" && !Url::from_pasted(value) && Url::from_pasted(value + "."))
+    return value + ".";
   if (kind == "N" && !is_count(value)) return refuse("write a whole number above 0");
   if (kind == "CIDR" && !is_network(value)) return refuse("write a network such as 10.0.0.0/8");
   if (kind == "DURATION" &&

@@ -81,6 +81,7 @@ using MemberText = std::function<std::string(std::string_view member)>;
 struct Declaration {
   Topic topic = Topic::standalone;
   std::string_view help;
+  std::string_view example;  // the words that follow its name
   std::vector<Parameter> parameters;
   HttpRoute route;
   std::string_view list;    // the member that holds the rows over HTTP; empty for a single record

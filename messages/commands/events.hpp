@@ -158,12 +158,14 @@ struct ReadEvents {
   std::size_t limit = 0;  // zero for a usual page
   std::string after;
   std::string partition;  // "I/N", or empty for the whole log
-  SERENE_FIELDS(consumer, limit, after, partition)
+  std::optional<Url> feed;
+  SERENE_FIELDS(consumer, limit, after, partition, feed)
 
   static Declaration declaration() {
     return {
         .topic = Topic::events,
         .help = "Print new and changed entries, images, icons and feed states",
+        .example = "--consumer me --follow",
         .parameters =
             {sets<&ReadEvents::consumer>(
                  {"consumer", Form::option, "NAME",
@@ -171,6 +173,8 @@ struct ReadEvents {
              {"follow", Form::flag, "", "keep printing until Ctrl-C", {}, Offered::command_line},
              sets<&ReadEvents::partition>({"partition", Form::option, "I/N",
                                            "only the I-th of N parts of the log, such as 1/4"}),
+             sets<&ReadEvents::feed>(
+                 {"feed", Form::option, "URL", "only this feed's; no consumer or partition"}),
              sets<&ReadEvents::limit>(limit_parameter()),
              sets<&ReadEvents::after>(
                  after_parameter("a receipt, to read on from without acknowledging it")),
@@ -249,6 +253,7 @@ struct RemoveConsumer {
   static Declaration declaration() {
     return {.topic = Topic::events,
             .help = "Forget a consumer",
+            .example = "me",
             .parameters = {sets<&RemoveConsumer::name>(consumer_parameter())},
             .route = {"DELETE", "/v1/consumers", "removeConsumer"},
             .confirmation = [](const MemberText& text) {
@@ -267,6 +272,7 @@ struct SeekConsumer {
   static Declaration declaration() {
     return {.topic = Topic::events,
             .help = "Replay a consumer's events from a time",
+            .example = "me 2h",
             .parameters = {sets<&SeekConsumer::name>(consumer_parameter()),
                            sets<&SeekConsumer::time>(
                                {"time", Form::positional, "TIME",

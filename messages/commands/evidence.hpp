@@ -35,6 +35,7 @@ struct CaptureFeed {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "Keep a feed's latest responses for a while",
+            .example = "https://blog.example/feed.xml --for 2d",
             .parameters = {sets<&CaptureFeed::url>(feed_parameter()),
                            sets<&CaptureFeed::duration>(
                                {.name = "for",
@@ -58,6 +59,7 @@ struct ListResponses {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "Show a feed's captured responses; --json adds hops, headers and bodies",
+            .example = "https://blog.example/feed.xml",
             .parameters = {sets<&ListResponses::url>(feed_parameter())},
             .route = {"GET", "/v1/responses", "listResponses"},
             .list = "responses",

@@ -49,10 +49,11 @@ struct Feed {
   bool private_ = false;  // NOLINT(readability-identifier-naming): a keyword otherwise
   OptionalText push_error;
   WantedBy wanted_by = WantedBy::application;
+  OptionalText waiting_for;
   SERENE_FIELDS(url, fetch_url, title, site_url, icon_url, status, node, etag, last_modified,
                 failures, last_poll_at, next_poll_at, next_poll_reason, last_error,
                 interval_seconds, min_interval, max_interval, priority, self_url, hubs, push,
-                warnings, details, same_as, private_, push_error, wanted_by)
+                warnings, details, same_as, private_, push_error, wanted_by, waiting_for)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"url", "The feed's name, as events give it."},
@@ -63,6 +64,7 @@ struct Feed {
       {"hubs", "The WebSub hubs that it names."},
       {"push", "Its WebSub lease, while a hub has confirmed one."},
       {"push_error", "Why the latest request to its hub gave no lease."},
+      {"waiting_for", "What holds up a feed that is due or whose host is paused."},
       {"wanted_by", "A feed that only the mirror wants has no entries or events."},
       {"warnings", "What is amiss although its polls succeed."},
       {"same_as", "The name of another subscribed feed that this one leads to."},
@@ -85,12 +87,7 @@ struct ExplainedFeed {
   Inlined<Feed> feed;
   std::string host;
   std::vector<Poll> recent_polls;
-  OptionalText waiting_for;
-  SERENE_FIELDS(feed, host, recent_polls, waiting_for)
-
-  static constexpr auto member_docs = std::to_array<MemberDoc>({
-      {"waiting_for", "What holds up a feed that is due or whose host is paused."},
-  });
+  SERENE_FIELDS(feed, host, recent_polls)
 };
 
 struct Unsubscribed {
@@ -227,6 +224,7 @@ struct SubscribeFeed {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "Fetch a feed now and poll it from then on",
+            .example = "https://blog.example/feed.xml --priority high",
             .parameters = subscription_parameters<SubscribeFeed>(
                 {sets<&SubscribeFeed::settings, &SubscriptionEdit::url_is_secret>(
                     {"private", Form::flag, "", "the URL itself holds a secret"})}),
@@ -247,6 +245,7 @@ struct SetFeed {
     return {
         .topic = Topic::feeds,
         .help = "Change a subscription's settings",
+        .example = "https://blog.example/feed.xml --max-interval 1h",
         .parameters = subscription_parameters<SetFeed>(
             {sets<&SetFeed::settings, &SubscriptionEdit::secret_url>(
                  {.name = "secret_url",
@@ -275,6 +274,7 @@ struct UnsubscribeFeed {
     return {
         .topic = Topic::feeds,
         .help = "Stop polling a feed and forget it",
+        .example = "https://blog.example/feed.xml",
         .parameters =
             {sets<&UnsubscribeFeed::url>(
                  {"url", Form::positional, "URL", "the feed", {}, Offered::http}),
@@ -321,6 +321,7 @@ struct ImportList {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "Subscribe to every feed in a list",
+            .example = "feeds.opml",
             .parameters = {{"file",
                             Form::positional,
                             "FILE",
@@ -378,6 +379,7 @@ struct ExportList {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "Write out every subscription",
+            .example = "--format urls",
             .parameters = {{.name = "format",
                             .form = Form::option,
                             .placeholder = "FORMAT",
@@ -402,6 +404,7 @@ struct RefreshFeed {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "Make a feed due now; backoff and spacing still hold",
+            .example = "https://blog.example/feed.xml",
             .parameters = {sets<&RefreshFeed::url>(feed_parameter())},
             .route = {"POST", "/v1/refresh", "refresh"}};
   }
@@ -416,6 +419,7 @@ struct PreviewFeed {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "Show a feed's entries without subscribing",
+            .example = "https://blog.example/feed.xml",
             .parameters = {sets<&PreviewFeed::url>(feed_parameter())},
             .route = {"GET", "/v1/preview", "preview"}};
   }
@@ -430,6 +434,7 @@ struct ExplainFeed {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "Explain a feed: its recent polls, and when the next is due",
+            .example = "https://blog.example/feed.xml",
             .parameters = {sets<&ExplainFeed::url>(feed_parameter())},
             .route = {"GET", "/v1/feed", "explainFeed"}};
   }
@@ -448,6 +453,7 @@ struct ListFeeds {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "List the subscriptions",
+            .example = "--status backoff",
             .parameters = {sets<&ListFeeds::status>({"status", Form::option, "STATUS",
                                                      "only those in this state",
                                                      choices_of<FeedStatus>()}),
@@ -478,6 +484,7 @@ struct ListEntries {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "List the stored entries that a feed now has",
+            .example = "https://blog.example/feed.xml --limit 5",
             .parameters = {sets<&ListEntries::url>(feed_parameter()),
                            sets<&ListEntries::limit>(limit_parameter()),
                            sets<&ListEntries::after>(after_parameter())},

@@ -94,6 +94,20 @@ inline Parameter host_parameter() {
   return {"host", Form::positional, "HOST", "a host name"};
 }
 
+// A host, or --all in its place.
+template <class C>
+std::vector<Parameter> hosts_parameters(std::string_view meaning_of_all) {
+  return {sets<&C::host>({"host", Form::optional_positional, "HOST", "a host name"}),
+          sets<&C::all>({"all", Form::flag, "", meaning_of_all})};
+}
+
+// The `host` of the answer to --all.
+constexpr std::string_view every_host = "*";
+
+inline std::string subject_in(const MemberText& text) {
+  return text("host") == every_host ? "Every host" : text("host");
+}
+
 struct ExplainHost {
   static constexpr std::string_view command = "host";
   using Row = view::ExplainedHost;
@@ -103,6 +117,7 @@ struct ExplainHost {
   static Declaration declaration() {
     return {.topic = Topic::hosts,
             .help = "Explain a host: its rules, its queue and our recent requests",
+            .example = "blog.example",
             .parameters = {sets<&ExplainHost::host>(host_parameter())},
             .route = {"GET", "/v1/host", "explainHost"}};
   }
@@ -118,6 +133,7 @@ struct ListHosts {
   static Declaration declaration() {
     return {.topic = Topic::hosts,
             .help = "List the hosts",
+            .example = "--limit 20",
             .parameters = {sets<&ListHosts::limit>(limit_parameter()),
                            sets<&ListHosts::after>(after_parameter())},
             .route = {"GET", "/v1/hosts", "listHosts"},
@@ -130,37 +146,44 @@ struct ListHosts {
 struct PauseHost {
   static constexpr std::string_view command = "pause";
   using Row = view::Host;
-  Url host;  // only its host counts
+  std::optional<Url> host;  // only its host counts
   std::optional<Duration> duration;
-  SERENE_FIELDS(host, duration)
+  bool all = false;
+  SERENE_FIELDS(host, duration, all)
 
   static Declaration declaration() {
-    return {
-        .topic = Topic::hosts,
-        .help = "Stop all requests to a host",
-        .parameters = {sets<&PauseHost::host>(host_parameter()),
-                       sets<&PauseHost::duration>({"for", Form::option, "DURATION",
-                                                   "such as 2h or 7d (default: until resumed)"})},
-        .route = {"POST", "/v1/pause", "pause"},
-        .confirmation = [](const MemberText& text) {
-          if (text("paused_until").empty()) return text("host") + " is not paused.";
-          return text("host") + " is paused until " + text("paused_until") + ".";
-        }};
+    auto parameters = hosts_parameters<PauseHost>("every host instead, as in an incident");
+    parameters.push_back(sets<&PauseHost::duration>(
+        {"for", Form::option, "DURATION", "such as 2h or 7d (default: until resumed)"}));
+    return {.topic = Topic::hosts,
+            .help = "Stop all requests to a host, or to every host",
+            .example = "blog.example --for 2h",
+            .parameters = parameters,
+            .route = {"POST", "/v1/pause", "pause"},
+            .confirmation = [](const MemberText& text) {
+              if (text("paused_until").empty()) return subject_in(text) + " is not paused.";
+              return subject_in(text) + " is paused until " + text("paused_until") + ".";
+            }};
   }
 };
 
 struct ResumeHost {
   static constexpr std::string_view command = "resume";
   using Row = view::Host;
-  Url host;  // only its host counts
-  SERENE_FIELDS(host)
+  std::optional<Url> host;  // only its host counts
+  bool all = false;
+  SERENE_FIELDS(host, all)
 
   static Declaration declaration() {
     return {.topic = Topic::hosts,
-            .help = "End a host's pause",
-            .parameters = {sets<&ResumeHost::host>(host_parameter())},
+            .help = "End an operator's pause of a host, or of every host",
+            .example = "blog.example",
+            .parameters =
+                hosts_parameters<ResumeHost>("end pause --all instead; hosts' own pauses stay"),
             .route = {"POST", "/v1/resume", "resume"},
-            .confirmation = [](const MemberText& text) {
+            .confirmation = [](const MemberText& text) -> std::string {
+              if (text("host") == every_host)
+                return "Only hosts with pauses of their own are paused.";
               if (text("paused_until").empty()) return text("host") + " is not paused.";
               return text("host") + " stays paused until " + text("paused_until") + ", because " +
                      text("pause_reason") + ".";
@@ -178,6 +201,7 @@ struct PaceHost {
   static Declaration declaration() {
     return {.topic = Topic::hosts,
             .help = "Set the gap between requests to a host; Crawl-delay still holds",
+            .example = "blog.example --gap 10s",
             .parameters = {sets<&PaceHost::host>(host_parameter()),
                            sets<&PaceHost::gap>({.name = "gap",
                                                  .form = Form::option,

@@ -59,6 +59,7 @@ struct ExplainPage {
     return {
         .topic = Topic::feeds,
         .help = "Show how the search for an article's image went",
+        .example = "https://blog.example/post",
         .parameters = {sets<&ExplainPage::url>({"url", Form::positional, "URL", "the article"})},
         .route = {"GET", "/v1/page", "explainPage"}};
   }
@@ -73,6 +74,7 @@ struct GetIcon {
   static Declaration declaration() {
     return {.topic = Topic::feeds,
             .help = "Show or save a feed's icon",
+            .example = "https://blog.example/feed.xml --output icon.png",
             .parameters = {sets<&GetIcon::url>({"url", Form::positional, "URL", "the feed"}),
                            {"output",
                             Form::option,

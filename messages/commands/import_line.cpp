@@ -54,7 +54,7 @@ PriorState prior_state_in(const Json& object) {
   PriorState prior{text_in(object, "etag"), text_in(object, "last_modified")};
   for (const auto& validator : {prior.etag, prior.last_modified}) {
     if (validator.size() > longest_validator || printable(validator) != validator)
-      refuse("a validator is no header's value");
+      refuse("etag or last_modified is not fit for a header; leave it out");
   }
   prior.next_poll_at = time_in(object, "next_poll_at");
   prior.known_until = time_in(object, "known_until");
@@ -88,7 +88,8 @@ void read_object(const std::string& text, ImportLine& line) {
   if (!is_private) line.shown.given = fit_to_repeat(url);
   line.shown.title = text_in(object, "title");
   line.shown.folder = text_in(object, "folder");
-  if (url.empty() || (is_private && !Url::from_pasted(url))) refuse("it has no usable url");
+  if (url.empty() || (is_private && !Url::from_pasted(url)))
+    refuse("it has no usable url; give one that starts with http:// or https://");
 
   Arguments arguments;
   for (const auto& parameter : control_command(SubscribeFeed::command).parameters) {

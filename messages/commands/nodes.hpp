@@ -72,6 +72,22 @@ struct Reloaded {
   SERENE_FIELDS(node, changed, needs_restart)
 };
 
+struct Setting {
+  std::string name;
+  OptionalText value;
+  std::vector<std::string> nodes;
+  SERENE_FIELDS(name, value, nodes)
+
+  static constexpr auto member_docs =
+      std::to_array<MemberDoc>({{"nodes", "Those on which this value is in force."}});
+};
+
+struct LogLevel {
+  std::string node;
+  std::string level;
+  SERENE_FIELDS(node, level)
+};
+
 struct Copy {
   std::string node;
   std::string path;
@@ -106,6 +122,7 @@ struct WaitUntilSafe {
   static Declaration declaration() {
     return {.topic = Topic::cluster,
             .help = "Wait until it is safe to stop any one node",
+            .example = "--timeout 2m",
             .parameters = {sets<&WaitUntilSafe::timeout>(
                 {"timeout", Form::option, "DURATION", "fail after this long; 10m at most"})},
             .route = {"POST", "/v1/wait", "waitUntilSafe"},
@@ -123,11 +140,31 @@ struct DrainNode {
   static Declaration declaration() {
     return {.topic = Topic::cluster,
             .help = "Hand a node's shards to the others",
+            .example = "b",
             .parameters = {sets<&DrainNode::name>({"name", Form::positional, "NAME", "the node"})},
             .route = {"POST", "/v1/drain", "drain"},
             .confirmation = [](const MemberText& text) {
               return "Node " + text("name") + " now has " + text("shards") + " shards.";
             }};
+  }
+};
+
+struct UndrainNode {
+  static constexpr std::string_view command = "undrain";
+  using Row = view::Drained;
+  std::string name;
+  SERENE_FIELDS(name)
+
+  static Declaration declaration() {
+    return {
+        .topic = Topic::cluster,
+        .help = "Let a drained node take shards again",
+        .example = "b",
+        .parameters = {sets<&UndrainNode::name>({"name", Form::positional, "NAME", "the node"})},
+        .route = {"POST", "/v1/undrain", "undrain"},
+        .confirmation = [](const MemberText& text) {
+          return "Node " + text("name") + " takes shards again.";
+        }};
   }
 };
 
@@ -152,7 +189,7 @@ struct WriteOffLosses {
 
   static Declaration declaration() {
     return {.topic = Topic::cluster,
-            .help = "Stop reporting them, when those copies will not return",
+            .help = "Stop reporting losses whose copies will not return",
             .route = {"DELETE", "/v1/losses", "writeOffLosses",
                       "A copy that returns after all is still read."},
             .confirmation = [](const MemberText& text) {
@@ -198,6 +235,7 @@ struct BackUp {
   static Declaration declaration() {
     return {.topic = Topic::cluster,
             .help = "Write a consistent copy of each node's store",
+            .example = "/var/backups/serenebot/monday",
             .parameters = {sets<&BackUp::dir>(
                 {"dir", Form::positional, "DIR", "a folder on each node's own machine"})},
             .route = {"POST", "/v1/backup", "backUp", "The folder must be an absolute path."},
@@ -218,11 +256,49 @@ struct Reload {
             .help = "Have every node read its configuration again",
             .route = {"POST", "/v1/reload", "reload",
                       "If any node's file is bad, no node changes anything."},
-            .list = "reloads"};
+            .list = "reloads",
+            .columns = {"node", "changed", "needs_restart"}};
   }
 };
 
-using NodeCommands = CommandList<ListNodes, Reload, WaitUntilSafe, DrainNode, ListLosses,
-                                 WriteOffLosses, ShowKeys, RotateKeys, BackUp>;
+struct ListSettings {
+  static constexpr std::string_view command = "settings";
+  using Row = view::Setting;
+  SERENE_FIELDS()
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "Show the settings that are in force on each node",
+            .route = {"GET", "/v1/settings", "listSettings"},
+            .list = "settings",
+            .columns = {"name", "nodes", "value"}};
+  }
+};
+
+struct SetLogLevel {
+  static constexpr std::string_view command = "log-level";
+  using Row = view::LogLevel;
+  std::string level;
+  SERENE_FIELDS(level)
+
+  static std::vector<std::string_view> levels() {
+    return {"debug", "info", "warn", "error", "off"};
+  }
+
+  static Declaration declaration() {
+    return {.topic = Topic::cluster,
+            .help = "Change what every node logs, until it restarts",
+            .example = "debug",
+            .parameters = {sets<&SetLogLevel::level>(
+                {"level", Form::positional, "LEVEL", "the least that is logged", levels()})},
+            .route = {"POST", "/v1/log-level", "setLogLevel"},
+            .list = "levels",
+            .columns = {"node", "level"}};
+  }
+};
+
+using NodeCommands =
+    CommandList<ListNodes, ListSettings, Reload, SetLogLevel, WaitUntilSafe, DrainNode, UndrainNode,
+                ListLosses, WriteOffLosses, ShowKeys, RotateKeys, BackUp>;
 
 }  // namespace serene

@@ -23,8 +23,9 @@ struct Counters {
   std::uint64_t event_log_bytes = 0;
   std::int64_t lag_seconds = 0;
   bool idle = true;
+  std::uint64_t event_log_budget_bytes = 0;
   SERENE_FIELDS(feeds, hosts, requests, polls, not_modified, entries, errors, overdue, in_flight,
-                event_log_bytes, lag_seconds, idle)
+                event_log_bytes, lag_seconds, idle, event_log_budget_bytes)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"polls", "Like the other counters, since each node started."},
@@ -60,10 +61,14 @@ struct Stats {
   std::vector<BusyHost> busiest_hosts;
   std::vector<PausedHost> paused_hosts;
   std::vector<NodeStats> nodes;
-  SERENE_FIELDS(totals, busiest_hosts, paused_hosts, nodes)
+  Time at;
+  std::optional<Time> all_paused_until;
+  SERENE_FIELDS(totals, busiest_hosts, paused_hosts, nodes, at, all_paused_until)
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"paused_hosts", "Up to ten for each node."},
+      {"at", "The cluster's time."},
+      {"all_paused_until", "While pause --all holds; in the year 9999 if it has no end."},
   });
 };
 
@@ -128,11 +133,21 @@ struct ListActors {
   static constexpr std::string_view command = "actors";
   using Row = view::ActorKind;
   bool only_this_node = false;
-  SERENE_FIELDS(only_this_node)
+  std::string kind;
+  std::string node;
+  SERENE_FIELDS(only_this_node, kind, node)
 
   static Declaration declaration() {
     return {.topic = Topic::cluster,
             .help = "Show the actors by node and kind",
+            .example = "--kind host --on a",
+            .parameters = {sets<&ListActors::kind>({"kind", Form::option, "KIND",
+                                                    "only this kind, such as feed or host"}),
+                           sets<&ListActors::node>({.name = "node",
+                                                    .form = Form::option,
+                                                    .placeholder = "NODE",
+                                                    .help = "only those on this node",
+                                                    .spelling = "on"})},
             .route = {"GET", "/v1/actors", "listActors"},
             .list = "actors",
             .columns = {"node", "kind", "count", "messages", "mailbox", "handling_seconds",

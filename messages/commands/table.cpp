@@ -65,7 +65,9 @@ Reply<Json> run(const Execute& execute, const CommandSpec& spec, const Arguments
   // The usual message would quote it.
   for (const auto& [name, sign] : {std::pair{"url", "private"}, {"secret_url", "secret_url"}}) {
     if (arguments.contains(sign) && !Url::from_pasted(arguments.at(name)))
-      throw Failure{ErrorCode::bad_url, "the secret URL is not a usable one"};
+      throw Failure{
+          ErrorCode::bad_url,
+          "the secret URL is not a usable one; give it whole, with its http:// or https://"};
   }
   return spec.reply_in(value_or_throw(execute(spec.command_for(arguments))));
 }

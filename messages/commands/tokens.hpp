@@ -11,7 +11,11 @@ struct Token {
   std::string name;
   Scope scope = Scope::read;
   std::optional<Time> created_at;
-  SERENE_FIELDS(name, scope, created_at)
+  std::optional<Time> last_used_at;
+  SERENE_FIELDS(name, scope, created_at, last_used_at)
+
+  static constexpr auto member_docs =
+      std::to_array<MemberDoc>({{"last_used_at", "On any node, to within a minute."}});
 };
 
 struct NewToken {
@@ -41,7 +45,7 @@ struct ListTokens {
             .help = "List the tokens of the HTTP API",
             .route = {"GET", "/v1/tokens", "listTokens"},
             .list = "tokens",
-            .columns = {"name", "scope", "created_at"}};
+            .columns = {"name", "scope", "created_at", "last_used_at"}};
   }
 };
 
@@ -55,6 +59,7 @@ struct AddToken {
   static Declaration declaration() {
     return {.topic = Topic::cluster,
             .help = "Make a token, and show it once",
+            .example = "reader --scope mirror",
             .parameters = {sets<&AddToken::name>(token_parameter()),
                            sets<&AddToken::scope>({"scope", Form::required_option, "SCOPE",
                                                    "what it may do", choices_of<Scope>()})},
@@ -71,6 +76,7 @@ struct RemoveToken {
   static Declaration declaration() {
     return {.topic = Topic::cluster,
             .help = "Revoke a token",
+            .example = "reader",
             .parameters = {sets<&RemoveToken::name>(token_parameter())},
             .route = {"DELETE", "/v1/tokens", "removeToken"},
             .confirmation = [](const MemberText& text) {

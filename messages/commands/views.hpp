@@ -42,10 +42,12 @@ struct Error {
   Omitted<int> http_status;
   SERENE_FIELDS(code, message, retry_at, candidates, feeds, http_status)
 
-  static constexpr auto member_docs = std::to_array<MemberDoc>(
-      {{"candidates", "With not_a_feed, the feeds that the page announces."},
-       {"feeds", "The same, with their titles and types."},
-       {"http_status", "Of the publisher's answer, if one came."}});
+  static constexpr auto member_docs =
+      std::to_array<MemberDoc>({{"candidates",
+                                 "With not_a_feed, the feeds that the page announces. With "
+                                 "not_found, subscribed feeds that nearly match."},
+                                {"feeds", "The same, with their titles and types."},
+                                {"http_status", "Of the publisher's answer, if one came."}});
 };
 
 // The body of every refusal.
@@ -64,6 +66,8 @@ inline view::Error view_of(const Error& error) {
     shown.candidates = error.candidates;
     shown.feeds = error.feeds;
   }
+  if (error.code == ErrorCode::not_found && !error.candidates.empty())
+    shown.candidates = error.candidates;
   return shown;
 }
 

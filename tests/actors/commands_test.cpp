@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "actors/host/controls.hpp"
 #include "messages/commands/table.hpp"
 #include "storage/records.hpp"
 #include "tests/actors/fixture.hpp"
@@ -256,6 +257,17 @@ TEST_F(Commands, APauseSurvivesItsHostJoiningAGroup) {
   EXPECT_THAT(row("resume", {{"host", "a.blogs.test"}}), has(R"("host": "blogs.test")"));
   restart();
   EXPECT_EQ(code_of(subscribe("https://a.blogs.test/")), "http_error");
+}
+
+TEST_F(Commands, APauseOfAllThatMissedAShardIsNotShownAsWhole) {
+  row("pause", {{"all", "true"}});
+  EXPECT_TRUE(row("stats")["all_paused_until"].is_string());
+  EXPECT_THAT(reply_to({"stats", {}}).warnings, IsEmpty());
+  ASSERT_TRUE(
+      disk.write({{.key = key_of(7, Table::pause, all_hosts_of(7)), .value = encode(Time{})}}));
+  restart();
+  EXPECT_TRUE(row("stats")["all_paused_until"].is_null());
+  EXPECT_THAT(reply_to({"stats", {}}).warnings, ElementsAre(HasSubstr("for some hosts only")));
 }
 
 TEST_F(Commands, AConsumerGetsAgainWhatItHasNotAcknowledged) {

@@ -28,6 +28,8 @@ RETIRED = [
     Retired("0.3.0", "Read events until a page is empty."),
     Retired("0.3.0", "Expect a node with an empty store to wait for its volume."),
     Retired("0.3.0", "Give an import only the GUIDs that a feed may still list."),
+    Retired("0.3.0", "Treat four new codes as you did `http_error`."),
+    Retired("0.3.0", "Give `run --json` to programs that read its output."),
     Retired("0.3.0", "Use the new names of five kinds of actor.",
             r"serenebot_actor\w* kind=(wish|clerk|door|links|control)"
             r"|(.*actors|\.status 0)\[\]\.role\b.*"),

@@ -46,9 +46,11 @@ view::Token Access::identify(const Headers& headers, Schemes schemes) const {
 
 void require_scope(const view::Token& token, Scope needed) {
   if (includes(token.scope, needed)) return;
-  throw Failure{ErrorCode::forbidden,
-                fmt::format("this needs the scope {}, and the token {} has {}", name_of(needed),
-                            in_quotes(token.name), name_of(token.scope))};
+  throw Failure{
+      ErrorCode::forbidden,
+      fmt::format(
+          "this needs the scope {}, and the token {} has {}; make another with `tokens add`",
+          name_of(needed), in_quotes(token.name), name_of(token.scope))};
 }
 
 Scope scope_needed(const CommandSpec& operation, const Arguments& arguments) {
@@ -60,7 +62,8 @@ Scope scope_needed(const CommandSpec& operation, const Arguments& arguments) {
       arguments.contains("consumer")) {
     return Scope::app;
   }
-  if (operation.route.method != "GET" || operation.is<ListTokens>()) return Scope::admin;
+  if (operation.route.method != "GET" || is_one_of(operation.name, {"tokens", "settings"}))
+    return Scope::admin;
   // Of a private feed, `read` may ask only for the state.
   const auto url = arguments.find("url");
   const bool names_private_feed =

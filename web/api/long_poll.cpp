@@ -24,9 +24,11 @@ Duration take_wait(Arguments& arguments) {
   if (!given) return 0s;
   const auto wait = parse_duration(given.mapped() + "s");
   if (!wait) {
-    throw Failure{ErrorCode::usage,
-                  fmt::format("\"{}\" will not do for wait; write a number of seconds, such as 30",
-                              given.mapped())};
+    throw Failure{
+        ErrorCode::usage,
+        fmt::format(
+            "\"{}\" will not do as the value of \"wait\"; write a number of seconds, such as 30",
+            given.mapped())};
   }
   return std::min(*wait, LongPoll::longest_wait);
 }
@@ -38,9 +40,12 @@ class LongPoll::Waiter {
   explicit Waiter(LongPoll& long_poll) : long_poll_{long_poll} {
     const std::scoped_lock lock{long_poll_.mutex_};
     if (long_poll_.waiters_ == most_waiters) {
-      throw Failure{{ErrorCode::rate_limited,
-                     fmt::format("{} requests already wait for events on this node", most_waiters),
-                     time_now() + 1s}};
+      throw Failure{
+          {ErrorCode::rate_limited,
+           fmt::format(
+               "{} requests already wait for events on this node; ask another, or without wait",
+               most_waiters),
+           time_now() + 1s}};
     }
     if (++long_poll_.waiters_ == 1) long_poll_.wake_.notify_all();
   }

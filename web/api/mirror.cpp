@@ -120,7 +120,9 @@ HttpResponse Mirror::give_document(const Url& url, std::size_t size, const Serve
   const auto feed = read(url, /*whole=*/true);
   if (feed.state != State::kept) return empty_feed(url, feed.title);
   auto body = decompressed(feed.document.compressed, MirroredDocument::most_bytes);
-  if (!body) throw Failure{ErrorCode::unavailable, "the stored document is damaged"};
+  if (!body)
+    throw Failure{ErrorCode::unavailable,
+                  "the stored document is damaged; unsubscribe the feed to have it fetched anew"};
   share->resize(body->size());
   auto response = response_of(feed.document.content_type, std::move(*body));
   response.budget_share = std::move(share);

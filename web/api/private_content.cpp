@@ -23,7 +23,8 @@ void conceal(view::Feed& feed) {
                    .max_interval = feed.max_interval,
                    .priority = feed.priority,
                    .warnings = feed.warnings,
-                   .private_ = true};
+                   .private_ = true,
+                   .waiting_for = feed.waiting_for};
   if (const auto& error = feed.last_error)
     state.last_error = {
         .code = error->code, .message = error->message, .http_status = error->http_status};

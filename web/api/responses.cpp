@@ -25,6 +25,10 @@ int status_of(ErrorCode code) {
     case not_a_feed:
     case too_large:
     case unreadable:
+    case feed_unauthorized:
+    case feed_forbidden:
+    case feed_not_found:
+    case feed_gone:
       return 422;
     case rate_limited:
       return 429;

@@ -68,9 +68,9 @@ class Node(Process):
         self.relays[endpoint] = Relay(self.cluster.loopback.endpoint(), endpoint)
         return self.relays[endpoint]
 
-    def send(self, method, path, body=None, **query):
+    def send(self, method, path, body=None, token=None, **query):
         """Gives the connection to its HTTP API, on which the answer is yet to be read."""
-        token = (self.cluster.secrets / "api.token").read_text().strip()
+        token = token or (self.cluster.secrets / "api.token").read_text().strip()
         connection = http.client.HTTPConnection(self.api, timeout=PATIENCE)
         connection.request(method, f"{path}?{urllib.parse.urlencode(query)}",
                            body and json.dumps(body), {"Authorization": f"Bearer {token}"})
