@@ -69,6 +69,13 @@ class Browser(contextlib.ExitStack):
         except AssertionError:
             raise AssertionError(f"the page never said {words!r}:\n{self.text()}") from None
 
+    def wait_until_gone(self, words):
+        """Gives the first text without them."""
+        try:
+            return eventually(lambda: words not in (text := self.text()) and text)
+        except AssertionError:
+            raise AssertionError(f"the page still says {words!r}:\n{self.text()}") from None
+
     def complaints(self):
         """What the console has said since the last time, apart from HTTP statuses."""
         return [line for line in self.command("/se/log", type="browser")

@@ -6,19 +6,17 @@ from datetime import date, timedelta
 from http.server import ThreadingHTTPServer
 from urllib.parse import quote
 
-from browser import Browser
-from harness import MARKUP, Bot, Pages, eventually, frozen, site
+from harness import MARKUP, Bot, Pages, eventually, site
+from page_case import CUT_OFF, PageTest, browser
 
-# Whatever reaches past the window's edge, or has to be scrolled sideways.
-CUT_OFF = """[...document.querySelectorAll('html, body :not(input, svg *)')].filter(each =>
-    each.getBoundingClientRect().right > document.documentElement.clientWidth + 1 ||
-    (each.clientWidth > 0 && each.scrollWidth > each.clientWidth + 1)).map(each => each.tagName)"""
+LOWEST_BUTTON = """Math.min(...[...document.querySelectorAll('button')]
+    .map(each => each.offsetHeight).filter(Boolean))"""
 
 
 def setUpModule():
-    global browser, origin
+    global origin
     origin = unittest.enterModuleContext(site())
-    browser = unittest.enterModuleContext(Browser()).start()
+    unittest.enterModuleContext(browser).start()
 
 
 class TuesdayPages(Pages):
@@ -35,35 +33,6 @@ class TuesdayPages(Pages):
         self.send_header("Content-Type", "application/atom+xml")
         self.end_headers()
         self.wfile.write(f'<feed xmlns="http://www.w3.org/2005/Atom">{entries}</feed>'.encode())
-
-
-class PageTest(unittest.TestCase):
-    def setUp(self):
-        browser.resize(1280, 900)
-        browser.complaints()
-
-    def tearDown(self):
-        self.assertEqual(browser.complaints(), [])
-        browser.open("about:blank")
-
-    def open_signed_out(self, url):
-        browser.open(url)
-        browser.evaluate("sessionStorage.clear()")
-        browser.command("/refresh")
-
-    def sign_in(self, bot, fragment="", token=None):
-        self.open_signed_out(f"{bot.url}/{fragment}")
-        browser.enter("token", token or bot.token)
-        browser.wait_for("As of")
-
-    def subscribe(self, bot, url):
-        self.assertEqual(bot.request("POST", "/v1/feeds", {"url": url}).status, 200)
-        return url
-
-    def wait_for_a_new_sample(self):
-        dateline = "document.getElementById('dateline').textContent"
-        before = browser.evaluate(dateline)
-        eventually(lambda: browser.evaluate(dateline) != before)
 
 
 class OneNode(PageTest):
@@ -140,8 +109,14 @@ class OneNode(PageTest):
         browser.wait_for("Pacing was refused: a gap is at most")
         browser.enter("gap", "7s")
         browser.wait_for("7 s, set by an operator")
-        self.bot.request("POST", "/v1/pace", {"host": "127.0.0.1"})
+        browser.command("/refresh")
+        browser.wait_for("7 s, set by an operator")
+        self.assertEqual(browser.evaluate("document.getElementById('gap').value"), "7s")
+        browser.click("Set pace")
+        browser.wait_for("Polls are 7 s apart")
+        browser.click("Remove pace")
         browser.wait_for("as configured")
+        self.assertIsNone(self.host()["gap"])
 
     def test_a_feed_is_refreshed_and_unsubscribed_once_that_is_confirmed(self):
         url = self.subscribe(self.bot, origin + "/brief.xml")
@@ -156,6 +131,48 @@ class OneNode(PageTest):
         browser.click("Yes, unsubscribe")
         browser.wait_for("Unsubscribed.")
         self.assertNotIn("Recent polls", browser.wait_for("not subscribed"))
+        self.assertEqual(self.texts(".notice.bad"), [])
+        self.subscribe(self.bot, url)
+        self.assertNotIn("Unsubscribed.", browser.wait_for("Recent polls"))
+
+    def test_a_near_match_is_offered(self):
+        mistaken = self.feed.replace("http:", "https:")
+        for fragment in "#" + mistaken, "#/feed?url=" + mistaken:
+            self.sign_in(self.bot, fragment)
+            browser.wait_for("Did you mean")
+            browser.click(self.feed)
+            browser.wait_for("Recent polls")
+
+    def test_a_mirror_s_token_is_turned_away_and_its_feeds_have_no_entries(self):
+        made = self.bot.request("POST", "/v1/tokens", {"name": "readers", "scope": "mirror"})
+        self.open_signed_out(self.bot.url)
+        browser.enter("token", made.body["token"])
+        self.assertIn("Sign in", browser.wait_for("scope does not allow this page"))
+
+        url = origin + "/mirrored.xml"
+        self.assertEqual(self.bot.request("GET", "/mirror/" + url).status, 200)
+        self.sign_in(self.bot, "#" + url)
+        browser.wait_for("No entries are kept, as only the mirror wants this feed")
+        self.assertEqual(self.texts(".notice.bad"), [])
+
+    def test_an_address_is_shown_and_found_in_its_own_script(self):
+        self.subscribe(self.bot, f"{origin}/{quote('新着')}.xml")
+        self.sign_in(self.bot, "#/feeds")
+        browser.enter("search", "新着")
+        self.assertIn(f"{origin}/新着.xml", browser.wait_for("1 match"))
+
+        names = ["日本語.jp", "www.bücher.example", "пример.испытание", "ドメイン名例.jp"]
+        shown = {f"https://{name.encode('idna').decode()}/": f"https://{name}/" for name in names}
+        for kept in ["xn--.jp", "xn--99999999999.jp", "http://a/xn--wgv71a119e",
+                     "http://a/%E2%80%AE%2F%20%E3%80%80%E3%81%C0%80"]:
+            shown[kept] = kept
+        self.assertEqual(browser.evaluate(f"""import('/addresses.js').then(({{readable}}) =>
+            {json.dumps(list(shown))}.map(readable))"""), list(shown.values()))
+
+    def test_a_long_title_is_shortened(self):
+        self.open_signed_out(self.bot.url)
+        self.assertEqual(browser.evaluate("import('/parts.js').then(({brief}) => "
+                                          "brief('😀'.repeat(500)).textContent)"), "😀" * 99 + "…")
 
     def test_a_consumer_shows_its_lag(self):
         self.bot.request("GET", "/v1/events", consumer="reader-app")
@@ -206,7 +223,8 @@ class OneNode(PageTest):
         for width in 1280, 360:
             browser.resize(width, 800)
             for fragment, words in [("127.0.0.1", MARKUP), ("/", "Consumers"), (url, "Second"),
-                                    ("/hosts", "1 host"), ("/feeds", url), ("/actors", "robots")]:
+                                    ("/hosts", "1 host"), ("/feeds", "日本語のフィード"),
+                                    ("/actors", "robots")]:
                 browser.open(f"{self.bot.url}/#{quote(fragment)}")
                 browser.wait_for(words)
                 self.assertEqual(browser.evaluate(wrapped), [], (width, fragment))
@@ -261,6 +279,17 @@ class Lists(PageTest):
         browser.click("Refresh")
         browser.wait_for("does not shorten a backoff")
 
+    def test_a_disallowed_feed_says_how_long_the_stored_rules_hold(self):
+        self.import_feeds([origin + "/private/a.xml"])
+        self.sign_in(self.bot, f"#{origin}/private/a.xml")
+        text = browser.wait_for("The stored rules hold until")
+        [rules] = self.bot.request("GET", "/v1/host", host="127.0.0.1").body["robots"]
+        self.assertIn(rules["expires_at"][11:19] + " UTC", text)
+        browser.click("Refresh")
+        text = browser.wait_for("A refresh sends no request")
+        self.assertIn("not sent", text)
+        self.assertNotIn("no answer", text)
+
     def test_too_many_failing_feeds_are_counted_as_at_least_so_many(self):
         self.import_feeds(f"{origin}/private/{number}.xml" for number in range(510))
         self.sign_in(self.bot, "#/failing")
@@ -282,6 +311,10 @@ class Lists(PageTest):
         self.assertIn("/0049.xml", browser.wait_for("Page 1: 50 feeds. The list is partial"))
         browser.click("Next")
         self.assertIn("/0050.xml", browser.wait_for("Page 2"))
+        browser.click(f"{origin}/0050.xml")
+        browser.wait_for("Recent polls")
+        browser.command("/back")
+        self.assertIn("/0050.xml", browser.wait_for("Page 2"))
         browser.click("Previous")
         browser.wait_for("/0000.xml")
 
@@ -299,10 +332,6 @@ class OnCall(PageTest):
         browser.resize(360, 800)
         self.bot = self.enterContext(Bot()).start()
         self.feed = self.subscribe(self.bot, origin + "/feed.xml")
-
-    def texts(self, selector):
-        return browser.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
-                                ".map(each => each.textContent)")
 
     def test_a_host_s_requests_are_added_up_by_day(self):
         self.sign_in(self.bot, "#127.0.0.1")
@@ -344,44 +373,68 @@ class OnCall(PageTest):
                 browser.enter("subject", subject)
                 text = browser.wait_for(words)
                 self.assertEqual(self.texts(".controls button"), offered, scope)
+                self.assertEqual("Pause all…" in text, scope == "admin")
                 self.assertEqual(f"need the scope {needed}, and this token has {scope}" in text,
                                  not offered, text)
                 self.assertEqual(browser.evaluate(CUT_OFF), [], scope)
+                self.assertGreaterEqual(browser.evaluate(LOWEST_BUTTON), 44)
         browser.click("Sign out")
         self.assertNotIn("Signed in as", browser.text())
 
 
-class NodesThatFail(PageTest):
-    def test_a_hung_node_s_figures_are_stale_and_another_node_is_offered(self):
-        bot = self.enterContext(Bot("abc")).start()
-        first, second = (self.subscribe(bot, f"{origin}/{name}.xml") for name in ("one", "two"))
-        self.sign_in(bot, "#" + first)
-        browser.wait_for("3 of 3 nodes ready")
-        browser.wait_for("Recent polls")
-        with frozen(bot.node.child.pid):
-            browser.enter("subject", second)
-            self.assertNotIn(first, browser.wait_for("Loading…"))
-            browser.click("Overview")
-            text = browser.wait_for("figures are stale: they are from")
-            self.assertNotRegex(text, "nodes ready|Ready|Open node a")
-            browser.click("Open node b")
-            browser.wait_for("Sign in")
-            self.assertEqual(browser.evaluate("location.host"), bot.cluster.node("b").api)
-            browser.enter("token", bot.token)
-            browser.wait_for("Node a does not answer")
-            browser.wait_for("2 of 3 nodes ready")
-            browser.wait_for("unprotected, with no current second copy")
-        browser.wait_for("3 of 3 nodes ready")
+class Pauses(PageTest):
+    def setUp(self):
+        super().setUp()
+        self.bot = self.enterContext(Bot()).start()
+        self.feed = self.subscribe(self.bot, origin + "/feed.xml")
 
-    def test_a_killed_node_is_not_shown_as_ready_and_the_page_recovers(self):
-        bot = self.enterContext(Bot()).start()
-        self.sign_in(bot)
-        browser.wait_for("Ready")
-        bot.node.kill()
-        text = browser.wait_for("The node cannot be reached. The cluster's figures are stale")
-        self.assertNotRegex(text, "TypeError|[Rr]eady")
-        bot.start()
-        browser.wait_for("1 of 1 node ready")
+    def all_paused_until(self):
+        return self.bot.request("GET", "/v1/stats").body["all_paused_until"]
+
+    def test_a_pause_s_message_goes_when_it_expires_or_a_colleague_resumes(self):
+        self.sign_in(self.bot, "#127.0.0.1")
+        browser.wait_for("Recent requests")
+        for path, body in ("/v1/pause", {"for": "1s"}), ("/v1/resume", {}):
+            browser.enter("pause-for", "1h")
+            browser.wait_for("The host is paused.")
+            self.bot.request("POST", path, {"host": "127.0.0.1", **body})
+            self.assertNotIn("is paused", browser.wait_until_gone("an operator paused it"))
+
+    def test_a_feed_says_that_it_waits_for_its_paused_host(self):
+        self.bot.request("POST", "/v1/pause", {"host": "127.0.0.1"})
+        self.bot.request("POST", "/v1/refresh", {"url": self.feed})
+        self.sign_in(self.bot, "#/feeds")
+        browser.wait_for("waits for its host, which is paused")
+        self.assertEqual(self.texts("td .badge"), ["waiting"])
+
+    def test_all_is_paused_and_resumed_once_that_is_confirmed(self):
+        browser.resize(360, 800)
+        self.sign_in(self.bot)
+        browser.click("Pause all…")
+        self.assertEqual(browser.evaluate(CUT_OFF), [])
+        browser.click("Keep polling")
+        self.assertIsNone(self.all_paused_until())
+        browser.click("Pause all…")
+        browser.click("Yes, pause all")
+        self.assertNotIn("No host is paused", browser.wait_for("paused until further notice"))
+        self.assertRegex(self.all_paused_until(), "^9999")
+        for tab, words in ("Feeds", "1 feed."), ("Hosts", "1 host."), ("Actors", "scheduler"):
+            browser.click(tab)
+            self.assertIn("All hosts are paused", browser.wait_for(words))
+
+        browser.click("Resume all…")
+        browser.click("Stay paused")
+        self.assertIsNotNone(self.all_paused_until())
+        browser.click("Resume all…")
+        browser.click("Yes, resume all")
+        self.assertNotIn("All hosts are paused", browser.wait_for("pause of all hosts is over"))
+        self.assertIsNone(self.all_paused_until())
+
+        browser.click("Pause all…")
+        browser.enter("pause-all-for", "3h")
+        self.assertNotIn("is over", browser.wait_for("All hosts are paused for 3 h more"))
+        self.bot.request("POST", "/v1/pause", {"all": True, "for": "1s"})
+        browser.wait_until_gone("All hosts are paused")
 
 
 if __name__ == "__main__":

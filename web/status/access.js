@@ -35,14 +35,20 @@ export function signedInAs() {
   return token && `Signed in as ${token.name}, with the scope ${token.scope}`;
 }
 
+/** @param {Scope} needed */
+export function allows(needed) {
+  const scope = known.get(session.token())?.scope;
+  return scope !== undefined && SCOPES.indexOf(scope) >= SCOPES.indexOf(needed);
+}
+
 /**
  * The controls if the token may use them, and otherwise what it lacks.
  * @param {Scope} needed @param {string} actions Their names, to start a sentence.
  * @param {import("./dom.js").Child[]} controls
  */
 export function ifAllowed(needed, actions, ...controls) {
+  if (allows(needed)) return controls;
   const scope = known.get(session.token())?.scope;
-  if (scope && SCOPES.indexOf(scope) >= SCOPES.indexOf(needed)) return controls;
   const held = scope ? `this token has ${scope}` : "this token's scope is not known yet";
   return [aside(`${actions} need the scope ${needed}, and ${held}.`)];
 }

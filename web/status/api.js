@@ -7,10 +7,11 @@ const USUAL_TIMEOUT_MS = 45_000;
 
 /** Its code is the API's, or `no_answer`. */
 export class Failure extends Error {
-  /** @param {string} code @param {string} message */
-  constructor(code, message) {
+  /** @param {string} code @param {string} message @param {string[]} candidates */
+  constructor(code, message, candidates = []) {
     super(message);
     this.code = code;
+    this.candidates = candidates;
   }
 }
 
@@ -22,6 +23,7 @@ export function failureOf(error) {
 }
 
 export const session = {
+  /** @type {(reason: string) => void} */
   onRefused() {},
   token: () => sessionStorage.getItem("token"),
   /** @param {string} token */
@@ -30,10 +32,10 @@ export const session = {
 };
 
 /** @param {string} token */
-function refused(token) {
+function refused(token, reason = "the node refused that token") {
   // A late answer about an earlier token says nothing of the present one.
-  if (token === session.token()) session.onRefused();
-  return new Failure("unauthorized", "the node refused that token");
+  if (token === session.token()) session.onRefused(reason);
+  return new Failure("unauthorized", reason);
 }
 
 /**
@@ -66,6 +68,10 @@ export async function ask(method, path, query, signal, timeout = USUAL_TIMEOUT_M
     signal?.removeEventListener("abort", abort);
   }
   if (response.status === 401) throw refused(token);
+  if (response.status === 403 && path === "") {
+    throw refused(token,
+      "that token's scope does not allow this page, which needs read, app or admin");
+  }
   if (response.ok) return JSON.parse(text);
   throw refusalIn(response.status, text);
 }
@@ -73,8 +79,8 @@ export async function ask(method, path, query, signal, timeout = USUAL_TIMEOUT_M
 /** @param {number} status @param {string} text */
 function refusalIn(status, text) {
   try {
-    const { code, message } = JSON.parse(text).error;
-    return new Failure(code, message);
+    const { code, message, candidates } = JSON.parse(text).error;
+    return new Failure(code, message, candidates);
   } catch {
     return new Failure("no_answer", `a proxy answered HTTP ${status} in place of the node`);
   }

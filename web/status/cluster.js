@@ -3,69 +3,89 @@
 import { identify } from "./access.js";
 import { get } from "./api.js";
 import { html } from "./dom.js";
-import { badge, link } from "./parts.js";
-import { Watch } from "./watch.js";
-import { clock, counted, duration, sentence } from "./words.js";
+import { keptTime, pointsUpTo } from "./history.js";
+import { badge } from "./parts.js";
+import { elapsed, lasts, now, setTime } from "./time.js";
+import { outdateAnswers, Watch } from "./watch.js";
+import { learnOwnName, rememberWaysOut, waysOut } from "./ways_out.js";
+import { ago, clock, counted, sentence } from "./words.js";
 
 /** @typedef {import("./types.js").NodeRow & Partial<import("./types.js").NodeStats>} Member */
-/** @typedef {{at: number, polls: number, lag: number, errors: number}} Point */
 /** @typedef {import("./types.js").Stats} Stats */
-/** @typedef {{at: number, stats: Stats, nodes: Member[], points: Point[]}} Sample */
+/**
+ * `at` is the node's time, and `takenAt` the stopwatch's. It is `whole` if the counters cover each
+ * shard once.
+ * @typedef {{at: number, takenAt: number, stats: Stats, nodes: Member[], whole: boolean}} Reading
+ */
+/** @typedef {Reading & {points: import("./history.js").Point[]}} Sample */
 /** @typedef {Watch<Sample>} Cluster */
 
 export const SHARDS = 256;
 const REST_MS = 1500;
 const TIMEOUT_MS = 8000; // a node waits 5 s for a peer, and then answers without it
-const HISTORY_MS = 600_000;
 
 /** @template R @param {R[]} rows @param {(row: R) => number} amount */
 export function sum(rows, amount) {
   return rows.reduce((total, row) => total + amount(row), 0);
 }
 
-/**
- * Counters start again with their node, so each row is compared with its own earlier self.
- * @template R @param {R[]} earlier @param {R[]} later @param {(row: R) => string} keyOf
- * @param {(row: R) => number | undefined} counter
- */
-export function growth(earlier, later, keyOf, counter) {
-  return sum(later, (row) => {
-    const twin = earlier.find((old) => keyOf(old) === keyOf(row));
-    const [before, now] = [twin && counter(twin), counter(row)];
-    return before === undefined || now === undefined ? 0 : Math.max(0, now - before);
-  });
+/** @param {AbortSignal} signal */
+async function readStats(signal) {
+  const askedAt = elapsed();
+  /** @type {Stats} */
+  const stats = await get("stats", {}, signal, TIMEOUT_MS);
+  setTime(stats.at, askedAt);
+  return { stats, at: now(), takenAt: elapsed() };
 }
 
-/** @param {Sample} earlier @param {Stats} stats @param {number} at */
-function pointsUpTo(earlier, stats, at) {
-  /** @param {"polls" | "errors"} counter */
-  const rate = (counter) => (1000 / Math.max(1, at - earlier.at)) *
-    growth(earlier.stats.nodes, stats.nodes, (node) => node.name, (node) => node[counter]);
-  return [...earlier.points.filter((point) => at - point.at < HISTORY_MS),
-    { at, polls: rate("polls"), lag: stats.lag_seconds, errors: rate("errors") }];
+/** @param {AbortSignal} signal @returns {Promise<Reading>} */
+async function read(signal) {
+  await identify(signal, TIMEOUT_MS); // so that the first view is drawn with its actions
+  /** @type {Promise<{nodes: import("./types.js").NodeRow[]}>} */
+  const listing = get("nodes", {}, signal, TIMEOUT_MS);
+  const [{ stats, at, takenAt }, { nodes: rows }] =
+    await Promise.all([readStats(signal), listing, learnOwnName(TIMEOUT_MS)]);
+  rows.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  rememberWaysOut(rows);
+  const nodes = rows.map((node) => {
+    const counters = stats.nodes.find(({ name }) => name === node.name);
+    return { ...counters, ...node, trouble: node.trouble ?? counters?.trouble ?? null };
+  });
+  /** @param {{shards: number}} node */
+  const shards = (node) => node.shards;
+  const whole = sum(rows, shards) === SHARDS && sum(stats.nodes, shards) === SHARDS;
+  return { at, takenAt, stats, nodes, whole };
+}
+
+/**
+ * What the other answers depend on.
+ * @param {Reading} reading
+ */
+function condition({ whole, nodes, stats }) {
+  return String([whole, stats.all_paused_until, nodes.map((node) => [node.up, isReady(node)])]);
 }
 
 export function watchCluster() {
   /** @type {Cluster} */
   const cluster = new Watch(async (signal) => {
-    /** @type {[Stats, {nodes: import("./types.js").NodeRow[]}, void]} */
-    const [stats, { nodes }] = await Promise.all([
-      get("stats", {}, signal, TIMEOUT_MS), get("nodes", {}, signal, TIMEOUT_MS),
-      identify(signal, TIMEOUT_MS), // so that the first view is drawn with its actions
-    ]);
-    const at = Date.now();
-    nodes.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-    return {
-      at,
-      stats,
-      nodes: nodes.map((node) => {
-        const counters = stats.nodes.find(({ name }) => name === node.name);
-        return { ...counters, ...node, trouble: node.trouble ?? counters?.trouble ?? null };
-      }),
-      points: cluster.value ? pointsUpTo(cluster.value, stats, at) : [],
-    };
+    const reading = await read(signal);
+    const { value: earlier, failure } = cluster;
+    const isAsBefore = !earlier ||
+      (keptTime(earlier, reading) && condition(earlier) === condition(reading));
+    if (failure || !isAsBefore) outdateAnswers();
+    return { ...reading, points: earlier ? pointsUpTo(earlier, reading, Boolean(failure)) : [] };
   }, REST_MS);
   return cluster;
+}
+
+/** @param {Reading | undefined} reading */
+export function isAllPaused(reading) {
+  return lasts(reading?.stats.all_paused_until ?? null);
+}
+
+/** @param {Member} node */
+export function hasFullLog({ event_log_bytes = 0, event_log_budget_bytes = Infinity }) {
+  return event_log_bytes >= event_log_budget_bytes;
 }
 
 /** @param {Member} node */
@@ -95,6 +115,8 @@ export function health({ value, failure }) {
   const words = `${ready} of ${counted(nodes.length, "node")} ready`;
   const [unserved, unprotected] = [unservedShards(nodes), unprotectedShards(nodes)];
   if (unserved > 0) return badge("bad", `${words}, ${counted(unserved, "shard")} unserved`);
+  if (nodes.some(hasFullLog)) return badge("bad", `${words}, event log full`);
+  if (ready === 0) return badge("bad", words);
   if (unprotected > 0) {
     return badge("caution", `${words}, ${counted(unprotected, "shard")} unprotected`);
   }
@@ -102,23 +124,10 @@ export function health({ value, failure }) {
 }
 
 /** @param {Cluster} cluster */
-export function dateline({ value, failure }) {
-  if (!value) return "";
-  const age = duration(Math.round((Date.now() - value.at) / 1000));
-  return `As of ${clock(value.at)}${failure ? `, ${age} ago` : ""}`;
-}
-
-/** @param {string} address */
-function isLoopback(address) {
-  return /^(127\.|localhost\b|\[::1\])/.test(address);
-}
-
-/**
- * Another machine's loopback address would lead to the operator's own.
- * @param {Member} node
- */
-function isOffered({ api }) {
-  return api && api !== location.host && (!isLoopback(api) || isLoopback(location.host));
+export function dateline(cluster) {
+  if (!cluster.value) return "";
+  return `As of ${clock(cluster.value.at)}` +
+    (cluster.isStale() ? `, ${ago(cluster.secondsOld())}` : "");
 }
 
 /**
@@ -127,15 +136,8 @@ function isOffered({ api }) {
  */
 export function staleWarning({ value, failure }) {
   if (!failure) return undefined;
-  const others = (value?.nodes ?? []).filter(isOffered)
-    .sort((a, b) => Number(b.up) - Number(a.up))
-    .map(({ name, api, up }) => html("li", { "data-key": name },
-      link(`http://${api}/${location.hash}`, `Open node ${name}`),
-      ` at ${api}`, !up && ", which did not answer either"));
   return html("div", "notice bad",
     html("strong", "", sentence(failure.message)),
     value && ` The cluster's figures are stale: they are from ${clock(value.at)}.`,
-    " The page keeps trying.",
-    others.length > 0 && " Any other node can answer, and will ask for the token again.",
-    others.length > 0 && html("ul", "", ...others));
+    " The page keeps trying.", ...waysOut());
 }

@@ -2,7 +2,7 @@
 
 import { sum } from "./cluster.js";
 import { grouped, table } from "./parts.js";
-import { number, size } from "./words.js";
+import { number, size, today } from "./words.js";
 
 /** @typedef {import("./types.js").DayCount} DayCount */
 
@@ -26,7 +26,7 @@ function inWords(counts) {
 /** @param {DayCount[]} days Oldest first. */
 export function dayTable(days) {
   return table(grouped(days, (count) => count.day).reverse(), ([day]) => day, [
-    ["Day (UTC)", ([day]) => day],
+    ["Day (UTC)", ([day]) => day === today() ? `${day}, so far` : day],
     ["Requests", ([, counts]) => sum(counts, (count) => count.requests)],
     ["Bytes", ([, counts]) => size(sum(counts, (count) => count.bytes)), "number"],
     ["Purposes and statuses", ([, counts]) => inWords(counts), "prose"],

@@ -2,11 +2,12 @@
 
 import { html } from "./dom.js";
 import { LIST_REST_MS, LIST_THRIFT, readPart } from "./listing.js";
+import { nextPoll } from "./lists.js";
 import {
-  answered, aside, button, card, cautions, feedLink, link, notice, route, table, when,
+  answered, aside, button, card, cautions, feedLink, link, notice, readWhen, route, table, when,
 } from "./parts.js";
 import { Watch } from "./watch.js";
-import { clock, counted } from "./words.js";
+import { counted } from "./words.js";
 
 /** @typedef {import("./types.js").Feed} Feed */
 /**
@@ -79,7 +80,9 @@ export function watchFailing() {
 
 /** @param {Failing} failing */
 export function failingCount({ count, complete }) {
-  if (count === 0) return complete ? "No feed is failing" : "None of the feeds read is failing";
+  if (count === 0) {
+    return complete ? "No feed is failing" : "Unknown: not all feeds could be read";
+  }
   return `${complete ? "" : "At least "}${counted(count, "feed is", "feeds are")} failing`;
 }
 
@@ -108,7 +111,7 @@ function causeCard(cause, feeds, all) {
       ["Last error", (feed) => feed.last_error?.message, "prose"],
       ["Failures", (feed) => feed.failures],
       ["Last poll", (feed) => when(feed.last_poll_at)],
-      ["Next poll", (feed) => when(feed.next_poll_at) ?? "none"],
+      ["Next poll", (feed) => nextPoll(feed) ?? "none"],
     ]),
     shown.length < feeds.length &&
       aside(link(route("failing", { cause }), `Show all ${counted(feeds.length, "feed")}`)));
@@ -123,7 +126,7 @@ export function failingView(watch, only) {
     card("Failing feeds", "wide", ...answered(watch, (failing) => [
       ...gaps(failing),
       html("div", "row pager",
-        html("span", "", `${failingCount(failing)}. Read at ${clock(watch.answeredAt)}. `,
+        html("span", "", `${failingCount(failing)}. ${readWhen(watch)} `,
           only && link(route("failing"), "Show every cause")),
         button("Read again", () => watch.restart())),
     ])),

@@ -2,14 +2,17 @@
 
 import { ifAllowed } from "./access.js";
 import { Actions } from "./actions.js";
+import { readable } from "./addresses.js";
 import { get } from "./api.js";
 import { dayTable } from "./days.js";
 import { html } from "./dom.js";
 import { pagedList } from "./listing.js";
 import { feedTable } from "./lists.js";
 import {
-  answered, aside, button, card, cautions, facts, form, link, notice, route, table, when,
+  answered, aside, button, card, cautions, durationField, exactly, facts, form, link, notice, route,
+  table, when,
 } from "./parts.js";
+import { lasts } from "./time.js";
 import { Watch } from "./watch.js";
 import { duration, lasting } from "./words.js";
 
@@ -31,9 +34,10 @@ function state(host, asked) {
   const notices = [
     ...cautions(host.warnings),
     host.host !== asked && aside(`It counts as ${host.host}, to which all of this applies.`),
-    paused_until && notice("caution", `Paused ${lasting(paused_until)}: ${host.pause_reason}.`),
+    paused_until && lasts(paused_until) &&
+      notice("caution", `Paused ${lasting(paused_until)}: ${host.pause_reason}.`),
     host.waiting_for && notice("caution", `Requests wait for ${host.waiting_for}.`),
-    host.slowed_until &&
+    host.slowed_until && lasts(host.slowed_until) &&
       notice("caution", `Its 429s have set the spacing ${lasting(host.slowed_until)}.`),
   ];
   if (!isKnown(host)) {
@@ -42,6 +46,7 @@ function state(host, asked) {
       gap !== null && ` Its gap is set to ${duration(gap)}.`)];
   }
   return [...notices, facts("facts", [
+    ["Name in ASCII", readable(host.host) !== host.host && host.host],
     ["Feeds", feeds ?? "unknown while a node is out of reach"],
     ["Requests", host.requests],
     ["Queued", host.queued],
@@ -58,8 +63,8 @@ function state(host, asked) {
 /** @param {import("./types.js").Sent[]} requests */
 function requestTable(requests) {
   return table([...requests].reverse(), ({ at, url }) => `${at} ${url}`, [
-    ["URL", (request) => request.url, "long"],
-    ["When", (request) => when(request.at)],
+    ["URL", (request) => readable(request.url), "long"],
+    ["When", (request) => exactly(request.at)],
     ["Purpose", (request) => request.purpose.replaceAll("_", " ")],
     ["HTTP", (request) => String(request.status ?? "no answer")],
     ["Error", (request) => request.error?.replaceAll("_", " ")],
@@ -69,38 +74,43 @@ function requestTable(requests) {
 /** @param {import("./types.js").Robots[]} files */
 function robotsTable(files) {
   return table(files, (robots) => robots.origin, [
-    ["Origin", (robots) => robots.origin, "long"],
+    ["Origin", (robots) => readable(robots.origin), "long"],
     ["HTTP", (robots) => String(robots.status ?? "no answer")],
     ["Fetched", (robots) => when(robots.fetched_at)],
     ["Expires", (robots) => when(robots.expires_at)],
     ["Group", (robots) => robots.group],
     ["Rules", (robots) => robots.rules],
     ["Crawl-delay", ({ crawl_delay }) => crawl_delay !== null && duration(crawl_delay)],
-  ], "It has not been fetched.");
+  ], "None is stored for the origins of the recent requests.");
 }
 
-/** @param {Host} host @returns {Outcome} */
-function afterPause({ paused_until }) {
-  return paused_until ? ["good", "The host is paused."] : ["caution", "The pause is already over."];
+/** @param {Host | undefined} host @returns {Outcome} */
+function afterPause(host) {
+  return lasts(host?.paused_until ?? null) && ["good", "The host is paused."];
 }
 
-/** @param {Host} host @returns {Outcome} */
-function afterResume({ paused_until, pause_reason }) {
+/** @param {Host | undefined} host @param {Host} resumed @returns {Outcome} */
+function afterResume(host, { paused_until, pause_reason }) {
+  if (host?.paused_until !== paused_until) return false;
   if (!paused_until) return ["good", "The host is no longer paused."];
   return ["caution",
-    `The host stays paused, as only an operator's pause can be ended: ${pause_reason}.`];
+    `The host stays paused, as this ends only an operator's pause of it alone: ${pause_reason}.`];
 }
 
-/** @param {Host} host @returns {Outcome} */
-function afterPace({ spacing, gap }) {
+/** @param {Host | undefined} host @param {Host} paced @returns {Outcome} */
+function afterPace(host, { spacing, gap }) {
   const overruled = gap !== null && spacing > gap ? " A longer Crawl-delay wins over the gap." : "";
-  return ["good", `Polls are ${duration(spacing)} apart.${overruled}`];
+  return host?.gap === gap && host.spacing === spacing &&
+    ["good", `Polls are ${duration(spacing)} apart.${overruled}`];
 }
 
-/** @param {string} id @param {string} label @param {string} placeholder */
-function durationField(id, label, placeholder) {
-  return html("label", "", label,
-    html("input", { id, placeholder, autocomplete: "off", autocapitalize: "none" }));
+/**
+ * As the API takes it.
+ * @param {?number} seconds
+ */
+function spelled(seconds) {
+  if (seconds === null) return "";
+  return Number.isInteger(seconds) ? `${seconds}s` : `${Math.round(seconds * 1000)}ms`;
 }
 
 /** @param {string} host @returns {import("./parts.js").View} */
@@ -116,19 +126,23 @@ export function hostView(host) {
   /** @param {string} gap */
   const pace = (gap) => actions.send("Pacing", "POST", "pace", { host, gap }, afterPace);
   /** @param {Host} shown */
-  const controls = ({ paused_until }) => html("div", { class: "row controls", "data-key": "acts" },
-    ...ifAllowed("admin", "Pausing, resuming and pacing",
-      form("pause", pause,
-        durationField("pause-for", "Pause for, such as 2h or 7d", "until resumed"),
-        html("button", "", "Pause"), paused_until && button("Resume", resume)),
-      form("pace", pace, durationField("gap", "Gap, from 0s to 1h", "as configured"),
-        html("button", "", "Set pace"))));
+  function controls({ paused_until, gap }) {
+    return html("div", { class: "row controls", "data-key": "acts" },
+      ...ifAllowed("admin", "Pausing, resuming and pacing",
+        form("pause", pause,
+          durationField("pause-for", "Pause for, such as 2h or 7d", "until resumed"),
+          html("button", "", "Pause"), lasts(paused_until) && button("Resume", resume)),
+        form("pace", pace,
+          durationField("gap", "Gap, from 0s to 1h", "such as 10s",
+            { value: spelled(gap), required: true }),
+          html("button", "", "Set pace"), gap !== null && button("Remove pace", () => pace("")))));
+  }
 
   function draw() {
     const known = watch.value && isKnown(watch.value) ? watch.value : undefined;
     return [
-      card(host, "wide", ...answered(watch, (value) => [...state(value, host), controls(value)]),
-        actions.draw()),
+      card(readable(host), "wide",
+        ...answered(watch, (value) => [...state(value, host), controls(value)]), actions.draw()),
       known && card("Recent requests", "wide", requestTable(known.recent)),
       known && card("Requests by day", "wide", dayTable(known.days)),
       known && card("robots.txt", "wide", robotsTable(known.robots)),

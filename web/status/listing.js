@@ -1,10 +1,11 @@
 // Reads lists that may be millions long, a bounded part at a time.
 
+import { readable } from "./addresses.js";
 import { get } from "./api.js";
 import { html } from "./dom.js";
-import { answered, button, cautions, form } from "./parts.js";
+import { answered, button, cautions, form, readWhen } from "./parts.js";
 import { Watch } from "./watch.js";
-import { clock, counted } from "./words.js";
+import { counted } from "./words.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /**
@@ -46,10 +47,11 @@ export async function readPart(list, query, enough, signal, matches) {
  */
 export function containing(sought, textsOf) {
   if (!sought) return undefined;
-  // A URL holds other scripts than Latin in escapes.
-  const forms = [sought, encodeURI(sought)].map((text) => text.toLowerCase());
-  return (/** @type {R} */ row) =>
-    textsOf(row).some((text) => forms.some((each) => text?.toLowerCase().includes(each)));
+  /** @param {string} text */
+  const folded = (text) => text.normalize("NFKC").toLowerCase();
+  const wanted = folded(sought);
+  return (/** @type {R} */ row) => textsOf(row).some((text) =>
+    text && [text, readable(text)].some((each) => folded(each).includes(wanted)));
 }
 
 /** @param {string} label @param {string} sought @param {(sought: string) => string} routeFor */
@@ -69,28 +71,30 @@ export function searchForm(label, sought, routeFor) {
  */
 export function pagedList(list, one, query, drawRows, matches) {
   /**
-   * The cursors that led to this page.
+   * The cursors that led to this page. The browser's history keeps them, for Back.
    * @type {string[]}
    */
-  const trail = [];
+  const trail = [...(history.state?.[list] ?? [])];
   const watch = new Watch(
     (signal) => readPart(list, { ...query, after: trail.at(-1) ?? "" }, PAGE_ROWS, signal, matches),
     LIST_REST_MS, LIST_THRIFT);
   /** @param {string} words @param {() => unknown} move */
   const turn = (words, move) => button(words, () => {
     move();
+    history.replaceState({ ...history.state, [list]: trail }, "");
     watch.restart();
   });
 
   /** @param {Part<R>} part */
   function extent({ rows, read, cursor, warnings }) {
+    if (read === 0 && warnings[0]) return `The ${list} could not be read in full.`;
     const found = matches
       ? `${counted(rows.length, "match", "matches")} among ${counted(read, one, list)}`
       : counted(rows.length, one, list);
     const page = cursor || trail.length > 0 ? `Page ${trail.length + 1}: ` : "";
     const partial = matches ? "The search is partial" : "The list is partial";
     const rest = cursor ? `${partial}: more may follow. ` : warnings[0] ? `${partial}. ` : "";
-    return `${page}${found}. ${rest}Read at ${clock(watch.answeredAt)}.`;
+    return `${page}${found}. ${rest}${readWhen(watch)}`;
   }
 
   function draw() {

@@ -2,7 +2,10 @@
 
 import { html } from "./dom.js";
 import { containing, pagedList, searchForm } from "./listing.js";
-import { aside, badge, card, feedLink, hostLink, link, route, table, when } from "./parts.js";
+import {
+  aside, badge, brief, card, feedLink, hostLink, link, route, table, when,
+} from "./parts.js";
+import { lasts, secondsSince } from "./time.js";
 import { duration, lasting } from "./words.js";
 
 /** @typedef {import("./types.js").Feed} Feed */
@@ -10,19 +13,37 @@ import { duration, lasting } from "./words.js";
 /** @typedef {import("./parts.js").View} View */
 
 /** @param {Feed} feed */
-export function feedStatus({ status }) {
-  return badge(status === "active" ? "good" : status === "gone" ? "bad" : "caution", status);
+export function feedStatus({ status, waiting_for }) {
+  if (status === "active") return waiting_for ? badge("caution", "waiting") : badge("good", status);
+  return badge(status === "gone" ? "bad" : "caution", status);
+}
+
+/** @param {Feed} feed */
+export function nextPoll({ next_poll_at: time }) {
+  return time && html("span", "", secondsSince(time) > 0 && "due ", when(time));
+}
+
+/** @param {Feed} feed */
+function named({ url, title, wanted_by }) {
+  return html("div", "", feedLink(url), title && aside(brief(title)),
+    wanted_by === "mirror" && aside("Only the mirror wants it."));
+}
+
+/** @param {Feed} feed */
+function trouble({ waiting_for, last_error, warnings }) {
+  const faults = last_error ? [last_error.message] : warnings;
+  return (waiting_for ? [`waits for ${waiting_for}`, ...faults] : faults).join("; ");
 }
 
 /** @param {Feed[]} feeds */
 export function feedTable(feeds) {
   return table(feeds, (feed) => feed.url, [
-    ["Feed", ({ url, title }) => html("div", "", feedLink(url), title && aside(title)), "long"],
+    ["Feed", named, "long"],
     ["Status", feedStatus],
-    ["Trouble", (feed) => feed.last_error?.message ?? feed.warnings.join("; "), "prose"],
+    ["Trouble", trouble, "prose"],
     ["Node", (feed) => feed.node],
     ["Last poll", (feed) => when(feed.last_poll_at)],
-    ["Next poll", (feed) => when(feed.next_poll_at)],
+    ["Next poll", nextPoll],
   ]);
 }
 
@@ -31,7 +52,7 @@ function hostTable(hosts) {
   return table(hosts, (host) => host.host, [
     ["Host", (host) => hostLink(host.host), "long"],
     ["Paused", ({ paused_until, pause_reason }) =>
-      paused_until && `${lasting(paused_until)}: ${pause_reason}`, "prose"],
+      paused_until && lasts(paused_until) && `${lasting(paused_until)}: ${pause_reason}`, "prose"],
     ["Node", (host) => host.node],
     ["Spacing", (host) => duration(host.spacing)],
     ["Queued", (host) => host.queued],
@@ -66,7 +87,7 @@ export function feedsView({ search = "", status = "", host = "" }) {
 export function hostsView({ search = "", show = "" }) {
   const named = containing(search, (/** @type {Host} */ host) => [host.host]);
   /** @param {Host} host */
-  const paused = (host) => host.paused_until !== null && (named?.(host) ?? true);
+  const paused = (host) => lasts(host.paused_until) && (named?.(host) ?? true);
   const list = pagedList("hosts", "host", {}, hostTable, show === "paused" ? paused : named);
   const draw = () => [card("Hosts", "wide",
     html("div", "row tools",

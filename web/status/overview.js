@@ -1,82 +1,73 @@
 // The first view: what needs attention, and then the cluster's figures.
 
+import { ifAllowed } from "./access.js";
+import { Actions } from "./actions.js";
 import { get } from "./api.js";
 import { chart, shardBar } from "./charts.js";
-import { isReady, unprotectedShards, unservedShards } from "./cluster.js";
+import { hasFullLog, isAllPaused, isReady, SHARDS, unservedShards } from "./cluster.js";
 import { html } from "./dom.js";
-import { causeTable, failingCount } from "./failing.js";
+import { causeTable } from "./failing.js";
 import {
-  answered, aside, badge, card, cautions, facts, hostLink, link, notice, route, table, when,
+  answered, aside, badge, card, cautions, facts, hostLink, link, readWhen, route, table, UNREAD,
+  when,
 } from "./parts.js";
+import { lasts } from "./time.js";
+import {
+  clusterTroubles, consumerTroubles, feedTroubles, isBehind, unlessRecent,
+} from "./troubles.js";
 import { Watch } from "./watch.js";
-import { clock, counted, duration, lasting, number, secondsSince, sentence } from "./words.js";
+import { duration, lasting, number, size } from "./words.js";
 
 /** @typedef {import("./cluster.js").Sample} Sample */
 /** @typedef {import("./cluster.js").Member} Member */
-/** @typedef {import("./types.js").Consumer} Consumer */
+/** @typedef {import("./types.js").Consumers} Consumers */
 /** @typedef {import("./failing.js").Failing} Failing */
 
 const OVERDUE_COUNTED = 10_000; // a node stops counting at about this many
-const LATE_SECONDS = 600;
-
-/** @param {Consumer} consumer */
-function isBehind({ oldest_unread_at }) {
-  return oldest_unread_at !== null && secondsSince(oldest_unread_at) > LATE_SECONDS;
-}
+const UNKNOWN = "unknown";
 
 /**
- * The warnings of `nodes` say the same, and so are not shown.
- * @param {Member[]} nodes
+ * A part of a count is a lower bound, and a part that is zero says nothing.
+ * @param {number} count @param {boolean} complete
  */
-function differingSettings(nodes) {
-  const items = nodes.filter((node) => node.differing_settings.length > 0).map((node) =>
-    html("li", { "data-key": node.name },
-      `Node ${node.name} has ${node.differing_settings.join("; ")}.`));
-  return items.length > 0 &&
-    notice("caution", "The nodes' settings differ.", html("ul", "", ...items));
+function atLeast(count, complete) {
+  return complete ? number(count) : count > 0 ? `${number(count)}+` : UNKNOWN;
 }
 
-/** @param {Sample} sample @param {Failing | undefined} failing @param {Consumer[]} consumers */
-function troubles({ stats, nodes }, failing, consumers) {
-  const [unserved, unprotected] = [unservedShards(nodes), unprotectedShards(nodes)];
-  return [
-    ...nodes.filter((node) => !isReady(node)).map(({ name, up, trouble }) => notice("bad",
-      sentence(`node ${name} ${up ? "is not ready" : "does not answer"}: ${trouble}`))),
-    unserved > 0 && notice("bad",
-      `${counted(unserved, "shard is", "shards are")} unserved, and left out of these figures.`),
-    unprotected > 0 && notice("caution", `${counted(unprotected, "shard is", "shards are")} ` +
-      "unprotected, with no current second copy. It is not safe to stop a node."),
-    differingSettings(nodes),
-    stats.lag_seconds > LATE_SECONDS && notice("caution",
-      `Polls are late: one has waited ${duration(stats.lag_seconds)} for its node.`),
-    ...consumers.filter(isBehind).map(({ name, lag }) => notice("caution",
-      `The consumer ${name} is behind, with ${counted(lag, "event")} unread.`)),
-    ...consumers.filter(({ missed }) => missed > 0).map(({ name, missed }) => notice("caution",
-      `The consumer ${name} missed ${counted(missed, "event")} before it acknowledged any.`)),
-    failing && failing.count > 0 && notice("caution",
-      `${failingCount(failing)}. `, link(route("failing"), "See which and why")),
-  ];
-}
-
-/** @param {Sample} sample @param {Failing | undefined} failing */
-function totals({ stats }, failing) {
+/** @param {Sample} sample @param {Watch<Failing>} failing */
+function totals({ stats, nodes, whole }, failing) {
   const { polls, not_modified } = stats;
   const uncounted = stats.nodes.some(({ overdue = 0 }) => overdue >= OVERDUE_COUNTED);
+  const everyNode = stats.nodes.every((node) => node.polls !== undefined);
+  // A node that cannot confirm its shards counts what others may own by now.
+  /** @param {number} count */
+  const ofShards = (count, complete = true) =>
+    unservedShards(nodes) === SHARDS ? UNKNOWN : atLeast(count, whole && complete);
+  const failed = failing.failure ? undefined : failing.value;
   return [
     card("Now", "half", facts("totals", [
-      ["Feeds", stats.feeds],
-      ["Failing", failing ? `${number(failing.count)}${failing.complete ? "" : "+"}` : "–"],
-      ["Hosts", stats.hosts],
-      ["Overdue", `${number(stats.overdue)}${uncounted ? "+" : ""}`],
-      ["In flight", stats.in_flight],
+      ["Feeds", ofShards(stats.feeds)],
+      [`Failing${failed ? unlessRecent(failing) : ""}`,
+        failed ? atLeast(failed.count, failed.complete) : UNKNOWN],
+      ["Hosts", ofShards(stats.hosts)],
+      ["Overdue", ofShards(stats.overdue, !uncounted)],
+      ["In flight", ofShards(stats.in_flight)],
     ])),
     card("Since each node started", "half", facts("totals", [
-      ["Polls", polls],
+      ["Polls", atLeast(polls, everyNode)],
       ["Answered 304", polls ? `${number((100 * not_modified) / polls)}%` : "–"],
-      ["Entries", stats.entries],
-      ["Errors", stats.errors],
+      ["Entries", atLeast(stats.entries, everyNode)],
+      ["Errors", atLeast(stats.errors, everyNode)],
     ])),
   ];
+}
+
+/** @param {Member} node */
+function eventLog(node) {
+  const { event_log_bytes: bytes, event_log_budget_bytes: budget } = node;
+  if (bytes === undefined || budget === undefined) return undefined;
+  const words = `${size(bytes)} of ${size(budget)}`;
+  return hasFullLog(node) ? badge("bad", words) : words;
 }
 
 /** @param {Member} node @param {boolean} stale */
@@ -104,30 +95,42 @@ function nodeCard(nodes, stale) {
       ["Feeds", (node) => node.feeds],
       ["Polls", (node) => node.polls],
       ["Errors", (node) => node.errors],
-      ["Lag", ({ lag_seconds }) => lag_seconds !== undefined && duration(lag_seconds), "number"],
+      ["Lag", ({ shards, lag_seconds }) =>
+        shards > 0 && lag_seconds !== undefined && duration(lag_seconds), "number"],
+      ["Event log", eventLog, "number"],
     ]),
     nodes.length === 1 && aside("A single node keeps no second copy of its shards."));
 }
 
-/** @param {Consumer[]} consumers */
-function consumerTable(consumers) {
-  return table(consumers, (consumer) => consumer.name, [
+/** @param {Consumers} answer */
+function consumerTable({ consumers, warnings = [] }) {
+  const complete = warnings.length === 0;
+  return [...cautions(warnings), table(consumers, (consumer) => consumer.name, [
     ["Consumer", (consumer) => consumer.name, "long"],
     ["State", (consumer) => isBehind(consumer) ? badge("caution", "Behind")
-      : consumer.lag > 0 ? badge("plain", "Has unread events") : badge("good", "Up to date")],
-    ["Unread", (consumer) => consumer.lag],
+      : consumer.lag > 0 ? badge("plain", "Has unread events")
+        : complete ? badge("good", "Up to date") : badge("plain", "Unknown")],
+    ["Unread", (consumer) => atLeast(consumer.lag, complete), "number"],
     ["Oldest unread", (consumer) => when(consumer.oldest_unread_at)],
-  ], "No consumer has read any events.");
+  ], complete ? "No consumer has read any events." : UNREAD)];
 }
 
-/** @param {import("./types.js").Stats} stats */
-function hostCards({ paused_hosts, busiest_hosts }) {
+/** @param {Sample} sample */
+function hostCards(sample) {
+  const { whole, stats: { paused_hosts, busiest_hosts } } = sample;
+  const paused = paused_hosts.filter((row) => lasts(row.paused_until));
+  const none = isAllPaused(sample) ? "No host has a pause of its own." : "No host is paused.";
+  /** @param {unknown[]} rows */
+  const partial = (rows) => !whole && rows.length > 0 &&
+    aside("The list is partial, as some shards could not be read.");
   return [
     card("Paused hosts", "half",
-      table(paused_hosts, (row) => row.host, [
+      table(paused, (row) => row.host, [
         ["Host", (row) => hostLink(row.host), "long"],
         ["Paused", (row) => lasting(row.paused_until)],
-      ], "No host is paused."),
+      ], whole ? none : UNREAD),
+      partial(paused),
+      ...ifAllowed("admin", "Pausing and resuming all hosts"),
       paused_hosts.length >= 10 && aside("The list may be partial, as each node names ten. ",
         link(route("hosts", { show: "paused" }), "Search for the rest"))),
     card("Busiest hosts", "half",
@@ -135,7 +138,8 @@ function hostCards({ paused_hosts, busiest_hosts }) {
         ["Host", (row) => hostLink(row.host), "long"],
         ["Queued", (row) => row.queued],
         ["Requests", (row) => row.requests],
-      ], "No host has requests waiting.")),
+      ], whole ? "No host has requests waiting." : UNREAD),
+      partial(busiest_hosts)),
   ];
 }
 
@@ -144,25 +148,27 @@ function hostCards({ paused_hosts, busiest_hosts }) {
  * @returns {import("./parts.js").View}
  */
 export function overview(cluster, failing) {
-  /** @type {Watch<import("./types.js").Warned & {consumers: Consumer[]}>} */
+  /** @type {Watch<Consumers>} */
   const consumers = new Watch((signal) => get("consumers", {}, signal), 4000, 2);
+  const actions = new Actions(cluster);
 
   function draw() {
     const sample = cluster.value;
     if (!sample) return [];
+    const stale = cluster.failure !== undefined;
     return [
-      html("div", "wide stack",
-        ...troubles(sample, failing.value, consumers.value?.consumers ?? [])),
-      ...totals(sample, failing.value),
-      chart(sample, "polls", "Polls a second", number),
-      chart(sample, "lag", "Lag", duration),
-      chart(sample, "errors", "Errors a second", number),
-      nodeCard(sample.nodes, cluster.failure !== undefined),
-      card("Failing feeds", "half", ...answered(failing, (value) =>
-        [...causeTable(value), aside(`Read at ${clock(failing.answeredAt)}.`)])),
-      card("Consumers", "half", ...answered(consumers, (value) =>
-        [...cautions(value.warnings), consumerTable(value.consumers)])),
-      ...hostCards(sample.stats),
+      html("div", "wide stack", ...clusterTroubles(sample, actions),
+        ...(stale ? [] : [...consumerTroubles(consumers), feedTroubles(failing)])),
+      ...totals(sample, failing),
+      chart(sample, "polls", "Polls a second", number, stale),
+      chart(sample, "lag", "Lag", duration, stale),
+      chart(sample, "errors", "Errors a second", number, stale),
+      nodeCard(sample.nodes, stale),
+      card("Failing feeds", "half",
+        ...answered(failing, (value) => [...causeTable(value), aside(readWhen(failing))])),
+      card("Consumers", "half",
+        ...answered(consumers, (value) => [...consumerTable(value), aside(readWhen(consumers))])),
+      ...hostCards(sample),
     ];
   }
   return { watches: [consumers, failing], draw };

@@ -1,8 +1,9 @@
 // The pieces from which every view is made.
 
+import { readable } from "./addresses.js";
 import { html } from "./dom.js";
 import { changed } from "./watch.js";
-import { clock, number, relative, sentence } from "./words.js";
+import { ago, clock, number, relative, sentence, shortened } from "./words.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {"good" | "caution" | "bad" | "plain"} Tone */
@@ -16,7 +17,10 @@ import { clock, number, relative, sentence } from "./words.js";
  * @typedef {[string, (row: R) => Child | number, ("long" | "prose" | "number")?]} Column
  */
 
-const SLOW_ANSWER_MS = 6000;
+const LONGEST_TITLE = 100;
+
+/** Said in place of "none" when a part of the cluster gave no answer. */
+export const UNREAD = "Unknown: this could not be read in full.";
 
 /** @param {string} view @param {Record<string, string>} query */
 export function route(view, query = {}) {
@@ -31,17 +35,32 @@ export function link(href, ...children) {
 
 /** @param {string} url */
 export function feedLink(url) {
-  return link(route("feed", { url }), url);
+  return link(route("feed", { url }), readable(url));
 }
 
 /** @param {string} host */
 export function hostLink(host) {
-  return link(route("host", { host }), host);
+  return link(route("host", { host }), readable(host));
 }
 
 /** @param {?string} time */
 export function when(time) {
   return time && html("time", { datetime: time, title: time }, relative(time));
+}
+
+/**
+ * For what is compared with a publisher's log.
+ * @param {string} time
+ */
+export function exactly(time) {
+  return html("time", { datetime: time }, clock(Date.parse(time)), " ",
+    html("span", "faint", relative(time)));
+}
+
+/** @param {string} title A publisher's, which may be a whole article. */
+export function brief(title) {
+  const short = shortened(title, LONGEST_TITLE);
+  return short === title ? title : html("span", { title }, short);
 }
 
 /** @param {Tone} tone @param {string} words */
@@ -85,6 +104,15 @@ export function form(key, submit, ...children) {
     submit(/** @type {Element} */ (event.target).querySelector("input")?.value.trim() ?? "");
   };
   return html("form", { class: "row", "data-key": key, onsubmit }, ...children);
+}
+
+/**
+ * @param {string} id @param {string} label @param {string} placeholder
+ * @param {import("./dom.js").Attributes} more
+ */
+export function durationField(id, label, placeholder, more = {}) {
+  return html("label", "field", label,
+    html("input", { id, placeholder, autocomplete: "off", autocapitalize: "none", ...more }));
 }
 
 /** @param {string} title @param {"wide" | "half"} width @param {Child[]} children */
@@ -145,12 +173,27 @@ export function table(rows, keyOf, columns, empty = "None.") {
  */
 export function answered(watch, draw) {
   const { value, failure } = watch;
-  const slow = watch.loading && Date.now() - watch.askedAt > SLOW_ANSWER_MS;
   if (value === undefined) {
-    if (failure) return [notice("bad", sentence(failure.message))];
-    return [html("p", "loading", "Loading…", slow && " A node may be slow or out of reach.")];
+    if (failure) return [notice("bad", sentence(`this could not be read: ${failure.message}`))];
+    return [html("p", "loading", "Loading…",
+      watch.isSlow() && " A node may be slow or out of reach.")];
   }
-  const why = failure ? sentence(failure.message) : slow && "A newer answer is slow to come.";
-  const dated = `Stale: this is from ${clock(watch.answeredAt)}.`;
-  return [why && notice(failure ? "bad" : "caution", `${dated} ${why}`), ...draw(value)];
+  const why = failure ? sentence(failure.message) : "A newer answer is awaited.";
+  const dated = `Stale: this is from ${ago(watch.secondsOld())}.`;
+  return [watch.isStale() && notice(failure ? "bad" : "caution", `${dated} ${why}`),
+    ...draw(value)];
+}
+
+/** @param {{secondsOld(): number}} watch */
+export function readWhen(watch) {
+  return `Read ${ago(watch.secondsOld())}.`;
+}
+
+/**
+ * The subscribed feeds that nearly match one that is not.
+ * @param {string[]} urls
+ */
+export function nearMatches(urls) {
+  return urls.length > 0 && html("div", "", "Did you mean one of these?",
+    html("ul", "matches", ...urls.map((url) => html("li", { "data-key": url }, feedLink(url)))));
 }

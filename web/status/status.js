@@ -12,6 +12,8 @@ import { feedsView, hostsView } from "./lists.js";
 import { lookUpView } from "./look_up.js";
 import { overview } from "./overview.js";
 import { route } from "./parts.js";
+import { pauseAll } from "./pause_all.js";
+import { sentence } from "./words.js";
 
 const TICK_MS = 1000;
 const TABS = [["", "Overview"], ["failing", "Failing"], ["feeds", "Feeds"], ["hosts", "Hosts"],
@@ -19,6 +21,7 @@ const TABS = [["", "Overview"], ["failing", "Failing"], ["feeds", "Feeds"], ["ho
 
 let cluster = watchCluster();
 let failing = watchFailing();
+let pausing = pauseAll(cluster);
 let place = placeInAddress();
 /** @type {import("./parts.js").View | undefined} */
 let view;
@@ -64,6 +67,8 @@ function draw() {
   redraw(byId("dateline"), dateline(cluster));
   redraw(byId("identity"), signedInAs());
   redraw(byId("stale"), staleWarning(cluster));
+  redraw(byId("pause-all"), pausing.offer());
+  redraw(byId("pausing"), ...pausing.draw());
   redraw(byId("tabs"), ...TABS.map(([name, title]) =>
     html("a", { href: route(name), "aria-current": name === place.name && "page" }, title)));
   byId("view").classList.toggle("stale", cluster.failure !== undefined);
@@ -92,12 +97,13 @@ function signOut(reason) {
   cluster.stop();
   cluster = watchCluster();
   failing = watchFailing();
+  pausing = pauseAll(cluster);
   byId("refusal").textContent = reason;
   open();
   field("token").focus();
 }
 
-session.onRefused = () => signOut("The node refused that token.");
+session.onRefused = (reason) => signOut(sentence(reason));
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
   session.begin(field("token").value.trim());

@@ -11,10 +11,10 @@
  *   last_error: ?{code: string, message: string, http_status?: number}, interval_seconds: number,
  *   min_interval: ?string, max_interval: ?string, priority: string, warnings: string[],
  *   push: ?{hub: string, expires_at: string}, push_error: ?string, same_as: ?string,
- *   private: boolean}} Feed
+ *   private: boolean, waiting_for: ?string, wanted_by: "application" | "mirror" | "both"}} Feed
  */
 /** @typedef {{at: string, status: ?number, outcome: string, entries: number}} Poll */
-/** @typedef {Feed & {host: string, recent_polls: Poll[], waiting_for: ?string}} ExplainedFeed */
+/** @typedef {Feed & {host: string, recent_polls: Poll[]}} ExplainedFeed */
 /** @typedef {{key: string, url: ?string, title: ?string, published: ?string}} Entry */
 /** @typedef {{day: string, hours: number[]}} ForecastDay */
 
@@ -40,11 +40,15 @@
 
 /**
  * @typedef {{feeds: number, hosts: number, polls: number, not_modified: number, entries: number,
- *   errors: number, overdue: number, in_flight: number, lag_seconds: number}} Counters
+ *   errors: number, overdue: number, in_flight: number, lag_seconds: number,
+ *   event_log_bytes: number, event_log_budget_bytes: number}} Counters
  */
-/** @typedef {Partial<Counters> & {name: string, ready: boolean, trouble: ?string}} NodeStats */
 /**
- * @typedef {Counters & Warned & {nodes: NodeStats[],
+ * @typedef {Partial<Counters> & {name: string, ready: boolean, trouble: ?string,
+ *   shards: number}} NodeStats
+ */
+/**
+ * @typedef {Counters & Warned & {at: string, all_paused_until: ?string, nodes: NodeStats[],
  *   busiest_hosts: {host: string, queued: number, requests: number}[],
  *   paused_hosts: {host: string, paused_until: string}[]}} Stats
  */
@@ -55,6 +59,7 @@
  *   ipv6_egress: ?string, differing_settings: string[]}} NodeRow
  */
 /** @typedef {{name: string, lag: number, oldest_unread_at: ?string, missed: number}} Consumer */
+/** @typedef {Warned & {consumers: Consumer[]}} Consumers */
 /**
  * @typedef {{node: string, kind: string, count: number, messages: number,
  *   mailbox: number, handling_seconds: number, restarts: number,

@@ -1,12 +1,21 @@
 // Keeps an answer fresh, and knows how old it is.
 
 import { failureOf } from "./api.js";
+import { elapsed } from "./time.js";
 
 const LONGEST_REST_MS = 300_000;
+const SLOW_ANSWER_MS = 6000;
+
+let era = 0;
 
 /** Asks for the page to be drawn again. */
 export function changed() {
   dispatchEvent(new Event("changed"));
+}
+
+/** Makes every watch due, for when the cluster is no longer as it was when they asked. */
+export function outdateAnswers() {
+  ++era;
 }
 
 /** @template T */
@@ -14,7 +23,7 @@ export class Watch {
   /**
    * @param {(signal: AbortSignal) => Promise<T>} load
    * @param {number} rest Milliseconds from one answer to the next question.
-   * @param {number} thrift Rests this many times as long as the answer took, if that is longer.
+   * @param {number} thrift Rests this many times as long as answers take, if that is longer.
    */
   constructor(load, rest, thrift = 0) {
     this.load = load;
@@ -29,35 +38,45 @@ export class Watch {
     this.failure = undefined;
     /** @type {AbortController | undefined} */
     this.loading = undefined;
+    this.era = era;
+    this.took = 0;
+    // These are as `elapsed` gives them.
     this.askedAt = 0;
     this.answeredAt = 0;
     this.dueAt = 0;
   }
 
   tick() {
-    if (!this.loading && Date.now() >= this.dueAt) this.reload();
+    if (!this.loading && (elapsed() >= this.dueAt || this.era !== era)) this.reload();
   }
 
   async reload() {
     this.stop();
     const { signal } = (this.loading = new AbortController());
-    this.askedAt = Date.now();
+    this.askedAt = elapsed();
+    this.era = era;
     let rest = this.rest;
     try {
       const value = await this.load(signal);
       if (signal.aborted) return;
       this.value = value;
       this.failure = undefined;
-      this.answeredAt = Date.now();
-      const earned = this.thrift * (this.answeredAt - this.askedAt);
-      rest = Math.max(rest, Math.min(earned, LONGEST_REST_MS));
+      this.answeredAt = elapsed();
+      // One slow answer may be a node that hung. Only two in a row show a costly question.
+      const took = this.answeredAt - this.askedAt;
+      rest = Math.max(rest, Math.min(this.thrift * Math.min(took, this.took), LONGEST_REST_MS));
+      this.took = took;
     } catch (error) {
       if (signal.aborted) return;
       this.failure = failureOf(error);
-      if (this.failure.code === "not_found") this.value = undefined;
+      this.took = 0;
+      if (this.failure.code === "not_found") {
+        this.value = undefined;
+        this.answeredAt = elapsed();
+      }
     }
     this.loading = undefined;
-    this.dueAt = Date.now() + rest;
+    this.dueAt = elapsed() + rest;
     changed();
   }
 
@@ -69,7 +88,26 @@ export class Watch {
   }
 
   stop() {
+    if (this.loading) this.dueAt = Math.min(this.dueAt, this.askedAt);
     this.loading?.abort();
     this.loading = undefined;
+  }
+
+  isSlow() {
+    return this.loading !== undefined && elapsed() - this.askedAt > SLOW_ANSWER_MS;
+  }
+
+  /** Whether a newer answer should have come by now. */
+  isStale() {
+    return this.failure !== undefined || this.isSlow() || elapsed() > this.dueAt + SLOW_ANSWER_MS;
+  }
+
+  /** The answer, for use where its age is not shown. */
+  fresh() {
+    return this.isStale() ? undefined : this.value;
+  }
+
+  secondsOld() {
+    return Math.floor((elapsed() - this.answeredAt) / 1000);
   }
 }

@@ -1,5 +1,7 @@
 // Numbers and times, as people say them.
 
+import { now, secondsSince } from "./time.js";
+
 /** @param {number} value */
 export function number(value) {
   return value.toLocaleString("en", { maximumFractionDigits: 1 });
@@ -30,15 +32,14 @@ export function duration(seconds) {
   return seconds < 172_800 ? `${number(seconds / 3600)} h` : `${number(seconds / 86_400)} days`;
 }
 
-/** @param {string} time */
-export function secondsSince(time) {
-  return Math.round((Date.now() - Date.parse(time)) / 1000);
+/** @param {number} seconds */
+export function ago(seconds) {
+  return seconds < 0 ? `in ${duration(-seconds)}` : `${duration(Math.abs(seconds))} ago`;
 }
 
 /** @param {string} time */
 export function relative(time) {
-  const seconds = secondsSince(time);
-  return seconds < 0 ? `in ${duration(-seconds)}` : `${duration(seconds)} ago`;
+  return Number.isNaN(now()) ? `at ${clock(Date.parse(time))}` : ago(secondsSince(time));
 }
 
 /**
@@ -47,7 +48,18 @@ export function relative(time) {
  */
 export function lasting(end) {
   if (end.startsWith("9999")) return "until further notice";
-  return `for ${duration(Math.max(0, -secondsSince(end)))} more`;
+  if (Number.isNaN(now())) return `until ${clock(Date.parse(end))}`;
+  return `for ${duration(Math.max(1, -secondsSince(end)))} more`;
+}
+
+/** @param {number} milliseconds */
+function dayOf(milliseconds) {
+  return new Date(milliseconds).toISOString().slice(0, 10);
+}
+
+/** The node's date, in UTC. */
+export function today() {
+  return Number.isNaN(now()) ? undefined : dayOf(now());
 }
 
 /**
@@ -55,8 +67,14 @@ export function lasting(end) {
  * @param {number} milliseconds
  */
 export function clock(milliseconds) {
-  const [date, time] = new Date(milliseconds).toISOString().split("T");
-  return `${new Date().toISOString().startsWith(date) ? "" : `${date} `}${time.slice(0, 8)} UTC`;
+  const [day, time] = [dayOf(milliseconds), new Date(milliseconds).toISOString().slice(11, 19)];
+  return `${day === today() ? "" : `${day} `}${time} UTC`;
+}
+
+/** @param {string} text @param {number} most */
+export function shortened(text, most) {
+  const characters = [...text];
+  return characters.length > most ? `${characters.slice(0, most - 1).join("").trimEnd()}…` : text;
 }
 
 /**
