@@ -152,6 +152,9 @@ class Cluster(ApiTest):
         copies = self.post("/v1/backup", {"dir": str(self.bot.folder / "copy")})["backup"]
         self.assertEqual(len(copies), 3)
         self.post("/v1/wait")
+        self.post("/v1/undrain", {"name": "b"})
+        self.assertEqual(len(self.post("/v1/log-level", {"level": "info"})["levels"]), 3)
+        self.get("/v1/settings")
         self.assertEqual(len(self.post("/v1/reload")["reloads"]), 3)
         self.post("/v1/tokens", {"name": "support", "scope": "read"})
         self.assertEqual(len(self.get("/v1/tokens")["tokens"]), 1)
@@ -187,7 +190,8 @@ class OneNode(ApiTest):
             ({"url": "ftp://127.0.0.1/"}, 400, "bad_url"),
             ({"url": self.site + "/first.html"}, 422, self.feed),
             ({"url": self.site + "/private/feed.xml"}, 422, "robots_disallowed"),
-            ({"url": self.site + "/missing"}, 502, "404"),
+            ({"url": self.site + "/missing"}, 422, "feed_not_found"),
+            ({"url": self.site + "/status/500/"}, 502, "500"),
         ]:
             self.assertIn(words, str(self.post("/v1/feeds", body, expect=status)["error"]))
         self.get("/v1/feed", url=self.feed, expect=404)

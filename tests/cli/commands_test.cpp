@@ -273,7 +273,7 @@ TEST(Completion, OffersWhatFitsThePlace) {
   EXPECT_THAT(complete("fee").words, ElementsAre("feed", "feeds"));
   EXPECT_THAT(complete("consumers ").words, ElementsAre("remove", "seek"));
   EXPECT_THAT(complete("help dr").words, ElementsAre("drain"));
-  EXPECT_THAT(complete("events --f").words, ElementsAre("--follow"));
+  EXPECT_THAT(complete("events --fo").words, ElementsAre("--follow"));
   EXPECT_THAT(complete("feeds --status b").words, ElementsAre("backoff"));
   EXPECT_THAT(complete("pause ", {"subscribe http://a.example/f"}).words, ElementsAre("a.example"));
   EXPECT_TRUE(complete("import fe").file);
