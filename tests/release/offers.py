@@ -57,10 +57,14 @@ def in_openapi(file):
             for sentence in in_operation(operation, f"{method.upper()} {path}")}
 
 
-def in_operations(listing):
-    """Of the answer to GET /v1. Naming all that is required shows up a new requirement."""
+def in_operations(listing, released):
+    """Of the answer to GET /v1. Naming all that is required shows up a new requirement. What the
+    release required counts as required still, since its callers send it."""
+    sent = {(each["method"], each["path"]): each["parameters"] for each in released["operations"]}
+
     def sentences(method, path, parameters, **_):
-        required = sorted(each["name"] for each in parameters if each["required"])
+        known = [*parameters, *sent.get((method, path), [])]
+        required = sorted({each["name"] for each in known if each["required"]})
         yield f"{method} {path} requires {required}"
         yield from (f"{method} {path} takes {each['name']}" for each in parameters)
 
@@ -83,7 +87,7 @@ def in_help():
     def flags(*command):
         return {term.split()[0] for term in terms(*command) if term.startswith("--")}
 
-    commands = [re.match(r"[a-z]+( [a-z][a-z-]*)*", term)[0] for term in terms() if term[0] != "-"]
+    commands = [re.match(r"[a-z-]+( [a-z][a-z-]*)*", term)[0] for term in terms() if term[0] != "-"]
     common = flags()
     return {*commands, *common, *(f"{command} {flag}" for command in commands
                                   for flag in flags(*command.split()) - common)}

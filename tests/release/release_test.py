@@ -220,8 +220,9 @@ class SoonAfter(ReleaseTest):
         self.unpack("cluster")
         self.start_soon_after()
         self.assert_offers(OFFERED["metrics"], offers.in_metrics(self.bot.get("/metrics")))
-        self.assert_offers(offers.in_operations(OFFERED["operations"]),
-                           offers.in_operations(self.bot.get("/v1")))
+        released = OFFERED["operations"]
+        self.assert_offers(offers.in_operations(released, released),
+                           offers.in_operations(self.bot.get("/v1"), released))
         for each in OFFERED["tour"]:
             with self.subTest(each["step"]):
                 answer = self.bot.perform(each["step"])

@@ -305,6 +305,14 @@ Duration Faults::time_without_standby(std::size_t node) const {
         held_up(etcd_trouble_) || (last_freeze_.contains(node) && held_up(last_freeze_.at(node)));
     if (each != node && (since < longest || stuck)) time = std::max(time, since);
   }
+  // One that has just started may have taken the shards of a node that is still away.
+  for (const auto& fault : world_.log.faults) {
+    const auto since =
+        std::chrono::ceil<Duration>(std::chrono::duration<double>{world_.stamp() - fault.until});
+    const bool started = fault.kind == "crash" || fault.kind == "stop";
+    if (started && fault.node == std::to_string(node) && since < longest && troubled_.size() > 1)
+      time = std::max(time, since);
+  }
   return time;
 }
 
