@@ -160,8 +160,8 @@ class Newsboat(Mirrored):
     def reload(self, urls):
         (self.folder / "urls").write_text(urls)
         done = subprocess.run(["newsboat", "-u", "urls", "-c", "cache.db", "-x", "reload"],
-                              cwd=self.folder, env={"PATH": os.environ["PATH"], "HOME": self.folder},
-                              capture_output=True, timeout=PATIENCE)
+                              env={"PATH": os.environ["PATH"], "HOME": self.folder},
+                              cwd=self.folder, capture_output=True, timeout=PATIENCE)
         self.assertEqual((done.returncode, done.stderr), (0, b""))
         with contextlib.closing(sqlite3.connect(self.folder / "cache.db")) as cache, cache:
             rows = cache.execute("SELECT title, url, unread, feedurl FROM rss_item").fetchall()

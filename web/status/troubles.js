@@ -80,6 +80,8 @@ export function clusterTroubles(sample, actions) {
       `${counted(unserved, "shard is", "shards are")} ${where}, and left out of these figures.`),
     unprotected > 0 && notice("caution", `${counted(unprotected, "shard is", "shards are")} ` +
       "unprotected, with no current second copy. It is not safe to stop a node."),
+    stats.warnings?.some((warning) => warning.startsWith("pause --all")) && notice("bad",
+      "The pause of all hosts holds for some of them only. Pause all again, to complete it."),
     ...drainingNodes(sample, actions),
     actions.draw(),
     differingSettings(nodes),
