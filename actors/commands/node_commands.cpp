@@ -205,6 +205,7 @@ Task<ReplyTo<BackUp>> route_backup(const Call<BackUp>& call) {
       concatenated(co_await ask_nodes(call, call.request, /*only_this_node=*/false, long_timeout));
   if (reply.warnings.empty()) co_return reply;
   std::vector<std::string> written;
+  written.reserve(reply.rows.size());
   for (const auto& copy : reply.rows) written.push_back(copy.path + " on node " + copy.node);
   throw Failure{
       ErrorCode::unavailable,

@@ -81,7 +81,7 @@ Reply<Row> concatenated(const std::vector<NodePart<Reply<Row>>>& parts) {
       const auto subject = "node " + node->name + " ";
       const auto& why = reply.error().message;
       all.warnings.push_back(why.starts_with(subject) ? why + ", so it is left out"
-                                                      : subject + "is left out: " + why);
+                                                      : (subject + "is left out: ").append(why));
     }
   }
   return all;

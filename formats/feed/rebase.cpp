@@ -108,7 +108,7 @@ void rebase_json(std::string_view rest, const BaseUrl& url, Insertions& insertio
                                                     "banner_image", "icon", "favicon", "avatar"}))
       continue;
     if (is_relative(text) && insertions.has_room())
-      insertions.add(text.data(), start_for(text, *site));
+      insertions.add(text.begin(), start_for(text, *site));
     if (key != "home_page_url") continue;
     std::string plain{text};
     std::erase(plain, '\\');
@@ -129,7 +129,7 @@ class XmlRebasing {
       if (is_item) end_item();
       if (!insertions_.has_room()) return;
       if (tag->is_end) continue;
-      if (is_item) item_ = Item{rest.data()};
+      if (is_item) item_ = Item{rest.begin()};
       if (name == "channel" || name == "feed") feed_start_ = rest.data();
       is_atom_ |= name == "feed";
       read_element(*tag, name, rest);
@@ -176,7 +176,7 @@ class XmlRebasing {
     const auto meant = link.meant();
     if (!is_relative(meant)) return;
     const auto start = start_for(meant, *from);
-    insertions_.add(link.written.data(), link.in_cdata ? start : escaped(start));
+    insertions_.add(link.written.begin(), link.in_cdata ? start : escaped(start));
   }
 
   void declare_base(const char* after_name, const BaseUrl& from) {
@@ -293,10 +293,11 @@ MirroredDocument for_mirror(std::string_view bytes, std::string_view url,
   if (const auto charset = charset_of(bytes, content_type);
       !charset.starts_with("UTF-16") && !charset.starts_with("UTF-32")) {
     document = rebased(bytes, url);
-  } else if (const auto text = to_utf8(std::string{bytes}, content_type);
-             (document = rebased(text, url)) == text) {
+  } else if (const auto text = to_utf8(std::string{bytes}, content_type), anew = rebased(text, url);
+             anew == text) {
     document = bytes;
   } else {
+    document = anew;
     if (document.starts_with("<?xml ")) document.erase(0, document.find('>') + 1);
     type = type.substr(0, type.find(';')) + "; charset=utf-8";
   }
