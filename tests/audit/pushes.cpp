@@ -20,7 +20,7 @@ bool Pushes::explain(const Visit& poll) const {
 
 void Pushes::note_success(const Visit& poll, bool asked_for, bool kept) {
   if (evidence_.setup.websub_callback.empty()) return;
-  auto next = after_push_or_retry(poll);
+  auto next = after_push_or_retry(poll, asked_for);
   // A poll that nothing explains is reported elsewhere, and counts here as a scheduled one.
   if (asked_for || next.empty() || waited(poll, min_interval(poll))) {
     const bool calm =
@@ -50,7 +50,8 @@ void Pushes::start_anew() {
   seen_.clear();
 }
 
-std::set<Pushes::Reading> Pushes::after_push_or_retry(const Visit& poll) const {
+// A refresh brings forward the poll that a push has earned.
+std::set<Pushes::Reading> Pushes::after_push_or_retry(const Visit& poll, bool asked_for) const {
   std::set<Reading> next;
   if (evidence_.setup.websub_callback.empty()) return next;
   const bool may_be_news = finds_news(poll, seen_);
@@ -58,7 +59,7 @@ std::set<Pushes::Reading> Pushes::after_push_or_retry(const Visit& poll) const {
   for (const auto& reading : readings_) {
     const auto [empty_polls, retries_left, next_call] = reading;
     if (const auto push = next_push(poll, reading);
-        push && waited(poll, first_spacing * std::pow(2, empty_polls))) {
+        push && (asked_for || waited(poll, first_spacing * std::pow(2, empty_polls)))) {
       // A push that is still under way may be passed to the feed's node again.
       const auto unused =
           *push + (evidence_.calls_about(poll.subject)[*push]->end > poll.decided() + 1 ? 0 : 1);

@@ -31,7 +31,7 @@ class Pushes {
     auto operator<=>(const Reading&) const = default;
   };
 
-  std::set<Reading> after_push_or_retry(const Visit& poll) const;
+  std::set<Reading> after_push_or_retry(const Visit& poll, bool asked_for = false) const;
   std::optional<std::size_t> next_push(const Visit& poll, const Reading& reading) const;
   static bool finds_news(const Visit& poll, const Entries& known);
   Seconds min_interval(const Visit& poll) const;

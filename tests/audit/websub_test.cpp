@@ -262,6 +262,16 @@ TEST_F(AuditOfWebSub, P15APushThatBroughtNothingIsTriedTwiceMore) {
   expect_next_poll_at(1200);
 }
 
+TEST_F(AuditOfWebSub, P15ARefreshThatOvertakesAPushedPollHasOnlyItsRetries) {
+  push(hour - 1);
+  changed(hour).entries.push_back({"new", "New"});
+  log.calls.push_back({hour + 10, hour + 10.1, "refresh", feed_url});
+  for (const Seconds later : {11, 50, 120}) poll(hour + later);
+  EXPECT_THAT(broken(), IsEmpty());
+  poll(hour + 300);
+  EXPECT_THAT(broken(), ElementsAre("P15"));
+}
+
 TEST_F(AuditOfWebSub, P15AFloodThatIsPassedOnToThePublisher) {
   flood(10, 2000);
   for (const Seconds at : {33, 63}) poll(at);
