@@ -1,5 +1,7 @@
 #include "tests/support/waits.hpp"
 
+#include "messages/commands/feeds.hpp"
+#include "messages/commands/mirror.hpp"
 #include "tests/actors/fixture.hpp"
 
 namespace serene {
@@ -31,6 +33,29 @@ class Waits : public NodeTest {
     for (const auto& each : {url, alias, alias + "/too"}) about(each, "unsubscribe");
   }
 
+  void await_answer(const Command& command) {
+    const auto answered = std::make_shared<bool>();
+    node().run(command, [answered](const auto& /*reply*/) { *answered = true; });
+    time.run_until([&] { return *answered; }, 5min);
+    EXPECT_TRUE(*answered) << command.name;
+  }
+
+  // What a storm's operator never does, and a feed of the mirror that nobody reads.
+  void steer(const std::string& url) {
+    web.serve(url, rss());
+    subscribe(url);
+    await_answer(command_of(AddFeeds{.urls = {Url::parse(url).value()}}));
+    row("pause", {{"all", "true"}});
+    row("resume", {{"all", "true"}});
+    rows("settings");
+    rows("log-level", {{"level", "off"}});
+    rows("events", {{"feed", url}});
+    feed(url + "/unknown");
+    await_answer(command_of(RemoveFeeds{{Url::parse(url).value()}}));
+    await_answer(command_of(AddToMirror{Url::parse(url).value(), "reader"}));
+    run_for(33 * one_day);
+  }
+
   std::size_t feed_actors() {
     std::size_t count = 0;
     node().actor_stats().for_each(Kind::feed, [&](const auto& /*actor*/) { ++count; });
@@ -53,6 +78,11 @@ TEST_F(Waits, AnActorOfASingleNodeMayEndAtAnyOfThem) {
     // The registry lets a feed's actor go only when it has answered every request.
     ASSERT_EQ(feed_actors(), 0U) << "round " << round;
   }
+  do {
+    ended_one = false;
+    steer(feed_url);
+    ASSERT_EQ(feed_actors(), 0U);
+  } while (ended_one);
   const auto left_out = waits_left_out(ended_at);
   for (const auto& part : waits_of_one_node) EXPECT_THAT(left_out, Not(Contains(HasSubstr(part))));
 }

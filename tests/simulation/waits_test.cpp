@@ -12,7 +12,9 @@ const std::vector<std::string> rare_waits{
     "co_await compact(",                     // etcd has had 2,000 revisions
     "etcd_upkeep.cpp: const auto done =",
     "cluster_actor.cpp: co_await sleep(timing().check_every / 2)",  // a write-off meets a change
-    "lease_actor.cpp: const auto turn =",  // a check follows a resignation at once
+    "lease_actor.cpp: const auto turn =",        // a check follows a resignation at once
+    "const auto reply = co_await ask(request)",  // a command comes from another process
+    "Drain{.undo = true}",
 };
 
 std::vector<std::string> still_to_reach(const std::set<Wait>& ended_at) {

@@ -35,12 +35,27 @@ class WaitWatcher {
 std::vector<std::string> waits_left_out(const std::set<Wait>& ended_at);
 
 // What a storm does not reach, and a single node does. Each is a part of such a line.
-inline const std::vector<std::string> waits_of_one_node{"clustered()) co_return co_await synced()",
-                                                        "recorder_.idle()",
-                                                        "added = co_await first_add_.join()",
-                                                        "fetch_for(Purpose::check)",
-                                                        "feed_actor.cpp: const auto part =",
-                                                        "recording_.acquire()",
-                                                        "ConfirmAddress"};
+inline const std::vector<std::string> waits_of_one_node{
+    "clustered()) co_return co_await synced()",
+    "recorder_.idle()",
+    "added = co_await first_add_.join()",
+    "fetch_for(Purpose::check)",
+    "feed_actor.cpp: const auto part =",
+    "recording_.acquire()",
+    "ConfirmAddress",
+    "when_all(std::move(told))",
+    "drop_unread_feeds(shard)",
+    ".unmirrored =",
+    "mirror_commands.cpp",
+    "host_commands.cpp: co_await when_all(",
+    "PauseShards{until}",
+    "pause_all(call",
+    "settings_commands.cpp: auto reply =",
+    "settings_commands.cpp: co_return concatenated(",
+    "homes_of(call.request.urls), Unserved::wait",
+    "when_all(std::move(removing))",
+    "command_of(next), home_of(feed)",
+    "events_of_feed(call)",
+    "FindNearMatches{url}"};
 
 }  // namespace serene
