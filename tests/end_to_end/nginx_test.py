@@ -1,34 +1,19 @@
 """P3, P13: what the access log of a real web server shows."""
 import os
-import socket
-import subprocess
 
-from support.loopback import split
+from support.nginx import start_nginx
 from support.process import wait_for
 from support.publisher import Feed
 from support.scenario import Scenario
 
 CRAWL_DELAY = 1
-CONFIG = """
-daemon off;
-master_process off;
-pid nginx.pid;
-events {{}}
-http {{
-  log_format plain '$msec $request_time $remote_addr $request_uri $status';
-  access_log access.log plain;
-  client_body_temp_path temp;
-  proxy_temp_path temp;
-  fastcgi_temp_path temp;
-  uwsgi_temp_path temp;
-  scgi_temp_path temp;
+SERVER = """
   server {{
     listen {listen};
     ssl_certificate site.pem;
     ssl_certificate_key site.key;
     root site;
   }}
-}}
 """
 
 
@@ -42,20 +27,7 @@ class Nginx(Scenario):
         # The padding takes many frames and records, each larger than the bot's buffer.
         padding = b"<!--" + os.urandom(1_000_000).hex().encode() + b"-->"
         (site / "feed.xml").write_bytes(feed.answer({}).body.replace(b"<item", padding + b"<item"))
-        subprocess.run(
-            ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-             "-nodes", "-subj", "/CN=site", "-addext", f"subjectAltName=IP:{split(endpoint)[0]}",
-             "-keyout", "site.key", "-out", "site.pem"],
-            cwd=self.folder, check=True, capture_output=True)
-        (self.folder / "nginx.conf").write_text(CONFIG.format(listen=f"{endpoint} {options}"))
-        self.spawn("nginx", ["/usr/sbin/nginx", "-p", self.folder, "-c", "nginx.conf",
-                             "-e", "stderr"])
-
-        def listening():
-            with socket.socket() as trial:
-                return trial.connect_ex(split(endpoint)) == 0
-
-        wait_for("nginx", listening)
+        start_nginx(self, endpoint, SERVER.format(listen=f"{endpoint} {options}"))
 
     def access_log(self):
         """(start, end, source, path, status)"""

@@ -6,34 +6,16 @@ import http.client
 import json
 import re
 import signal
-import socket
 import ssl
-import subprocess
 from pathlib import Path
 
 from support.cluster import KEY_DIRECTORY
 from support.hub import Hub
-from support.loopback import split
-from support.process import wait_for
+from support.nginx import start_nginx
 from support.scenario import Scenario
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 CLIENT_PATIENCE = 40  # seconds; less than nginx waits for a node by default
-CONFIG = """
-daemon off;
-master_process off;
-pid nginx.pid;
-events {{}}
-http {{
-  access_log access.log;
-  client_body_temp_path temp;
-  proxy_temp_path temp;
-  fastcgi_temp_path temp;
-  uwsgi_temp_path temp;
-  scgi_temp_path temp;
-  {documented}
-}}
-"""
 # Like many sites, it compresses what it can and hides files that start with a dot.
 SITE = r"""
   listen {listen} ssl;
@@ -68,21 +50,7 @@ class Proxy(Scenario):
         self.assertEqual(count, len(upstreams))
         block, count = re.subn(r"# \.\.\..*", lambda _: SITE.format(listen=self.endpoint), block)
         self.assertEqual(count, 1)
-        (self.folder / "nginx.conf").write_text(CONFIG.format(documented=block))
-        subprocess.run(
-            ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-             "-nodes", "-subj", "/CN=site", "-keyout", "site.key", "-out", "site.pem",
-             "-addext", f"subjectAltName=IP:{split(self.endpoint)[0]}"],
-            cwd=self.folder, check=True, capture_output=True)
-        nginx = self.spawn("nginx", ["/usr/sbin/nginx", "-p", self.folder, "-c", "nginx.conf",
-                                     "-e", "stderr"])
-
-        def listening():
-            self.assertTrue(nginx.running(), nginx.log())
-            with socket.socket() as trial:
-                return trial.connect_ex(split(self.endpoint)) == 0
-
-        wait_for("nginx", listening)
+        start_nginx(self, self.endpoint, block)
 
     def connect(self):
         trust = ssl.create_default_context(cafile=self.folder / "site.pem")
