@@ -150,6 +150,9 @@ class Feed : public TypedActor<Feed, FeedActor> {
     auto outcome = co_await fetch_for(Purpose::first_add, *secret);
     if (outcome.deferral) co_return fail(outcome.deferral->reason);
 
+    // An imported feed is left to its polls, which can tell a dead host from a dead link.
+    if (outcome.met_silence())
+      co_return fail(outcome.response.error().code, outcome.response.error().message);
     const auto redirects = outcome.redirects;
     const bool was_imported = is_subscribed(node().store, url_);
     const auto recorded = co_await recorder_.record_first_add(

@@ -284,8 +284,8 @@ class Host : public TypedActor<Host, HostActor> {
       outcome = fail(ErrorCode::unavailable,
                      "this node's own link may be at fault: " + outcome.error().message);
     }
-    if (waiting.fetch.for_robots && turn.reached_at.load() == Time{} &&
-        failed_to_connect(outcome, turn))
+    if ((waiting.fetch.for_robots || waiting.fetch.purpose == Purpose::first_add) &&
+        turn.reached_at.load() == Time{} && failed_to_connect(outcome, turn))
       outcome.error().retry_at = now();
     conclude(waiting, std::move(outcome), now() - began);
     co_return true;

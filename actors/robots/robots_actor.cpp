@@ -12,12 +12,10 @@ namespace {
 // Up to this wait, holding a host's whole queue is cheaper than putting off each of its jobs.
 constexpr Duration longest_shared_wait = 1min;
 
-// A refused address, an unresolved name and a silent server may pass at any time. The host marks
-// the last by a time to try again.
-bool says_nothing_of_rules(const Result<HttpResponse>& response) {
-  if (response) return false;
-  const auto& error = response.error();
-  return error.code == ErrorCode::blocked_address || error.code == ErrorCode::dns || error.retry_at;
+// A refused address, an unresolved name and a silent server may pass at any time.
+bool says_nothing_of_rules(const Outcome& outcome) {
+  return outcome.failed_with(ErrorCode::blocked_address) || outcome.failed_with(ErrorCode::dns) ||
+         outcome.met_silence();
 }
 
 // Every request to a host is made on the node that owns the host, and asks here. So the cluster
@@ -102,8 +100,8 @@ class Robots : public TypedActor<Robots, RobotsActor> {
 
   Result<RobotsRecord> conclude(const Url& url, const Outcome& outcome,
                                 const Result<RobotsRules>& rules) const {
-    if (!outcome.redirected() && says_nothing_of_rules(outcome.response))
-      return fail(outcome.response.error().code, outcome.response.error().message);
+    if (!outcome.redirected() && says_nothing_of_rules(outcome))
+      return fail(outcome.response.error());
     auto record =
         after_fetch(load(url), outcome.response, rules, now(), node().environment.clock.wall());
     return save(url, record).map([&](bool) { return std::move(record); });

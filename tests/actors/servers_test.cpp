@@ -273,6 +273,17 @@ TEST_F(Servers, P12_ADeadLinkIsNotTakenForAMissingRobotsTxt) {
   EXPECT_EQ(code_of(subscribe()), "robots_disallowed");
 }
 
+TEST_F(Servers, R19_AFirstAddOverADeadLinkDoesNotCountAgainstAnImportedFeed) {
+  const auto urls = feeds_at("site{}.test", 2, rss());
+  web.link_is_dead = true;
+  import(urls);
+  EXPECT_EQ(code_of(subscribe(urls[0])), "timeout");
+  EXPECT_EQ(feed(urls[0])["status"], "active");
+  web.link_is_dead = false;
+  run_for(1min);
+  EXPECT_THAT(row("stats"), has(R"("errors": 0, "polls": 2)"));
+}
+
 TEST_F(Servers, R19_OneDeadServerIsNoOutageHoweverManyNamesItHas) {
   const auto urls = feeds_at("site{}.test", 10, rss(), shared);
   import(urls);
