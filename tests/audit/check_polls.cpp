@@ -84,7 +84,7 @@ class Polls {
     failures_ = 0;
     backoff_until_ = retry_at_ = 0;
     last_success_ = last_preview_ = nullptr;
-    pushes_.start_anew();
+    pushes_.go_back();
   }
 
   // The imports that may have given the feed an ETag since the last visit.

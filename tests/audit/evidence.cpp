@@ -307,7 +307,10 @@ Hosts Evidence::hosts_needed(const std::set<std::string>& urls, const Period& pe
   }
   for (const auto& visit : visits) {
     if (visit.purpose != Purpose::robots || !robots_files.contains(visit.subject)) continue;
-    if (visit.at() > period.to || (visit.concluded() && visit.last().end < period.from)) continue;
+    // An older copy of the shard may be in the middle of these redirects.
+    const bool is_over = visit.concluded() && visit.last().end < period.from &&
+                         !had_setback(visit.subject, {visit.last().end, period.to});
+    if (visit.at() > period.to || is_over) continue;
     for (const Request* hop : visit.hops) {
       if (const auto target = redirect_target(*hop); !target.empty()) add_hosts(target, hosts);
     }

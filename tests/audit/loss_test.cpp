@@ -100,6 +100,43 @@ TEST_F(AuditOfLoss, APushedPollIsRetriedOnlyIfAnOlderCopyMayHaveItsEntries) {
   EXPECT_TRUE(broken().contains("P15"));
 }
 
+TEST_F(AuditOfLoss, AnOlderCopyMayAnswerAPushAgain) {
+  log.setup.websub_callback = "https://bot.test/websub";
+  log.calls.push_back({90, 90.1, "push", feed_url});
+  poll(690);
+  poll(710);
+  poll(740);
+  EXPECT_TRUE(broken().contains("P15"));
+  give_up(700, 800);
+  EXPECT_FALSE(broken().contains("P15"));
+  poll(745);
+  EXPECT_TRUE(broken().contains("P15"));
+}
+
+TEST_F(AuditOfLoss, AnOlderCopyMayWaitForTheHostThatRobotsTxtRedirectedTo) {
+  robots().status = 301;
+  robots().response_headers["location"] = "https://c.test/rules";
+  request(2, "https://c.test/rules", 200);
+  log.calls.push_back({600, 601, "pause", "http://c.test/"});
+  log.end = End{3000};
+  EXPECT_TRUE(broken().contains("readiness"));
+  give_up(700, 800);
+  EXPECT_FALSE(broken().contains("readiness"));
+  log.calls.push_back({900, 901, "resume", "http://c.test/"});
+  EXPECT_TRUE(broken().contains("readiness"));
+}
+
+TEST_F(AuditOfLoss, AShardMayPassBetweenTwoFullDisksButNotWaitForANodeThatIsReady) {
+  log.outages = {{"disk", 900, 3000, "a"}, {"disk", 900, 3000, "b"}};
+  log.readiness.push_back({900, "a", "not ready", "", {"a.test"}});
+  log.readiness.push_back({901, "a", "not ready"});
+  log.readiness.push_back({2900, "b", "not ready", "", {"a.test"}});
+  log.end = End{2950};
+  EXPECT_FALSE(broken().contains("readiness"));
+  log.readiness.back().state = "ready";
+  EXPECT_TRUE(broken().contains("readiness"));
+}
+
 TEST_F(AuditOfLoss, AShardThatIsGivenUpDoesNotExcuseLosingAnEntry) {
   give_up(700, 800);
   log.deliveries.pop_back();

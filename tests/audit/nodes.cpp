@@ -39,12 +39,25 @@ Nodes::Nodes(const std::vector<Readiness>& rows) {
   }
 }
 
+// This includes the time in which the hosts pass from one unready node to another.
 Periods Nodes::unready(const Hosts& hosts) const {
-  Periods periods;
+  std::vector<const Statement*> holders;
   for (const auto& [node, statements] : by_node_) {
     for (const auto& each : statements) {
-      if (each.unready() && each.covers(hosts)) periods.push_back(each.period);
+      if (each.covers(hosts)) holders.push_back(&each);
     }
+  }
+  std::ranges::stable_sort(holders, {}, [](const Statement* each) { return each->period.from; });
+  Periods periods;
+  const Statement* previous = nullptr;
+  for (const Statement* each : holders) {
+    const bool is_passed_on =
+        previous != nullptr && previous->unready() && previous->said->node != each->said->node;
+    if (each->unready()) {
+      periods.push_back(each->period);
+      if (is_passed_on) periods.back().from = std::min(each->period.from, previous->period.to);
+    }
+    previous = each;
   }
   return periods;
 }

@@ -50,6 +50,11 @@ void Pushes::start_anew() {
   seen_.clear();
 }
 
+void Pushes::go_back() {
+  start_anew();
+  last_poll_ = poll_before_last_ = 0;
+}
+
 // A refresh brings forward the poll that a push has earned.
 std::set<Pushes::Reading> Pushes::after_push_or_retry(const Visit& poll, bool asked_for) const {
   std::set<Reading> next;

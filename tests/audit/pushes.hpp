@@ -20,6 +20,8 @@ class Pushes {
   // `asked_for` if a refresh may have caused it, and `kept` if the bot must remember it.
   void note_success(const Visit& poll, bool asked_for, bool kept);
   void start_anew();
+  // To an older copy, which may still owe a push its poll.
+  void go_back();
 
  private:
   using Entries = std::set<std::pair<std::string, std::string>>;  // ids and titles

@@ -15,8 +15,8 @@ ReadinessLog::ReadinessLog(World& world, const std::vector<std::string>& hosts) 
 }
 
 // A node that cannot write may claim a shard and be unable to open it.
-ReadinessLog::Seen ReadinessLog::look_at(Context& node,
-                                         const std::optional<std::string>& trouble) const {
+ReadinessLog::Seen ReadinessLog::look_at(Context& node, const std::optional<std::string>& trouble,
+                                         const Seen& before) const {
   Seen seen{.state = state_of(trouble),
             .lacks_keys = trouble && trouble->find("signing") != std::string::npos};
   for (std::size_t index = 0; index < hosts_.size(); ++index) {
@@ -24,14 +24,20 @@ ReadinessLog::Seen ReadinessLog::look_at(Context& node,
     const auto bit = std::uint64_t{1} << index;
     const bool has_it = node.ownership.phase(shard) != Ownership::Phase::absent;
     if (has_it || (trouble && node.ownership.owner(shard) == node.self.name)) seen.hosts |= bit;
-    if (has_it && node.ownership.given_up(shard)) seen.given_up |= bit;
+    if (!node.ownership.given_up(shard) && (before.lost_before_opening & bit) == 0) continue;
+    if (has_it) {
+      seen.given_up |= bit;
+    } else if (node.ownership.owner(shard) == node.self.name) {
+      seen.lost_before_opening |= bit;
+    }
   }
   return seen;
 }
 
 void ReadinessLog::note(const Process& process, Context& node) {
   const auto reason = node.trouble();
-  const auto seen = process.in_sight() ? look_at(node, reason) : Seen{"silent"};
+  const auto seen =
+      process.in_sight() ? look_at(node, reason, last_.at(process.node())) : Seen{"silent"};
   if (std::exchange(last_.at(process.node()), seen) == seen) return;
   audit::Readiness row{.at = world_.stamp(),
                        .node = node.self.name,

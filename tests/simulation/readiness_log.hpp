@@ -21,11 +21,12 @@ class ReadinessLog {
     std::string_view state;
     std::uint64_t hosts = 0;  // a bit for each, since this is worked out after every step
     std::uint64_t given_up = 0;
-    bool lacks_keys = false;  // which another node's fault may cause
+    std::uint64_t lost_before_opening = 0;  // whose loss may be written off before it is logged
+    bool lacks_keys = false;                // which another node's fault may cause
     bool operator==(const Seen&) const = default;
   };
 
-  Seen look_at(Context& node, const std::optional<std::string>& trouble) const;
+  Seen look_at(Context& node, const std::optional<std::string>& trouble, const Seen& before) const;
 
   World& world_;
   std::vector<std::pair<std::string, Shard>> hosts_;
