@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "net/fetch/tls_reuse.hpp"
 #include "net/fetch/transfer_loop.hpp"
 
 namespace serene {
@@ -61,6 +62,7 @@ class LoopThread {
     sigset_t broken_pipe{};
     sigaddset(&broken_pipe, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+    TlsReuse reuse;
     while (collect_inbox()) loop_.turn();
     loop_.fail_all(shutting_down());
   }

@@ -35,13 +35,18 @@ void keep_sessions_resumable(SSL_CTX* tls) {
   });
 }
 
-CURLcode prepare_tls(CURL* /*easy*/, void* context, void* intermediates) {
+int verify_chain(X509_STORE_CTX* chain, void* known) {
+  auto& trust = *static_cast<Trust*>(known);
+  if (trust.verified.has(*chain)) return 1;
+  const int verdict = trust.intermediates.verify(*chain);
+  if (verdict > 0 && X509_STORE_CTX_get_error(chain) == X509_V_OK) trust.verified.add(*chain);
+  return verdict;
+}
+
+CURLcode prepare_tls(CURL* /*easy*/, void* context, void* trust) {
   auto* tls = static_cast<SSL_CTX*>(context);
   keep_sessions_resumable(tls);
-  const auto verify = [](X509_STORE_CTX* chain, void* known) {
-    return static_cast<Intermediates*>(known)->verify(*chain);
-  };
-  SSL_CTX_set_cert_verify_callback(tls, verify, intermediates);
+  SSL_CTX_set_cert_verify_callback(tls, verify_chain, trust);
   return CURLE_OK;
 }
 
@@ -77,7 +82,7 @@ Exchange::Exchange(const HttpRequest& request, Route route, CURLSH* session, Tru
   curl_easy_setopt(handle(), CURLOPT_BUFFERSIZE, 8L * 1024 - 1);
   if (!trust.ca_file.empty()) curl_easy_setopt(handle(), CURLOPT_CAINFO, trust.ca_file.c_str());
   curl_easy_setopt(handle(), CURLOPT_SSL_CTX_FUNCTION, prepare_tls);
-  curl_easy_setopt(handle(), CURLOPT_SSL_CTX_DATA, &trust.intermediates);
+  curl_easy_setopt(handle(), CURLOPT_SSL_CTX_DATA, &trust);
   set_request();
   set_route(time_left);
   set_callbacks();

@@ -10,6 +10,7 @@
 #include "net/fetch/response_reader.hpp"
 #include "net/fetch/routes.hpp"
 #include "net/fetch/transport.hpp"
+#include "net/fetch/verified_chains.hpp"
 
 namespace serene {
 
@@ -17,6 +18,7 @@ namespace serene {
 struct Trust {
   std::filesystem::path ca_file;  // empty for the system's
   Intermediates intermediates;
+  VerifiedChains verified;
 };
 
 // One request and its response on a libcurl handle (R8, R15). The caller drives the handle and

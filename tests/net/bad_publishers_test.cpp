@@ -311,6 +311,16 @@ TEST_F(TlsPublisher, R15_BadCertificatesAreRefused) {
   EXPECT_THAT(outcome(url("good.test")), StartsWith("tls: ")) << "the system does not know our CA";
 }
 
+TEST_F(TlsPublisher, R15_AChainThatHasPassedServesNoOtherName) {
+  ASSERT_THAT(outcome(url("good.test")), StartsWith("200 "));
+  // nginx gives these the first site's certificate. Some of them share that site's thread.
+  for (int number = 0; number < 64; ++number) {
+    const auto name = fmt::format("other{}.test", number);
+    names.set(name, {"127.0.0.1"});
+    EXPECT_THAT(outcome(url(name)), AllOf(StartsWith("tls: "), HasSubstr("name")));
+  }
+}
+
 TEST_F(TlsPublisher, R15_AMissingIntermediateIsNamedUntilAnotherServerHasSentIt) {
   EXPECT_THAT(outcome(url("partial.test")), AllOf(StartsWith("tls: "), HasSubstr("intermediate")));
   EXPECT_THAT(outcome(url("whole.test")), StartsWith("200 "));
