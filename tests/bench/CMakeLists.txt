@@ -1,4 +1,4 @@
 # What `./dev bench` compares serenebot with. It is no test.
 add_executable(baseline baseline.cpp)
 target_compile_options(baseline PRIVATE -O2)
-target_link_libraries(baseline PRIVATE formats CURL::libcurl PkgConfig::sodium)
+target_link_libraries(baseline PRIVATE formats CURL::libcurl)

@@ -1,35 +1,29 @@
-// The least that each job can cost. Each command prints its CPU seconds per item.
+// The least that each job can cost.
 //
-//   baseline fetch URL_LIST [CA_FILE]   a conditional GET on a new connection, nothing kept
-//   baseline sign                       one Ed25519 signature
-//   baseline parse FILE...              our own parser, without sanitising
+//   baseline fetch URL_LIST CA_FILE   for each line of input, a conditional GET of every URL and
+//                                     then a line of output; only ETags are kept
+//   baseline parse FILE...            our own parser, without sanitising; prints CPU seconds a file
 
 #include <curl/curl.h>
 #include <fmt/core.h>
-#include <sodium.h>
 
-#include <array>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
-#include <functional>
+#include <iostream>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "formats/feed/feed.hpp"
 
 namespace {
 
-double cpu_seconds_each(std::size_t items, const std::function<void()>& work) {
-  const auto start = std::clock();
-  work();
-  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / static_cast<double>(items);
-}
-
 struct Target {
   std::string url;
   curl_slist* condition = nullptr;
+  Target* next_of_host = nullptr;
 };
 
 CURL* transfer_for(Target& target, const char* ca_file) {
@@ -41,76 +35,85 @@ CURL* transfer_for(Target& target, const char* ca_file) {
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, discard);
   curl_easy_setopt(easy, CURLOPT_PROXY, "");
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 1L);
+  curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, target.next_of_host == nullptr ? 1L : 0L);
+  curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
   curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT, 0L);
   curl_easy_setopt(easy, CURLOPT_CAPATH, static_cast<const char*>(nullptr));
-  if (ca_file != nullptr) curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
+  curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
   return easy;
 }
 
-void finish(CURL* easy, long expected_status) {
+Target& finish(CURL* easy) {
   Target* target = nullptr;
-  long status = 0;
   curl_header* etag = nullptr;
   curl_easy_getinfo(easy, CURLINFO_PRIVATE, &target);
-  curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
-  if (status != expected_status) throw std::runtime_error{"unexpected answer from " + target->url};
-  if (status == 200 && curl_easy_header(easy, "ETag", 0, CURLH_HEADER, -1, &etag) == CURLHE_OK) {
-    target->condition =
-        curl_slist_append(nullptr, fmt::format("If-None-Match: {}", etag->value).c_str());
+  if (curl_easy_header(easy, "ETag", 0, CURLH_HEADER, -1, &etag) != CURLHE_OK) {
+    throw std::runtime_error{"unexpected answer from " + target->url};
   }
+  curl_slist_free_all(target->condition);
+  target->condition =
+      curl_slist_append(nullptr, fmt::format("If-None-Match: {}", etag->value).c_str());
+  return *target;
 }
 
-void fetch_all(CURLM* multi, std::span<Target> targets, const char* ca_file, long expected_status) {
+// A host's URLs are fetched in turn, over one connection.
+void fetch_all(CURLM* multi, std::span<Target*> hosts, const char* ca_file) {
   constexpr int at_once = 64;
-  for (int running = 0; running > 0 || !targets.empty();) {
-    for (; running < at_once && !targets.empty(); ++running, targets = targets.subspan(1)) {
-      curl_multi_add_handle(multi, transfer_for(targets.front(), ca_file));
+  for (int busy = 0; busy > 0 || !hosts.empty();) {
+    for (; busy < at_once && !hosts.empty(); ++busy, hosts = hosts.subspan(1)) {
+      curl_multi_add_handle(multi, transfer_for(*hosts.front(), ca_file));
     }
+    int ignored = 0;
     curl_multi_poll(multi, nullptr, 0, 100, nullptr);
-    curl_multi_perform(multi, &running);
-    int left = 0;
-    while (const CURLMsg* done = curl_multi_info_read(multi, &left)) {
+    curl_multi_perform(multi, &ignored);
+    while (const CURLMsg* done = curl_multi_info_read(multi, &ignored)) {
       CURL* easy = done->easy_handle;
-      finish(easy, expected_status);
+      Target* next = finish(easy).next_of_host;
       curl_multi_remove_handle(multi, easy);
       curl_easy_cleanup(easy);
+      if (next == nullptr) {
+        --busy;
+      } else {
+        curl_multi_add_handle(multi, transfer_for(*next, ca_file));
+      }
     }
   }
 }
 
-double fetch(const char* url_list, const char* ca_file) {
+std::string_view origin_of(std::string_view url) {
+  return url.substr(0, url.find('/', url.find("//") + 2));
+}
+
+void fetch(const char* url_list, const char* ca_file) {
   std::vector<Target> targets;
   std::ifstream list{url_list};
   for (std::string url; std::getline(list, url);) targets.push_back({url});
-  CURLM* multi = curl_multi_init();
-  fetch_all(multi, targets, ca_file, 200);
-  return cpu_seconds_each(targets.size(), [&] { fetch_all(multi, targets, ca_file, 304); });
-}
-
-double sign() {
-  constexpr std::size_t count = 10'000;
-  std::array<unsigned char, crypto_sign_PUBLICKEYBYTES> public_key{};
-  std::array<unsigned char, crypto_sign_SECRETKEYBYTES> secret_key{};
-  std::array<unsigned char, crypto_sign_BYTES> signature{};
-  const std::array<unsigned char, 400> base{};
-  if (sodium_init() < 0) throw std::runtime_error{"libsodium did not start"};
-  crypto_sign_keypair(public_key.data(), secret_key.data());
-  return cpu_seconds_each(count, [&] {
-    for (std::size_t done = 0; done < count; ++done) {
-      crypto_sign_detached(signature.data(), nullptr, base.data(), base.size(), secret_key.data());
+  std::vector<Target*> hosts;
+  Target* previous = nullptr;
+  for (Target& target : targets) {
+    if (previous != nullptr && origin_of(previous->url) == origin_of(target.url)) {
+      previous->next_of_host = &target;
+    } else {
+      hosts.push_back(&target);
     }
-  });
+    previous = &target;
+  }
+  CURLM* multi = curl_multi_init();
+  for (std::string line; std::getline(std::cin, line);) {
+    fetch_all(multi, hosts, ca_file);
+    std::cout << "done\n" << std::flush;
+  }
 }
 
 double parse(std::span<char*> files) {
-  return cpu_seconds_each(files.size(), [&] {
-    for (const char* file : files) {
-      std::string bytes(std::filesystem::file_size(file), '\0');
-      std::ifstream{file}.read(bytes.data(), std::ssize(bytes));
-      serene::value_or_throw(serene::parse_feed(std::string{bytes}, "http://example.com/feed", ""));
-    }
-  });
+  const auto start = std::clock();
+  for (const char* file : files) {
+    std::string bytes(std::filesystem::file_size(file), '\0');
+    std::ifstream{file}.read(bytes.data(), std::ssize(bytes));
+    serene::value_or_throw(serene::parse_feed(std::string{bytes}, "http://example.com/feed", ""));
+  }
+  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC /
+         static_cast<double>(files.size());
 }
 
 }  // namespace
@@ -118,14 +121,12 @@ double parse(std::span<char*> files) {
 int main(int argc, char** argv) {
   const std::span arguments{argv, static_cast<std::size_t>(argc)};
   const std::string command = argc > 1 ? arguments[1] : "";
-  if (command == "fetch" && argc > 2) {
-    fmt::print("{}\n", fetch(arguments[2], argc > 3 ? arguments[3] : nullptr));
-  } else if (command == "sign") {
-    fmt::print("{}\n", sign());
+  if (command == "fetch" && argc > 3) {
+    fetch(arguments[2], arguments[3]);
   } else if (command == "parse") {
     fmt::print("{}\n", parse(arguments.subspan(2)));
   } else {
-    fmt::print(stderr, "usage: baseline fetch URL_LIST [CA_FILE] | sign | parse FILE...\n");
+    fmt::print(stderr, "usage: baseline fetch URL_LIST CA_FILE | parse FILE...\n");
     return 2;
   }
 }

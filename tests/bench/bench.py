@@ -1,35 +1,30 @@
 """Measures serenebot against its baselines, in one run on loopback. See docs/performance.md."""
 import argparse
+import os
 import resource
+from pathlib import Path
 
+import miniflux
 from addresses import address
 from against import against
-from costs import changed, cluster, delivery, mature, parsing, unchanged
-from handshakes import cores, https
+from cores import cores
+from costs import delivery, mature, parsing
+from isolation import isolate
 from load import copies, crowd, failover, retention, slow
 from mirror import mirror
-from rig import Overlap, Rig
+from polls import cluster, polls
+from rig import patiently
 from scale import million, million_cluster, ten_million
 from standby import standby
 
-USUAL = [unchanged, mature, changed, delivery, parsing, cores, slow]
-FURTHER = [cluster, https, crowd, address, mirror, retention, copies, failover, standby,
-           against, million, million_cluster, ten_million]
+USUAL = [polls]
+FURTHER = [cluster, mature, delivery, parsing, cores, slow, crowd, address, mirror, retention,
+           copies, failover, standby, against, million, million_cluster, ten_million]
 MEASURES = {measure.__name__: measure for measure in USUAL + FURTHER}
 
 
 def names_of(measures):
     return ", ".join(measure.__name__ for measure in measures)
-
-
-def run(measure, options):
-    for slowness in 1, 2, 4:
-        try:
-            with Rig(options, slowness) as rig:
-                return measure(rig)
-        except Overlap:
-            print(f"{measure.__name__}: the rounds overlapped; trying longer ones", flush=True)
-    raise SystemExit("the machine is too busy for this measure")
 
 
 def main():
@@ -38,6 +33,12 @@ def main():
                         help=f"by default {names_of(USUAL)}; on request {names_of(FURTHER)}")
     parser.add_argument("--against", metavar="PROGRAM",
                         help="another serenebot, such as a release, for standby and against")
+    real = parser.add_argument_group("for polls and cluster")
+    real.add_argument("--folder", type=Path, help="of real feeds, in place of generated ones")
+    real.add_argument("--alone", action="store_true", help="leave out Miniflux and libcurl")
+    real.add_argument("--during", metavar="COMMAND",
+                      help="a shell command to start with each of serenebot's rounds and interrupt "
+                      "at its end, such as 'perf record -g -o $ROUND.perf -p $PIDS'")
     millions = parser.add_argument_group("for the measures of millions of feeds")
     millions.add_argument("--feeds", type=int)
     millions.add_argument("--entries", type=int, default=2, help="in each feed")
@@ -48,8 +49,14 @@ def main():
         parser.error(f"no such measure: {', '.join(unknown)}")
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    for measure in [MEASURES[name] for name in options.measures] or USUAL:
-        run(measure, options)
+    measures = [MEASURES[name] for name in options.measures] or USUAL
+    if polls in measures and not options.alone:
+        miniflux.install()
+    isolate()
+    # OpenSSL's stock settings, since a machine's own may choose a dearer key exchange.
+    os.environ["OPENSSL_CONF"] = os.devnull
+    for measure in measures:
+        patiently(measure, options)
 
 
 if __name__ == "__main__":

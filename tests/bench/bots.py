@@ -1,4 +1,5 @@
 """The real binary as the benchmarks run it: one node, or three with etcd."""
+import contextlib
 import http.client
 import json
 import os
@@ -22,10 +23,18 @@ def with_children(process):
 
 def cpu_seconds(process):
     """With its children, both those that are running and those that have ended."""
-    stat = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-    ended = (int(stat[13]) + int(stat[14])) / os.sysconf("SC_CLK_TCK")
-    # Linux's id for the CPU clock of a process.
-    return ended + sum(time.clock_gettime((~pid << 3) | 2) for pid in with_children(process))
+    def ended():
+        stat = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(stat[13]) + int(stat[14])) / os.sysconf("SC_CLK_TCK")
+    # A child that ends meanwhile would be counted twice or not at all.
+    while process.poll() is None:
+        with contextlib.suppress(OSError):
+            before = ended()
+            # Linux's id for the CPU clock of a process.
+            running = sum(time.clock_gettime((~pid << 3) | 2) for pid in with_children(process))
+            if ended() == before:
+                return before + running
+    raise RuntimeError(f"{process.args} has ended")
 
 
 def proc_field(pid, file, name):

@@ -1,19 +1,10 @@
-"""What a poll, an entry and an event cost, each against a baseline of the same run."""
+"""What a mature feed, an event and parsing cost, each against a baseline of the same run."""
 import statistics
-import tempfile
 import time
 
 from bots import Bot, folder_bytes
 from publishers import FILES, Site, wait_for
 from rig import Rounds, baseline, child_cpu, compare, report
-
-
-def unchanged(rig):
-    site = rig.start(Site, entries=2)
-    bare = baseline("fetch", rig.list_of(site.urls(3000, 1000))) + baseline("sign")
-    time.sleep(0.5)
-    rounds = Rounds(rig.start(Bot, interval=rig.interval(6)), site, site.urls(3000, 1000))
-    compare("304, against bare libcurl and a signature", rounds.median(), bare)
 
 
 def mature(rig):
@@ -35,18 +26,6 @@ def mature(rig):
     wait_for(lambda: bot.stats()["entries"] >= feeds * (520 + changes), 600, 0.2)
     compare("1 new entry in a mature feed, against a 304", cost, rounds.cpu_per_poll(*[None] * 10))
     report("  per poll", f"{entries / polls:.2f} entries, {written / polls / 1000:.1f} KB written")
-
-
-def changed(rig):
-    site = rig.start(Site, files=500)
-    editions = [site.write(newest) for newest in (40, 60, 80)]
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
-        newsboat = child_cpu(["newsboat", "-u", rig.list_of(site.urls(1000, 1000)), "-C",
-                              "/dev/null", "-c", f"{memory}/cache", "-x", "reload"],
-                             env={"HOME": memory, "PATH": "/usr/bin"}) / 1000
-    time.sleep(0.5)
-    rounds = Rounds(rig.start(Bot, interval=rig.interval(7)), site, site.urls(1000, 1000))
-    compare("20 new entries, against Newsboat", rounds.median(editions), newsboat)
 
 
 def delivery(rig):
@@ -81,19 +60,3 @@ def parsing(rig):
     # Each takes a tenth of a second, so they take turns to meet the same noise.
     turns = [(baseline("parse", *files), sfeed()) for _ in range(9)]
     compare("Parsing, against sfeed", *map(statistics.median, zip(*turns)))
-
-
-def cluster(rig):
-    site = rig.start(Site, files=500)
-    editions = [site.write(newest) for newest in (40, 60)]
-    first = site.files()[0].resolve().parent
-    costs = {}
-    for nodes in 1, 3:
-        site.publish(first)
-        bot = rig.start(Bot, nodes=nodes, interval=rig.interval(10))
-        rounds = Rounds(bot, site, site.urls(2000, 1000))
-        costs[nodes] = rounds.cpu_per_poll(None, None), rounds.median(editions)
-        bot.stop()
-        time.sleep(0.5)
-    compare("Three nodes and etcd against one node, 304", costs[3][0], costs[1][0])
-    compare("The same, 20 new entries", costs[3][1], costs[1][1])

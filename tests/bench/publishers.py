@@ -1,11 +1,10 @@
-"""The publishers of the benchmarks: generated feeds behind nginx, on many loopback hosts."""
+"""Publishers that cost little, for measures of load: tidy feeds over plain HTTP on many hosts."""
 import asyncio
 import functools
 import itertools
 import multiprocessing
 import os
 import random
-import re
 import socket
 import subprocess
 import time
@@ -56,19 +55,17 @@ def item(feed, number, length):
 class Site:
     """Every host serves the same thousand feeds. The usual one has 20 entries in 27 KB."""
 
-    def __init__(self, folder, entries=20, certified_hosts=0, resumption=True, files=FILES):
+    def __init__(self, folder, entries=20, files=FILES):
         self.file_count = files
         self.folder = Path(folder)
         self.entries = entries
-        self.port, self.tls_port = free_port(), free_port()
+        self.port = free_port()
         self.log = self.folder / "access.log"
-        self.ca_bundle = self.folder / "bundle.pem"
         self._counted = (0, 0)
         (self.folder / "www").mkdir(parents=True)
         (self.folder / "www/robots.txt").write_text("User-agent: *\nDisallow: /private\n")
         (self.folder / "www/icon.svg").write_bytes(ICON)
         self.publish(self.write(newest=entries))
-        tls = self._certify(certified_hosts, resumption) if certified_hosts else ""
         (self.folder / "nginx.conf").write_text(f"""
             daemon off; master_process off; pid nginx.pid; error_log error.log;
             worker_rlimit_nofile 30000; events {{ worker_connections 20000; }}
@@ -77,7 +74,7 @@ class Site:
               client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
               uwsgi_temp_path .; scgi_temp_path .;
               server {{
-                listen {self.port} backlog=16384; {tls}
+                listen {self.port} backlog=16384;
                 allow 127.0.0.0/8; deny all; root www;
                 location /feeds/ {{
                   access_log access.log brief buffer=64k flush=100ms;
@@ -88,24 +85,6 @@ class Site:
         self.process = subprocess.Popen(["nginx", "-p", self.folder, "-c", "nginx.conf",
                                          "-e", "error.log"])
         wait_for((self.folder / "nginx.pid").exists, 10)
-
-    def _certify(self, hosts, resumption):
-        names = ",".join(f"IP:{host_address(index)}" for index in range(hosts))
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=bench", "-days", "2",
-                        "-addext", f"subjectAltName={names}", "-keyout", "key.pem",
-                        "-out", "site.pem"], cwd=self.folder, check=True, capture_output=True)
-        self.ca_bundle.write_text(Path("/etc/ssl/certs/ca-certificates.crt").read_text()
-                                  + (self.folder / "site.pem").read_text())
-        return (f"listen {self.tls_port} ssl backlog=16384; ssl_protocols TLSv1.3; "
-                "ssl_certificate site.pem; ssl_certificate_key key.pem; "
-                f"ssl_session_tickets {'on' if resumption else 'off'};")
-
-    def key_exchange(self):
-        """The group that this machine's OpenSSL settings lead to."""
-        shown = subprocess.run(["openssl", "s_client", "-brief", f"127.0.0.1:{self.tls_port}"],
-                               input="", capture_output=True, text=True).stderr
-        return re.search(r"Temp Key: (?:ECDH, )?(\w+)", shown)[1]
 
     def write(self, newest, entries=None, brief=False):
         """Prepares the edition of every feed whose newest entry has this number."""
@@ -138,9 +117,8 @@ class Site:
     def files(self):
         return sorted((self.folder / "www/feeds").iterdir())
 
-    def urls(self, feeds, hosts, tls=False):
-        scheme, port = ("https", self.tls_port) if tls else ("http", self.port)
-        return (f"{scheme}://{host_address(index % hosts)}:{port}"
+    def urls(self, feeds, hosts):
+        return (f"http://{host_address(index % hosts)}:{self.port}"
                 f"/feeds/{index % self.file_count}.xml?{index}" for index in range(feeds))
 
     def polls(self):

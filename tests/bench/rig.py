@@ -32,10 +32,16 @@ class Rig(contextlib.ExitStack):
     def interval(self, seconds):
         return f"{seconds * self.slowness}s"
 
-    def list_of(self, urls):
-        path = self.folder / "urls"
-        path.write_text("".join(url + "\n" for url in urls))
-        return path
+
+def patiently(measure, options):
+    """Runs it in a rig of its own, and again with longer intervals if its rounds overlap."""
+    for slowness in 1, 2, 4:
+        try:
+            with Rig(options, slowness) as rig:
+                return measure(rig)
+        except Overlap:
+            print("  The rounds overlapped; trying longer ones", flush=True)
+    raise SystemExit("the machine is too busy for this measure")
 
 
 def report(name, text):
