@@ -71,10 +71,12 @@ Error permission_ended() {
 }
 
 Exchange::Exchange(const HttpRequest& request, Route route, CURLSH* session, Trust& trust,
-                   Duration time_left, ResponseReader::Reserve reserve)
+                   Duration time_left, ResponseReader::Reserve reserve,
+                   std::function<void()> on_data)
     : request_{request},
       route_{std::move(route)},
       reader_{request, std::move(reserve)},
+      on_data_{std::move(on_data)},
       easy_{new_curl_easy()} {
   curl_easy_setopt(handle(), CURLOPT_SHARE, session);
   curl_easy_setopt(handle(), CURLOPT_ERRORBUFFER, detail_.data());
@@ -131,7 +133,7 @@ void Exchange::set_callbacks() {
     return exchange_at(self).may_send() ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
   };
   const curl_write_callback on_header = [](char* data, size_t, size_t size, void* self) -> size_t {
-    return exchange_at(self).reader_.add_header_line({data, size}) ? size : CURL_WRITEFUNC_ERROR;
+    return exchange_at(self).receive_header({data, size}) ? size : CURL_WRITEFUNC_ERROR;
   };
   const curl_write_callback on_body = [](char* data, size_t, size_t size, void* self) -> size_t {
     return exchange_at(self).receive({data, size}) ? size : CURL_WRITEFUNC_ERROR;
@@ -199,7 +201,13 @@ bool Exchange::was_refused(CURLcode code) const {
          (code != CURLE_COULDNT_CONNECT || cause == ECONNREFUSED);
 }
 
+bool Exchange::receive_header(std::string_view line) {
+  on_data_();
+  return reader_.add_header_line(line);
+}
+
 bool Exchange::receive(std::string_view piece) {
+  on_data_();
   try {
     return reader_.add_body(piece);
   } catch (const std::exception& error) {  // it must not unwind through libcurl

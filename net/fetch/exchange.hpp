@@ -25,9 +25,10 @@ struct Trust {
 // keeps the time.
 class Exchange {
  public:
-  // The request, the session and the trust must outlive the exchange.
+  // The request, the session and the trust must outlive the exchange. `on_data` is called for each
+  // piece of the response.
   Exchange(const HttpRequest& request, Route route, CURLSH* session, Trust& trust,
-           Duration time_left, ResponseReader::Reserve reserve);
+           Duration time_left, ResponseReader::Reserve reserve, std::function<void()> on_data);
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
 
@@ -51,6 +52,7 @@ class Exchange {
 
   curl_socket_t open_socket(const curl_sockaddr& destination);
   bool may_send();
+  bool receive_header(std::string_view line);
   bool receive(std::string_view piece);
   bool stop(std::string our_fault);
   Error error_for(CURLcode code) const;
@@ -58,6 +60,7 @@ class Exchange {
   const HttpRequest& request_;
   Route route_;
   ResponseReader reader_;
+  std::function<void()> on_data_;
   std::optional<Error> our_fault_;
   bool opened_socket_ = false;
   bool sent_on_kept_connection_ = false;

@@ -23,13 +23,6 @@ constexpr std::size_t starts_per_turn = 32;
 // Of each kind, connected and resumable, in all loops together.
 constexpr std::size_t most_sessions = 4096;
 
-int on_socket(CURL* /*easy*/, curl_socket_t socket, int wanted, void* poller, void* /*assigned*/) {
-  static_cast<Poller*>(poller)->watch(socket, Poller::Owner::curl,
-                                      wanted == CURL_POLL_IN || wanted == CURL_POLL_INOUT,
-                                      wanted == CURL_POLL_OUT || wanted == CURL_POLL_INOUT);
-  return 0;
-}
-
 int on_timer(CURLM* /*multi*/, long milliseconds, void* timer) {
   *static_cast<Instant*>(timer) =
       milliseconds < 0 ? Instant::max() : steady_now() + Duration{milliseconds};
@@ -80,6 +73,7 @@ void TransferLoop::turn() {
                  (event.readable ? CURL_CSELECT_IN : 0) | (event.writable ? CURL_CSELECT_OUT : 0));
     }
   }
+  read_again();
   const auto now = steady_now();
   sessions_.close_idle_connections(now);
   if (now < next_review_) return;
@@ -92,7 +86,7 @@ void TransferLoop::turn() {
 }
 
 std::optional<Duration> TransferLoop::time_to_sleep() const {
-  if (!queued_.empty() && budget_.has_room()) return 0ms;
+  if (!have_read_.empty() || (!queued_.empty() && budget_.has_room())) return 0ms;
   auto until = std::min(curl_timer_, sessions_.next_closing());
   if (!transfers_.empty() || resolver_.busy() || outage()) until = std::min(until, next_review_);
   if (until == Instant::max()) return std::nullopt;
@@ -137,7 +131,8 @@ void TransferLoop::connect(Id id, const Result<std::vector<IpAddress>>& addresse
   transfer->exchange = std::make_unique<Exchange>(
       transfer->request, std::move(*route), transfer->session.get(), trust_,
       std::chrono::ceil<Duration>(transfer->deadline - now),
-      [this, transfer](std::size_t bytes) { return reserve(*transfer, bytes); });
+      [this, transfer](std::size_t bytes) { return reserve(*transfer, bytes); },
+      [this, id] { have_read_.insert(id); });
   curl_easy_setopt(transfer->exchange->handle(), CURLOPT_PRIVATE, transfer);
   if (const auto& host = transfer->request.url.host(); http1_only_.find(host, now) != nullptr) {
     http1_only_.put(host, {}, now);
@@ -145,6 +140,27 @@ void TransferLoop::connect(Id id, const Result<std::vector<IpAddress>>& addresse
   }
   if (const auto code = curl_multi_add_handle(multi_.get(), transfer->exchange->handle())) {
     finish(*transfer, fail(ErrorCode::unavailable, curl_multi_strerror(code)));
+  }
+}
+
+int TransferLoop::on_socket(CURL* easy, curl_socket_t socket, int wanted, void* poller,
+                            void* /*assigned*/) {
+  void* transfer = nullptr;
+  if (wanted != CURL_POLL_REMOVE) curl_easy_getinfo(easy, CURLINFO_PRIVATE, &transfer);
+  if (transfer != nullptr) static_cast<Transfer*>(transfer)->socket = socket;
+  static_cast<Poller*>(poller)->watch(socket, Poller::Owner::curl,
+                                      wanted == CURL_POLL_IN || wanted == CURL_POLL_INOUT,
+                                      wanted == CURL_POLL_OUT || wanted == CURL_POLL_INOUT);
+  return 0;
+}
+
+// Over HTTP/2, libcurl 7.88 may hold back what did not fit its buffer until the socket is readable
+// again. After the end of a response it never is.
+void TransferLoop::read_again() {
+  for (const auto id : std::exchange(have_read_, {})) {
+    const auto* const transfer = find(id);
+    if (transfer != nullptr && !transfer->waiting_since)
+      drive_curl(transfer->socket, CURL_CSELECT_IN);
   }
 }
 
@@ -187,6 +203,7 @@ void TransferLoop::review(Transfer& transfer, Instant now) {
     if (exchange && budget_.may_read(transfer.id, transfer.held_bytes)) {
       stop_waiting(transfer, now);
       curl_easy_pause(exchange->handle(), CURLPAUSE_CONT);
+      have_read_.insert(transfer.id);
     } else if (transfer.waited + (now - *transfer.waiting_since) > longest_budget_wait) {
       // One that never started has only waited for others, and nothing is wrong with its feed.
       finish(transfer, fail(exchange ? ErrorCode::out_of_memory : ErrorCode::unavailable,

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "model/settings.hpp"
@@ -61,6 +62,7 @@ class TransferLoop {
     Instant deadline;
     std::size_t held_bytes = 0;
     bool was_paused = false;
+    curl_socket_t socket = CURL_SOCKET_BAD;  // that libcurl last asked to have watched for it
     CurlShare session;
     std::unique_ptr<Exchange> exchange;
   };
@@ -68,7 +70,9 @@ class TransferLoop {
   std::optional<Duration> time_to_sleep() const;
   void start_queued();
   void connect(Id id, const Result<std::vector<IpAddress>>& addresses);
+  static int on_socket(CURL* easy, curl_socket_t socket, int wanted, void* poller, void* assigned);
   void drive_curl(curl_socket_t socket, int events);
+  void read_again();
   bool reserve(Transfer& transfer, std::size_t bytes);
   void pause_those_over_budget();
   void review(Transfer& transfer, Instant now);
@@ -95,6 +99,7 @@ class TransferLoop {
   std::map<Id, Transfer> transfers_;
   std::deque<Id> queued_;
   std::vector<Id> over_budget_;
+  std::set<Id> have_read_;
   mutable std::mutex outage_mutex_;
   std::optional<std::string> outage_;  // guarded by outage_mutex_
 };

@@ -249,6 +249,10 @@ class TlsPublisher : public TransportTest {
         << read_file(folder_.path() / "log");
   }
 
+  void serve(const std::string& name, const std::string& body) const {
+    write_file(folder_.path() / name, body);
+  }
+
   std::string url(const std::string& name) const {
     return fmt::format("https://{}:{}/", name, port_);
   }
@@ -289,6 +293,7 @@ class TlsPublisher : public TransportTest {
         listen 127.0.0.1:{0} ssl http2; server_name {1};
         ssl_certificate {1}; ssl_certificate_key {1};
         location /large {{}}
+        location /sized {{}}
         location /broken {{ if ($http2) {{ return 444; }} return 200 $server_protocol; }}
         location / {{
           return 200 "$server_protocol $request_uri session=$ssl_session_reused $connection_requests";
@@ -341,6 +346,22 @@ TEST_F(TlsPublisher, R8_SpeaksHttp2AndReusesConnectionsAndSessions) {
   request.keep_connection = false;
   EXPECT_EQ(outcome(request), "200 HTTP/2.0 /b?c session=. 2");
   EXPECT_EQ(outcome(request), "200 HTTP/2.0 /b?c session=r 1");
+}
+
+TEST_F(TlsPublisher, R8_AnHttp2BodyOfAnySizeIsReadToItsEnd) {
+  // On a new connection one of libcurl's timers would soon move a stalled transfer on.
+  auto request = request_for(url("good.test") + "sized");
+  request.keep_connection = true;
+  std::atomic<int> turns = 0;
+  // The loop asks this eight times a second while the transfer lasts.
+  request.permitted = [&] { return ++turns < 100; };
+  for (std::size_t size = 1000; size < 300'000; size += 1024 + size / 50) {
+    serve("sized", std::string(size, 'x'));
+    turns = 0;
+    const auto result = fetch(request);
+    ASSERT_TRUE(result) << size << " bytes: " << summary(result);
+    EXPECT_EQ(result->body.size(), size);
+  }
 }
 
 TEST_F(TlsPublisher, R16_Http2TransfersResumeAfterWaitingForTheBudget) {
