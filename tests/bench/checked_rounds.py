@@ -69,7 +69,7 @@ class CheckedRounds:
             fetcher.finish()
             self.costs[kind].append((fetcher.cpu() - before) / feeds)
             counts = self._check(kind, feeds)
-        print(f"  {fetcher.name:13}{name:16}{self.costs[kind][-1] * 1000:8.2f} ms  {counts}",
+        print(f"  {fetcher.name:16}{name:16}{self.costs[kind][-1] * 1000:8.2f} ms  {counts}",
               flush=True)
 
     def _check(self, kind, feeds):

@@ -53,17 +53,20 @@ class Postgres:
             input=sql, text=True, env={}).splitlines()
 
     def stop(self):
-        self.process.signal(signal.SIGQUIT)
-        self.process.wait()
+        if self.process.running():
+            self.process.signal(signal.SIGQUIT)
+            self.process.wait()
 
 
 class Miniflux:
-    """One call of its API starts each round, and gives its workers what its scheduler would."""
+    """One call of its API starts each round, and gives its workers what its scheduler would.
 
-    name = "Miniflux"
+    By default it keeps one idle connection to the database, and its workers keep opening others,
+    which is most of what its 304 costs. If `pooled`, it is tuned to keep them all."""
 
-    def __init__(self, folder, web, urls):
+    def __init__(self, folder, web, urls, pooled):
         folder.mkdir()
+        self.name = "Miniflux, pool" if pooled else "Miniflux"
         self.urls = urls
         self.database = Postgres(folder)
         self.api = f"127.0.0.1:{free_port()}"
@@ -71,8 +74,7 @@ class Miniflux:
                     "RUN_MIGRATIONS": 1, "CREATE_ADMIN": 1, "ADMIN_USERNAME": "bench",
                     "ADMIN_PASSWORD": "password", "DISABLE_SCHEDULER_SERVICE": 1,
                     "LOG_LEVEL": "warning", "SSL_CERT_FILE": web.ca_bundle,
-                    # Or each short round would pay for new connections to the database.
-                    "DATABASE_MIN_CONNS": 20}
+                    **({"DATABASE_MIN_CONNS": 20} if pooled else {})}
         self.process = Process(
             ["env", "-i", *(f"{name}={value}" for name, value in settings.items()), MINIFLUX],
             folder / "miniflux.log")

@@ -45,18 +45,19 @@ def of_serenebot(rig, web, copies):
     return costs
 
 
-def of_miniflux(rig, web):
-    """It is so slow that it gets fewer copies, and keeps its feeds for the second case."""
+def of_miniflux(rig, web, pooled):
+    """It is so slow that it gets fewer copies and rounds, and one store for both cases."""
     copies = round(documents.MOST / len(web.documents))
-    miniflux = rig.start(Miniflux, web=web, urls=web.urls(copies))
+    miniflux = rig.start(Miniflux, web=web, urls=web.urls(copies), pooled=pooled)
     rounds = CheckedRounds(web, miniflux)
     rounds.run(FIRST)
     if dropped := miniflux.drop_unreadable():
         print(f"  Miniflux cannot read {dropped} of the feeds, and goes on without them")
-    single = rounds.run(*ROUNDS[1:])
+    single = rounds.run(UNCHANGED, NEW_ENTRY, UNCHANGED, UNCHANGED)
     miniflux.move(web.urls(copies, SEVERAL))
-    several = CheckedRounds(web, miniflux, "several-", edition=rounds.edition)
-    return single, several.run(UNCHANGED, UNCHANGED)
+    several = CheckedRounds(web, miniflux, "several-", edition=rounds.edition).run(UNCHANGED)
+    miniflux.stop()
+    return single, several
 
 
 def rows(single, several):
@@ -72,13 +73,14 @@ def polls(rig):
             report(title, f"{cost * 1000:.2f} ms")
         return
     floor = rows(*of_libcurl(rig, web, copies))
-    theirs = rows(*of_miniflux(rig, web))
-    print(f"{'CPU for each poll':28}{'serenebot':>10}{'Miniflux and PostgreSQL':>28}"
-          f"{'bare libcurl':>28}")
+    stock, tuned = (rows(*of_miniflux(rig, web, pooled)) for pooled in (False, True))
+    print(f"{'CPU for each poll':26}{'serenebot':>10}{'Miniflux, PostgreSQL':>24}"
+          f"{'The same, with a pool':>24}{'Bare libcurl':>24}")
     for title, cost in ours.items():
-        print(f"{title:28}{cost * 1000:7.2f} ms"
-              f"{theirs[title] * 1000:13.2f} ms:{theirs[title] / cost:5.1f}x less"
-              f"{floor[title] * 1000:10.2f} ms:{cost / floor[title]:5.2f}x as much", flush=True)
+        print(f"{title:26}{cost * 1000:7.2f} ms"
+              + "".join(f"{each[title] * 1000:9.2f} ms:{each[title] / cost:5.1f}x less"
+                        for each in (stock, tuned))
+              + f"{floor[title] * 1000:6.2f} ms:{cost / floor[title]:5.2f}x as much", flush=True)
 
 
 def cluster(rig):
