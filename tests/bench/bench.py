@@ -9,12 +9,13 @@ from addresses import address
 from against import against
 from cores import cores
 from costs import delivery, mature, parsing
+from full_size import million_cluster
 from isolation import isolate
 from load import copies, crowd, failover, retention, slow
 from mirror import mirror
 from polls import cluster, polls
 from rig import patiently
-from scale import million, million_cluster, ten_million
+from scale import million, ten_million
 from standby import standby
 
 USUAL = [polls]

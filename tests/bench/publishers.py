@@ -55,7 +55,7 @@ def item(feed, number, length):
 class Site:
     """Every host serves the same thousand feeds. The usual one has 20 entries in 27 KB."""
 
-    def __init__(self, folder, entries=20, files=FILES):
+    def __init__(self, folder, entries=20, files=FILES, brief=False):
         self.file_count = files
         self.folder = Path(folder)
         self.entries = entries
@@ -65,7 +65,7 @@ class Site:
         (self.folder / "www").mkdir(parents=True)
         (self.folder / "www/robots.txt").write_text("User-agent: *\nDisallow: /private\n")
         (self.folder / "www/icon.svg").write_bytes(ICON)
-        self.publish(self.write(newest=entries))
+        self.publish(self.write(newest=entries, brief=brief))
         (self.folder / "nginx.conf").write_text(f"""
             daemon off; master_process off; pid nginx.pid; error_log error.log;
             worker_rlimit_nofile 30000; events {{ worker_connections 20000; }}

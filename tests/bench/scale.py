@@ -7,14 +7,14 @@ from publishers import Site, wait_for
 from rig import compare, report
 
 
-def first_round(rig, site, feeds, nodes=1):
-    bot = rig.start(Bot, nodes=nodes)
+def first_round(rig, site, feeds):
+    bot = rig.start(Bot)
     start = time.monotonic()
     bot.add(site.urls(feeds, feeds // 10))
     imported = time.monotonic()
     bot.wait_until_idle(feeds, pause=3)
     cost = bot.cpu() / feeds
-    report(f"{feeds:,} feeds of {site.entries} entries on {nodes} node(s)",
+    report(f"{feeds:,} feeds of {site.entries} entries",
            f"import {imported - start:.0f} s, first round {time.monotonic() - start:.0f} s, "
            f"{cost * 1000:.3f} ms a poll, peak {bot.peak_megabytes():.0f} MB, "
            f"{folder_bytes(bot.folder / 'data') / 1e9:.1f} GB on disk")
@@ -37,17 +37,6 @@ def million(rig):
     before = bot.cpu()
     time.sleep(20)
     report("  CPU when nothing is due", f"{(bot.cpu() - before) / 20:.2%} of a core")
-
-
-def million_cluster(rig):
-    site = rig.start(Site, entries=rig.options.entries)
-    bot, _ = first_round(rig, site, rig.options.feeds or 1_000_000, 3)
-    report("  etcd's database",
-           f"{folder_bytes(bot.folder / 'etcd/etcd0/member/snap') / 1e6:.0f} MB")
-    start = time.monotonic()
-    bot.kill("c")
-    bot.wait_until_serving()
-    report("  takeover after kill -9", f"{time.monotonic() - start:.1f} s")
 
 
 def ten_million(rig):
