@@ -6,6 +6,7 @@
 #include "formats/feed/rebase.hpp"
 #include "formats/html/page.hpp"
 #include "formats/http/robots.hpp"
+#include "formats/identity/skim.hpp"
 #include "util/codec.hpp"
 
 namespace serene {
@@ -26,11 +27,17 @@ Backfill backfill_of(const ParseJob& job, const Seen& before, std::optional<Time
           false};
 }
 
-// A template may leave only a date or an author, which is nothing to read or follow.
-bool is_blank(const Item& item) {
-  return item.id.empty() && item.url.empty() && item.title.text.empty() &&
-         item.summary.text.empty() && item.content.text.empty() && item.image_url.empty() &&
-         item.enclosures.empty();
+Result<MatchedFeed> read_and_match(const ParseJob& job, std::string body, const Seen& before) {
+  // After a document that was stored only in part, an unchanged item may have to be stored again.
+  if (job.stored.empty()) {
+    if (auto skimmed = skim_feed(body, job.url, job.content_type, before, job.poll))
+      return std::move(*skimmed);
+  }
+  auto feed = parse_feed(std::move(body), job.url, job.content_type, job.links);
+  if (!feed) return fail(feed.error());
+  if (job.with_entries) return match_feed(std::move(*feed), before, job.poll);
+  const auto listed = feed->items.size();
+  return MatchedFeed{std::move(*feed), {}, listed};
 }
 
 // As the publisher wrote it, unless that is no HTML.
@@ -65,23 +72,25 @@ Document::Document(const ParseJob& job, std::string body) {
 Result<Nothing> Document::read_feed(const ParseJob& job, std::string body) {
   std::optional<MirroredDocument> document;
   if (job.with_document) document = for_mirror(body, job.url, job.content_type);
-  auto feed = parse_feed(std::move(body), job.url, job.content_type, job.links);
-  if (!feed) return fail(feed.error());
-  summary_ = {feed->format, feed->title,    feed->site_url,    feed->icon_url,
-              feed->hints,  feed->warnings, feed->items.size()};
-  summary_.websub = std::move(feed->websub);
-  summary_.details = std::move(feed->details);
-  summary_.new_url = std::move(feed->new_url);
-  summary_.document = std::move(document);
-  for (const auto& item : feed->items)
-    summary_.newest = std::max({summary_.newest, item.published, item.updated});
-  if (!job.with_entries) return Nothing{};
-
-  std::erase_if(feed->items, is_blank);
   const auto before = job.seen.empty() ? Seen{} : decode<Seen>(job.seen);
-  matches_ = match_entries(before, *feed, job.poll);
+  auto read = read_and_match(job, std::move(body), before);
+  if (!read) return fail(read.error());
+  auto& [feed, matches, listed] = *read;
+  summary_ = {feed.format, feed.title,    feed.site_url, feed.icon_url,
+              feed.hints,  feed.warnings, listed};
+  summary_.websub = std::move(feed.websub);
+  summary_.details = std::move(feed.details);
+  summary_.new_url = std::move(feed.new_url);
+  summary_.document = std::move(document);
+  if (!job.with_entries) {
+    for (const auto& item : feed.items)
+      summary_.newest = std::max({summary_.newest, item.published, item.updated});
+    return Nothing{};
+  }
+
+  matches_ = std::move(matches);
   backfill_ = backfill_of(job, before, matches_->oldest_known);
-  items_ = std::move(feed->items);
+  items_ = std::move(feed.items);
   embed_hosts_ = job.embed_hosts;
   with_raw_ = job.with_raw;
   stored_ = job.stored;

@@ -42,8 +42,8 @@ struct FeedSummary {
   PollHints hints;
   std::vector<std::string> warnings;
   std::size_t items = 0;
-  std::optional<Time> newest;
-  std::string seen;  // the Seen to store, encoded
+  std::optional<Time> newest;  // only without entries
+  std::string seen;            // the Seen to store, encoded
   std::vector<std::string>
       delisted;  // the keys that the previous document listed and this does not
   WebSubLinks websub;

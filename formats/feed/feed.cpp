@@ -21,13 +21,21 @@ struct ItemSink : ElementSink {
   void restart() override { feed = {}; }
 
   Result<bool> take(std::span<XmlElement* const> path) override {
+    items_before = feed.items.size();
     const auto& root = path.front()->name;
     if (root == "feed") return take_atom_entry(path, feed_url, feed);
     return root == "rss" || root == "rdf" ? take_rss_item(path, feed_url, feed) : false;
   }
 
+  void note_written(std::string_view bytes, std::uint64_t setting) override {
+    if (feed.items.size() != items_before + 1) return;
+    feed.items.back().written = stable_hash(bytes);
+    feed.items.back().setting = setting;
+  }
+
   BaseUrl feed_url;
   ParsedFeed feed;
+  std::size_t items_before = 0;  // the latest element
 };
 
 // What RSS offers a publisher who cannot send a 301.
@@ -54,8 +62,15 @@ Result<ParsedFeed> read_xml_feed(std::string_view text, const BaseUrl& feed_url)
                 fmt::format("it is XML whose root is <{}>", printable(root.name.substr(0, 40))));
   }
   const bool is_atom = root.name == "feed" || root.name == "entry";
+  const bool has_heirs = !items.feed.items.empty();
+  if (has_heirs) items.feed.items.push_back({.feed_url = feed_url, .podcast = Podcast{}});
   auto feed = (is_atom ? read_atom : read_rss)(root, feed_url, std::move(items.feed));
-  if (feed) feed->warnings = std::move(document->warnings);
+  if (!feed) return feed;
+  feed->warnings = std::move(document->warnings);
+  if (has_heirs) {
+    feed->inherited = std::move(feed->items.back());
+    feed->items.pop_back();
+  }
   return feed;
 }
 
@@ -78,8 +93,11 @@ Result<ParsedFeed> read_any_format(std::string bytes, std::string_view url,
   if (is_json) text.erase(0, content.data() - text.data()).resize(content.size());
   auto feed =
       is_json ? read_json_feed(std::move(text), base_url(url)) : read_xml_feed(text, base_url(url));
-  if (feed && charset == "Big5-HKSCS") {
-    for (auto& item : feed->items) item.misread_by_first_release = true;
+  if (feed && charset != "UTF-8") {
+    for (auto& item : feed->items) {
+      item.misread_by_first_release |= charset == "Big5-HKSCS";
+      item.written = 0;
+    }
   }
   if (feed && apply_limits(*feed))
     feed->warnings.emplace_back("its title or one of its own URLs is too long to be kept whole");

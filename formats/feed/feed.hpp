@@ -52,6 +52,11 @@ struct Item {
   bool has_time_of_day = false;     // its date is written with one, other than midnight
   bool image_is_small = false;      // so `image_url` serves only if there is no other
   std::vector<Enclosure> pictures;  // of Media RSS, if there are several
+  // Hashes of its bytes in an XML document, and of what gives those their meaning. Zero if unknown.
+  std::uint64_t written = 0;
+  std::uint64_t setting = 0;
+  // It was not read, and stands for the entry at this index of the feed's Seen.
+  std::optional<std::size_t> stands_for;
 };
 
 struct ParsedFeed {
@@ -65,6 +70,7 @@ struct ParsedFeed {
   WebSubLinks websub;
   FeedDetails details;
   std::string new_url;  // where the feed says that it has moved
+  Item inherited;  // what an item of an XML document gets from the feed, if it has nothing itself
 };
 
 // The type of an AnnouncedFeed that has taken the place of the one that was asked for.

@@ -33,6 +33,13 @@ bool has_dated_link(const Item& item) {
   return contains(item.url, std::to_string(int{day.year()}));
 }
 
+std::uint64_t hash_of_content(const Fingerprint& print, const Item& item) {
+  auto hash = combined({print.link, print.title, print.body, print.date, hash_of(item.author),
+                        hash_of(item.image_url)});
+  for (const auto& file : item.enclosures) hash = combined({hash, hash_of(file.url)});
+  return hash;
+}
+
 Candidate candidate_for(const Item& item, std::size_t index) {
   const auto body = hash_of_body(item);
   const Fingerprint print{hash_of_link(item.id),
@@ -46,31 +53,30 @@ Candidate candidate_for(const Item& item, std::size_t index) {
           hash_of_source(item, body),
           print.date != 0 && item.has_time_of_day,
           has_dated_link(item),
-          item.misread_by_first_release};
+          item.misread_by_first_release,
+          hash_of_content(print, item)};
 }
 
-std::uint64_t hash_of_content(const Fingerprint& print, const Item& item) {
-  auto hash = combined({print.link, print.title, print.body, print.date, hash_of(item.author),
-                        hash_of(item.image_url)});
-  for (const auto& file : item.enclosures) hash = combined({hash, hash_of(file.url)});
-  return hash;
+Candidate candidate_for(const SeenEntry& entry, std::size_t index) {
+  const auto& written = entry.written.value();
+  return {index,          entry.fingerprint,      entry.source,
+          written.timed,  written.has_dated_link, written.misread_by_first_release,
+          written.content};
 }
 
 // Of items that differ only in their GUID, the first stays, or else all that are entries already.
-void drop_twins(std::vector<Candidate>& candidates, const ParsedFeed& feed, const Seen& before) {
+void drop_twins(std::vector<Candidate>& candidates, const Seen& before) {
   std::unordered_set<std::uint64_t> known;
   for (const auto& entry : before.entries) known.insert(entry.fingerprint.id);
   std::unordered_set<std::uint64_t> met;
-  const auto content_of = [&feed](const Candidate& each) {
-    return hash_of_content(each.fingerprint, feed.items[each.item]);
-  };
+
   for (const auto& each : candidates) {
-    if (known.contains(each.fingerprint.id)) met.insert(content_of(each));
+    if (known.contains(each.fingerprint.id)) met.insert(each.content);
   }
   std::erase_if(candidates, [&](const Candidate& each) {
     const auto& print = each.fingerprint;
     return print.link != 0 && print.date != 0 && !known.contains(print.id) &&
-           !met.insert(content_of(each)).second;
+           !met.insert(each.content).second;
   });
 }
 
@@ -103,6 +109,12 @@ std::uint32_t hash_of_path(std::string_view link) {
 
 }  // namespace
 
+Setting::Setting(const ParsedFeed& feed) : inherited_{hash_of_source(feed.inherited, 0)} {}
+
+std::uint32_t Setting::of(const Item& item) const {
+  return static_cast<std::uint32_t>(combined({inherited_, item.setting}));
+}
+
 std::uint32_t seconds_of(Time time) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
   return static_cast<std::uint32_t>(
@@ -116,17 +128,19 @@ std::vector<Candidate> distinct_items(const ParsedFeed& feed, const Seen& before
   bool has_twins = false;
   for (std::size_t index = 0; index < feed.items.size(); ++index) {
     const auto& item = feed.items[index];
-    const auto candidate = candidate_for(item, index);
+    const auto candidate = item.stands_for ? candidate_for(before.entries[*item.stands_for], index)
+                                           : candidate_for(item, index);
     const auto id = candidate.fingerprint.id;
-    const auto content = hash_of_content(candidate.fingerprint, item);
+    const auto content = candidate.content;
     if (met.insert(combined({id, content})).second) candidates.push_back(candidate);
     has_twins |= first_id_with_content.try_emplace(content, id).first->second != id;
   }
-  if (has_twins) drop_twins(candidates, feed, before);
+  if (has_twins) drop_twins(candidates, before);
   return candidates;
 }
 
 void complete(Fingerprint& print, const Item& item) {
+  if (item.stands_for) return;
   print.path = hash_of_path(item.url);
   auto stem = item.url;
   std::erase_if(stem, is_digit);

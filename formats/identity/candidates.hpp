@@ -15,6 +15,7 @@ struct Candidate {
   bool timed = false;           // its date has a time of day
   bool has_dated_link = false;  // the year of that date is in its link
   bool misread_by_first_release = false;
+  std::uint64_t content = 0;  // a hash that leaves out the GUID
   const SeenEntry* match = nullptr;
   bool corrected = false;  // as in SeenEntry
 };
@@ -24,6 +25,16 @@ std::vector<Candidate> distinct_items(const ParsedFeed& feed, const Seen& before
 
 // Adds the hashes that take a closer reading of the item, which an unchanged one is spared.
 void complete(Fingerprint& print, const Item& item);
+
+// Gives `ItemBytes::setting` for the items of one document.
+class Setting {
+ public:
+  explicit Setting(const ParsedFeed& feed);
+  std::uint32_t of(const Item& item) const;
+
+ private:
+  std::uint32_t inherited_;
+};
 
 std::uint32_t seconds_of(Time time);
 

@@ -141,6 +141,7 @@ void add_unlisted(EntryMatches& result, const Seen& before, const std::vector<bo
     auto& entry = result.seen.entries.emplace_back(before.entries[index]);
     if (entry.listed) result.delisted.push_back(entry.key);
     entry.listed = false;
+    entry.written.reset();
   }
 }
 
@@ -216,6 +217,13 @@ ItemMatch match_for(const Candidate& candidate, const Item& item, const Habits& 
           .new_query_for_all = habits.has_new_query_for_all()};
 }
 
+std::optional<ItemBytes> written_of(const Candidate& candidate, const Item& item,
+                                    const Setting& setting) {
+  if (item.written == 0) return std::nullopt;
+  return ItemBytes{item.written,    setting.of(item),         candidate.content,
+                   candidate.timed, candidate.has_dated_link, candidate.misread_by_first_release};
+}
+
 Seen without_entries(const Seen& before, std::size_t listed) {
   return {{},
           before.forgotten_from,
@@ -238,6 +246,7 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, const Pol
   const KnownItems known{before, feed};
   const Habits habits{candidates, poll};
   KeyMaker keys{before, candidates};
+  const Setting setting{feed};
   std::optional<CauseOfNew> cause_of_new;
   for (const auto& candidate : candidates) {
     const auto& item = feed.items[candidate.item];
@@ -260,6 +269,7 @@ EntryMatches match_entries(const Seen& before, const ParsedFeed& feed, const Pol
     entry.corrected = candidate.corrected || (entry.corrected && entry.source != 0);
     entry.source = candidate.source;
     entry.fingerprint = print;
+    entry.written = written_of(candidate, item, setting);
   }
   mark_archive(result, before, poll.now);
   add_unlisted(result, before, matched);

@@ -40,6 +40,17 @@ struct Churn {
   SERENE_RECORD(aspect, announced, former, changes, poll, alternates)
 };
 
+// With an entry's fingerprint, this is all that matching needs of an item whose bytes are the same.
+struct ItemBytes {
+  std::uint64_t bytes = 0;    // these three are hashes
+  std::uint32_t setting = 0;  // of all else in the document that bears on the item
+  std::uint64_t content = 0;  // these as in Candidate
+  bool timed = false;
+  bool has_dated_link = false;
+  bool misread_by_first_release = false;
+  SERENE_RECORD(bytes, setting, content, timed, has_dated_link, misread_by_first_release)
+};
+
 struct SeenEntry {
   std::string key;
   std::string revision;
@@ -51,8 +62,9 @@ struct SeenEntry {
   std::uint32_t source = 0;         // a hash of the item as it was written
   std::vector<std::uint32_t> look;  // a hash for each Aspect
   std::vector<Churn> churn;
+  std::optional<ItemBytes> written;  // while it is listed
   SERENE_RECORD(key, revision, listed, fingerprint, revision_version, corrected, source, look,
-                churn)
+                churn, written)
 };
 
 struct Seen {

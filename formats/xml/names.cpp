@@ -59,6 +59,13 @@ void XmlNames::leave(std::size_t depth) {
   while (!bindings_.empty() && bindings_.back().depth >= depth) bindings_.pop_back();
 }
 
+std::string XmlNames::in_force() const {
+  auto text = own_prefix_;
+  for (const auto& [written, usual, depth] : bindings_)
+    text.append(" ").append(written).append("=").append(usual);
+  return text;
+}
+
 std::string XmlNames::name_of(std::string_view written) {
   const auto colon = written.find(':');
   auto prefix = colon == std::string_view::npos ? std::string_view{} : written.substr(0, colon);

@@ -19,6 +19,8 @@ class XmlNames {
   void declare(std::string_view attribute, std::string_view uri, std::size_t depth);
   void leave(std::size_t depth);
   std::size_t declarations() const { return bindings_.size(); }
+  // Equal texts mean that every name is read alike.
+  std::string in_force() const;
 
   // The first name asked for must be the root's.
   std::string name_of(std::string_view written);

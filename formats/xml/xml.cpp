@@ -72,7 +72,8 @@ class TreeBuilder {
     XML_SetBillionLaughsAttackProtectionActivationThreshold(parser, entity_growth_allowance);
   }
 
-  Result<XmlElement> build(std::string_view text) {
+  Result<XmlElement> build(std::string_view text, bool is_as_written) {
+    if (is_as_written) written_ = text;
     // Expat copies what it is given, so it gets a large document in pieces.
     constexpr std::size_t piece_size = 2'000'000;
     auto status = XML_STATUS_OK;
@@ -146,6 +147,7 @@ class TreeBuilder {
     in_prose_ = is_prose(element.name);
     in_xhtml_ = in_prose_ && declares_xhtml(element);
     open_.push_back(&element);
+    starts_.push_back(XML_GetCurrentByteIndex(expat_.get()));
   }
 
   void write_start_tag(std::string_view name, const char* const* pair, const char* const* end) {
@@ -175,8 +177,20 @@ class TreeBuilder {
     const auto taken = sink_ != nullptr && open_.size() > 1 ? sink_->take(open_) : false;
     if (!taken) return refuse(taken.error().message);
     open_.pop_back();
-    if (*taken) open_.back()->children.pop_back();
     names_.leave(open_.size());
+    if (*taken) leave_to_sink();
+    starts_.pop_back();
+  }
+
+  void leave_to_sink() {
+    auto& parent = *open_.back();
+    parent.children.pop_back();
+    if (written_.empty() || declared_entities_ + declared_attributes_ > 0) return;
+    const auto end = XML_GetCurrentByteIndex(expat_.get()) + XML_GetCurrentByteCount(expat_.get());
+    const auto setting = fmt::format("{} {} {}", root_.name, names_.in_force(),
+                                     parent.base ? parent.base->text() : "");
+    sink_->note_written(written_.substr(starts_.back(), end - starts_.back()),
+                        stable_hash(setting));
   }
 
   void on_text(std::string_view text) {
@@ -197,6 +211,8 @@ class TreeBuilder {
   XmlNames names_;
   XmlElement root_;
   std::vector<XmlElement*> open_;
+  std::string_view written_;
+  std::vector<XML_Index> starts_;  // of the open elements
   bool in_prose_ = false;
   bool in_xhtml_ = false;
   std::size_t depth_in_prose_ = 0;
@@ -229,7 +245,7 @@ std::string_view XmlElement::text_of(std::string_view child_name) const {
 
 Result<XmlDocument> parse_xml(std::string_view text, const BaseUrl& document_url,
                               ElementSink* sink) {
-  auto root = TreeBuilder{document_url, sink}.build(text);
+  auto root = TreeBuilder{document_url, sink}.build(text, /*is_as_written=*/true);
   if (root && root->name == "html") root = fail(ErrorCode::not_a_feed, "the enclosing <html>");
   if (root) return XmlDocument{std::move(*root), {}};
   if (root.error().code == ErrorCode::too_large) return fail(root.error());
@@ -237,7 +253,7 @@ Result<XmlDocument> parse_xml(std::string_view text, const BaseUrl& document_url
   const auto fault = root.error().message;
   const auto repaired = repair_xml(text);
   if (!repaired) return fail(repaired.error());
-  root = TreeBuilder{document_url, sink}.build(*repaired);
+  root = TreeBuilder{document_url, sink}.build(*repaired, /*is_as_written=*/false);
   if (root) return XmlDocument{std::move(*root), {"repaired broken XML, first at " + fault}};
   if (root.error().code == ErrorCode::too_large) return fail(root.error());
   return fail(ErrorCode::not_a_feed, "its XML is broken beyond repair at " + root.error().message);

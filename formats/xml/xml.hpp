@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -43,6 +44,9 @@ class ElementSink {
   virtual void restart() = 0;
   // `path` leads from the root to the element. True leaves it out of the tree; an error is a limit.
   virtual Result<bool> take(std::span<XmlElement* const> path) = 0;
+  // Follows a `take` that gave true, unless the document is repaired or declares things of its own.
+  // `setting` is a hash of the namespaces and the base that were in force around the element.
+  virtual void note_written(std::string_view bytes, std::uint64_t setting) = 0;
 };
 
 // Reads a feed or an OPML file from UTF-8, repairing it if Expat refuses it. Fails with too_large,

@@ -1,15 +1,18 @@
 #include <set>
 
 #include "formats/identity/edits.hpp"
+#include "formats/identity/skim.hpp"
 #include "formats/lists/subscriptions.hpp"
 #include "formats/text/scan.hpp"
 #include "tests/fuzz/checks.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "util/codec.hpp"
 
 namespace serene::fuzz {
 namespace {
 
 constexpr Time now = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
+constexpr std::string_view feed_url = "https://feeds.test/blog/feed.xml";
 
 bool is_magnet_link(std::string_view url) {
   return url.starts_with("magnet:?") && is_one_line(url);
@@ -69,6 +72,15 @@ Seen checked_poll(const Seen& before, const ParsedFeed& feed) {
   return std::move(poll.seen);
 }
 
+void check_skimming(std::string_view body, const Seen& before) {
+  const auto skimmed = skim_feed(body, feed_url, "", before, {now});
+  if (!skimmed) return;
+  auto feed = parse_feed(std::string{body}, feed_url, "");
+  require(feed && encode(match_feed(std::move(*feed), before, {now}).matches.seen) ==
+                      encode(skimmed->matches.seen),
+          "skimming a document gives what reading it does");
+}
+
 void check_refusal(const Error& error) {
   require(error.code == ErrorCode::not_a_feed || error.code == ErrorCode::too_large,
           "a refusal has one of two codes", name_of(error.code));
@@ -97,7 +109,8 @@ void feed_target(std::string_view bytes) {
   Seen seen;
   do {
     const auto body = take_through(bytes, "\n====\n");
-    const auto feed = parse_feed(std::string{body}, "https://feeds.test/blog/feed.xml", "");
+    check_skimming(body, seen);
+    const auto feed = parse_feed(std::string{body}, feed_url, "");
     if (feed) {
       check_feed(*feed);
       seen = checked_poll(seen, *feed);
