@@ -45,7 +45,7 @@ struct FetchSettings {
   Duration min_interval = 15min;
   Duration max_interval = 12h;
   Duration shortest_interval = 5min;  // the least that a subscription may ask for
-  Duration usual_interval = 4h;       // of a feed that posts once a day, at no particular time
+  Duration usual_interval = 75min;    // of a feed that posts once a day, at no particular time
   std::vector<std::string> allow_networks;    // CIDR
   std::filesystem::path ca_file;              // replaces the system's CA bundle
   std::vector<std::string> name_servers;      // "ADDRESS[:PORT]"; replace the system's

@@ -1,11 +1,14 @@
 #include "polling/forecast.hpp"
 
 #include "model/promises.hpp"
+#include "polling/gaps.hpp"
 #include "polling/plan.hpp"
 #include "polling/week.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <span>
 #include <utility>
 
 namespace serene {
@@ -15,9 +18,8 @@ using Days = std::chrono::duration<double, std::chrono::days::period>;
 
 // An entry's part in the rate fades by a factor of e in this time.
 constexpr double memory_days = 30;
-// The wait shrinks with this power of the rate. A half would serve the average entry best, and
-// zero the average feed.
-constexpr double rate_exponent = 0.35;
+// Below this many entries a day, a feed is taken to be dying, and loses its own claim to polls.
+constexpr double dying_rate = 0.02;
 // No wait lets more than this share of a document's entries be replaced, at the latest pace.
 constexpr double safe_share = 0.15;
 // That bound gives way as the feed stays quiet: a wait may always be this share of the silence.
@@ -54,6 +56,12 @@ double count_at(const PostingHistory& history, Time now) {
   return sound ? history.count * faded(history.learned_at, now) : 0;
 }
 
+// The wait shrinks with the root of this. The rate alone would serve the average entry best, and a
+// constant the average feed, so a living feed counts as one more entry a day.
+double claim_of(double rate) {
+  return rate + rate / (rate + dying_rate);
+}
+
 // Between 0 and 1, by Fibonacci hashing.
 double lot_of(Time time) {
   const auto mixed =
@@ -74,6 +82,18 @@ void note_times(PostingHistory& history, const std::vector<Time>& times, Time no
   }
 }
 
+// As if each of a first document's entries had been found as it came.
+void judge_first_gaps(PostingHistory& history, std::span<const Time> times, Time now) {
+  if (times.size() < 2) return;
+  const double rate = static_cast<double>(times.size()) / between(times.front(), now).count();
+  const GapJudge gaps{history};
+  for (std::size_t index = 1; index < times.size(); ++index) {
+    const Time last = times[index - 1];
+    gaps.judge(history, last, last, times[index], times.subspan(index, 1),
+               [&](Time) { return rate; });
+  }
+}
+
 PostingHistory learn_first(const Findings& findings, Time now) {
   PostingHistory history{
       .learned_at = now, .counted_from = now, .safe_wait = promised::first_interval};
@@ -89,6 +109,7 @@ PostingHistory learn_first(const Findings& findings, Time now) {
   for (const Time time : times)
     history.count += time >= history.counted_from ? faded(time, now) : 0;
   note_times(history, times, now);
+  judge_first_gaps(history, std::span{times}.subspan(times.size() / 10), now);
   history.last_posted = times.back();
   history.safe_wait = rounded(std::max(between(history.counted_from, now), Days{1h}) * safe_share);
   return history;
@@ -116,16 +137,14 @@ Planned plan_by_week(const PostingHistory& history, Days even, Days shortest, Da
   const double steps = even / Slots{1};
   const auto horizon = waits_planned * std::min(static_cast<double>(most), 2 * steps);
 
-  const auto week = forecast_week(history);
-  std::vector<double> posted(std::max(most + 1, static_cast<std::size_t>(horizon)));
-  auto slot = slot_of(now);
-  for (std::size_t step = 1; step < posted.size(); ++step) {
-    posted[step] = posted[step - 1] + week[slot];
-    if (++slot == slots_per_week) slot = 0;
-  }
+  const Time start = start_of_slot(now);
+  auto forecast = forecast_slots(history, slot_of(now),
+                                 std::max(most + 1, static_cast<std::size_t>(horizon)) - 1);
+  scale_by_gaps(forecast, history, start);
+  std::vector<double> posted(forecast.size() + 1);
+  std::partial_sum(forecast.begin(), forecast.end(), posted.begin() + 1);
   const auto step = first_planned_poll(posted, steps * steps / 2, least, most);
-  return {std::chrono::floor<Slots>(now) + Slots{step} - now,
-          posted[step] / static_cast<double>(step)};
+  return {start + Slots{step} - now, posted[step] / static_cast<double>(step)};
 }
 
 }  // namespace
@@ -140,6 +159,11 @@ PostingHistory learn(PostingHistory history, const Findings& findings, Time now)
       times.push_back(std::max(*date, previous));
   }
   std::ranges::sort(times);
+  // An entry without a usable date came too, at some time since the previous poll.
+  auto arrivals = times;
+  arrivals.resize(findings.dates.size(), previous + (now - previous) / 2);
+  GapJudge{history}.judge(history, history.last_posted, history.learned_at, now, arrivals,
+                          [&](Time time) { return entries_per_day(history, time); });
   history.count = count_at(history, now) + static_cast<double>(findings.dates.size());
   const auto since_last_entry = now - std::exchange(history.learned_at, now);
   note_times(history, times, now);
@@ -162,7 +186,7 @@ Wait next_wait(const PostingHistory& history, const Intervals& intervals, double
   const Days shortest = intervals.shortest;
   const Days longest = std::max(shortest, std::min(Days{intervals.longest}, safe));
   const double rate = entries_per_day(history, now);
-  const Days even = Days{intervals.usual} / std::pow(rate + 1e-9, rate_exponent);
+  const Days even = Days{intervals.usual} * std::sqrt(claim_of(1) / claim_of(rate + 1e-12));
 
   Planned next{std::clamp(even, shortest, longest)};
   Days spread = next.wait * jitter;

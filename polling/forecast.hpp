@@ -5,7 +5,8 @@
 #include <optional>
 #include <vector>
 
-// The polling rule (R9): how often a feed posts, and when in the week, decide its next poll.
+// The polling rule (R9): how often a feed posts, when in the week, and how soon after its last
+// entry decide its next poll.
 namespace serene {
 
 struct Intervals {

@@ -1,12 +1,15 @@
 #include "polling/week.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <span>
 
 namespace serene {
 namespace {
+
+constexpr Duration slot_lead = 4min;
 
 constexpr std::size_t remembered_slots = 80;
 
@@ -16,29 +19,39 @@ constexpr double older_weight = 0.95;
 // Each judgement replaces this share of the trust.
 constexpr double trust_step = 0.1;
 
-// The trust that each share starts with and always keeps, so that it can recover. Entries at any
-// time have the most.
-constexpr std::array kept_trust{1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 3.0};
-
-constexpr double unit_of_kept_trust = 1.0 / 70;
 constexpr double full_trust = 10'000;  // as it is stored
 
-// A guess that the feed will post again a day or a week after an entry, give or take `reach` slots.
+// The trust that each pattern starts with and always keeps, so that it can recover.
+constexpr double kept_trust = full_trust / 70;
+
+// A guess that the feed will post again a day or a week after an entry, within `width` slots.
 struct Pattern {
   bool weekly;
-  std::size_t reach;
+  std::size_t width;
 
   std::size_t period() const { return weekly ? slots_per_week : slots_per_day; }
-  std::size_t width() const { return 2 * reach + 1; }
-  double height() const { return static_cast<double>(period()) / static_cast<double>(width()); }
+  double height() const { return static_cast<double>(period()) / static_cast<double>(width); }
+
+  // A constant divisor is several times faster than period().
+  std::size_t wrapped(std::size_t slot) const {
+    return weekly ? slot % slots_per_week : slot % slots_per_day;
+  }
 };
 
-// To the slot, within half an hour, and within three hours.
-constexpr std::array<Pattern, 6> patterns{
-    {{true, 0}, {true, 6}, {true, 36}, {false, 0}, {false, 6}, {false, 36}}};
+// Trust is stored in this order, so the list grows only at its end.
+constexpr std::array<Pattern, 9> patterns{{
+    {true, 1},   // to the slot
+    {true, 13},  // give or take half an hour
+    {true, 73},  // three hours
+    {false, 1},
+    {false, 13},
+    {false, 73},
+    {false, slots_per_day},  // at any time
+    {true, 31},              // give or take 75 minutes
+    {false, 31},
+}};
 
-// One share for each pattern, and a last one for entries that come at any time.
-using Shares = std::array<double, 7>;
+using Shares = std::array<double, patterns.size()>;
 
 Shares normalised(Shares shares) {
   const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
@@ -49,7 +62,7 @@ Shares normalised(Shares shares) {
 Shares trust_of(const PostingHistory& history) {
   Shares trust{};
   for (std::size_t index = 0; index < trust.size(); ++index) {
-    trust[index] = kept_trust[index] * unit_of_kept_trust * full_trust;
+    trust[index] = kept_trust;
     if (index < history.trust.size()) trust[index] += history.trust[index];
   }
   return normalised(trust);
@@ -65,36 +78,41 @@ void for_each_slot(const PostingHistory& history, auto visit) {
   }
 }
 
-// A sum of ranges on a circle of slots. It holds the differences, so that a range takes two writes.
-template <std::size_t Size>
+// A sum of ranges on a circle of slots, of which only the first few may be wanted. It holds the
+// differences, so that a range takes two writes.
 struct Ranges {
-  std::array<float, Size> steps{};
+  std::vector<double> steps;
 
-  void add(std::size_t slot, const Pattern& pattern, double amount) {
-    const auto from = (slot + Size - pattern.reach) % Size;
-    const auto to = (from + pattern.width()) % Size;
-    steps[from] += static_cast<float>(amount);
-    steps[to] -= static_cast<float>(amount);
-    if (to < from) steps[0] += static_cast<float>(amount);
+  void add(std::size_t middle, const Pattern& pattern, double amount) {
+    const auto from = pattern.wrapped(middle + slots_per_week - pattern.width / 2);
+    const auto to = pattern.wrapped(from + pattern.width);
+    if (from < steps.size()) steps[from] += amount;
+    if (to < steps.size()) steps[to] -= amount;
+    if (to <= from) steps[0] += amount;
   }
+
+  void sum() { std::partial_sum(steps.begin(), steps.end(), steps.begin()); }
 };
 
 }  // namespace
 
 std::size_t slot_of(Time time) {
-  const auto week = std::chrono::floor<std::chrono::weeks>(time);
-  return static_cast<std::size_t>((time - week) / Slots{1});
+  const auto week = std::chrono::floor<std::chrono::weeks>(time + slot_lead);
+  return static_cast<std::size_t>((time + slot_lead - week) / Slots{1});
+}
+
+Time start_of_slot(Time time) {
+  return std::chrono::floor<Slots>(time + slot_lead) - slot_lead;
 }
 
 void judge_patterns(PostingHistory& history, std::size_t slot) {
   if (history.slots.empty()) return;
   Shares credit{};
-  credit.back() = 1;
   for_each_slot(history, [&](std::size_t earlier, double weight) {
     for (std::size_t index = 0; index < patterns.size(); ++index) {
       const Pattern& pattern = patterns[index];
-      const auto offset = (slots_per_week + slot - earlier + pattern.reach) % pattern.period();
-      if (offset < pattern.width()) credit[index] += weight * pattern.height();
+      const auto offset = pattern.wrapped(slots_per_week + slot - earlier + pattern.width / 2);
+      if (offset < pattern.width) credit[index] += weight * pattern.height();
     }
   });
   std::ranges::transform(credit, trust_of(history), credit.begin(), std::multiplies{});
@@ -112,26 +130,33 @@ void remember_slot(PostingHistory& history, std::size_t slot) {
   if (slots.size() > remembered_slots) slots.erase(slots.begin(), slots.end() - remembered_slots);
 }
 
-WeekForecast forecast_week(const PostingHistory& history) {
-  const Shares trust = trust_of(history);
-  Ranges<slots_per_week> week;
-  Ranges<slots_per_day> day;
-  day.steps[0] = history.slots.empty() ? 1 : static_cast<float>(trust.back());
-  for (std::size_t index = 0; index < patterns.size(); ++index) {
-    const Pattern& pattern = patterns[index];
-    const double height = trust[index] * pattern.height();
-    for_each_slot(history, [&](std::size_t slot, double weight) {
-      pattern.weekly ? week.add(slot, pattern, weight * height)
-                     : day.add(slot, pattern, weight * height);
-    });
+std::vector<double> forecast_slots(const PostingHistory& history, std::size_t first,
+                                   std::size_t count) {
+  if (history.slots.empty() || count == 0) return std::vector(count, 1.0);
+  Shares heights = trust_of(history);
+  for (std::size_t index = 0; index < patterns.size(); ++index)
+    heights[index] *= patterns[index].height();
+  Ranges week{std::vector<double>(std::min(count, slots_per_week))};
+  Ranges day{std::vector<double>(std::min(count, slots_per_day))};
+  for_each_slot(history, [&](std::size_t slot, double weight) {
+    const auto ahead = slot + slots_per_week - first;
+#pragma GCC unroll 16  // makes each pattern a constant
+    for (std::size_t index = 0; index < patterns.size(); ++index) {
+      const Pattern& pattern = patterns[index];
+      (pattern.weekly ? week : day).add(ahead, pattern, weight * heights[index]);
+    }
+  });
+  week.sum();
+  day.sum();
+  auto forecast = std::move(week.steps);
+  forecast.resize(count);
+  for (auto slot = slots_per_week; slot < count; ++slot)
+    forecast[slot] = forecast[slot - slots_per_week];
+  for (std::size_t start = 0; start < count; start += slots_per_day) {
+    for (std::size_t slot = 0; slot < std::min(slots_per_day, count - start); ++slot)
+      forecast[start + slot] += day.steps[slot];
   }
-  std::partial_sum(week.steps.begin(), week.steps.end(), week.steps.begin());
-  std::partial_sum(day.steps.begin(), day.steps.end(), day.steps.begin());
-  for (std::size_t start = 0; start < slots_per_week; start += slots_per_day) {
-    for (std::size_t slot = 0; slot < slots_per_day; ++slot)
-      week.steps[start + slot] += day.steps[slot];
-  }
-  return week.steps;
+  return forecast;
 }
 
 }  // namespace serene

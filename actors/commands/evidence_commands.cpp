@@ -41,7 +41,7 @@ ReplyTo<ForecastFeed> serve_forecast(const Call<ForecastFeed>& call) {
   const auto history = subscribed_feed(call.node(), call.request.url).history;
   const double daily = history.empty() ? 0 : entries_per_day(history, call.self.now());
   if (daily == 0) return {};
-  const auto week = forecast_week(history);
+  const auto week = forecast_slots(history, 0, slots_per_week);
   Reply<view::ForecastDay> reply;
   auto time = a_monday;
   for (const auto* day :

@@ -2,15 +2,17 @@
 
 #include <gmock/gmock.h>
 
+#include <numeric>
 #include <random>
 
 #include "polling/pattern.hpp"
 #include "polling/plan.hpp"
+#include "polling/week.hpp"
 
 namespace serene {
 namespace {
 
-constexpr Intervals defaults{15min, 12h, 4h};
+constexpr Intervals defaults{15min, 12h, 75min};
 constexpr Time monday = std::chrono::sys_days{std::chrono::year{2029} / 1 / 1};
 
 // The history from a first document whose entries are `period` apart.
@@ -28,12 +30,121 @@ std::vector<Time> polls_between(const PostingHistory& history, const Intervals& 
   return polls;
 }
 
+// The history once each of `times` has been found, a minute after it came.
+PostingHistory having_found(const std::vector<Time>& times, bool dated = true) {
+  auto history = posting_every(29h, monday - 29h, monday);
+  for (const Time time : times) {
+    const auto date = dated ? std::optional{time} : std::nullopt;
+    history = learn(std::move(history), {{date}, 20, time - 1min}, time + 1min);
+  }
+  return history;
+}
+
+// Entries an hour or less apart, in groups that start at no particular time.
+std::vector<Time> groups_of(int size) {
+  std::vector<Time> times;
+  for (int group = 0; group < 30; ++group) {
+    for (int entry = 0; entry < size; ++entry)
+      times.push_back(monday + group * 1777min + entry * 50min);
+  }
+  return times;
+}
+
+// Entries a day that are forecast for a wait that starts `later` after the last one was found.
+double forecast_after(const PostingHistory& history, Duration later) {
+  return next_wait(history, defaults, 0, history.learned_at + later).entries_per_day;
+}
+
+Duration wait_without_pattern(double entries_a_day) {
+  const PostingHistory history{.learned_at = monday,
+                               .counted_from = monday - 1000 * one_day,
+                               .count = 30 * entries_a_day,
+                               .safe_wait = one_day};
+  return next_wait(history, defaults, 0, monday).planned;
+}
+
+TEST(Forecast, TheIntervalFollowsTheRootOfOneMoreThanTheRate) {
+  EXPECT_NEAR(wait_without_pattern(1) / 1.0min, 75, 0.1);
+  EXPECT_NEAR(wait_without_pattern(7) / 1.0min, 37.5, 1);
+  EXPECT_NEAR(wait_without_pattern(1.0 / 7) / 1.0min, 105, 1);
+}
+
+TEST(Forecast, ADormantFeedDriftsToTheLongestInterval) {
+  for (const auto& history : {having_found(groups_of(3)), posting_every(one_day, monday, monday),
+                              posting_every(40 * one_day, monday, monday)}) {
+    const auto polls_in_week = [&](int week) {
+      const Time from = history.learned_at + week * 7 * one_day;
+      return polls_between(history, defaults, from, from + 7 * one_day).size();
+    };
+    EXPECT_LT(polls_in_week(26), polls_in_week(8));
+    EXPECT_EQ(next_wait(history, defaults, 0, history.learned_at + 365 * one_day).planned, 12h);
+  }
+}
+
+TEST(Forecast, AFeedThatPostsInBurstsIsPolledSoonAfterAnEntry) {
+  const auto history = having_found(groups_of(3));
+  EXPECT_LE(next_wait(history, defaults, 0, history.learned_at).planned, 30min);
+  EXPECT_GT(next_wait(history, defaults, 0, history.learned_at + 4h).planned, 90min);
+}
+
+TEST(Forecast, AFeedThatRestsAfterAnEntryIsLeftAlone) {
+  const auto history = having_found(groups_of(1));
+  EXPECT_GT(next_wait(history, defaults, 0, history.learned_at + 3h).planned, 2h);
+  EXPECT_LT(next_wait(history, defaults, 0, history.learned_at + 28h).planned, 1h);
+}
+
+TEST(Forecast, AFirstDocumentShowsBursts) {
+  const auto times = groups_of(3);
+  const auto history = learn({}, {{times.begin(), times.end()}, times.size()}, times.back() + 1min);
+  EXPECT_GT(forecast_after(history, 0h), 10 * forecast_after(history, 4h));
+}
+
+TEST(Forecast, EntriesWithoutDatesShowBurstsToo) {
+  const auto history = having_found(groups_of(3), false);
+  EXPECT_GT(forecast_after(history, 0h), 10 * forecast_after(history, 4h));
+}
+
+TEST(Forecast, AnArchiveThatAppearsCountsAsAFewEntriesOfABurst) {
+  const auto before = posting_every(7 * one_day, monday, monday);
+  const Findings archive{{500, monday - 900 * one_day}, 520, monday + 4h};
+  const auto after = learn(before, archive, monday + 5h);
+  EXPECT_LT(std::reduce(after.came.begin(), after.came.end()),
+            std::reduce(before.came.begin(), before.came.end()) + 4'000);
+}
+
+TEST(Forecast, AHistoryFromAnEarlierReleaseKeepsItsHabit) {
+  const Time nine = monday + 9h;
+  const auto slot = static_cast<std::uint16_t>((4 * one_day + 9h) / 5min);
+  PostingHistory history{.learned_at = nine - 7 * one_day,
+                         .counted_from = monday - 140 * one_day,
+                         .last_posted = nine - 7 * one_day,
+                         .count = 5,
+                         .safe_wait = 365 * one_day,
+                         .slots = std::vector(20, slot),
+                         .trust = {9'000, 0, 0, 0, 0, 0, 0}};
+  const auto polls = polls_between(history, defaults, monday, monday + one_day);
+  EXPECT_LT(*std::ranges::lower_bound(polls, nine) - nine, 4min);
+  history = learn(std::move(history), {{nine}, 20, monday}, nine + 2min);
+  EXPECT_GE(history.trust.front(), 9'000);
+}
+
+TEST(Forecast, APartOfTheWeekIsForecastAsInTheWhole) {
+  const auto history = having_found(groups_of(2));
+  const auto week = forecast_slots(history, 0, slots_per_week);
+  EXPECT_NEAR(std::reduce(week.begin(), week.end()) / slots_per_week, 1, 1e-9);
+  for (const std::size_t count : {1, 100, 2500}) {
+    const auto part = forecast_slots(history, 2000, count);
+    for (std::size_t slot = 0; slot < count; ++slot)
+      ASSERT_NEAR(part[slot], week[(2000 + slot) % slots_per_week], 1e-9);
+  }
+}
+
 TEST(Forecast, AWeeklyFeedIsPolledJustAfterItsHourAndSeldomOtherwise) {
   const Time tuesday = monday + 33h;
   const auto history = posting_every(7 * one_day, tuesday - 7 * one_day, monday);
   const auto polls = polls_between(history, defaults, monday, monday + 7 * one_day);
-  EXPECT_LT(*std::ranges::lower_bound(polls, tuesday) - tuesday, 10min);
-  EXPECT_LT(polls.size(), 25);
+  EXPECT_LT(*std::ranges::lower_bound(polls, tuesday) - tuesday, 4min);
+  EXPECT_LT(polls.size(), 45);
 }
 
 TEST(Forecast, HalvingTheUsualIntervalAboutDoublesThePolls) {
@@ -80,12 +191,11 @@ TEST(Forecast, EveryWaitIsWithinItsBoundsWhateverWasLearned) {
 }
 
 TEST(Forecast, AFeedOfOneEntryIsSoonPolledAsOftenAsItChanges) {
-  const Intervals intervals{15min, 12h, 4h};
   Time now = monday;
   auto history = learn({}, {.dates = {now}, .listed = 1}, now);
   std::size_t editions_seen = 0;
   while (now < monday + 2 * one_day) {
-    const auto previous = std::exchange(now, now + next_wait(history, intervals, 0, now).jittered);
+    const auto previous = std::exchange(now, now + next_wait(history, defaults, 0, now).jittered);
     const auto edition = monday + (now - monday) / 30min * 30min;
     if (edition <= previous) continue;
     history = learn(std::move(history), {{edition}, 1, previous}, now);

@@ -99,6 +99,19 @@ TEST(Format1, TheStoresOwnRecords) {
                    "6b0175016d03");
 }
 
+TEST(Format1, PostingHistories) {
+  PostingHistory history{.learned_at = at(1),
+                         .counted_from = at(2),
+                         .last_posted = at(3),
+                         .safe_wait = 4ms,
+                         .slots = {5},
+                         .trust = {6}};
+  expect_stored_as(history, "09010203000401050106");
+  history.came = {7};
+  history.foreseen = {8};
+  expect_stored_as(history, "0d01020300040105010601070108");
+}
+
 TEST(Format1, FeedRecords) {
   expect_stored_as(
       FeedRecord{
