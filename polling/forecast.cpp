@@ -35,8 +35,12 @@ constexpr double waits_planned = 4;
 constexpr Days shortest_planned = 15min;
 constexpr Days longest_planned{2};
 constexpr double too_quiet = 4;
-// Times the jitter, which spreads the polls of feeds that post together over three minutes.
-constexpr Duration planned_spread = 30min;
+// How far a poll may move to meet its host's beat: a planned one, and any other.
+constexpr Duration planned_spread = 3min;
+constexpr double share_of_spread = 0.1;
+// A poll that cannot share its connection is dearer, so a host's feeds prefer the same few slots.
+constexpr std::size_t slots_between_meetings = 6;
+constexpr double price_between_meetings = 1.1;
 
 // Never negative, and in floating point, so that damaged times cannot overflow.
 Days between(Time from, Time to) {
@@ -130,7 +134,7 @@ struct Planned {
 
 // `even` is the wait that would be best if the forecast were flat, and so gives a poll's price.
 Planned plan_by_week(const PostingHistory& history, Days even, Days shortest, Days longest,
-                     Time now) {
+                     const Beat& beat, Time now) {
   const auto most =
       static_cast<std::size_t>(rounded(std::min(longest, longest_planned)) / Slots{1});
   const auto least = std::clamp<std::size_t>(rounded(shortest) / Slots{1}, 1, most);
@@ -143,7 +147,12 @@ Planned plan_by_week(const PostingHistory& history, Days even, Days shortest, Da
   scale_by_gaps(forecast, history, start);
   std::vector<double> posted(forecast.size() + 1);
   std::partial_sum(forecast.begin(), forecast.end(), posted.begin() + 1);
-  const auto step = first_planned_poll(posted, steps * steps / 2, least, most);
+  const double price = steps * steps / 2;
+  std::vector prices(posted.size(), price * price_between_meetings);
+  constexpr auto period = slots_between_meetings;
+  const auto to_meeting = (beat.meeting_slot(period) + period - slot_of(now) % period) % period;
+  for (auto step = to_meeting; step < prices.size(); step += period) prices[step] = price;
+  const auto step = first_planned_poll(posted, prices, least, most);
   return {start + Slots{step} - now, posted[step] / static_cast<double>(step)};
 }
 
@@ -179,7 +188,8 @@ double entries_per_day(const PostingHistory& history, Time now) {
   return count_at(history, now) / std::max(days, 1.0 / 24);
 }
 
-Wait next_wait(const PostingHistory& history, const Intervals& intervals, double jitter, Time now) {
+Wait next_wait(const PostingHistory& history, const Intervals& intervals, const Beat& beat,
+               Time now) {
   const Days safe = history.empty() ? Days{promised::first_interval}
                                     : std::max(Days{history.safe_wait},
                                                between(history.learned_at, now) * share_of_silence);
@@ -189,20 +199,20 @@ Wait next_wait(const PostingHistory& history, const Intervals& intervals, double
   const Days even = Days{intervals.usual} * std::sqrt(claim_of(1) / claim_of(rate + 1e-12));
 
   Planned next{std::clamp(even, shortest, longest)};
-  Days spread = next.wait * jitter;
+  Duration spread = rounded(next.wait * share_of_spread);
   if (!history.slots.empty() && even < too_quiet * longest && next.wait > shortest_planned &&
       next.wait < longest_planned && longest - shortest > Slots{2}) {
-    next = plan_by_week(history, even, shortest, longest, now);
-    spread = planned_spread * jitter;
+    next = plan_by_week(history, even, shortest, longest, beat, now);
+    spread = planned_spread;
   }
   const auto in_range = [&](Days wait) {
     return std::max(intervals.shortest, std::min(rounded(wait), intervals.longest));
   };
-  const Days planned = in_range(next.wait);
+  const Duration planned = in_range(next.wait);
+  auto due = beat.next(now + planned, spread);
   // At the top of the range jitter subtracts, or quiet feeds would march in step.
-  const bool at_top = planned + spread > Days{intervals.longest};
-  return {in_range(planned), in_range(at_top ? planned - spread : planned + spread),
-          rate * next.likelihood};
+  if (due > now + intervals.longest) due = beat.previous(now + planned, spread);
+  return {planned, in_range(due - now), rate * next.likelihood};
 }
 
 }  // namespace serene

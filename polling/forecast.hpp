@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/posting_history.hpp"
+#include "polling/beat.hpp"
 
 #include <optional>
 #include <vector>
@@ -34,7 +35,7 @@ struct Wait {
   double entries_per_day = 0;  // as forecast for this wait
 };
 
-// `jitter` is between 0 and 0.1.
-Wait next_wait(const PostingHistory& history, const Intervals& intervals, double jitter, Time now);
+Wait next_wait(const PostingHistory& history, const Intervals& intervals, const Beat& beat,
+               Time now);
 
 }  // namespace serene

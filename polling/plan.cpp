@@ -22,8 +22,8 @@ struct Choice {
 // Dynamic programming from the last step back to the first. A queue holds the choices that may yet
 // be the best, which makes the time linear. An entry's delay is the time of the poll that finds it
 // less its own time; the latter is the same in every plan, so the costs leave it out.
-std::size_t first_planned_poll(std::span<const double> posted, double price, std::size_t least,
-                               std::size_t most) {
+std::size_t first_planned_poll(std::span<const double> posted, std::span<const double> prices,
+                               std::size_t least, std::size_t most) {
   const std::size_t last = posted.size() - 1;
   std::vector<double> cost_after(posted.size());
   std::vector<Choice> queue;
@@ -31,7 +31,7 @@ std::size_t first_planned_poll(std::span<const double> posted, double price, std
   std::size_t best = 0;
 
   const auto offer = [&](std::size_t step) {
-    Choice choice{step, price + static_cast<double>(step) * posted[step] + cost_after[step],
+    Choice choice{step, prices[step] + static_cast<double>(step) * posted[step] + cost_after[step],
                   std::numeric_limits<double>::infinity()};
     while (queue.size() > best) {
       const Choice& later = queue.back();

@@ -81,10 +81,10 @@ Duration normal_interval(const FeedRecord& feed, const Intervals& intervals) {
 }
 
 void schedule_after_success(FeedRecord& feed, const Planning& planning) {
-  const auto& [allowed, priority, jitter, now] = planning;
+  const auto& [allowed, priority, jitter, beat, now] = planning;
   auto intervals = allowed;
   intervals.shortest = in_range(asked_interval(feed), allowed);
-  auto wait = next_wait(feed.history, intervals, jitter, now);
+  auto wait = next_wait(feed.history, intervals, beat, now);
   feed.rhythm = wait.planned;
   feed.weight = weight_of(wait.entries_per_day, priority);
   feed.reason = Reason::rhythm;

@@ -25,11 +25,13 @@ struct Planning {
       : intervals{intervals_for(subscription, settings)},
         priority{subscription.priority},
         jitter{jitter_for(url.text(), polled_at)},
+        beat{url.host()},
         now{polled_at} {}
 
   Intervals intervals;
   Priority priority;
   double jitter;
+  Beat beat;
   Time now;
 };
 

@@ -8,6 +8,7 @@
 #include "actors/host/days.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/http_request.hpp"
+#include "actors/host/nearly_due.hpp"
 #include "actors/host/pacer.hpp"
 #include "actors/runtime/spawn.hpp"
 #include "formats/http/headers.hpp"
@@ -339,16 +340,26 @@ class Host : public TypedActor<Host, HostActor> {
     return http_request_for(fetch, signature, node().settings().bot, node().self);
   }
 
+  bool is_followed_soon(const Fetch& fetch) {
+    const auto comes_soon = [&](Purpose purpose) {
+      return pacer().spacing(purpose) <= longest_idle_connection;
+    };
+    const bool is_queued = std::ranges::any_of(queue_, [&](const Waiting& other) {
+      return other.fetch.url.authority() == fetch.url.authority() &&
+             comes_soon(other.fetch.purpose);
+    });
+    // Only a handshake is worth a look at the store.
+    return is_queued || (fetch.url.secure() && comes_soon(Purpose::poll) &&
+                         has_poll_nearly_due(node().store, fetch, now(), longest_idle_connection));
+  }
+
   Future<Result<HttpResponse>> send(const Fetch& fetch, const Headers& signature,
                                     const IpAddress& address, bool is_last,
                                     const ServerAdmission& admission) {
     auto request = request_for(fetch, signature);
     direct(request, address, is_last, admission.turn,
            [node = shared_node()] { return node->now(); });
-    request.keep_connection = std::ranges::any_of(queue_, [&](const Waiting& other) {
-      return other.fetch.url.authority() == fetch.url.authority() &&
-             pacer().spacing(other.fetch.purpose) <= longest_idle_connection;
-    });
+    request.keep_connection = is_followed_soon(fetch);
     request.permitted = [node = shared_node(), shard = shard_, stopped_until = stopped_until_,
                          contacts = admission.turn->contacts] {
       const auto time = node->now();

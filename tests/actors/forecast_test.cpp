@@ -4,6 +4,7 @@
 
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "polling/pattern.hpp"
 #include "polling/plan.hpp"
@@ -13,6 +14,7 @@ namespace serene {
 namespace {
 
 constexpr Intervals defaults{15min, 12h, 75min};
+const Beat beat{"site.test"};
 constexpr Time monday = std::chrono::sys_days{std::chrono::year{2029} / 1 / 1};
 
 // The history from a first document whose entries are `period` apart.
@@ -26,7 +28,7 @@ std::vector<Time> polls_between(const PostingHistory& history, const Intervals& 
                                 Time from, Time to) {
   std::vector<Time> polls;
   for (auto now = from; now < to; polls.push_back(now))
-    now += next_wait(history, intervals, 0.05, now).jittered;
+    now += next_wait(history, intervals, beat, now).jittered;
   return polls;
 }
 
@@ -52,7 +54,7 @@ std::vector<Time> groups_of(int size) {
 
 // Entries a day that are forecast for a wait that starts `later` after the last one was found.
 double forecast_after(const PostingHistory& history, Duration later) {
-  return next_wait(history, defaults, 0, history.learned_at + later).entries_per_day;
+  return next_wait(history, defaults, beat, history.learned_at + later).entries_per_day;
 }
 
 Duration wait_without_pattern(double entries_a_day) {
@@ -60,7 +62,7 @@ Duration wait_without_pattern(double entries_a_day) {
                                .counted_from = monday - 1000 * one_day,
                                .count = 30 * entries_a_day,
                                .safe_wait = one_day};
-  return next_wait(history, defaults, 0, monday).planned;
+  return next_wait(history, defaults, beat, monday).planned;
 }
 
 TEST(Forecast, TheIntervalFollowsTheRootOfOneMoreThanTheRate) {
@@ -77,20 +79,20 @@ TEST(Forecast, ADormantFeedDriftsToTheLongestInterval) {
       return polls_between(history, defaults, from, from + 7 * one_day).size();
     };
     EXPECT_LT(polls_in_week(26), polls_in_week(8));
-    EXPECT_EQ(next_wait(history, defaults, 0, history.learned_at + 365 * one_day).planned, 12h);
+    EXPECT_EQ(next_wait(history, defaults, beat, history.learned_at + 365 * one_day).planned, 12h);
   }
 }
 
 TEST(Forecast, AFeedThatPostsInBurstsIsPolledSoonAfterAnEntry) {
   const auto history = having_found(groups_of(3));
-  EXPECT_LE(next_wait(history, defaults, 0, history.learned_at).planned, 30min);
-  EXPECT_GT(next_wait(history, defaults, 0, history.learned_at + 4h).planned, 90min);
+  EXPECT_LE(next_wait(history, defaults, beat, history.learned_at).planned, 30min);
+  EXPECT_GT(next_wait(history, defaults, beat, history.learned_at + 4h).planned, 90min);
 }
 
 TEST(Forecast, AFeedThatRestsAfterAnEntryIsLeftAlone) {
   const auto history = having_found(groups_of(1));
-  EXPECT_GT(next_wait(history, defaults, 0, history.learned_at + 3h).planned, 2h);
-  EXPECT_LT(next_wait(history, defaults, 0, history.learned_at + 28h).planned, 1h);
+  EXPECT_GT(next_wait(history, defaults, beat, history.learned_at + 3h).planned, 2h);
+  EXPECT_LT(next_wait(history, defaults, beat, history.learned_at + 28h).planned, 1h);
 }
 
 TEST(Forecast, AFirstDocumentShowsBursts) {
@@ -159,14 +161,14 @@ TEST(Forecast, HalvingTheUsualIntervalAboutDoublesThePolls) {
 TEST(Forecast, FalseDatesTeachNothing) {
   const Findings findings{{Time{}, monday + 400 * one_day, std::nullopt}, 3};
   const auto history = learn({}, findings, monday);
-  EXPECT_EQ(next_wait(history, defaults, 0, monday).planned, 1h);
-  EXPECT_EQ(next_wait(history, defaults, 0, monday + 2 * one_day).planned, 12h);
+  EXPECT_EQ(next_wait(history, defaults, beat, monday).planned, 1h);
+  EXPECT_EQ(next_wait(history, defaults, beat, monday + 2 * one_day).planned, 12h);
 }
 
 TEST(Forecast, ADocumentThatIsAllNewBringsTheShortestInterval) {
   const auto history = learn(posting_every(one_day, monday, monday),
                              {{monday + 1h, monday + 2h}, 2, monday}, monday + 3h);
-  EXPECT_EQ(next_wait(history, defaults, 0, monday + 3h).planned, 15min);
+  EXPECT_EQ(next_wait(history, defaults, beat, monday + 3h).planned, 15min);
 }
 
 TEST(Forecast, EveryWaitIsWithinItsBoundsWhateverWasLearned) {
@@ -183,7 +185,7 @@ TEST(Forecast, EveryWaitIsWithinItsBoundsWhateverWasLearned) {
       history = learn(std::move(history), findings, now);
       const auto shortest = 1ms + some_time();
       const Intervals intervals{shortest, shortest + some_time(), 1ms + some_time()};
-      const auto wait = next_wait(history, intervals, 0.1, now);
+      const auto wait = next_wait(history, intervals, beat, now);
       ASSERT_EQ(wait.planned, std::clamp(wait.planned, intervals.shortest, intervals.longest));
       ASSERT_EQ(wait.jittered, std::clamp(wait.jittered, intervals.shortest, intervals.longest));
     }
@@ -195,7 +197,8 @@ TEST(Forecast, AFeedOfOneEntryIsSoonPolledAsOftenAsItChanges) {
   auto history = learn({}, {.dates = {now}, .listed = 1}, now);
   std::size_t editions_seen = 0;
   while (now < monday + 2 * one_day) {
-    const auto previous = std::exchange(now, now + next_wait(history, defaults, 0, now).jittered);
+    const auto previous =
+        std::exchange(now, now + next_wait(history, defaults, beat, now).jittered);
     const auto edition = monday + (now - monday) / 30min * 30min;
     if (edition <= previous) continue;
     history = learn(std::move(history), {{edition}, 1, previous}, now);
@@ -207,9 +210,9 @@ TEST(Forecast, AFeedOfOneEntryIsSoonPolledAsOftenAsItChanges) {
 TEST(Forecast, ThePlanPollsAtTheEndOfASpike) {
   std::vector<double> posted(100, 0.0);
   std::fill(posted.begin() + 37, posted.end(), 50.0);
-  EXPECT_EQ(first_planned_poll(posted, 10, 3, 80), 37);
-  EXPECT_EQ(first_planned_poll(posted, 10, 40, 80), 40);
-  EXPECT_LE(first_planned_poll(posted, 10, 3, 30), 30);
+  EXPECT_EQ(first_planned_poll(posted, std::vector(posted.size(), 10.0), 3, 80), 37);
+  EXPECT_EQ(first_planned_poll(posted, std::vector(posted.size(), 10.0), 40, 80), 40);
+  EXPECT_LE(first_planned_poll(posted, std::vector(posted.size(), 10.0), 3, 30), 30);
 }
 
 TEST(Forecast, AHabitIsPutInWords) {
@@ -222,6 +225,35 @@ TEST(Forecast, AHabitIsPutInWords) {
   EXPECT_EQ(pattern(317min, monday), "it posts about 5 times a day");
   EXPECT_EQ(pattern(one_day, monday - 366 * one_day), "it has not posted since 2028-01-01");
   EXPECT_EQ(describe_pattern({}, monday), "no entry has shown when it posts");
+}
+
+TEST(Beat, FeedsOfOneHostFallDueTogetherAndThoseOfDifferentHostsDoNot) {
+  const auto share_of_distinct_times = [](const auto& host_of_feed) {
+    std::set<Time> times;
+    std::size_t polls = 0;
+    for (int feed = 0; feed < 10; ++feed) {
+      const auto history = posting_every(17h + feed * 217min, monday - feed * 1h, monday);
+      const Beat its_beat{host_of_feed(feed)};
+      for (Time now = monday + feed * 7min; now < monday + 2 * one_day; ++polls) {
+        now += next_wait(history, defaults, its_beat, now).jittered;
+        times.insert(now);
+        now += 1s;  // the poll itself
+      }
+    }
+    return static_cast<double>(times.size()) / static_cast<double>(polls);
+  };
+  EXPECT_LT(share_of_distinct_times([](int) { return "site.test"; }), 0.6);
+  EXPECT_GT(share_of_distinct_times([](int feed) { return std::to_string(feed); }), 0.99);
+}
+
+TEST(Beat, AMomentIsWithinTheWindowAndAmongThoseOfANarrowerOne) {
+  for (Duration window = 1ms; window < 10 * one_day; window = window * 3 + 1ms) {
+    const auto time = monday + window * 7;
+    const auto next = beat.next(time, window);
+    EXPECT_THAT(next - time, AllOf(testing::Ge(0ms), testing::Lt(window)));
+    EXPECT_THAT(time - beat.previous(time, window), AllOf(testing::Ge(0ms), testing::Lt(window)));
+    EXPECT_EQ(beat.next(next, window / 3), next);
+  }
 }
 
 }  // namespace

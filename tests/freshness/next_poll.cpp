@@ -42,7 +42,7 @@ void replay(const FetchSettings& settings) {
 
     auto& feed = feeds[number];
     feed.poll(std::move(dates), now);
-    const auto url = Url::parse("https://example.com/" + std::to_string(number)).value();
+    const auto url = Url::parse("https://site" + std::to_string(number) + ".test/").value();
     schedule_after_success(feed.record, {url, {}, settings, now});
     std::cout << feed.record.next_poll_at.value().time_since_epoch() / 1s << '\n' << std::flush;
   }
