@@ -11,8 +11,10 @@ namespace {
 // Enough that a host's next request is always queued, and its connection worth keeping.
 constexpr std::size_t most_per_host = 3;
 constexpr std::array<std::size_t, job_kind_count> most_running{18'000, 3'000, 1'500, 500};
-// Keeps a report quick.
+// These keep a report quick. A queue that is not read counts as one job.
 constexpr std::size_t most_counted = 10'000;
+constexpr std::size_t most_queues_read = 100;
+constexpr std::size_t most_hosts_named = 1'000;
 constexpr std::size_t most_keys_read = 5'000;
 // Passing over about this many of a host's jobs costs as much as a seek to the next host.
 constexpr std::size_t most_keys_passed = 16;
@@ -279,35 +281,36 @@ JobQueueReport JobQueue::report(Time now) const {
   if (!running_polls_.empty()) report.lag = now - *running_polls_.begin();
   report.lag = std::max(report.lag, now - std::min(now, timelines_.front().first_due()));
 
-  // Each kind has a limit of its own, so that a backlog of icons hides no overdue poll.
-  std::array<std::size_t, job_kind_count> budgets{};
-  budgets.fill(most_counted);
+  // Each kind has limits of its own, so that a backlog of icons hides no overdue poll.
+  std::array<Tallied, job_kind_count> tallied{};
   for (const auto& [name, gate] : gates_) {
-    auto& budget = budgets.at(static_cast<std::size_t>(name.first));
-    for (const auto& queue : gate.parked) tally(queue, now, budget, report);
+    for (const auto& queue : gate.parked)
+      tally(queue, name.first, now, tallied.at(static_cast<std::size_t>(name.first)), report);
   }
   for (std::size_t kind = 0; kind < job_kind_count; ++kind) {
     for (const auto* line : {&timelines_.at(kind).known, &timelines_.at(kind).newcomers}) {
       for (const auto& [due, queue] : *line) {
-        if (due > now || budgets.at(kind) == 0) break;
-        tally(queue, now, budgets.at(kind), report);
+        if (due > now || tallied.at(kind).jobs >= most_counted) break;
+        tally(queue, static_cast<JobKind>(kind), now, tallied.at(kind), report);
       }
     }
   }
   return report;
 }
 
-void JobQueue::tally(std::string_view queue, Time now, std::size_t& budget,
+void JobQueue::tally(std::string_view queue, JobKind kind, Time now, Tallied& tallied,
                      JobQueueReport& report) const {
-  if (budget == 0) return;
-  const auto [kind, host] = gate_of(sample_of(queue));
+  if (tallied.jobs >= most_counted) return;
   std::size_t due = 0;
-  scan_due(queue, now, [&](std::string_view, std::string_view) {
-    ++due;
-    return --budget > 0;
-  });
-  if (due > 0) report.backlog[host] += due;
+  if (++tallied.queues > most_queues_read) {
+    due = 1;
+  } else {
+    scan_due(queue, now, [&](auto, auto) { return tallied.jobs + ++due < most_counted; });
+  }
+  tallied.jobs += due;
   if (kind == JobKind::poll) report.overdue += due;
+  if (due > 0 && tallied.queues <= most_hosts_named)
+    report.backlog[gate_of(sample_of(queue)).second] += due;
 }
 
 }  // namespace serene

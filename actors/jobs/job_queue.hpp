@@ -66,6 +66,11 @@ class JobQueue {
     std::optional<Backlog> backlog;  // from when a poll first had to wait here
   };
 
+  struct Tallied {
+    std::size_t queues = 0;
+    std::size_t jobs = 0;
+  };
+
   using HostQueues = std::map<std::string, HostQueue, std::less<>>;
   using GateName = std::pair<JobKind, std::string>;
 
@@ -100,7 +105,8 @@ class JobQueue {
   void start(std::string_view key, Gate& gate, Time now, std::vector<ScheduledJob>& started);
   bool scan_due(std::string_view queue, Time now, const Backlog::Visit& visit) const;
   void let_next_through(const GateName& name);
-  void tally(std::string_view queue, Time now, std::size_t& budget, JobQueueReport& report) const;
+  void tally(std::string_view queue, JobKind kind, Time now, Tallied& tallied,
+             JobQueueReport& report) const;
 
   const Store& store_;
   const Settings& settings_;
