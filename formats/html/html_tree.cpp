@@ -76,8 +76,8 @@ std::string as_meant(std::string written) {
   html.reserve(written.size());
   std::string_view rest = written;
   while (true) {
-    html += take_while(rest, [](char letter) { return letter != '&'; });
-    if (!take(rest, "&")) return with_intended_punctuation(html);
+    if (!contains(rest, "&")) return with_intended_punctuation(html.append(rest));
+    html += take_through(rest, "&");
     auto after = rest;
     if (const auto character = rest.starts_with('#') ? take_reference(after) : "";
         character.size() > 1) {

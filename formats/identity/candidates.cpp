@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "formats/identity/hashes.hpp"
+#include "formats/text/byte_set.hpp"
 #include "formats/text/cleanup.hpp"
 #include "util/codec.hpp"
 
@@ -149,9 +150,9 @@ void complete(Fingerprint& print, const Item& item) {
   std::string words;
   append_words(words, item.content.text.empty() ? item.summary.text : item.content.text);
   for (const auto& file : item.enclosures) words += file_name_in(file.url);
-  std::erase_if(words, [](char letter) {
-    return is_ascii(letter) && !is_letter(letter) && !is_digit(letter);
-  });
+  static constexpr ByteSet in_words{
+      [](char letter) { return !is_ascii(letter) || is_letter(letter) || is_digit(letter); }};
+  in_words.filter(words);
   print.words = words.empty() ? print.body : short_hash_of(words);
 }
 

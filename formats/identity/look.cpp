@@ -5,6 +5,7 @@
 
 #include "formats/html/allow_list.hpp"
 #include "formats/identity/hashes.hpp"
+#include "formats/text/byte_set.hpp"
 #include "formats/text/cleanup.hpp"
 #include "formats/text/markup.hpp"
 #include "util/codec.hpp"
@@ -69,7 +70,9 @@ class Look {
 
   std::vector<std::uint32_t> hashes() {
     auto& words = part(Aspect::words) = part(Aspect::text);
-    std::erase_if(words, [](char letter) { return is_ascii(letter) && !is_letter(letter); });
+    static constexpr ByteSet letters{
+        [](char letter) { return !is_ascii(letter) || is_letter(letter); }};
+    letters.filter(words);
     words += encode(unordered_);
     part(Aspect::text) += styles_;
     std::vector<std::uint32_t> hashes;

@@ -1,5 +1,6 @@
 #include "formats/text/cleanup.hpp"
 
+#include "formats/text/byte_set.hpp"
 #include "formats/text/charset.hpp"
 #include "formats/text/references.hpp"
 #include "formats/text/scan.hpp"
@@ -19,14 +20,18 @@ std::string with_intended_punctuation(std::string_view text) {
 }
 
 std::string on_one_line(std::string_view text) {
+  static constexpr ByteSet spaces{[](char letter) { return is_space(letter); }};
+  static constexpr ByteSet dropped{
+      [](char letter) { return is_forbidden_control(letter) && !is_space(letter); }};
   std::string line(text.size(), ' ');
+  char* const start = line.data();
   std::size_t length = 0;
   bool after_space = true;
   for (const char letter : text) {
-    const bool space = is_space(letter);
-    if (is_forbidden_control(letter) && !space) continue;
+    if (dropped.has(letter)) continue;
+    const bool space = spaces.has(letter);
     // Where words end cannot be predicted, so a repeated space is written and then overwritten.
-    line[length] = space ? ' ' : letter;
+    start[length] = space ? ' ' : letter;
     length += static_cast<std::size_t>(!space) | static_cast<std::size_t>(!after_space);
     after_space = space;
   }

@@ -1,21 +1,22 @@
 #include "formats/text/markup.hpp"
 
+#include "formats/text/byte_set.hpp"
 #include "formats/text/scan.hpp"
 #include "util/text.hpp"
 
 namespace serene {
 namespace {
 
-bool needs_no_escape(char letter) {
+constexpr ByteSet needing_no_escape{[](char letter) {
   return letter != '&' && letter != '<' && letter != '>' && letter != '"' &&
          !is_forbidden_control(letter);
-}
+}};
 
 }  // namespace
 
 void append_escaped(std::string& markup, std::string_view text) {
   while (true) {
-    markup += take_while(text, [](char letter) { return needs_no_escape(letter); });
+    markup += take_while(text, [](char letter) { return needing_no_escape.has(letter); });
     if (text.empty()) return;
     if (text.front() == '&') markup += "&amp;";
     if (text.front() == '<') markup += "&lt;";

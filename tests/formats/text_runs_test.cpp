@@ -23,6 +23,8 @@ TEST(TextRuns, ShortenWhatTheParserReads) {
   EXPECT_EQ(
       TextRuns{}.with_marks("<p title='a b c d e f g h i j k l'>One two three four five six</p>"),
       "<p title='a b c d e f g h i j k l'>One \U0010FFFD0 six</p>");
+  EXPECT_EQ(TextRuns{}.with_marks(R"(<a id="a" href="https://site.test/a/long/path?a&amp;b">)"),
+            "<a id=\"a\" href=\"\U0010FFFD0&amp;b\">");
 }
 
 TEST(TextRuns, ChangeNoTree) {
@@ -59,9 +61,17 @@ TEST(TextRuns, ChangeNoTree) {
       "<a title=\"a > ",
       "\">",
       "< ",
+      "<a title=\"a value that is long enough, 1\">",
+      "<b title=\"a value that is long enough, 1\">",
+      "<img title=\" a value that is long enough &amp 2\" title=\"and a second that is as long\">",
+      "<p title=\"a value that is long enough -->",
+      "<p title=x=\"a value that is long enough hidden \">",
+      "<p title='x=\"a value that is long enough' hidden \">",
+      "</a>",
+      "<body title=\"a value that is long enough\">",
       ">",
       "<a title='a > b c d e f g h i j k l m' x y z a b c d e f g h hidden i j>"};
-  for (unsigned seed = 0; seed < 5000; ++seed) {
+  for (unsigned seed = 0; seed < 20000; ++seed) {
     std::mt19937 dice{seed};
     std::string html;
     for (auto left = dice() % 12; left > 0; --left)
