@@ -38,6 +38,8 @@ constexpr double too_quiet = 4;
 // How far a poll may move to meet its host's beat: a planned one, and any other.
 constexpr Duration planned_spread = 3min;
 constexpr double share_of_spread = 0.1;
+// A wider beat would make a long queue of a platform's quiet feeds.
+constexpr Duration widest_spread = 15min;
 // A poll that cannot share its connection is dearer, so a host's feeds prefer the same few slots.
 constexpr std::size_t slots_between_meetings = 6;
 constexpr double price_between_meetings = 1.1;
@@ -56,7 +58,7 @@ Duration rounded(Days wait) {
 }
 
 double count_at(const PostingHistory& history, Time now) {
-  const bool sound = std::isfinite(history.count) && history.count > 0;
+  const bool sound = history.count > 0 && history.count < 1e12;
   return sound ? history.count * faded(history.learned_at, now) : 0;
 }
 
@@ -199,7 +201,7 @@ Wait next_wait(const PostingHistory& history, const Intervals& intervals, const 
   const Days even = Days{intervals.usual} * std::sqrt(claim_of(1) / claim_of(rate + 1e-12));
 
   Planned next{std::clamp(even, shortest, longest)};
-  Duration spread = rounded(next.wait * share_of_spread);
+  Duration spread = std::min(rounded(next.wait * share_of_spread), widest_spread);
   if (!history.slots.empty() && even < too_quiet * longest && next.wait > shortest_planned &&
       next.wait < longest_planned && longest - shortest > Slots{2}) {
     next = plan_by_week(history, even, shortest, longest, beat, now);

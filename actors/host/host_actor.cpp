@@ -9,6 +9,7 @@
 #include "actors/host/host_name.hpp"
 #include "actors/host/http_request.hpp"
 #include "actors/host/nearly_due.hpp"
+#include "actors/host/outcome.hpp"
 #include "actors/host/pacer.hpp"
 #include "actors/runtime/spawn.hpp"
 #include "formats/http/headers.hpp"
@@ -227,6 +228,9 @@ class Host : public TypedActor<Host, HostActor> {
           fail(ErrorCode::robots_disallowed,
                fmt::format("{}/robots.txt disallows {} for {}", place->fetch.url.origin(),
                            url_of(place->fetch.shown_url()).path(), node().settings().bot.name)));
+    } else if (!verdict && is_silence(verdict.error()) &&
+               place->fetch.purpose != Purpose::first_add) {
+      place->answer.set(fail(verdict.error().code, verdict.error().message));
     } else {
       place->answer.set(verdict.map([](const auto& open) { return Fetched{open.deferral}; }));
     }

@@ -283,10 +283,17 @@ JobQueueReport JobQueue::report(Time now) const {
 
   // Each kind has limits of its own, so that a backlog of icons hides no overdue poll.
   std::array<Tallied, job_kind_count> tallied{};
+  std::vector<std::tuple<Time, JobKind, std::string_view>> parked;
   for (const auto& [name, gate] : gates_) {
-    for (const auto& queue : gate.parked)
-      tally(queue, name.first, now, tallied.at(static_cast<std::size_t>(name.first)), report);
+    for (const auto& each : gate.parked) {
+      if (const auto queue = queues_.find(each); queue != queues_.end() && queue->second.due <= now)
+        parked.emplace_back(queue->second.due, name.first, each);
+    }
   }
+  // The longest backlogs have the oldest jobs, and are read first.
+  std::ranges::sort(parked);
+  for (const auto& [due, kind, queue] : parked)
+    tally(queue, kind, now, tallied.at(static_cast<std::size_t>(kind)), report);
   for (std::size_t kind = 0; kind < job_kind_count; ++kind) {
     for (const auto* line : {&timelines_.at(kind).known, &timelines_.at(kind).newcomers}) {
       for (const auto& [due, queue] : *line) {

@@ -112,8 +112,8 @@ std::uint32_t hash_of_path(std::string_view link) {
 
 Setting::Setting(const ParsedFeed& feed) : inherited_{hash_of_source(feed.inherited, 0)} {}
 
-std::uint32_t Setting::of(const Item& item) const {
-  return static_cast<std::uint32_t>(combined({inherited_, item.setting}));
+std::uint32_t Setting::of(const Item& item, std::uint32_t source) const {
+  return static_cast<std::uint32_t>(combined({inherited_, item.setting, source}));
 }
 
 std::uint32_t seconds_of(Time time) {

@@ -30,7 +30,8 @@ void complete(Fingerprint& print, const Item& item);
 class Setting {
  public:
   explicit Setting(const ParsedFeed& feed);
-  std::uint32_t of(const Item& item) const;
+  // `source` ties it to one reading, since another release may rewrite only the rest of an entry.
+  std::uint32_t of(const Item& item, std::uint32_t source) const;
 
  private:
   std::uint32_t inherited_;

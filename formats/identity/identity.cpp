@@ -220,8 +220,9 @@ ItemMatch match_for(const Candidate& candidate, const Item& item, const Habits& 
 std::optional<ItemBytes> written_of(const Candidate& candidate, const Item& item,
                                     const Setting& setting) {
   if (item.written == 0) return std::nullopt;
-  return ItemBytes{item.written,    setting.of(item),         candidate.content,
-                   candidate.timed, candidate.has_dated_link, candidate.misread_by_first_release};
+  return ItemBytes{
+      item.written,    setting.of(item, candidate.source), candidate.content,
+      candidate.timed, candidate.has_dated_link,           candidate.misread_by_first_release};
 }
 
 Seen without_entries(const Seen& before, std::size_t listed) {

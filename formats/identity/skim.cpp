@@ -71,9 +71,9 @@ bool find_stand_ins(ParsedFeed& feed, const std::vector<StandIn>& stand_ins, con
   auto next = stand_ins.begin();
   for (auto& item : feed.items) {
     if (next == stand_ins.end() || item.written != next->written) continue;
-    const auto& written = before.entries[next->entry].written.value();
-    if (setting.of(item) != written.setting) return false;
-    item.written = written.bytes;
+    const auto& entry = before.entries[next->entry];
+    if (!entry.written || setting.of(item, entry.source) != entry.written->setting) return false;
+    item.written = entry.written->bytes;
     item.stands_for = (next++)->entry;
   }
   return next == stand_ins.end();

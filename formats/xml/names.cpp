@@ -1,5 +1,7 @@
 #include "formats/xml/names.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <ranges>
 #include <utility>
@@ -51,19 +53,17 @@ std::string_view local_name(std::string_view name) {
 
 void XmlNames::declare(std::string_view attribute, std::string_view uri, std::size_t depth) {
   const auto written = attribute == "xmlns" ? std::string_view{} : local_name(attribute);
-  bindings_.push_back(
-      {std::string{written}, std::string{usual_prefix(written, uri, depth)}, depth});
+  const auto usual = usual_prefix(written, uri, depth);
+  const auto hash = stable_hash(fmt::format("{} {}={}", in_force(), written, usual));
+  bindings_.push_back({std::string{written}, std::string{usual}, depth, hash});
 }
 
 void XmlNames::leave(std::size_t depth) {
   while (!bindings_.empty() && bindings_.back().depth >= depth) bindings_.pop_back();
 }
 
-std::string XmlNames::in_force() const {
-  auto text = own_prefix_;
-  for (const auto& [written, usual, depth] : bindings_)
-    text.append(" ").append(written).append("=").append(usual);
-  return text;
+std::uint64_t XmlNames::in_force() const {
+  return own_hash_ + (bindings_.empty() ? 0 : bindings_.back().hash);
 }
 
 std::string XmlNames::name_of(std::string_view written) {
@@ -74,7 +74,10 @@ std::string XmlNames::name_of(std::string_view written) {
     prefix = binding.usual;
     break;
   }
-  if (!std::exchange(past_root_, true)) own_prefix_ = prefix;
+  if (!std::exchange(past_root_, true)) {
+    own_prefix_ = prefix;
+    own_hash_ = stable_hash(written);
+  }
   if (prefix.empty() || prefix == own_prefix_) return lower_case(local_name(written));
   return lower_case(std::string{prefix}.append(":").append(local_name(written)));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,8 +20,8 @@ class XmlNames {
   void declare(std::string_view attribute, std::string_view uri, std::size_t depth);
   void leave(std::size_t depth);
   std::size_t declarations() const { return bindings_.size(); }
-  // Equal texts mean that every name is read alike.
-  std::string in_force() const;
+  // A hash of all that decides how a name is read.
+  std::uint64_t in_force() const;
 
   // The first name asked for must be the root's.
   std::string name_of(std::string_view written);
@@ -30,10 +31,12 @@ class XmlNames {
     std::string written;
     std::string usual;
     std::size_t depth;
+    std::uint64_t hash;  // of it and those before it
   };
 
   std::vector<Binding> bindings_;
   std::string own_prefix_;
+  std::uint64_t own_hash_ = 0;
   bool past_root_ = false;
 };
 

@@ -187,10 +187,10 @@ class TreeBuilder {
     parent.children.pop_back();
     if (written_.empty() || declared_entities_ + declared_attributes_ > 0) return;
     const auto end = XML_GetCurrentByteIndex(expat_.get()) + XML_GetCurrentByteCount(expat_.get());
-    const auto setting = fmt::format("{} {} {}", root_.name, names_.in_force(),
-                                     parent.base ? parent.base->text() : "");
+    if (std::exchange(hashed_base_, parent.base) != parent.base)
+      base_hash_ = parent.base ? stable_hash(parent.base->text()) : 0;
     sink_->note_written(written_.substr(starts_.back(), end - starts_.back()),
-                        stable_hash(setting));
+                        names_.in_force() ^ base_hash_);
   }
 
   void on_text(std::string_view text) {
@@ -212,6 +212,8 @@ class TreeBuilder {
   XmlElement root_;
   std::vector<XmlElement*> open_;
   std::string_view written_;
+  BaseUrl hashed_base_;
+  std::uint64_t base_hash_ = 0;
   std::vector<XML_Index> starts_;  // of the open elements
   bool in_prose_ = false;
   bool in_xhtml_ = false;

@@ -29,7 +29,9 @@ struct Counters {
 
   static constexpr auto member_docs = std::to_array<MemberDoc>({
       {"polls", "Like the other counters, since each node started."},
-      {"overdue", "Each node stops counting at about 10,000 beyond those running."},
+      {"overdue",
+       "Each node counts one for each host beyond the first hundred, and stops at about 10,000 "
+       "beyond those running."},
   });
 };
 

@@ -37,6 +37,11 @@ void keep_sessions_resumable(SSL_CTX* tls) {
 
 int verify_chain(X509_STORE_CTX* chain, void* known) {
   auto& trust = *static_cast<Trust*>(known);
+  // The context is shared, and another connection may have failed before it was given the roots.
+  if (sk_X509_OBJECT_num(X509_STORE_get0_objects(X509_STORE_CTX_get0_store(chain))) <= 0) {
+    X509_STORE_CTX_set_error(chain, X509_V_ERR_STORE_LOOKUP);
+    return 0;
+  }
   if (trust.verified.has(*chain)) return 1;
   const int verdict = trust.intermediates.verify(*chain);
   if (verdict > 0 && X509_STORE_CTX_get_error(chain) == X509_V_OK) trust.verified.add(*chain);
@@ -54,10 +59,10 @@ constexpr auto unknown_issuer =
     "the issuer of its certificate is unknown; the server leaves out an intermediate certificate, "
     "or uses a private CA";
 
-bool lacks_issuer(CURL* easy) {
+long verdict_on_chain(CURL* easy) {
   long verdict = X509_V_OK;
   curl_easy_getinfo(easy, CURLINFO_SSL_VERIFYRESULT, &verdict);
-  return verdict == X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY;
+  return verdict;
 }
 
 Exchange& exchange_at(void* pointer) {
@@ -253,9 +258,14 @@ Error Exchange::error_for(CURLcode code) const {
                           cause != 0 ? system_message(static_cast<int>(cause)) : detail)};
     }
     case CURLE_SSL_CONNECT_ERROR:
-    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_PEER_FAILED_VERIFICATION: {
+      const auto verdict = verdict_on_chain(handle());
+      if (verdict == X509_V_ERR_STORE_LOOKUP)
+        return {ErrorCode::unavailable, "this node had no CA certificates at hand"};
+      const bool lacks_issuer = verdict == X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY;
       return {ErrorCode::tls, fmt::format("no secure connection to {}: {}", host,
-                                          lacks_issuer(handle()) ? unknown_issuer : detail)};
+                                          lacks_issuer ? unknown_issuer : detail)};
+    }
     case CURLE_SSL_CACERT_BADFILE:
       return {ErrorCode::unavailable, "this node cannot read its CA certificates: " + detail};
 #if CURL_AT_LEAST_VERSION(8, 6, 0)

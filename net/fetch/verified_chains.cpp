@@ -1,5 +1,6 @@
 #include "net/fetch/verified_chains.hpp"
 
+#include <fmt/format.h>
 #include <openssl/sha.h>
 #include <openssl/x509_vfy.h>
 
@@ -13,20 +14,20 @@ namespace {
 
 constexpr int longest_chain = 5;
 
-// Of the certificates that the server sent, its own first.
-std::optional<std::string> digests_of(X509_STORE_CTX& context) {
+// Names the roots by their address, and the certificates that the server sent by their digests.
+std::optional<std::string> key_of(X509_STORE_CTX& context) {
   const auto* const sent = X509_STORE_CTX_get0_untrusted(&context);
   if (sk_X509_num(sent) > longest_chain ||
       sk_X509_value(sent, 0) != X509_STORE_CTX_get0_cert(&context))
     return std::nullopt;
-  std::string digests;
+  auto key = fmt::format("{} ", fmt::ptr(X509_STORE_CTX_get0_store(&context)));
   for (int index = 0; index < sk_X509_num(sent); ++index) {
     std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
     if (X509_digest(sk_X509_value(sent, index), EVP_sha256(), digest.data(), nullptr) != 1)
       return std::nullopt;
-    digests.append(digest.begin(), digest.end());
+    key.append(digest.begin(), digest.end());
   }
-  return digests;
+  return key;
 }
 
 std::optional<std::time_t> seconds_of(const ASN1_TIME* time) {
@@ -38,19 +39,18 @@ std::optional<std::time_t> seconds_of(const ASN1_TIME* time) {
 }  // namespace
 
 bool VerifiedChains::has(X509_STORE_CTX& context) {
-  const auto digests = digests_of(context);
-  if (!digests) return false;
+  const auto key = key_of(context);
+  if (!key) return false;
   const auto today = std::time(nullptr);
   const std::scoped_lock lock{mutex_};
-  const auto* const verdict = by_digests_.find(*digests, steady_now());
-  return verdict != nullptr && verdict->roots.get() == X509_STORE_CTX_get0_store(&context) &&
-         verdict->from < today && today < verdict->until;
+  const auto* const verdict = by_key_.find(*key, steady_now());
+  return verdict != nullptr && verdict->from < today && today < verdict->until;
 }
 
 void VerifiedChains::add(X509_STORE_CTX& context) {
-  const auto digests = digests_of(context);
+  const auto key = key_of(context);
   auto* const roots = X509_STORE_CTX_get0_store(&context);
-  if (!digests || X509_STORE_up_ref(roots) != 1) return;
+  if (!key || X509_STORE_up_ref(roots) != 1) return;
   Verdict verdict{.roots{roots}, .until = std::numeric_limits<std::time_t>::max()};
   const auto* const chain = X509_STORE_CTX_get0_chain(&context);
   for (int index = 0; index < sk_X509_num(chain); ++index) {
@@ -61,7 +61,7 @@ void VerifiedChains::add(X509_STORE_CTX& context) {
     verdict.until = std::min(verdict.until, *until);
   }
   const std::scoped_lock lock{mutex_};
-  by_digests_.put(*digests, std::move(verdict), steady_now());
+  by_key_.put(*key, std::move(verdict), steady_now());
 }
 
 }  // namespace serene

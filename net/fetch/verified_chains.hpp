@@ -20,13 +20,13 @@ class VerifiedChains {
 
  private:
   struct Verdict {
-    Owned<X509_STORE, X509_STORE_free> roots;
+    Owned<X509_STORE, X509_STORE_free> roots;  // held, so that no others get their address
     std::time_t from = 0;
     std::time_t until = 0;
   };
 
   std::mutex mutex_;
-  ExpiringCache<Verdict> by_digests_{32'768, one_day};  // guarded by mutex_
+  ExpiringCache<Verdict> by_key_{32'768, one_day};  // guarded by mutex_
 };
 
 }  // namespace serene

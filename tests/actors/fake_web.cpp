@@ -99,6 +99,7 @@ void FakeWeb::send(HttpRequest request, Done done) {
   auto& visit = log_.back();
   visit.address = request.address->text();
   visit.form = request.form;
+  visit.keeps_connection = request.keep_connection;
   proceed(std::make_shared<Exchange>(
       Exchange{std::move(request), std::move(done), visit, answer_for(visit)}));
 }

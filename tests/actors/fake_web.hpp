@@ -37,6 +37,7 @@ struct Visit {
   std::size_t bytes_read = 0;
   std::string address;
   std::string form;
+  bool keeps_connection = false;
 
   std::string header(std::string_view name) const {
     return std::string{header_value(headers, name)};

@@ -87,6 +87,21 @@ TEST_F(StoredJobs, ABacklogOfIconsHidesNoOverduePoll) {
   EXPECT_EQ(queue.report(start).overdue, 50);
 }
 
+TEST_F(StoredJobs, ManySmallBacklogsHideNoLongOne) {
+  for (int host = 0; host < 300; ++host) {
+    for (int job = 0; job < 5; ++job)
+      schedule(JobKind::poll, std::to_string(host), start - 1ms * job);
+  }
+  for (int job = 0; job < 2'000; ++job) schedule(JobKind::poll, "zebra", start - 1ms * job);
+  queue.load(0);
+  queue.read_on(start);
+  while (!queue.take_due(start, 64).empty()) continue;
+  const auto report = queue.report(start);
+  EXPECT_EQ(report.backlog.at("zebra"), 2'000 - 3);
+  EXPECT_GE(report.overdue, 2'000 + 300 * 4);
+  EXPECT_LE(report.overdue, 2'000 + 300 * 5);
+}
+
 TEST_F(StoredJobs, AnIconThatIsFarOffIsNotInMemoryAndStillStartsOnTime) {
   const auto due = start + 30 * one_day + 1s;
   schedule(JobKind::icon, "host", start);

@@ -61,6 +61,20 @@ TEST_F(Schedule, R9_AFeedThatPostsEverySixHoursSettlesBelowTheUsualInterval) {
   EXPECT_THAT(std::vector(all.begin() + 50, all.end()), Each(between(40min, 1h)));
 }
 
+TEST_F(Schedule, R8_AConnectionIsKeptOnlyForAPollThatIsNearlyDue) {
+  poll_every_minute();
+  web.serve_under(site + "/feed", rss());
+  const std::vector urls{feed_url + "1", feed_url + "2", feed_url + "3"};
+  for (const auto& url : urls) {
+    import({url});
+    run_for(url == urls[0] ? 4s : 20s);
+  }
+  run_for(3min);
+  EXPECT_TRUE(web.visits(urls[0]).back().keeps_connection);
+  EXPECT_FALSE(web.visits(urls[1]).back().keeps_connection);
+  EXPECT_FALSE(web.visits(urls[2]).back().keeps_connection);
+}
+
 TEST_F(Schedule, R9_JitterSpreadsFeedsThatWereAddedTogether) {
   web.serve_under("https://host", rss());
   import(numbered("https://host", 30));

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <span>
+
 #include "tests/audit/fixture.hpp"
 
 // What was shown or acknowledged, which no fault excuses.
@@ -129,12 +131,21 @@ TEST_F(AuditOfLoss, AnOlderCopyMayWaitForTheHostThatRobotsTxtRedirectedTo) {
 TEST_F(AuditOfLoss, AShardMayPassBetweenTwoFullDisksButNotWaitForANodeThatIsReady) {
   log.outages = {{"disk", 900, 3000, "a"}, {"disk", 900, 3000, "b"}};
   log.readiness.push_back({900, "a", "not ready", "", {"a.test"}});
+  log.readiness.push_back({900, "b", "not ready"});
   log.readiness.push_back({901, "a", "not ready"});
   log.readiness.push_back({2900, "b", "not ready", "", {"a.test"}});
   log.end = End{2950};
-  EXPECT_FALSE(broken().contains("readiness"));
-  log.readiness.back().state = "ready";
-  EXPECT_TRUE(broken().contains("readiness"));
+  const auto leaves_a_poll = [this] {
+    return std::ranges::any_of(judge(log).violations, [](const auto& violation) {
+      return describe(violation).find("while its node was ready") != std::string::npos;
+    });
+  };
+  EXPECT_THAT(broken(), IsEmpty());
+  for (auto& row : std::span{log.readiness}.last(3)) {
+    row.state = "ready";
+    EXPECT_TRUE(leaves_a_poll()) << row.node << " at " << row.at;
+    row.state = "not ready";
+  }
 }
 
 TEST_F(AuditOfLoss, AShardThatIsGivenUpDoesNotExcuseLosingAnEntry) {

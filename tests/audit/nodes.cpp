@@ -39,27 +39,35 @@ Nodes::Nodes(const std::vector<Readiness>& rows) {
   }
 }
 
-// This includes the time in which the hosts pass from one unready node to another.
 Periods Nodes::unready(const Hosts& hosts) const {
-  std::vector<const Statement*> holders;
-  for (const auto& [node, statements] : by_node_) {
-    for (const auto& each : statements) {
-      if (each.covers(hosts)) holders.push_back(&each);
-    }
-  }
-  std::ranges::stable_sort(holders, {}, [](const Statement* each) { return each->period.from; });
   Periods periods;
-  const Statement* previous = nullptr;
-  for (const Statement* each : holders) {
-    const bool is_passed_on =
-        previous != nullptr && previous->unready() && previous->said->node != each->said->node;
-    if (each->unready()) {
-      periods.push_back(each->period);
-      if (is_passed_on) periods.back().from = std::min(each->period.from, previous->period.to);
+  for (const auto& host : hosts) {
+    const Hosts one{host};
+    std::vector<const Statement*> holders;
+    for (const auto& [node, statements] : by_node_) {
+      for (const auto& each : statements) {
+        if (each.covers(one)) holders.push_back(&each);
+      }
     }
-    previous = each;
+    std::ranges::stable_sort(holders, {}, [](const Statement* each) { return each->period.from; });
+    for (std::size_t index = 0; index < holders.size(); ++index) {
+      if (!holders[index]->unready()) continue;
+      periods.push_back(holders[index]->period);
+      if (index > 0 && passed_while_unready(*holders[index - 1], *holders[index]))
+        periods.back().from = holders[index - 1]->period.to;
+    }
   }
   return periods;
+}
+
+// Whether a host went from one node to another, and neither was ready at any time between.
+bool Nodes::passed_while_unready(const Statement& giver, const Statement& taker) const {
+  const Period between{giver.period.to, taker.period.from};
+  const auto stayed_unready = [&](const Statement& side) {
+    return std::ranges::all_of(during(between, by_node_.at(side.said->node)), &Statement::unready);
+  };
+  return between.from < between.to && giver.said->node != taker.said->node &&
+         stayed_unready(giver) && stayed_unready(taker);
 }
 
 Periods Nodes::given_up(const Hosts& hosts) const {

@@ -46,6 +46,8 @@ class Nodes {
   bool stayed(const std::string& host, const Period& period) const;
 
  private:
+  bool passed_while_unready(const Statement& giver, const Statement& taker) const;
+
   std::map<std::string, std::vector<Statement>> by_node_;
   std::map<std::string, Periods> given_up_;  // by host
 };

@@ -41,7 +41,7 @@ void Pushes::note_success(const Visit& poll, bool asked_for, bool kept) {
   perhaps_seen_.insert(listed.begin(), listed.end());
   if (!kept) return readings_.merge(next);
   readings_ = std::move(next);
-  poll_before_last_ = std::exchange(last_poll_, poll.at());
+  poll_before_last_ = std::max(std::exchange(last_poll_, poll.at()), last_before_setback_);
   seen_.merge(listed);
 }
 
@@ -52,7 +52,8 @@ void Pushes::start_anew() {
 
 void Pushes::go_back() {
   start_anew();
-  last_poll_ = poll_before_last_ = 0;
+  last_before_setback_ = std::max(last_before_setback_, std::exchange(last_poll_, 0));
+  poll_before_last_ = 0;
 }
 
 // A refresh brings forward the poll that a push has earned.

@@ -45,6 +45,7 @@ class Pushes {
   Entries perhaps_seen_;  // and those that it may
   Seconds last_poll_ = 0;
   Seconds poll_before_last_ = 0;
+  Seconds last_before_setback_ = 0;  // so that an older copy owes one poll at most
 };
 
 }  // namespace audit

@@ -39,7 +39,7 @@ constexpr auto node_metrics = std::to_array<Metric>({
   {"websub_pushes_total", "hub_pushes", "Pushes for feeds that have a lease."},
   {"websub_failures_total", "hub_failures", "Requests to hubs that failed or were not verified."},
   {"requests_in_flight", "in_flight", "Requests that wait for a response."},
-  {"overdue_polls", "overdue", "Polls that are past their time. Counting stops near 10,000."},
+  {"overdue_polls", "overdue", "Polls that are past their time. In a large backlog, a lower bound."},
   {"lag_seconds", "lag_seconds", "The longest that a due poll has waited for the node."},
   {"event_log_bytes", "event_log_bytes", "Size of the event log."},
   {"event_log_budget_bytes", "budget", "Size of the event log at which polling pauses."},
