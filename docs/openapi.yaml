@@ -1729,8 +1729,8 @@ components:
         not_modified: {type: integer}
         entries: {type: integer}
         errors: {type: integer}
-        overdue: {type: integer, description: 'Each node stops counting at about 10,000 beyond
-            those running.'}
+        overdue: {type: integer, description: 'Each node counts one for each host beyond the
+            first hundred, and stops at about 10,000 beyond those running.'}
         in_flight: {type: integer}
         event_log_bytes: {type: integer}
         lag_seconds: {type: integer}
@@ -1749,8 +1749,8 @@ components:
         not_modified: {type: integer}
         entries: {type: integer}
         errors: {type: integer}
-        overdue: {type: integer, description: 'Each node stops counting at about 10,000 beyond
-            those running.'}
+        overdue: {type: integer, description: 'Each node counts one for each host beyond the
+            first hundred, and stops at about 10,000 beyond those running.'}
         in_flight: {type: integer}
         event_log_bytes: {type: integer}
         lag_seconds: {type: integer}

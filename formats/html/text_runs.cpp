@@ -88,7 +88,7 @@ bool TextRuns::put_back(GumboNode& root) {
     auto& node = *unread.back();
     unread.pop_back();
     if (node.type != GUMBO_NODE_ELEMENT && node.type != GUMBO_NODE_TEMPLATE) {
-      if (!put_back(node.v.text.text)) return false;
+      if (!put_back(node.v.text.text, "")) return false;
       continue;
     }
     const auto& element = node.v.element;
@@ -96,7 +96,7 @@ bool TextRuns::put_back(GumboNode& root) {
       auto& attribute = *static_cast<GumboAttribute*>(each);
       const bool is_quoted =
           attribute.original_value.length > 0 && is_quote(*attribute.original_value.data);
-      if (is_quoted && !put_back(attribute.value)) return false;
+      if (is_quoted && !put_back(attribute.value, "\"'")) return false;
     }
     for (void* child : std::span{element.children.data, element.children.length})
       unread.push_back(static_cast<GumboNode*>(child));
@@ -104,14 +104,17 @@ bool TextRuns::put_back(GumboNode& root) {
   return std::ranges::all_of(runs_, &std::string::empty);
 }
 
-// Gives false for a run that was put back before, as when the parser has cloned its element.
-bool TextRuns::put_back(const char*& text) {
+// Gives false for a run that was put back before, as when the parser has cloned its element,
+// and for one with any of the `endings`, at which the parser would have ended the text.
+bool TextRuns::put_back(const char*& text, std::string_view endings) {
   std::string_view rest = text;
   if (!contains(rest, mark)) return true;
   auto& whole = texts_.emplace_back(take_through(rest, mark));
   while (!rest.empty()) {
     const auto index = whole_number(take_while(rest, is_digit)).value_or(runs_.size());
-    if (index >= runs_.size() || runs_[index].empty()) return false;
+    if (index >= runs_.size() || runs_[index].empty() ||
+        runs_[index].find_first_of(endings) != std::string::npos)
+      return false;
     whole += std::exchange(runs_[index], {});
     whole += take_through(rest, mark);
   }

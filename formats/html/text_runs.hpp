@@ -23,7 +23,7 @@ class TextRuns {
   void append_text(std::string& html, std::string_view text);
   void append_tag(std::string& html, std::string_view tag);
   void append_marked(std::string& html, std::string_view text, std::string_view run);
-  bool put_back(const char*& text);
+  bool put_back(const char*& text, std::string_view endings);
 
   std::vector<std::string> runs_;
   std::deque<std::string> texts_;

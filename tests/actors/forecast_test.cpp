@@ -250,8 +250,9 @@ TEST(Beat, AMomentIsWithinTheWindowAndAmongThoseOfANarrowerOne) {
   for (Duration window = 1ms; window < 10 * one_day; window = window * 3 + 1ms) {
     const auto time = monday + window * 7;
     const auto next = beat.next(time, window);
-    EXPECT_THAT(next - time, AllOf(testing::Ge(0ms), testing::Lt(window)));
-    EXPECT_THAT(time - beat.previous(time, window), AllOf(testing::Ge(0ms), testing::Lt(window)));
+    EXPECT_THAT(next - time, testing::AllOf(testing::Ge(0ms), testing::Lt(window)));
+    EXPECT_THAT(time - beat.previous(time, window),
+                testing::AllOf(testing::Ge(0ms), testing::Lt(window)));
     EXPECT_EQ(beat.next(next, window / 3), next);
   }
 }

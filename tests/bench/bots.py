@@ -81,6 +81,11 @@ class Bot:
     def run(self, *words):
         return subprocess.run(self._command(*words), capture_output=True, check=True).stdout
 
+    def exported_urls(self):
+        """Without --json, which would export each feed's whole state."""
+        command = [self.cluster.program, "--config", self.cluster.config, "export", "--format=urls"]
+        return subprocess.run(command, capture_output=True, check=True, text=True).stdout.split()
+
     def start(self, name):
         self.cluster.node(name).start()
 

@@ -1,6 +1,5 @@
 """Three nodes with a million feeds and a consumer, through a kill, a wiped disk and restarts."""
 import collections
-import json
 import re
 import signal
 import statistics
@@ -115,9 +114,9 @@ class Trial:
         got = self.consumer.distinct.value
         report("Entries that reached the consumer", f"{got:,} of {self.entries:,}, and "
                f"{self.consumer.repeats.value:,} repeats" + verdict(got == self.entries))
-        exported = self.bot.run("export", "--format", "jsonl")
+        exported = self.bot.exported_urls()
         self.gauges.stop()
-        kept = {json.loads(line)["url"] for line in exported.splitlines()}
+        kept = set(exported)
         found = sum(url in kept for url in self.urls())
         report("Subscriptions that are still there",
                f"{found:,} of {self.feeds:,}" + verdict(found == self.feeds))
