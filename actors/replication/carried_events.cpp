@@ -176,15 +176,17 @@ std::vector<Position> add_events(Change& change, const Vantage& from, const Copy
   const auto unlisted = unlisted_among(from.store, change.shard, entries);
   look_up(from.store, change.shard, unlisted, logged);
   // This copy has announced the entry itself since, in a revision that can no longer be restated.
-  const auto is_outdated = [&](const Event& event) {
-    if (!event.entry) return false;
+  // If it has all that it logged since, it knew the entry before, from an earlier subscription.
+  const auto trimmed_epoch = from.store.head(change.shard).trimmed_to.epoch;
+  const auto is_outdated = [&](Position position, const Event& event) {
+    if (!event.entry || trimmed_epoch <= position.epoch) return false;
     const auto last = unlisted.find(joined(event.feed_url, event.entry->key));
     return last != unlisted.end() && last->second.type == Event::Type::new_entry &&
            !logged.at(last->first) && !has_log_since(from.store, change.shard, event.at);
   };
   std::vector<Position> carried;
   for (const auto& [position, event] : lacking) {
-    if (is_outdated(event)) continue;
+    if (is_outdated(position, event)) continue;
     change.log(event);
     carried.push_back(position);
   }

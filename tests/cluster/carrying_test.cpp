@@ -149,6 +149,20 @@ TEST_F(Carrying, AnEarlierRevisionIsLeftOutIfTheLaterOneIsNowhereToBeRestated) {
   EXPECT_THAT(winner.events(), ElementsAre("b1"));
 }
 
+TEST_F(Carrying, AnEntryThatWasNewToALaterSubscriptionIsCarriedThoughTheWinnerKnewIt) {
+  loser.log("a", "1", Time{1s});
+  value_or_throw(event_log::trim_expired(loser.store, shard, Time{2s}));
+  copy_loser();
+  loser.log("a", "2", Time{3s});
+  take_over();
+  Change delisting{shard};
+  delisting.erase(Table::entry, joined(feed.text(), "a"));
+  seen_lists::write(delisting, winner.disk, feed.text(), encode(Seen{{{"a", "1"}}}));
+  value_or_throw(winner.store.write(std::move(delisting)));
+  carry();
+  EXPECT_THAT(winner.events(), ElementsAre("a2"));
+}
+
 TEST_F(Carrying, AConsumerIsNotGivenAgainWhatItHadAcknowledged) {
   for (const auto* key : {"a", "b", "c"}) loser.log(key, "1");
   Change change{shard};
