@@ -97,6 +97,14 @@ TEST_F(Skim, AnItemIsReadAgainWhenItsSettingChanges) {
   EXPECT_EQ(poll(atom("<author><name>Bob</name></author>" + entry(1))), 0);
 }
 
+TEST_F(Skim, ALongPrefixIsNotPaidForAtEachItem) {
+  const auto prefix = repeated("p", 2'000'000);
+  const auto feed = "<rss xmlns:" + prefix + "='u'><channel>" + item(1) +
+                    repeated("<item/>", 500'000) + "</channel></rss>";
+  poll(feed);
+  EXPECT_EQ(poll(feed), 1);
+}
+
 TEST_F(Skim, KnownBytesAreNoItemInACommentOrInAnotherItem) {
   for (const auto& quoted : {"<!--" + item(1) + "-->", item(2, item(1)),
                              "<description><![CDATA[" + item(1) + "]]></description>"}) {
@@ -119,19 +127,21 @@ TEST_F(Skim, AgreesWithAFullReadingOfAnyRunOfDocuments) {
                                      "<item/>",
                                      "<language>fr</language>",
                                      "<item><guid>twin</guid><title>Post 1</title></item>"};
-  std::mt19937 random{1};
-  std::vector<std::string> pieces;
   std::size_t passed_over = 0;
-  for (int round = 0; round < 3000 && !HasFailure(); ++round) {
-    if (random() % 20 == 0) pieces.clear();
-    if (pieces.size() > random() % 12) pieces.erase(pieces.begin() + random() % pieces.size());
-    const auto extra = odd[random() % odd.size()];
-    const auto kind = random() % 10;
-    const auto place = pieces.begin() + random() % (pieces.size() + 1);
-    pieces.insert(place, kind == 0 ? extra : item(random() % 20, kind == 1 ? extra : ""));
-    std::string channel;
-    for (const auto& piece : pieces) channel += piece;
-    passed_over += poll(rss(channel));
+  for (unsigned seed = 0; seed < 150 && !HasFailure(); ++seed) {
+    std::mt19937 dice{seed};
+    const auto below = [&dice](std::size_t limit) { return static_cast<unsigned>(dice() % limit); };
+    std::vector<std::string> pieces;
+    for (int round = 0; round < 20; ++round) {
+      if (pieces.size() > below(12)) pieces.erase(pieces.begin() + below(pieces.size()));
+      const auto& extra = odd[below(odd.size())];
+      const auto kind = below(10);
+      const auto place = pieces.begin() + below(pieces.size() + 1);
+      pieces.insert(place, kind == 0 ? extra : item(below(20), kind == 1 ? extra : ""));
+      std::string channel;
+      for (const auto& piece : pieces) channel += piece;
+      passed_over += poll(rss(channel));
+    }
   }
   EXPECT_GT(passed_over, 3000);
 }
