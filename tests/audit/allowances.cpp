@@ -128,7 +128,12 @@ bool Evidence::was_lost_in(const Fault& fault, const Visit& visit, Seconds writt
     return false;
   bool lost = meets(fault.at - fault.uncopied, fault.at);
   if (fault.kind == "stop") {
-    lost &= fault.uncopied > 0;
+    // A node that is leaving cannot wait for a standby that has just gone too.
+    lost &= fault.uncopied > 0 || std::ranges::any_of(log.faults, [&](const Fault& other) {
+              const bool is_away = other.kind == "cut" || other.kind == "link" ||
+                                   other.kind == "crash" || other.kind == "freeze";
+              return is_away && &other != &fault && meets(other.at, other.until);
+            });
   } else if (fault.kind == "link") {
     // An answer is lost on its way to another host's node, or with a shard that could not be
     // copied.

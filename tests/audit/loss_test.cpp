@@ -102,6 +102,19 @@ TEST_F(AuditOfLoss, APushedPollIsRetriedOnlyIfAnOlderCopyMayHaveItsEntries) {
   EXPECT_TRUE(broken().contains("P15"));
 }
 
+TEST_F(AuditOfLoss, ACleanStopForgetsAnAnswerOnlyIfAnotherNodeIsAwayJustThen) {
+  log.readiness.clear();
+  log.end.reset();
+  poll(1000);
+  poll(1020);
+  log.faults = {{"stop", 1000.2, 1030, "162.220.234.241"}};
+  EXPECT_THAT(broken(), ElementsAre("P15"));
+  log.faults.push_back({"cut", 1000.4, 1010, "152.55.180.243"});
+  EXPECT_THAT(broken(), IsEmpty());
+  log.faults.back().at = 1005;
+  EXPECT_THAT(broken(), ElementsAre("P15"));
+}
+
 TEST_F(AuditOfLoss, AnOlderCopyMayAnswerAPushAgain) {
   log.setup.websub_callback = "https://bot.test/websub";
   log.calls.push_back({90, 90.1, "push", feed_url});
