@@ -69,8 +69,10 @@ bool Evidence::may_outlast_handover(const Visit& visit) const {
   for (const auto& fault : log.faults) {
     if (!until_recovered(fault).meets({request.at, request.end})) continue;
     near_fault |= took_part(fault, visit) || fault.kind == "stop";
-    at_risk |= fault.kind == "restore" || ((fault.kind == "etcd" || fault.kind == "service") &&
-                                           !fault.node.empty() && took_part(fault, visit));
+    const bool lets_its_key_lapse =
+        fault.kind == "etcd" || fault.kind == "service" || fault.kind == "freeze";
+    at_risk |= fault.kind == "restore" ||
+               (lets_its_key_lapse && !fault.node.empty() && took_part(fault, visit));
     // While etcd takes no writes, a shard that has closed is still its node's.
     if (fault.kind == "etcd" && fault.node.empty())
       kept_by = std::max(kept_by, until_recovered(fault).to);

@@ -115,6 +115,18 @@ TEST_F(AuditOfLoss, ACleanStopForgetsAnAnswerOnlyIfAnotherNodeIsAwayJustThen) {
   EXPECT_THAT(broken(), ElementsAre("P15"));
 }
 
+TEST_F(AuditOfLoss, AnAnswerSoonAfterAFreezeIsForgottenOnlyIfTheShardIsClaimedMeanwhile) {
+  poll(950);
+  poll(960);
+  log.faults = {{"freeze", 943, 948, "162.220.234.241", 0, "a"}};
+  EXPECT_TRUE(broken().contains("P15"));
+  log.readiness.push_back({950.4, "a", "ready"});
+  log.readiness.push_back({958, "b", "ready", "", {"a.test"}});
+  EXPECT_FALSE(broken().contains("P15"));
+  log.faults.clear();
+  EXPECT_TRUE(broken().contains("P15"));
+}
+
 TEST_F(AuditOfLoss, AnOlderCopyMayAnswerAPushAgain) {
   log.setup.websub_callback = "https://bot.test/websub";
   log.calls.push_back({90, 90.1, "push", feed_url});
