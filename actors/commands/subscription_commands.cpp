@@ -16,10 +16,6 @@
 namespace serene {
 namespace {
 
-Reply<view::Feed> shown(const Context& node, const Url& name) {
-  return {{describe_feed(node, name, subscribed_feed(node, name))}};
-}
-
 Task<EncodedReply> route_set(const Call<SetFeed>& call) {
   value_or_throw(check_edit(call.request.settings, call.node().settings().fetch));
   if (const auto& target = call.request.settings.fetch_url;
@@ -64,8 +60,11 @@ Task<Reply<view::Feed>> subscribe(const BasicCall& call, const SubscribeFeed& re
     SubscriptionChange change{.edited = {edit}};
     if (request.settings.url_is_secret) change.unmirrored = {request.url};
     co_await call.ask(ChangeSubscriptions{shard, std::move(change)});
-    // If it was unsubscribed meanwhile, this subscription comes after that.
-    if (is_subscribed(node.store, feed.url)) co_return shown(node, feed.url);
+    // If it was unsubscribed meanwhile, this subscription comes after that. The feed's actor may
+    // erase the record at any moment, so it is read only once.
+    const auto record = load_feed(node.store, feed.url);
+    if (record && is_subscribed(node.store, feed.url))
+      co_return {{describe_feed(node, feed.url, *record)}};
   }
 }
 
@@ -91,7 +90,7 @@ Task<ReplyTo<SetFeed>> serve_set(const Call<SetFeed>& call) {
   if (before && (settings.auth || settings.secret_url))
     edit.sealed = resealed(call.node().settings(), *before, settings);
   co_await call.ask(ChangeSubscriptions{home_of(name), {.edited = {edit}}});
-  co_return shown(call.node(), name);
+  co_return {{describe_feed(call.node(), name, subscribed_feed(call.node(), name))}};
 }
 
 // The owner's part of `unsubscribe`, which is repeated if its answer is lost.
