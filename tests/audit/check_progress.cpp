@@ -28,6 +28,7 @@ class Progress {
     Seconds since = subscribed_at;
     Seconds due = since + longest_wait(evidence_.setup, 0, 0);
     int failures = 0;
+    int most_failures = 0;
     const auto judge = [&](Seconds at) {
       const auto latest =
           std::max(due, evidence_.subscribed_since(feed, at) + evidence_.setup.max_interval);
@@ -41,7 +42,10 @@ class Progress {
       const auto& answer = visit->last();
       places.insert(answer.url);
       if (const auto target = redirect_target(answer); !target.empty()) places.insert(target);
+      // An old copy that takes over goes on from the failures that it knew of.
+      if (evidence_.had_setback(feed, {since, answer.end})) failures = most_failures;
       failures = succeeded(*visit) && !evidence_.may_be_forgotten(*visit) ? 0 : failures + 1;
+      most_failures = std::max(most_failures, failures);
       since = answer.end;
       const auto wait = longest_wait(evidence_.setup, failures, retry_after(answer).value_or(0));
       // Only a poll replaces the wait that an earlier answer asked for.

@@ -73,6 +73,18 @@ TEST_F(AuditOfLoss, AShardThatIsGivenUpForgetsOnlyWhatCameBefore) {
   EXPECT_THAT(broken(), ElementsAre("P4", "P9"));
 }
 
+TEST_F(AuditOfLoss, AnOldCopyMayBackOffForAsLongAsItsOwnFailuresAsk) {
+  for (const Seconds at : {1000, 2000, 4000, 8000, 16'000, 32'000}) poll(at, 500);
+  poll(62'000);
+  poll(64'000, 500);
+  log.end = End{64'000 + 17 * hour};
+  EXPECT_THAT(broken(), testing::Contains("delivery"));
+  give_up(63'000, 63'100);
+  EXPECT_THAT(broken(), testing::Not(testing::Contains("delivery")));
+  log.end = End{64'000 + 18 * hour};
+  EXPECT_THAT(broken(), testing::Contains("delivery"));
+}
+
 TEST_F(AuditOfLoss, AShardThatIsGivenUpMayCountOnFromEarlierFailures) {
   for (const Seconds at : {1000, 2000, 4000}) poll(at, 500);
   poll(7700);
