@@ -26,6 +26,17 @@ constexpr std::size_t entity_limit = 512;  // twice what it takes to declare all
 constexpr float entity_growth_limit = 2;
 constexpr std::size_t entity_growth_allowance = 1'000'000;
 
+// Expat 2.9 deprecates the shorter names.
+#if XML_MAJOR_VERSION > 2 || XML_MINOR_VERSION >= 9
+constexpr auto line_of_event = XML_GetCurrentLineNumber64;
+constexpr auto start_of_event = XML_GetCurrentByteIndex64;
+constexpr auto size_of_event = XML_GetCurrentByteCount64;
+#else
+constexpr auto line_of_event = XML_GetCurrentLineNumber;
+constexpr auto start_of_event = XML_GetCurrentByteIndex;
+constexpr auto size_of_event = XML_GetCurrentByteCount;
+#endif
+
 // Elements whose children are a publisher's HTML and not the feed's structure.
 bool is_prose(std::string_view name) {
   return is_one_of(name, {"title", "description", "summary", "content", "content:encoded",
@@ -96,13 +107,7 @@ class TreeBuilder {
  private:
   static TreeBuilder& self(void* data) { return *static_cast<TreeBuilder*>(data); }
 
-  std::size_t current_line() const {
-#if XML_MAJOR_VERSION > 2 || XML_MINOR_VERSION >= 9
-    return XML_GetCurrentLineNumber64(expat_.get());
-#else
-    return XML_GetCurrentLineNumber(expat_.get());
-#endif
-  }
+  std::size_t current_line() const { return line_of_event(expat_.get()); }
 
   bool within(std::size_t count, std::size_t limit, std::string_view what) {
     if (count > limit) refuse(fmt::format("its XML has more than {} {}", limit, what));
@@ -147,7 +152,7 @@ class TreeBuilder {
     in_prose_ = is_prose(element.name);
     in_xhtml_ = in_prose_ && declares_xhtml(element);
     open_.push_back(&element);
-    starts_.push_back(XML_GetCurrentByteIndex(expat_.get()));
+    starts_.push_back(start_of_event(expat_.get()));
   }
 
   void write_start_tag(std::string_view name, const char* const* pair, const char* const* end) {
@@ -186,7 +191,7 @@ class TreeBuilder {
     auto& parent = *open_.back();
     parent.children.pop_back();
     if (written_.empty() || declared_entities_ + declared_attributes_ > 0) return;
-    const auto end = XML_GetCurrentByteIndex(expat_.get()) + XML_GetCurrentByteCount(expat_.get());
+    const auto end = start_of_event(expat_.get()) + size_of_event(expat_.get());
     if (std::exchange(hashed_base_, parent.base) != parent.base)
       base_hash_ = parent.base ? stable_hash(parent.base->text()) : 0;
     sink_->note_written(written_.substr(starts_.back(), end - starts_.back()),
