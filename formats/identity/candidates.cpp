@@ -43,12 +43,15 @@ std::uint64_t hash_of_content(const Fingerprint& print, const Item& item) {
 
 Candidate candidate_for(const Item& item, std::size_t index) {
   const auto body = hash_of_body(item);
-  const Fingerprint print{hash_of_link(item.id),
-                          static_cast<std::uint32_t>(hash_of_link(item.url)),
-                          short_hash_of(item.title.text),
-                          static_cast<std::uint32_t>(body),
-                          seconds_of(item.published.value_or(item.updated.value_or(Time{}))),
-                          static_cast<std::uint32_t>(hash_of_page(item.url))};
+  Fingerprint print{hash_of_link(item.id),
+                    static_cast<std::uint32_t>(hash_of_link(item.url)),
+                    short_hash_of(item.title.text),
+                    static_cast<std::uint32_t>(body),
+                    seconds_of(item.published.value_or(item.updated.value_or(Time{}))),
+                    static_cast<std::uint32_t>(hash_of_page(item.url))};
+  // An item that is only a picture would have nothing to be known by.
+  if (print.id == 0 && print.link == 0 && print.title == 0 && print.body == 0)
+    print.body = static_cast<std::uint32_t>(combined({hash_of_file(item.image_url)}));
   return {index,
           print,
           hash_of_source(item, body),

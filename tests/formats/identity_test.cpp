@@ -44,6 +44,14 @@ TEST_F(Identity, OnlyAChangeOfContentIsAnUpdate) {
   EXPECT_EQ(key(0), first);
 }
 
+TEST_F(Identity, AnItemThatIsOnlyAPictureIsKnownByIt) {
+  const Item dawn{.image_url = "https://a.test/dawn.jpg"};
+  const Item noon{.published = today, .image_url = "https://a.test/noon.jpg"};
+  EXPECT_EQ(poll({dawn}), "A");
+  EXPECT_EQ(poll({noon, dawn}), "A.");
+  EXPECT_EQ(poll({noon, dawn}), "..");
+}
+
 TEST_F(Identity, AnEntryOfAnotherReleaseIsAnnouncedOnlyIfItWasEdited) {
   poll({post("1", "a", 1, "x")});
   auto& entry = last.seen.entries.at(0);

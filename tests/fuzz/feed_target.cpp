@@ -53,8 +53,10 @@ std::set<std::string> listed_keys(const Seen& seen) {
   return listed;
 }
 
-Seen checked_poll(const Seen& before, const ParsedFeed& feed) {
-  auto poll = match_entries(before, feed, {now});
+Seen checked_poll(const Seen& before, ParsedFeed parsed) {
+  auto matched = match_feed(std::move(parsed), before, {now});
+  const auto& feed = matched.feed;
+  auto& poll = matched.matches;
   auto stored = listed_keys(before);
   for (const auto& key : poll.delisted) require(stored.erase(key) == 1, "only the listed leave");
   auto seen = poll.seen.entries.begin();
@@ -110,10 +112,10 @@ void feed_target(std::string_view bytes) {
   do {
     const auto body = take_through(bytes, "\n====\n");
     check_skimming(body, seen);
-    const auto feed = parse_feed(std::string{body}, feed_url, "");
+    auto feed = parse_feed(std::string{body}, feed_url, "");
     if (feed) {
       check_feed(*feed);
-      seen = checked_poll(seen, *feed);
+      seen = checked_poll(seen, std::move(*feed));
     } else {
       check_refusal(feed.error());
       check_subscriptions(body);
