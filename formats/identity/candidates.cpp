@@ -72,8 +72,12 @@ Candidate candidate_for(const SeenEntry& entry, std::size_t index) {
 void drop_twins(std::vector<Candidate>& candidates, const Seen& before) {
   std::unordered_set<std::uint64_t> known;
   for (const auto& entry : before.entries) known.insert(entry.fingerprint.id);
+  // A GUID that is missing, or that several items have, does not say which of them is the entry.
+  std::unordered_set<std::uint64_t> listed{0};
+  for (const auto& each : candidates) {
+    if (!listed.insert(each.fingerprint.id).second) known.erase(each.fingerprint.id);
+  }
   std::unordered_set<std::uint64_t> met;
-
   for (const auto& each : candidates) {
     if (known.contains(each.fingerprint.id)) met.insert(each.content);
   }

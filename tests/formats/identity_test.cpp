@@ -102,6 +102,16 @@ TEST_F(Identity, OneItemUnderTwoGuidsIsOneEntry) {
   EXPECT_EQ(poll({post("1", "alarm", 0, "x"), post("2", "alarm", 0, "x")}), "AA") << "undated";
 }
 
+TEST_F(Identity, ATwinDoesNotPassForAnEntryByAGuidThatOthersHave) {
+  for (const std::string shared : {"", "2"}) {
+    Follower follower;
+    const std::vector items{post("1", "a", 1, "x"), post(shared, "a", 1, "x"),
+                            post(shared, "b", 2, "y")};
+    EXPECT_EQ(follower.poll(items), "AA");
+    EXPECT_EQ(follower.poll(items), "..");
+  }
+}
+
 TEST_F(Identity, ARecurringNoticeIsNewEachTime) {
   for (const bool has_guid : {false, true}) {
     last = {};
