@@ -1,6 +1,5 @@
 #include "storage/entry_rows.hpp"
 
-#include "model/event.hpp"
 #include "storage/keys.hpp"
 #include "util/codec.hpp"
 
@@ -28,6 +27,13 @@ std::optional<Entry> read(const Readable& disk, Shard shard, std::string_view na
     row = std::move(later);
   }
   return row ? std::optional{decode<Entry>(*row)} : std::nullopt;
+}
+
+std::optional<Event> event_of(const Readable& disk, Shard shard, std::string_view name) {
+  const auto row = disk.get(key_of(shard, Table::entry, name));
+  if (!row || !row->starts_with(reference_mark)) return std::nullopt;
+  const auto event = disk.get(key_of(shard, decode<Position>(row->substr(1))));
+  return event ? std::optional{decode<Event>(*event)} : std::nullopt;
 }
 
 }  // namespace serene::entry_rows

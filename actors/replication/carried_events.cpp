@@ -10,6 +10,9 @@
 namespace serene {
 namespace {
 
+constexpr std::string_view shown_otherwise =
+    "an event from another node's copy showed it otherwise";
+
 // The last carried event about each, by the name of the entry's row or by the feed's URL.
 using Latest = std::map<std::string, Event>;
 
@@ -61,11 +64,17 @@ bool has_log_since(const Store& store, Shard shard, Time time) {
   return reaches_back;
 }
 
-// Only its last few polls are known, and one that is being stored is not yet among them.
-bool may_be_later(const FeedRecord& feed, Time time) {
+// Whether a poll since that time may have found the entry as it is stored. Only the feed's last few
+// polls are known. One that is half stored is not yet among them, and shows only in its events.
+bool may_be_later(const Store& store, Shard shard, const std::string& name, const FeedRecord& feed,
+                  Time time) {
   const auto found_more = [&](const auto& poll) { return !poll.error && poll.at > time; };
-  return feed.half_stored || std::ranges::any_of(feed.recent, found_more) ||
-         (!feed.recent.empty() && feed.recent.front().at > time);
+  if (std::ranges::any_of(feed.recent, found_more) ||
+      (!feed.recent.empty() && feed.recent.front().at > time))
+    return true;
+  if (!feed.half_stored) return false;
+  const auto stored_by = entry_rows::event_of(store.disk(), shard, name);
+  return stored_by && stored_by->at > time && stored_by->cause != shown_otherwise;
 }
 
 // A node that was frozen logs late what it had fetched before its shard was claimed from it.
@@ -83,7 +92,7 @@ void restate_entries(Change& change, const Vantage& from, const Latest& carried,
                  .type = Event::Type::updated_entry,
                  .feed_url = event.feed_url,
                  .entry = std::move(entry),
-                 .cause = "an event from another node's copy showed it otherwise"};
+                 .cause = std::string{shown_otherwise}};
   };
   const auto restate = [&](const Event& event, Entry entry) {
     entry = with_found_image(from.store, url_of(event.feed_url), std::move(entry));
@@ -96,7 +105,8 @@ void restate_entries(Change& change, const Vantage& from, const Latest& carried,
     const auto url = url_of(event.feed_url);
     if (auto entry = entry_rows::read(from.store.disk(), change.shard, name)) {
       const auto before = load_feed(from.store, url);
-      if (!before || may_be_later(*before, std::min(event.at, fetched_by))) {
+      if (!before ||
+          may_be_later(from.store, change.shard, name, *before, std::min(event.at, fetched_by))) {
         restate(event, std::move(*entry));
       } else if (entry->revision != event.entry->revision) {
         probe<"a carried entry replaces an older one">();

@@ -26,9 +26,10 @@ struct Copy {
     value_or_throw(store.write(std::move(change)));
   }
 
-  void poll(Time at) {
+  void poll(Time at, bool half_stored = false) {
     Change change{shard};
-    save_feed(change, feed, {}, {.next_poll_at = at + 1h, .recent = {{at, 200}}});
+    save_feed(change, feed, {},
+              {.next_poll_at = at + 1h, .recent = {{at, 200}}, .half_stored = half_stored});
     value_or_throw(store.write(std::move(change)));
   }
 
@@ -111,6 +112,30 @@ TEST_F(Carrying, AnEditStandsIfTheWinnerHasNotPolledSince) {
   carry();
   EXPECT_THAT(winner.events(), ElementsAre("a1", "a2", "a2"));
   EXPECT_TRUE(load_feed(winner.store, feed)->half_stored) << "the publisher may undo the edit";
+}
+
+TEST_F(Carrying, TheLastOfSeveralEditsStandsThoughTheyComeInPages) {
+  loser.log("a", "1");
+  loser.poll(Time{});
+  copy_loser();
+  loser.log("a", "2", Time{1ms});
+  loser.log("a", "3", Time{2ms});
+  take_over();
+  carry();
+  EXPECT_THAT(winner.events(), ElementsAre("a1", "a2", "a2", "a3", "a3"));
+}
+
+TEST_F(Carrying, AHalfStoredDocumentIsLaterOnlyInWhatItHasStoredSince) {
+  loser.log("a", "1");
+  loser.log("b", "1");
+  loser.poll(Time{}, /*half_stored=*/true);
+  copy_loser();
+  loser.log("a", "2", Time{1ms});
+  loser.log("b", "2", Time{1ms});
+  take_over();
+  winner.log("b", "3", Time{2ms});
+  carry();
+  EXPECT_THAT(winner.events(), ElementsAre("a1", "b1", "b3", "a2", "a2", "b2", "b3"));
 }
 
 TEST_F(Carrying, WhatAFrozenLoserLogsLateIsOlderThanTheWinnersPoll) {
