@@ -56,7 +56,9 @@ class Hubs {
       if (answer.feed) document = &*answer.feed;
       if (!succeeded(*visit) || document == nullptr) continue;
       const auto named = leases_in(*document, *visit);
-      for (const auto& lease : named) open.emplace(lease, answer.end);
+      // After a fault, a redirect's last hop may have been made twice.
+      const auto first = std::ranges::find(visit->hops, answer.url, &Request::url);
+      for (const auto& lease : named) open.emplace(lease, ((*first)->feed ? **first : answer).end);
       if (!answer.feed || evidence_.may_be_forgotten(*visit)) continue;
       std::erase_if(open, [&](const auto& each) {
         if (named.contains(each.first)) return false;

@@ -82,7 +82,9 @@ void check_pages(const Evidence& evidence, Findings& findings) {
     }
     const auto asked_before = std::exchange(last_asked[visit.subject], visit.at());
     if (asked_before > 0 && evidence.had_setback(visit.subject, {asked_before, visit.at()})) {
-      findings.excuse("its shard was given up", *visit.hops.front());
+      const auto forbids = [&](const Belief& belief) { return visit.at() < belief.not_before; };
+      if (std::ranges::all_of(beliefs[visit.subject], forbids))
+        findings.excuse("its shard was given up", *visit.hops.front());
       beliefs[visit.subject].emplace_back();
     }
     check_wait(evidence, visit, beliefs[visit.subject], findings);

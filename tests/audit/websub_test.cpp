@@ -127,6 +127,20 @@ TEST_F(AuditOfWebSub, P2AHubBeforeTheFeedNamesIt) {
   expect_limit("P2", hour - 10, hour + 10, [&](Seconds at) { post(at); });
 }
 
+TEST_F(AuditOfWebSub, P2AHubIsNamedByTheFirstOfTwoAnswersToARedirect) {
+  const auto named = std::exchange(document(), {.entries = document().entries});
+  poll(1000, 302).response_headers["location"] = site + "/moved";
+  auto& lost = request(1002, site + "/moved", 200);
+  lost.feed = named;
+  post(1002.6);
+  log.faults = {{"crash", 1002.9, 1010, "162.220.234.241"}};
+  request(1015, site + "/moved", 200).feed = named;
+  EXPECT_THAT(broken(), testing::Not(testing::Contains("P2")));
+  lost.feed.reset();
+  lost.status = 0;
+  EXPECT_THAT(broken(), testing::Contains("P2"));
+}
+
 TEST_F(AuditOfWebSub, P2AHubThatOnlyAPreviewNamed) {
   log.deliveries.clear();
   post(10);
