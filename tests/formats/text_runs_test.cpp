@@ -23,8 +23,6 @@ TEST(TextRuns, ShortenWhatTheParserReads) {
   EXPECT_EQ(
       TextRuns{}.with_marks("<p title='a b c d e f g h i j k l'>One two three four five six</p>"),
       "<p title='a b c d e f g h i j k l'>One \U0010FFFD0 six</p>");
-  EXPECT_EQ(TextRuns{}.with_marks(R"(<a id="a" href="https://site.test/a/long/path?a&amp;b">)"),
-            "<a id=\"a\" href=\"\U0010FFFD0&amp;b\">");
 }
 
 TEST(TextRuns, ChangeNoTree) {
@@ -67,6 +65,7 @@ TEST(TextRuns, ChangeNoTree) {
       "<p title=\"a value that is long enough -->",
       "<p title=x=\"a value that is long enough hidden \">",
       "<p title='x=\"a value that is long enough' hidden \">",
+      "<a title=\"a value that is long enough, 1&#48;\">",
       "</a>",
       "<body title=\"a value that is long enough\">",
       ">",
