@@ -43,15 +43,12 @@ std::uint64_t hash_of_content(const Fingerprint& print, const Item& item) {
 
 Candidate candidate_for(const Item& item, std::size_t index) {
   const auto body = hash_of_body(item);
-  Fingerprint print{hash_of_link(item.id),
-                    static_cast<std::uint32_t>(hash_of_link(item.url)),
-                    short_hash_of(item.title.text),
-                    static_cast<std::uint32_t>(body),
-                    seconds_of(item.published.value_or(item.updated.value_or(Time{}))),
-                    static_cast<std::uint32_t>(hash_of_page(item.url))};
-  // An item that is only a picture would have nothing to be known by.
-  if (print.id == 0 && print.link == 0 && print.title == 0 && print.body == 0)
-    print.body = static_cast<std::uint32_t>(combined({hash_of_file(item.image_url)}));
+  const Fingerprint print{hash_of_link(item.id),
+                          static_cast<std::uint32_t>(hash_of_link(item.url)),
+                          short_hash_of(item.title.text),
+                          static_cast<std::uint32_t>(body),
+                          seconds_of(item.published.value_or(item.updated.value_or(Time{}))),
+                          static_cast<std::uint32_t>(hash_of_page(item.url))};
   return {index,
           print,
           hash_of_source(item, body),
@@ -147,6 +144,10 @@ std::vector<Candidate> distinct_items(const ParsedFeed& feed, const Seen& before
   return candidates;
 }
 
+bool is_bare(const Fingerprint& print) {
+  return print.id == 0 && print.link == 0 && print.title == 0 && print.body == 0;
+}
+
 void complete(Fingerprint& print, const Item& item) {
   if (item.stands_for) return;
   print.path = hash_of_path(item.url);
@@ -161,6 +162,7 @@ void complete(Fingerprint& print, const Item& item) {
       [](char letter) { return !is_ascii(letter) || is_letter(letter) || is_digit(letter); }};
   in_words.filter(words);
   print.words = words.empty() ? print.body : short_hash_of(words);
+  if (is_bare(print)) print.words = static_cast<std::uint32_t>(hash_of_link(item.image_url));
 }
 
 }  // namespace serene

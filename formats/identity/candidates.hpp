@@ -23,6 +23,9 @@ struct Candidate {
 // Leaves out the items that repeat another under the same GUID or a second one.
 std::vector<Candidate> distinct_items(const ParsedFeed& feed, const Seen& before);
 
+// It has no GUID, link, title or text, and so is at most a picture.
+bool is_bare(const Fingerprint& print);
+
 // Adds the hashes that take a closer reading of the item, which an unchanged one is spared.
 void complete(Fingerprint& print, const Item& item);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -80,6 +81,7 @@ class Matcher {
         take(each);
     }
     complete_fingerprints(feed);
+    match_pictures();
     relate_entries();
     if (!has_anything_to_match()) return std::move(matched_);
     static const auto ways = ways_to_agree();
@@ -121,7 +123,7 @@ class Matcher {
     related_.clear();
     if (entries_.empty()) return;
     for (const auto& each : candidates_) {
-      if (each.match != nullptr) continue;
+      if (each.match != nullptr || is_bare(each.fingerprint)) continue;
       for (const auto value : values_of(each.fingerprint)) values.insert(value);
       words_by_body_.emplace(each.fingerprint.body, each.fingerprint.words);
     }
@@ -148,6 +150,26 @@ class Matcher {
         each.fingerprint = each.match->fingerprint;
       } else {
         complete(each.fingerprint, feed.items[each.item]);
+      }
+    }
+  }
+
+  // A bare item is known by its picture and its date. Older releases stored only the date.
+  void match_pictures() {
+    std::multimap<std::pair<std::uint32_t, std::uint32_t>, std::size_t> bare;
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+      const auto& print = entries_[index].fingerprint;
+      if (is_bare(print)) bare.emplace(std::pair{print.words, print.date}, index);
+    }
+    for (auto& each : candidates_) {
+      const auto& print = each.fingerprint;
+      if (!is_bare(print)) continue;
+      for (const auto picture : {print.words, 0U}) {
+        const std::pair values{picture, print.date};
+        const auto found = bare.lower_bound(values);
+        if (each.match != nullptr || found == bare.end() || found->first != values) continue;
+        const auto index = bare.extract(found).mapped();
+        take({&each, index, &entries_[index].fingerprint});
       }
     }
   }

@@ -50,6 +50,20 @@ TEST_F(Identity, AnItemThatIsOnlyAPictureIsKnownByIt) {
   EXPECT_EQ(poll({dawn}), "A");
   EXPECT_EQ(poll({noon, dawn}), "A.");
   EXPECT_EQ(poll({noon, dawn}), "..");
+  const auto shot = [](const std::string& id) {
+    return Item{.image_url = "https://a.test/?" + id};
+  };
+  EXPECT_EQ(poll({shot("1")}), "A");
+  EXPECT_EQ(poll({shot("2"), shot("1")}), "A.");
+}
+
+TEST_F(Identity, APictureThatAnOlderReleaseStoredIsKnownByItsDate) {
+  const Item noon{.published = today, .image_url = "https://a.test/noon.jpg"};
+  poll({noon});
+  const auto first = key(0);
+  last.seen.entries.at(0).fingerprint.words = 0;
+  EXPECT_EQ(poll({{.published = today + 1h, .image_url = "https://a.test/one.jpg"}, noon}), "A.");
+  EXPECT_EQ(key(1), first);
 }
 
 TEST_F(Identity, AnEntryOfAnotherReleaseIsAnnouncedOnlyIfItWasEdited) {
