@@ -131,11 +131,12 @@ Task<ReplyTo<ExplainFeed>> route_feed(const Call<ExplainFeed>& call) {
 
 ReplyTo<ListEntries> serve_entries(const Call<ListEntries>& call) {
   const auto& url = call.request.url;
-  if (!is_subscribed(call.node().store, url)) throw Failure{not_subscribed(url).value()};
   const auto after = from_cursor(call.request.after);
   const auto skip = after.empty() ? 0 : decode<std::size_t>(after);
   auto listed = listed_entries(call.node().store, url, skip, page_size(call.request.limit),
                                page_bytes_of_content);
+  // Afterwards, since an unsubscription meanwhile would have cut the list short.
+  if (!is_subscribed(call.node().store, url)) throw Failure{not_subscribed(url).value()};
   Reply<Entry> page{std::move(listed.entries)};
   if (listed.has_more) page.cursor = to_cursor(encode(skip + page.rows.size()));
   return page;

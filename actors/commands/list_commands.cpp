@@ -86,7 +86,7 @@ ReplyTo<ExportFeeds> serve_export(const Call<ExportFeeds>& call) {
   return list_table(
       call, Table::feed, [&](auto name, auto value) -> std::optional<view::ExportedFeed> {
         const auto feed = describe_feed(call.node(), url_of(name), decode<FeedRecord>(value));
-        if (feed.wanted_by == view::WantedBy::mirror) return std::nullopt;
+        if (!is_subscribed(call.node().store, feed.url)) return std::nullopt;
         return view::ExportedFeed{
             feed.url,
             feed.title,
