@@ -89,6 +89,7 @@ Result<std::optional<ParseJob>> PollRecorder::plan_reading(Response& response) c
       *changed || (outcome.status() != 304 &&
                    must_be_had_whole(node.store, node.settings().mirror, known, subscription));
   if (!is_needed) return std::nullopt;
+  response.polls_before = known.polls;
   if (node.settings().fetch.pages) response.entries.want(EntryWriter::Wanted::entries_and_images);
   if (subscription.mirror_only) response.entries.want(EntryWriter::Wanted::dates);
   return parse_job_for(node, url_, known, subscription, outcome);
@@ -123,7 +124,7 @@ Result<Nothing> PollRecorder::store(Response& response, FeedPart part, std::uint
       return self_.node().store.write(std::move(change)).map([](bool) { return Nothing{}; });
     return finish(response,
                   NewDocument{std::move(*summary), body_hash, entries.new_dates(),
-                              entries.announced(), entries.leaves_out()},
+                              entries.announced(), entries.leaves_out(), response.polls_before},
                   std::move(change));
   } catch (const std::bad_alloc&) {
     return fail(ErrorCode::out_of_memory, "this node ran out of memory");

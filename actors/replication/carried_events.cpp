@@ -10,9 +10,6 @@
 namespace serene {
 namespace {
 
-constexpr std::string_view shown_otherwise =
-    "an event from another node's copy showed it otherwise";
-
 // The last carried event about each, by the name of the entry's row or by the feed's URL.
 using Latest = std::map<std::string, Event>;
 
@@ -20,7 +17,8 @@ using Latest = std::map<std::string, Event>;
 // is carried. It takes a scan of the whole log, and so is kept from one attempt to the next.
 using LastLogged = std::map<std::string, std::optional<Entry>>;
 
-void look_up(const Store& store, Shard shard, const Latest& unlisted, LastLogged& found) {
+void look_up(const Store& store, Shard shard, const Latest& unlisted, Time fetched_by,
+             LastLogged& found) {
   bool any_is_new = false;
   for (const auto& [name, event] : unlisted) any_is_new |= found.try_emplace(name).second;
   if (!any_is_new) return;
@@ -28,7 +26,7 @@ void look_up(const Store& store, Shard shard, const Latest& unlisted, LastLogged
     auto event = decode<Event>(bytes);
     if (!event.entry) return true;
     const auto carried = unlisted.find(joined(event.feed_url, event.entry->key));
-    if (carried != unlisted.end() && event.at > carried->second.at)
+    if (carried != unlisted.end() && event.at > std::min(carried->second.at, fetched_by))
       found[carried->first] = std::move(event.entry);
     return true;
   });
@@ -74,7 +72,7 @@ bool may_be_later(const Store& store, Shard shard, const std::string& name, cons
     return true;
   if (!feed.half_stored) return false;
   const auto stored_by = entry_rows::event_of(store.disk(), shard, name);
-  return stored_by && stored_by->at > time && stored_by->cause != shown_otherwise;
+  return stored_by && stored_by->at > time;
 }
 
 // A node that was frozen logs late what it had fetched before its shard was claimed from it.
@@ -92,7 +90,7 @@ void restate_entries(Change& change, const Vantage& from, const Latest& carried,
                  .type = Event::Type::updated_entry,
                  .feed_url = event.feed_url,
                  .entry = std::move(entry),
-                 .cause = std::string{shown_otherwise}};
+                 .cause = "an event from another node's copy showed it otherwise"};
   };
   const auto restate = [&](const Event& event, Entry entry) {
     entry = with_found_image(from.store, url_of(event.feed_url), std::move(entry));
@@ -105,15 +103,19 @@ void restate_entries(Change& change, const Vantage& from, const Latest& carried,
     const auto url = url_of(event.feed_url);
     if (auto entry = entry_rows::read(from.store.disk(), change.shard, name)) {
       const auto before = load_feed(from.store, url);
-      if (!before ||
-          may_be_later(from.store, change.shard, name, *before, std::min(event.at, fetched_by))) {
+      const auto fetched = std::min(event.at, fetched_by);
+      if (!before || may_be_later(from.store, change.shard, name, *before, fetched)) {
         restate(event, std::move(*entry));
       } else if (entry->revision != event.entry->revision) {
         probe<"a carried entry replaces an older one">();
-        change.log_and_store(update(event, *event.entry));
+        // It keeps its time, for comparison with what is carried next.
+        auto replacement = update(event, *event.entry);
+        replacement.carried_at = std::exchange(replacement.at, fetched);
+        change.log_and_store(std::move(replacement));
         // The publisher may have undone the edit, so the next poll compares every entry.
         auto feed = *before;
         feed.half_stored = true;
+        ++feed.polls;  // the other copy's, which a poll that is under way here must notice
         save_feed(change, url, *before, feed);
       }
     }
@@ -183,8 +185,10 @@ std::vector<Position> add_events(Change& change, const Vantage& from, const Copy
       feeds[url.text()] = std::move(event);
     }
   }
+  if (lacking.empty()) return {};
+  const auto fetched_by = next_claim_after(from.store, change.shard, lacking.back().first.epoch);
   const auto unlisted = unlisted_among(from.store, change.shard, entries);
-  look_up(from.store, change.shard, unlisted, logged);
+  look_up(from.store, change.shard, unlisted, fetched_by, logged);
   // This copy has announced the entry itself since, in a revision that can no longer be restated.
   // If it has all that it logged since, it knew the entry before, from an earlier subscription.
   const auto trimmed_epoch = from.store.head(change.shard).trimmed_to.epoch;
@@ -201,9 +205,7 @@ std::vector<Position> add_events(Change& change, const Vantage& from, const Copy
     carried.push_back(position);
   }
   if (carried.empty()) return carried;
-  restate_entries(change, from, entries,
-                  next_claim_after(from.store, change.shard, carried.back().epoch), unlisted,
-                  logged);
+  restate_entries(change, from, entries, fetched_by, unlisted, logged);
   restate_feeds(change, from, feeds);
   return carried;
 }

@@ -1,3 +1,4 @@
+#include "actors/feed/poll.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/replication/carried_events.hpp"
@@ -30,6 +31,13 @@ struct Copy {
     Change change{shard};
     save_feed(change, feed, {},
               {.next_poll_at = at + 1h, .recent = {{at, 200}}, .half_stored = half_stored});
+    value_or_throw(store.write(std::move(change)));
+  }
+
+  void delist(const std::string& key, const std::string& revision) {
+    Change change{shard};
+    change.erase(Table::entry, joined(feed.text(), key));
+    seen_lists::write(change, disk, feed.text(), encode(Seen{{{key, revision}}}));
     value_or_throw(store.write(std::move(change)));
   }
 
@@ -125,6 +133,51 @@ TEST_F(Carrying, TheLastOfSeveralEditsStandsThoughTheyComeInPages) {
   EXPECT_THAT(winner.events(), ElementsAre("a1", "a2", "a2", "a3", "a3"));
 }
 
+TEST_F(Carrying, AnEarlierEditFromAThirdCopyDoesNotReplaceOneThatWasCarried) {
+  loser.log("a", "1");
+  loser.poll(Time{});
+  copy_loser();
+  loser.log("a", "3", Time{2ms});
+  take_over();
+  carry();
+  const Event earlier{
+      .at = Time{1ms}, .feed_url = feed.text(), .entry = Entry{.key = "a", .revision = "2"}};
+  CopyPage page;
+  page.events[{1, 9}] = encode(earlier);
+  value_or_throw(carry_events(winner.store, {winner.store, {}, "b", Time{1h}}, shard, page));
+  EXPECT_THAT(winner.events(), ElementsAre("a1", "a3", "a3", "a2", "a3"));
+}
+
+TEST_F(Carrying, APollThatWasUnderWayLeavesTheEntriesToBeComparedByTheNext) {
+  loser.log("a", "1");
+  loser.poll(Time{});
+  copy_loser();
+  loser.log("a", "2", Time{1ms});
+  take_over();
+  const auto finish_poll = [&](const FeedRecord& at_its_start) {
+    Outcome outcome{.response = HttpResponse{.status = 200}};
+    outcome.redirects.url = feed.text();
+    Change change{shard};
+    conclude({winner.store,
+              {},
+              feed,
+              outcome,
+              NewDocument{.polls_before = at_its_start.polls},
+              false,
+              Time{2h},
+              Time{2h},
+              "b"},
+             load_feed(winner.store, feed).value(), change);
+    value_or_throw(winner.store.write(std::move(change)));
+    return load_feed(winner.store, feed).value();
+  };
+  const auto before_carry = load_feed(winner.store, feed).value();
+  carry();
+  const auto after_carry = finish_poll(before_carry);
+  EXPECT_TRUE(after_carry.half_stored);
+  EXPECT_FALSE(finish_poll(after_carry).half_stored);
+}
+
 TEST_F(Carrying, AHalfStoredDocumentIsLaterOnlyInWhatItHasStoredSince) {
   loser.log("a", "1");
   loser.log("b", "1");
@@ -151,10 +204,16 @@ TEST_F(Carrying, AnEarlierRevisionOfAnEntryThatIsNoLongerListedIsRestated) {
   loser.log("a", "1", Time{1s});
   take_over();
   winner.log("a", "2", Time{2s});
-  Change delisting{shard};
-  delisting.erase(Table::entry, joined(feed.text(), "a"));
-  seen_lists::write(delisting, winner.disk, feed.text(), encode(Seen{{{"a", "2"}}}));
-  value_or_throw(winner.store.write(std::move(delisting)));
+  winner.delist("a", "2");
+  carry();
+  EXPECT_THAT(winner.events(), ElementsAre("a2", "a1", "a2"));
+}
+
+TEST_F(Carrying, WhatAFrozenLoserLogsLateIsOlderThoughTheEntryIsNoLongerListed) {
+  loser.log("a", "1", Time{9s});
+  take_over();
+  winner.log("a", "2", Time{5s});
+  winner.delist("a", "2");
   carry();
   EXPECT_THAT(winner.events(), ElementsAre("a2", "a1", "a2"));
 }
@@ -164,10 +223,7 @@ TEST_F(Carrying, AnEarlierRevisionIsLeftOutIfTheLaterOneIsNowhereToBeRestated) {
   loser.log("b", "1", Time{1s});
   take_over();
   winner.log("a", "2", Time{2s});
-  Change delisting{shard};
-  delisting.erase(Table::entry, joined(feed.text(), "a"));
-  seen_lists::write(delisting, winner.disk, feed.text(), encode(Seen{{{"a", "2"}}}));
-  value_or_throw(winner.store.write(std::move(delisting)));
+  winner.delist("a", "2");
   value_or_throw(event_log::trim_expired(winner.store, shard, Time{3s}));
   ASSERT_THAT(winner.events(), IsEmpty());
   carry();
@@ -180,10 +236,7 @@ TEST_F(Carrying, AnEntryThatWasNewToALaterSubscriptionIsCarriedThoughTheWinnerKn
   copy_loser();
   loser.log("a", "2", Time{3s});
   take_over();
-  Change delisting{shard};
-  delisting.erase(Table::entry, joined(feed.text(), "a"));
-  seen_lists::write(delisting, winner.disk, feed.text(), encode(Seen{{{"a", "1"}}}));
-  value_or_throw(winner.store.write(std::move(delisting)));
+  winner.delist("a", "1");
   carry();
   EXPECT_THAT(winner.events(), ElementsAre("a2"));
 }
