@@ -13,6 +13,8 @@ constexpr auto record_name = "clock";
 constexpr std::size_t boots_remembered = 8;
 // After a gap of days the clock may be ahead, and is given this long to be corrected.
 constexpr Duration probation = 1h;
+// Any stop or idle shard may leave a gap of this length.
+constexpr Duration usual_gap = 1h;
 
 struct ShardClock {
   Time seen;
@@ -23,7 +25,8 @@ struct ShardClock {
   // Events keep their times, so they look older by this much since the clock was set forward.
   Duration skipped{};
   Time skipped_at;
-  SERENE_RECORD(seen, boots, gap_from, gap_to, skipped, skipped_at)
+  Duration set_back{};  // by jumps that no later one has made up for
+  SERENE_RECORD(seen, boots, gap_from, gap_to, skipped, skipped_at, set_back)
 };
 
 std::optional<ShardClock> clock_of(const Store& store, Shard shard) {
@@ -37,7 +40,10 @@ Duration skipped_within_retention(const ShardClock& clock, const Context& node) 
 // Time cannot have run backwards, nor faster than a machine that has been up throughout measured.
 Duration jump_since(const ShardClock& clock, const Boot& boot, const Context& node) {
   const auto known = std::ranges::find(clock.boots, boot.id, &Boot::id);
-  auto gained = known == clock.boots.end() ? 0ms : boot.at - known->at;
+  // With no boot to measure by, a clock that makes up for all that it was set back has been set.
+  const bool is_made_up = clock.set_back > usual_gap && node.now() - clock.seen >= clock.set_back;
+  const auto made_up = is_made_up ? clock.set_back : 0ms;
+  auto gained = known == clock.boots.end() ? made_up : boot.at - known->at;
   // A cluster keeps to its slowest clock, so it falls behind this one with no jump.
   if (node.clustered()) gained = std::max(gained, 0ms);
   return std::min(gained, node.now() - clock.seen);
@@ -50,11 +56,12 @@ ClockJump describe_jump(Duration by, const ShardClock& clock, Time now) {
           {{clock.gap_from, clock.gap_to, std::max(clock.seen, now - by) + between_time_notes}}};
 }
 
-void note_jump(const Context& node, Duration jump, ShardClock& clock) {
+void note_jump(const Context& node, const ClockJump& jump, ShardClock& clock) {
   clock.boots.clear();
   clock.gap_from = clock.gap_to = {};
-  if (jump < 0ms) return;
-  clock.skipped = skipped_within_retention(clock, node) + jump;
+  if (!jump.undoes) clock.set_back = std::max(clock.set_back - jump.by, 0ms);
+  if (jump.by < 0ms) return;
+  clock.skipped = skipped_within_retention(clock, node) + jump.by;
   clock.skipped_at = node.now();
 }
 
@@ -71,12 +78,12 @@ Result<Nothing> align_with_clock(Context& node, Shard shard) {
   if (jumped) {
     probe<"stored times are moved">();
     move_stored_times(node.store, change, jump);
-    note_jump(node, jump.by, clock);
+    note_jump(node, jump, clock);
     spdlog::log(change.batch.empty() ? spdlog::level::debug : spdlog::level::info,
                 "stored_times_moved shard={} by=\"{} {}\"", shard,
                 describe(std::chrono::abs(jump.by)), jump.by < 0ms ? "back" : "forward");
   } else if (std::ranges::none_of(clock.boots, is_this_boot) &&
-             now - clock.seen >= std::min<Duration>(clock.gap_to - clock.gap_from, 1h)) {
+             now - clock.seen >= std::min<Duration>(clock.gap_to - clock.gap_from, usual_gap)) {
     clock.gap_from = clock.seen;
     clock.gap_to = now;
   }

@@ -72,6 +72,17 @@ TEST_F(SetClock, P10_RetryAfterKeepsItsLengthThroughJumpsEitherWay) {
   EXPECT_THAT(first_wait(feed_url), jittered(one_day));
 }
 
+TEST_F(SetClock, P10_RetryAfterOutlastsAClockThatIsUnsetForOneBoot) {
+  web.serve(feed_url, status(429).with("Retry-After", "86400"));
+  start(0ms, 1);
+  add(feed_url);
+  time.run_for(90s);
+  start(-400 * one_day, 2);
+  time.run_for(90s);
+  start(0ms, 3);
+  EXPECT_THAT(first_wait(feed_url), jittered(one_day));
+}
+
 TEST_F(SetClock, P9_ABackoffFromAMonthAheadLastsNoLongerThanItsLengthAfterAReboot) {
   settings.fetch.min_interval = settings.fetch.max_interval = 1min;
   start(30 * one_day, 1);
