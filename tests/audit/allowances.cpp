@@ -83,7 +83,7 @@ bool Evidence::may_outlast_handover(const Visit& visit) const {
   return std::ranges::any_of(hosts_of(visit), [&](const std::string& host) {
     const auto was_served = [&](Seconds at) { return nodes.stayed(host, {at, at}); };
     const auto sent = was_served(request.at) ? request.at : request.at - setup.waking;
-    return was_served(sent) && !nodes.stayed(host, {sent, kept_by});
+    return nodes.left(host, {sent, kept_by});
   });
 }
 

@@ -865,6 +865,15 @@ TEST_F(AuditOfReadiness, OnlyAFrozenNodeMayAskAgainWhileTheDiskIsFull) {
   EXPECT_THAT(broken(), IsEmpty());
 }
 
+TEST_F(AuditOfReadiness, ASlowAnswerMayBeLostInAHandoverWhateverANodeThatIsCutOffStillLists) {
+  log.readiness.push_back({900, "c", "ready", "", {"a.test"}});
+  poll(950).end = 950 + log.setup.handover_wait + 1;
+  poll(990);
+  EXPECT_THAT(broken(), testing::Contains("P15"));
+  log.readiness.push_back({950 + log.setup.handover_wait, "c", "ready"});
+  EXPECT_THAT(broken(), testing::Not(testing::Contains("P15")));
+}
+
 TEST_F(AuditOfReadiness, AFirstAddMayWaitOnlyForAHandoverDuringItsCall) {
   robots().text = "User-agent: *\nCrawl-delay: 30";
   log.calls.push_back({200, 250, "subscribe", site + "/other", "http_error"});

@@ -108,6 +108,16 @@ bool Nodes::kept(const std::string& node, const std::string& host, const Period&
          });
 }
 
+bool Nodes::left(const std::string& host, const Period& period) const {
+  const auto has_it = [hosts = Hosts{host}](const Statement& each) { return each.covers(hosts); };
+  return std::ranges::any_of(by_node_, [&](const auto& node) {
+    auto said = during(period, node.second);
+    while (!said.empty() && said.front().period.to == period.from) said = said.subspan(1);
+    return !said.empty() && said.front().period.from <= period.from && has_it(said.front()) &&
+           !std::ranges::all_of(said, has_it);
+  });
+}
+
 bool Nodes::stayed_together(const Hosts& hosts, const Period& period) const {
   return std::ranges::any_of(by_node_, [&](const auto& node) {
     auto said = during(period, node.second);

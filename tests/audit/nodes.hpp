@@ -40,6 +40,8 @@ class Nodes {
   bool had(const std::string& node, const Hosts& hosts, const Period& period) const;
   // Whether the node, and no other, had the host whenever it spoke in the period.
   bool kept(const std::string& node, const std::string& host, const Period& period) const;
+  // Whether a node that had the host at the start of the period did not have it throughout.
+  bool left(const std::string& host, const Period& period) const;
   // Whether one node had all the hosts for the whole period.
   bool stayed_together(const Hosts& hosts, const Period& period) const;
   // Whether one node had the host for the whole period.
