@@ -52,16 +52,6 @@ Latest unlisted_among(const Store& store, Shard shard, const Latest& carried) {
   return unlisted;
 }
 
-bool has_log_since(const Store& store, Shard shard, Time time) {
-  bool reaches_back = false;
-  store.scan(key_of(shard, Table::event), [&](auto /*key*/, std::string_view bytes) {
-    const auto oldest = decode<Event>(bytes);
-    reaches_back = oldest.carried_at.value_or(oldest.at) <= time;
-    return false;
-  });
-  return reaches_back;
-}
-
 // Whether a poll since that time may have found the entry as it is stored. Only the feed's last few
 // polls are known. One that is half stored is not yet among them, and shows only in its events.
 bool may_be_later(const Store& store, Shard shard, const std::string& name, const FeedRecord& feed,
@@ -168,7 +158,7 @@ void carry_offsets(Change& change, const Store& store, const ShardHead& head, co
 // Gives the positions that the carried events had.
 std::vector<Position> add_events(Change& change, const Vantage& from, const CopyPage& page,
                                  LastLogged& logged) {
-  std::vector<std::pair<Position, Event>> lacking;
+  std::vector<Position> carried;
   Latest entries;
   Latest feeds;
   for (const auto& [position, bytes] : page.events) {
@@ -177,7 +167,8 @@ std::vector<Position> add_events(Change& change, const Vantage& from, const Copy
     const auto url = url_of(event.feed_url);
     if (is_private_name(url) && !load_subscription(from.store, url)) continue;
     event.carried_at = from.now;
-    lacking.emplace_back(position, event);
+    change.log(event);
+    carried.push_back(position);
     if (event.entry) {
       const auto name = joined(event.feed_url, event.entry->key);
       entries[name] = std::move(event);
@@ -185,26 +176,10 @@ std::vector<Position> add_events(Change& change, const Vantage& from, const Copy
       feeds[url.text()] = std::move(event);
     }
   }
-  if (lacking.empty()) return {};
-  const auto fetched_by = next_claim_after(from.store, change.shard, lacking.back().first.epoch);
+  if (carried.empty()) return carried;
+  const auto fetched_by = next_claim_after(from.store, change.shard, carried.back().epoch);
   const auto unlisted = unlisted_among(from.store, change.shard, entries);
   look_up(from.store, change.shard, unlisted, fetched_by, logged);
-  // This copy has announced the entry itself since, in a revision that can no longer be restated.
-  // If it has all that it logged since, it knew the entry before, from an earlier subscription.
-  const auto trimmed_epoch = from.store.head(change.shard).trimmed_to.epoch;
-  const auto is_outdated = [&](Position position, const Event& event) {
-    if (!event.entry || trimmed_epoch <= position.epoch) return false;
-    const auto last = unlisted.find(joined(event.feed_url, event.entry->key));
-    return last != unlisted.end() && last->second.type == Event::Type::new_entry &&
-           !logged.at(last->first) && !has_log_since(from.store, change.shard, event.at);
-  };
-  std::vector<Position> carried;
-  for (const auto& [position, event] : lacking) {
-    if (is_outdated(position, event)) continue;
-    change.log(event);
-    carried.push_back(position);
-  }
-  if (carried.empty()) return carried;
   restate_entries(change, from, entries, fetched_by, unlisted, logged);
   restate_feeds(change, from, feeds);
   return carried;

@@ -218,7 +218,7 @@ TEST_F(Carrying, WhatAFrozenLoserLogsLateIsOlderThoughTheEntryIsNoLongerListed) 
   EXPECT_THAT(winner.events(), ElementsAre("a2", "a1", "a2"));
 }
 
-TEST_F(Carrying, AnEarlierRevisionIsLeftOutIfTheLaterOneIsNowhereToBeRestated) {
+TEST_F(Carrying, AnEarlierRevisionIsCarriedThoughTheLaterOneIsNowhereToBeRestated) {
   loser.log("a", "1", Time{1s});
   loser.log("b", "1", Time{1s});
   take_over();
@@ -227,7 +227,7 @@ TEST_F(Carrying, AnEarlierRevisionIsLeftOutIfTheLaterOneIsNowhereToBeRestated) {
   value_or_throw(event_log::trim_expired(winner.store, shard, Time{3s}));
   ASSERT_THAT(winner.events(), IsEmpty());
   carry();
-  EXPECT_THAT(winner.events(), ElementsAre("b1"));
+  EXPECT_THAT(winner.events(), ElementsAre("a1", "b1"));
 }
 
 TEST_F(Carrying, AnEntryThatWasNewToALaterSubscriptionIsCarriedThoughTheWinnerKnewIt) {
