@@ -73,6 +73,17 @@ TEST_F(AuditOfLoss, AShardThatIsGivenUpForgetsOnlyWhatCameBefore) {
   EXPECT_THAT(broken(), ElementsAre("P4", "P9"));
 }
 
+TEST_F(AuditOfLoss, AFirstIconMayBeAskedForAgainIfItsOwnShardIsGivenUp) {
+  const std::string icon = "https://c.test/icon.png";
+  log.requests.at(1).feed->icon = icon;
+  request(8, "https://c.test/robots.txt", 404);
+  request(10, icon, 404).from = "192.0.2.1";
+  request(750, icon, 404).from = "192.0.2.1";
+  EXPECT_THAT(broken(), testing::Contains("P17"));
+  log.readiness.push_back({700, "c", "ready", "", {"c.test"}, {"c.test"}});
+  EXPECT_THAT(broken(), testing::Not(testing::Contains("P17")));
+}
+
 TEST_F(AuditOfLoss, AnOldCopyMayBackOffForAsLongAsItsOwnFailuresAsk) {
   for (const Seconds at : {1000, 2000, 4000, 8000, 16'000, 32'000}) poll(at, 500);
   poll(62'000);

@@ -190,11 +190,11 @@ class Explainer {
     const auto earned = first_icons_.find(request.url);
     if (earned == first_icons_.end()) return;
     auto& [at, feeds, spent] = earned->second;
-    const auto went_back = [&](const auto& feed) {
-      return evidence_.had_setback(feed, {0, request.at});
+    const auto went_back = [&](const auto& url) {
+      return evidence_.had_setback(url, {0, request.at});
     };
-    if ((spent || request.at > at + day) &&
-        (is_from_static_address(request) || std::ranges::none_of(feeds, went_back)))
+    const bool may_lack_verdict = went_back(request.url) || std::ranges::any_of(feeds, went_back);
+    if ((spent || request.at > at + day) && (is_from_static_address(request) || !may_lack_verdict))
       return;
     visit.purpose = Purpose::first_icon;
     const Visit so_far{visit.purpose, visit.subject, {&request}};
