@@ -101,7 +101,7 @@ void restate_entries(Change& change, const Vantage& from, const Latest& carried,
         // It keeps its time, for comparison with what is carried next.
         auto replacement = update(event, *event.entry);
         replacement.carried_at = std::exchange(replacement.at, fetched);
-        change.log_and_store(std::move(replacement));
+        change.log_and_store(replacement);
         // The publisher may have undone the edit, so the next poll compares every entry.
         auto feed = *before;
         feed.half_stored = true;
