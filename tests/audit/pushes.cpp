@@ -66,9 +66,9 @@ std::set<Pushes::Reading> Pushes::after_push_or_retry(const Visit& poll, bool as
     const auto [empty_polls, retries_left, next_call] = reading;
     if (const auto push = next_push(poll, reading);
         push && (asked_for || waited(poll, first_spacing * std::pow(2, empty_polls)))) {
-      // A push that is still under way may be passed to the feed's node again.
-      const auto unused =
-          *push + (evidence_.calls_about(poll.subject)[*push]->end > poll.decided() + 1 ? 0 : 1);
+      // A push that was held up may be passed to the feed's node again, when its poll is queued.
+      const auto& call = *evidence_.calls_about(poll.subject)[*push];
+      const auto unused = *push + (call.end > std::min(call.at, poll.decided()) + 1 ? 0 : 1);
       if (may_be_news) next.insert({0, 0, unused});
       if (may_be_empty) next.insert({std::min(empty_polls + 1, most_doublings), retries, unused});
     }

@@ -85,6 +85,20 @@ TEST_F(AuditOfWebSub, APushThatAFreezeHeldUpMayBePassedOnAgain) {
   EXPECT_THAT(broken(), ElementsAre("P15"));
 }
 
+TEST_F(AuditOfWebSub, APushThatWasHeldUpEarnsTwoPollsAndNoMore) {
+  const auto poll_with_news = [&](Seconds at, const std::string& id) {
+    changed(at).entries.push_back({id, id, site + "/" + id, true});
+  };
+  push(90);
+  poll_with_news(100, "3");
+  poll_with_news(131, "4");
+  EXPECT_THAT(broken(), ElementsAre("P15"));
+  log.calls.back().end = 99.5;
+  EXPECT_THAT(broken(), IsEmpty());
+  poll_with_news(162, "5");
+  EXPECT_THAT(broken(), ElementsAre("P15"));
+}
+
 TEST_F(AuditOfWebSub, P2AHubRequestWhileWebSubIsOff) {
   post(10);
   log.setup.websub_callback.clear();
