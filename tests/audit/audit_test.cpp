@@ -226,6 +226,16 @@ TEST_F(Audit, P14OnlyARedirectToAPausedHostBringsBackTheRulesFromBeforeAServerEr
   EXPECT_THAT(broken(), IsEmpty());
 }
 
+TEST_F(Audit, P12ARedirectOfRobotsTxtNeedNotBeAwaitedWhileAnOperatorHoldsItsTarget) {
+  request(2 * day, site + "/robots.txt", 301).response_headers["location"] = "https://b.test/rules";
+  poll(2 * day + 100);
+  request(2 * day + 300, "https://b.test/rules", 200);
+  EXPECT_THAT(broken(), ElementsAre("P12"));
+  log.calls.push_back({2 * day + 50, 2 * day + 51, "pause", "http://b.test/"});
+  log.calls.push_back({2 * day + 200, 2 * day + 201, "resume", "http://b.test/"});
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
 TEST_F(Audit, P12AnAnswerCountsUntilItIsLostThoughItsHopIsMadeAgain) {
   request(2 * day, site + "/robots.txt", 301).response_headers["location"] = "https://b.test/rules";
   request(2 * day + 10, "https://b.test/rules", 200);

@@ -114,7 +114,11 @@ Evidence::Evidence(Log seen) : log{sorted(std::move(seen))} {
     for (Visit earlier{visit.purpose, visit.subject};
          earlier.hops.size() + 1 < visit.hops.size();) {
       earlier.hops.push_back(visit.hops[earlier.hops.size()]);
-      if (earlier.last().status != 0 && redirect_target(earlier.last()).empty())
+      const auto target = redirect_target(earlier.last());
+      // A redirect is given up while an operator's pause holds its target, and followed later.
+      const Period waiting{earlier.last().end, visit.hops[earlier.hops.size()]->at};
+      if (target.empty() ? earlier.last().status != 0
+                         : meets_any(waiting, held_by_operator({host_of(split_url(target))})))
         learn_robots(earlier);
     }
     learn_robots(visit);
