@@ -12,6 +12,7 @@ namespace {
 
 constexpr Duration longest_trim_interval = 1h;
 constexpr Duration sweep_interval = one_day;
+constexpr std::size_t quick_tries = 10;
 // In bytes of events a second.
 constexpr std::uint64_t trim_rate = 50'000'000;
 constexpr std::uint64_t slow_trim_rate = 1'000'000;
@@ -32,13 +33,16 @@ class Janitor : public TypedActor<Janitor, JanitorActor> {
 
  private:
   Task<> keep_making_room() {
-    while (true) {
+    const auto& timing = node().environment.timing;
+    for (std::size_t tries = 0;;) {
       if (node().log_is_nearly_full()) co_await make_room();
       if (node().log_is_nearly_full()) {
         node().health.report(Problem::log_held, describe_holders());
         in_background(list_consumers());
-        co_await sleep(node().environment.timing.reply);
+        // Shards that arrive can fill the log, and the list is incomplete until all have moved.
+        co_await sleep(++tries <= quick_tries ? timing.check_every : timing.reply);
       } else {
+        tries = 0;
         node().health.clear(Problem::log_held);
         room_wanted_ = Promise<Nothing>{*this};
         co_await room_wanted_.future();
