@@ -69,8 +69,8 @@ bool Evidence::may_outlast_handover(const Visit& visit) const {
   for (const auto& fault : log.faults) {
     if (!until_recovered(fault).meets({request.at, request.end})) continue;
     near_fault |= took_part(fault, visit) || fault.kind == "stop";
-    const bool lets_its_key_lapse =
-        fault.kind == "etcd" || fault.kind == "service" || fault.kind == "freeze";
+    const bool lets_its_key_lapse = fault.kind == "etcd" || fault.kind == "cut" ||
+                                    fault.kind == "service" || fault.kind == "freeze";
     at_risk |= fault.kind == "restore" ||
                (lets_its_key_lapse && !fault.node.empty() && took_part(fault, visit));
     // While etcd takes no writes, a shard that has closed is still its node's.

@@ -146,6 +146,8 @@ TEST_F(AuditOfLoss, AnAnswerSoonAfterAFreezeIsForgottenOnlyIfTheShardIsClaimedMe
   log.readiness.push_back({950.4, "a", "ready"});
   log.readiness.push_back({958, "b", "ready", "", {"a.test"}});
   EXPECT_FALSE(broken().contains("P15"));
+  log.faults.front().kind = "cut";
+  EXPECT_FALSE(broken().contains("P15"));
   log.faults.clear();
   EXPECT_TRUE(broken().contains("P15"));
 }
