@@ -305,6 +305,18 @@ Duration Faults::time_without_standby(std::size_t node) const {
         held_up(etcd_trouble_) || (last_freeze_.contains(node) && held_up(last_freeze_.at(node)));
     if (each != node && (since < longest || stuck)) time = std::max(time, since);
   }
+  // A node loses its key if etcd takes no writes when it has to say whether it can poll, which it
+  // does for up to ten leases after an outage.
+  const auto [refused_from, refused_until] = etcd_trouble_;
+  for (const auto& outage : world_.log.outages) {
+    const auto stamp_of = [&](Time then) {
+      return world_.stamp() - in_seconds(world_.now() - then);
+    };
+    if (outage.node != std::to_string(node) && world_.now() < refused_until + longest &&
+        outage.at < stamp_of(refused_until) &&
+        stamp_of(refused_from) < outage.until + in_seconds(11 * cluster_.lease()))
+      time = std::max(time, world_.now() - refused_from);
+  }
   // One that has just started may have taken the shards of a node that is still away.
   for (const auto& fault : world_.log.faults) {
     const auto since =
