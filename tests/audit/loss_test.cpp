@@ -84,6 +84,17 @@ TEST_F(AuditOfLoss, AFirstIconMayBeAskedForAgainIfItsOwnShardIsGivenUp) {
   EXPECT_THAT(broken(), testing::Not(testing::Contains("P17")));
 }
 
+TEST_F(AuditOfLoss, OnlyADocumentThatIsReadAsACopyReturnsMayLoseItsValidators) {
+  auto& answer = poll(799.3, 200);
+  answer.response_headers = log.requests.at(1).response_headers;
+  answer.feed = log.requests.at(1).feed;
+  request(900, feed_url, 500);
+  give_up(700, 800);
+  EXPECT_FALSE(broken().contains("P3"));
+  log.readiness.back().at = 810;
+  EXPECT_TRUE(broken().contains("P3"));
+}
+
 TEST_F(AuditOfLoss, AnOldCopyMayBackOffForAsLongAsItsOwnFailuresAsk) {
   for (const Seconds at : {1000, 2000, 4000, 8000, 16'000, 32'000}) poll(at, 500);
   poll(62'000);
