@@ -66,6 +66,15 @@ Result<HttpResponse> receive(const HttpRequest& request, const Answer& answer, s
   return response;
 }
 
+// The real transport too gives an attempt up when its permission ends.
+void fail_to_connect(Process& process, Duration left, const std::function<bool()>& permitted,
+                     const Transport::Done& done) {
+  if (!permitted()) return done(fail(ErrorCode::unavailable, "not permitted"));
+  if (left == 0ms) return done(fail(ErrorCode::timeout, "no connection in time"));
+  const auto wait = std::min(permission_checks, left);
+  process.after(wait, [=, &process] { fail_to_connect(process, left - wait, permitted, done); });
+}
+
 }  // namespace
 
 struct Internet::Exchange {
@@ -85,10 +94,8 @@ std::unique_ptr<Transport> Internet::transport_for(Process& process) {
 
 void Internet::send(Process& process, HttpRequest request, Transport::Done done) {
   if (!request.permitted()) return done(fail(ErrorCode::unavailable, "not permitted"));
-  if (process.outages().gateway) {
-    return process.after(request.connect_timeout,
-                         [done] { done(fail(ErrorCode::timeout, "no connection in time")); });
-  }
+  if (process.outages().gateway)
+    return fail_to_connect(process, request.connect_timeout, request.permitted, done);
   const auto deadline = world_.now() + request.timeout;
   const auto takes = world_.dice.between(20ms, world_.dice.percent(15) ? 9s : 400ms);
   const auto exchange = std::make_shared<Exchange>(
