@@ -12,7 +12,9 @@ Disasters::Disasters(World& world, Cluster& cluster, Faults& faults, Consumer& c
   world.now_and_then(world.scenario.between_disasters, [this, &consumer] {
     // Each may make the bot forget what it knew of every feed, and a run must still prove
     // something.
-    if (++begun_ > 2) return;
+    constexpr std::size_t requests_before_second = 1000;
+    if (begun_ == 2 || (begun_ == 1 && world_.log.requests.size() < requests_before_second)) return;
+    ++begun_;
     // Events are at stake only if they are unread, and their feeds have moved on.
     const auto unread_for = 2 * world_.scenario.between_posts;
     if (dice_.percent(75)) consumer.stay_away(unread_for + 2 * faults_.time_to_recover());
