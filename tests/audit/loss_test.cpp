@@ -95,6 +95,30 @@ TEST_F(AuditOfLoss, OnlyADocumentThatIsReadAsACopyReturnsMayLoseItsValidators) {
   EXPECT_TRUE(broken().contains("P3"));
 }
 
+TEST_F(AuditOfLoss, AHopThatAnOldCopyMakesAgainComesAfterThePollsSince) {
+  const auto ask = [&](Seconds at, const std::string& sent, const std::string& given) {
+    auto& hop = request(at, site + "/moved", 200);
+    if (!sent.empty()) hop.headers["if-none-match"] = sent;
+    hop.response_headers["etag"] = given;
+    hop.feed = log.requests.at(1).feed;
+  };
+  const auto redirect = [&](Seconds at) {
+    request(at, feed_url, 302).response_headers["location"] = site + "/on";
+    request(at + 2, site + "/on", 302).response_headers["location"] = site + "/moved";
+  };
+  redirect(1000);
+  ask(1004, "", "2");
+  log.faults.push_back({"crash", 1004.6, 1010, "162.220.234.241"});
+  request(2000, feed_url, 302).response_headers["location"] = site + "/moved";
+  ask(2002, "2", "3");
+  give_up(2700, 2800);
+  request(2710, site + "/on", 302).response_headers["location"] = site + "/moved";
+  ask(2712, "", "4");
+  EXPECT_FALSE(broken().contains("P3"));
+  log.requests.at(log.requests.size() - 3).headers["if-none-match"] = "9";
+  EXPECT_TRUE(broken().contains("P3"));
+}
+
 TEST_F(AuditOfLoss, AnOldCopyMayBackOffForAsLongAsItsOwnFailuresAsk) {
   for (const Seconds at : {1000, 2000, 4000, 8000, 16'000, 32'000}) poll(at, 500);
   poll(62'000);

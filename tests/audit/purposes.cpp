@@ -90,7 +90,8 @@ class Explainer {
     // A hop whose answer was lost is made again, without the hops before it.
     if (const auto before = followed_.find(key); before != followed_.end() && uncalled_for) {
       const auto& visit = evidence_.visits[before->second];
-      const bool follows_it = !late || visit.last().end <= decided;
+      const bool follows_it = (!late || visit.last().end <= decided) &&
+                              !evidence_.had_setback(visit.subject, {visit.last().end, request.at});
       if (!visit.concluded() || (follows_it && evidence_.may_be_forgotten(visit)))
         return before->second;
     }
