@@ -6,6 +6,7 @@
 
 #include "actors/feed/held_edits.hpp"
 #include "actors/feed/stored_feed.hpp"
+#include "storage/entry_rows.hpp"
 #include "storage/seen_lists.hpp"
 #include "util/text.hpp"
 
@@ -35,6 +36,20 @@ Change EntryWriter::write_for(FeedPart part, Time now) {
   }
   schedule_image_lookups(change, name, std::move(without_images_), now);
   return change;
+}
+
+bool EntryWriter::is_contradicted(const FeedPart& last, std::uint32_t polls_before) const {
+  const auto feed = load_feed(store_, feed_);
+  if (!feed || !feed->half_stored || feed->polls == polls_before) return false;
+  std::set<std::string_view> rewritten;
+  for (const auto& stored : last.entries) rewritten.insert(stored.entry.key);
+  return std::ranges::any_of(
+      decode<Seen>(last.summary.value().seen).entries, [&](const auto& seen) {
+        if (!seen.listed || rewritten.contains(seen.key)) return false;
+        const auto entry =
+            entry_rows::read(store_.disk(), shard_of(feed_.host()), joined(feed_.text(), seen.key));
+        return entry && entry->revision != seen.revision;
+      });
 }
 
 // An entry that the part holds is announced as it is there, and any other as it is stored.

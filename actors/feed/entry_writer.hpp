@@ -21,6 +21,10 @@ class EntryWriter {
 
   Change write_for(FeedPart part, Time now);
 
+  // Whether another copy's edit has been carried in since the feed had that many polls, and would
+  // stay stored though the document, of which this is the last part, has the entry otherwise.
+  bool is_contradicted(const FeedPart& last, std::uint32_t polls_before) const;
+
   // One for each new entry.
   const std::vector<std::optional<Time>>& new_dates() const { return new_dates_; }
   // Of those that have a date and are not backfill.

@@ -100,8 +100,7 @@ void note_success(const Poll& poll, const Planning& planning, FeedRecord& feed, 
     feed.details = document->summary.details;
     feed.document_warnings = document->summary.warnings;
     feed.body_hash = document->body_hash;
-    // Another copy's edit may have been carried in after the entries were compared.
-    feed.half_stored &= feed.polls != document->polls_before;
+    feed.half_stored = document->is_contradicted;
     feed.holds_edits = document->summary.settled.more_are_held;
   }
   ++feed.polls;

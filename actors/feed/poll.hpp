@@ -20,7 +20,7 @@ struct NewDocument {
   std::vector<std::optional<Time>> new_dates;
   std::size_t announced = 0;  // new or updated
   bool entries_left_out = false;
-  std::uint32_t polls_before = 0;  // of the feed, when the document began to be read
+  bool is_contradicted = false;  // by an entry that stays as it is stored
 };
 
 // What a response held: a new document, or nothing if the feed is unchanged.

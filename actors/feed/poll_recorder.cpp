@@ -119,12 +119,13 @@ Result<Nothing> PollRecorder::store(Response& response, FeedPart part, std::uint
   auto& entries = response.entries;
   auto summary = part.summary;
   try {
+    const bool is_contradicted = summary && entries.is_contradicted(part, response.polls_before);
     auto change = entries.write_for(std::move(part), self_.now());
     if (!summary)
       return self_.node().store.write(std::move(change)).map([](bool) { return Nothing{}; });
     return finish(response,
                   NewDocument{std::move(*summary), body_hash, entries.new_dates(),
-                              entries.announced(), entries.leaves_out(), response.polls_before},
+                              entries.announced(), entries.leaves_out(), is_contradicted},
                   std::move(change));
   } catch (const std::bad_alloc&) {
     return fail(ErrorCode::out_of_memory, "this node ran out of memory");

@@ -33,7 +33,7 @@ class PollRecorder {
     std::optional<Subscription> subscription;  // until it has been added
     EntryWriter entries;
     std::uint64_t unsubscriptions = 0;  // when it arrived
-    std::uint32_t polls_before = 0;
+    std::uint32_t polls_before = 0;     // of the feed, when its document began to be read
   };
 
   Task<Result<Nothing>> record(Response response);

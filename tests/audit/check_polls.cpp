@@ -162,18 +162,8 @@ class Polls {
     if (request.url != validated_url_) possible_.insert(Validators{});
     if (is_kept(visit)) possible_.clear();
     possible_.merge(validators_after(request, sent));
-    if (request.feed && meets_carry(visit)) possible_.insert(Validators{});
     ever_possible_.insert(possible_.begin(), possible_.end());
     validated_url_ = request.url;
-  }
-
-  // R7: an edit that is carried in while a document is being read leaves it half stored.
-  bool meets_carry(const Visit& visit) const {
-    const auto is_given_up = [&](Seconds at) {
-      return evidence_.was_given_up(visit.subject, {at, at});
-    };
-    return is_given_up(visit.last().end) &&
-           !is_given_up(visit.last().end + evidence_.setup.copy_lag);
   }
 
   // Whether the bot has no excuse for not remembering the answer.

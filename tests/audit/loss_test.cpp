@@ -84,17 +84,6 @@ TEST_F(AuditOfLoss, AFirstIconMayBeAskedForAgainIfItsOwnShardIsGivenUp) {
   EXPECT_THAT(broken(), testing::Not(testing::Contains("P17")));
 }
 
-TEST_F(AuditOfLoss, OnlyADocumentThatIsReadAsACopyReturnsMayLoseItsValidators) {
-  auto& answer = poll(799.3, 200);
-  answer.response_headers = log.requests.at(1).response_headers;
-  answer.feed = log.requests.at(1).feed;
-  request(900, feed_url, 500);
-  give_up(700, 800);
-  EXPECT_FALSE(broken().contains("P3"));
-  log.readiness.back().at = 810;
-  EXPECT_TRUE(broken().contains("P3"));
-}
-
 TEST_F(AuditOfLoss, AHopThatAnOldCopyMakesAgainComesAfterThePollsSince) {
   const auto ask = [&](Seconds at, const std::string& sent, const std::string& given) {
     auto& hop = request(at, site + "/moved", 200);

@@ -1,4 +1,4 @@
-#include "actors/feed/poll.hpp"
+#include "actors/feed/entry_writer.hpp"
 #include "actors/feed/stored_feed.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/replication/carried_events.hpp"
@@ -148,34 +148,24 @@ TEST_F(Carrying, AnEarlierEditFromAThirdCopyDoesNotReplaceOneThatWasCarried) {
   EXPECT_THAT(winner.events(), ElementsAre("a1", "a3", "a3", "a2", "a3"));
 }
 
-TEST_F(Carrying, APollThatWasUnderWayLeavesTheEntriesToBeComparedByTheNext) {
+TEST_F(Carrying, APollThatWasUnderWayNoticesAnEditThatItsDocumentLacks) {
   loser.log("a", "1");
   loser.poll(Time{});
   copy_loser();
   loser.log("a", "2", Time{1ms});
   take_over();
-  const auto finish_poll = [&](const FeedRecord& at_its_start) {
-    Outcome outcome{.response = HttpResponse{.status = 200}};
-    outcome.redirects.url = feed.text();
-    Change change{shard};
-    conclude({winner.store,
-              {},
-              feed,
-              outcome,
-              NewDocument{.polls_before = at_its_start.polls},
-              false,
-              Time{2h},
-              Time{2h},
-              "b"},
-             load_feed(winner.store, feed).value(), change);
-    value_or_throw(winner.store.write(std::move(change)));
-    return load_feed(winner.store, feed).value();
+  const auto polls_before = load_feed(winner.store, feed)->polls;
+  const EntryWriter writer{winner.store, feed};
+  const auto listing = [](const std::string& revision) {
+    return FeedPart{.summary = FeedSummary{.seen = encode(Seen{{{"a", revision, true}}})}};
   };
-  const auto before_carry = load_feed(winner.store, feed).value();
+  EXPECT_FALSE(writer.is_contradicted(listing("1"), polls_before));
   carry();
-  const auto after_carry = finish_poll(before_carry);
-  EXPECT_TRUE(after_carry.half_stored);
-  EXPECT_FALSE(finish_poll(after_carry).half_stored);
+  EXPECT_TRUE(writer.is_contradicted(listing("1"), polls_before)) << "the edit was taken back";
+  EXPECT_FALSE(writer.is_contradicted(listing("2"), polls_before));
+  auto edited = listing("3");
+  edited.entries.push_back({.entry = {.key = "a", .revision = "3"}});
+  EXPECT_FALSE(writer.is_contradicted(edited, polls_before));
 }
 
 TEST_F(Carrying, AHalfStoredDocumentIsLaterOnlyInWhatItHasStoredSince) {
