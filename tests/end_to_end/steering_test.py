@@ -61,7 +61,9 @@ class ThreeNodes(Steered):
         settings = {(row["name"], row["value"]): row["nodes"] for row in cluster.run("settings")}
         self.assertEqual(settings["[fetch] host_gap", "250ms"], list("abc"))
         self.assertEqual(settings["log-level", "debug"], list("abc"))
-        wait_for("a request in the log", lambda: "request purpose=" in self.node.log())
+        # The hosts' addresses differ from run to run, so any one node may have none of them.
+        wait_for("a request in a log",
+                 lambda: any("request purpose=" in node.log() for node in cluster.nodes))
         self.assertEqual([(row["node"], row["kind"]) for row in
                           cluster.run("actors", "--kind", "janitor", "--on", "b")],
                          [("b", "janitor")])
