@@ -162,7 +162,9 @@ void complete(Fingerprint& print, const Item& item) {
       [](char letter) { return !is_ascii(letter) || is_letter(letter) || is_digit(letter); }};
   in_words.filter(words);
   print.words = words.empty() ? print.body : short_hash_of(words);
-  if (is_bare(print)) print.words = static_cast<std::uint32_t>(hash_of_link(item.image_url));
+  if (!is_bare(print)) return;
+  print.words = static_cast<std::uint32_t>(hash_of_link(item.image_url));
+  print.stem = static_cast<std::uint32_t>(hash_of_file(item.image_url));
 }
 
 }  // namespace serene

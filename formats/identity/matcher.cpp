@@ -154,23 +154,33 @@ class Matcher {
     }
   }
 
-  // A bare item is known by its picture and its date. Older releases stored only the date.
+  // A bare item is known by its picture and its date, and a dated one's picture may have a new
+  // query. Older releases stored only the date.
   void match_pictures() {
+    if (std::ranges::none_of(candidates_, is_bare, &Candidate::fingerprint)) return;
+    const auto address = [](const Fingerprint& print) { return print.words; };
+    const auto file = [](const Fingerprint& print) {
+      return print.date != 0 ? print.stem : print.words;
+    };
+    match_pictures_by(address, address);
+    match_pictures_by(file, file);
+    match_pictures_by([](const Fingerprint&) { return 0U; }, address);
+  }
+
+  void match_pictures_by(auto of_item, auto of_entry) {
     std::multimap<std::pair<std::uint32_t, std::uint32_t>, std::size_t> bare;
     for (std::size_t index = 0; index < entries_.size(); ++index) {
       const auto& print = entries_[index].fingerprint;
-      if (is_bare(print)) bare.emplace(std::pair{print.words, print.date}, index);
+      if (is_bare(print) && !matched_[index])
+        bare.emplace(std::pair{of_entry(print), print.date}, index);
     }
     for (auto& each : candidates_) {
-      const auto& print = each.fingerprint;
-      if (!is_bare(print)) continue;
-      for (const auto picture : {print.words, 0U}) {
-        const std::pair values{picture, print.date};
-        const auto found = bare.lower_bound(values);
-        if (each.match != nullptr || found == bare.end() || found->first != values) continue;
-        const auto index = bare.extract(found).mapped();
-        take({&each, index, &entries_[index].fingerprint});
-      }
+      if (each.match != nullptr || !is_bare(each.fingerprint)) continue;
+      const std::pair values{of_item(each.fingerprint), each.fingerprint.date};
+      const auto found = bare.lower_bound(values);
+      if (found == bare.end() || found->first != values) continue;
+      const auto index = bare.extract(found).mapped();
+      take({&each, index, &entries_[index].fingerprint});
     }
   }
 

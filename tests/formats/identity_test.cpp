@@ -55,13 +55,17 @@ TEST_F(Identity, AnItemThatIsOnlyAPictureIsKnownByIt) {
   };
   EXPECT_EQ(poll({shot("1")}), "A");
   EXPECT_EQ(poll({shot("2"), shot("1")}), "A.");
+  Follower afresh;
+  afresh.poll({shot("2")});
+  EXPECT_EQ(afresh.key(0), key(0));
+  EXPECT_EQ(poll({{.published = today, .image_url = noon.image_url + "?signature=1"}}), ".");
 }
 
 TEST_F(Identity, APictureThatAnOlderReleaseStoredIsKnownByItsDate) {
   const Item noon{.published = today, .image_url = "https://a.test/noon.jpg"};
   poll({noon});
   const auto first = key(0);
-  last.seen.entries.at(0).fingerprint.words = 0;
+  last.seen.entries.at(0).fingerprint.words = last.seen.entries.at(0).fingerprint.stem = 0;
   EXPECT_EQ(poll({{.published = today + 1h, .image_url = "https://a.test/one.jpg"}, noon}), "A.");
   EXPECT_EQ(key(1), first);
 }
