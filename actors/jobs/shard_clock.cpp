@@ -40,8 +40,9 @@ Duration skipped_within_retention(const ShardClock& clock, const Context& node) 
 // Time cannot have run backwards, nor faster than a machine that has been up throughout measured.
 Duration jump_since(const ShardClock& clock, const Boot& boot, const Context& node) {
   const auto known = std::ranges::find(clock.boots, boot.id, &Boot::id);
-  // With no boot to measure by, a clock that makes up for all that it was set back has been set.
-  const bool is_made_up = clock.set_back > usual_gap && node.now() - clock.seen >= clock.set_back;
+  // With no boot to measure by, a clock that makes up just what it was set back has been set.
+  const auto beyond = node.now() - clock.seen - clock.set_back;
+  const bool is_made_up = clock.set_back > usual_gap && beyond >= 0ms && beyond < usual_gap;
   const auto made_up = is_made_up ? clock.set_back : 0ms;
   auto gained = known == clock.boots.end() ? made_up : boot.at - known->at;
   // A cluster keeps to its slowest clock, so it falls behind this one with no jump.

@@ -83,6 +83,21 @@ TEST_F(SetClock, P10_RetryAfterOutlastsAClockThatIsUnsetForOneBoot) {
   EXPECT_THAT(first_wait(feed_url), jittered(one_day));
 }
 
+TEST_F(SetClock, P10_AnEarlierCorrectionDoesNotHideAWrongBoot) {
+  web.serve(feed_url, status(429).with("Retry-After", "86400"));
+  start(2h, 1);
+  add(feed_url);
+  time.run_for(90s);
+  start(0ms, 1);
+  time.run_for(90s);
+  keys.reset();
+  start(365 * one_day, 2);
+  time.run_for(20s);
+  keys = new_key_ring(VirtualTime::start);
+  start(0ms, 2);
+  EXPECT_THAT(first_wait(feed_url), jittered(one_day));
+}
+
 TEST_F(SetClock, P9_ABackoffFromAMonthAheadLastsNoLongerThanItsLengthAfterAReboot) {
   settings.fetch.min_interval = settings.fetch.max_interval = 1min;
   start(30 * one_day, 1);
