@@ -26,8 +26,10 @@ void look_up(const Store& store, Shard shard, const Latest& unlisted, Time fetch
     auto event = decode<Event>(bytes);
     if (!event.entry) return true;
     const auto carried = unlisted.find(joined(event.feed_url, event.entry->key));
-    if (carried != unlisted.end() && event.at > std::min(carried->second.at, fetched_by))
-      found[carried->first] = std::move(event.entry);
+    if (carried == unlisted.end()) return true;
+    // An earlier page of the same copy was logged just as late.
+    const auto fetched = std::min(carried->second.at, event.carried_at ? end_of_time : fetched_by);
+    if (event.at > fetched) found[carried->first] = std::move(event.entry);
     return true;
   });
 }

@@ -208,6 +208,15 @@ TEST_F(Carrying, WhatAFrozenLoserLogsLateIsOlderThoughTheEntryIsNoLongerListed) 
   EXPECT_THAT(winner.events(), ElementsAre("a2", "a1", "a2"));
 }
 
+TEST_F(Carrying, TheLastOfAFrozenLosersLateEditsStands) {
+  loser.log("a", "2", Time{8s});
+  loser.log("a", "3", Time{9s});
+  take_over();
+  winner.delist("a", "1");
+  carry();
+  EXPECT_THAT(winner.events(), ElementsAre("a2", "a3"));
+}
+
 TEST_F(Carrying, AnEarlierRevisionIsCarriedThoughTheLaterOneIsNowhereToBeRestated) {
   loser.log("a", "1", Time{1s});
   loser.log("b", "1", Time{1s});
