@@ -163,6 +163,7 @@ void complete(Fingerprint& print, const Item& item) {
   in_words.filter(words);
   print.words = words.empty() ? print.body : short_hash_of(words);
   if (!is_bare(print)) return;
+  // A lone picture's address stands for its words, and for its link.
   print.words = static_cast<std::uint32_t>(hash_of_link(item.image_url));
   print.stem = static_cast<std::uint32_t>(hash_of_file(item.image_url));
 }

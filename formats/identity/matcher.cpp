@@ -9,6 +9,7 @@
 
 #include "formats/identity/hashes.hpp"
 #include "formats/identity/likeness.hpp"
+#include "formats/identity/revisions.hpp"
 
 namespace serene {
 namespace {
@@ -81,7 +82,7 @@ class Matcher {
         take(each);
     }
     complete_fingerprints(feed);
-    match_pictures();
+    match_pictures(feed);
     relate_entries();
     if (!has_anything_to_match()) return std::move(matched_);
     static const auto ways = ways_to_agree();
@@ -155,28 +156,36 @@ class Matcher {
   }
 
   // A bare item is known by its picture and its date, and a dated one's picture may have a new
-  // query. Older releases stored only the date.
-  void match_pictures() {
+  // query. Older releases stored the picture only within the revision.
+  void match_pictures(const ParsedFeed& feed) {
     if (std::ranges::none_of(candidates_, is_bare, &Candidate::fingerprint)) return;
-    const auto address = [](const Fingerprint& print) { return print.words; };
-    const auto file = [](const Fingerprint& print) {
-      return print.date != 0 ? print.stem : print.words;
+    const auto address = [](const auto& each) { return each.fingerprint.words; };
+    const auto file = [](const auto& each) {
+      return each.fingerprint.date != 0 ? each.fingerprint.stem : each.fingerprint.words;
     };
     match_pictures_by(address, address);
     match_pictures_by(file, file);
-    match_pictures_by([](const Fingerprint&) { return 0U; }, address);
+    for (const std::uint32_t version : {1, 2}) {
+      match_pictures_by(
+          [&](const Candidate& each) { return old_revision_of(feed.items[each.item], version); },
+          [](const SeenEntry& entry) { return entry.revision; });
+    }
+    // What is left of theirs was edited or misread, and a date is enough to tell.
+    match_pictures_by(
+        [&](const Candidate& each) { return each.fingerprint.date != 0 ? 0 : address(each); },
+        address);
   }
 
   void match_pictures_by(auto of_item, auto of_entry) {
-    std::multimap<std::pair<std::uint32_t, std::uint32_t>, std::size_t> bare;
+    std::multimap<std::pair<decltype(of_entry(SeenEntry{})), std::uint32_t>, std::size_t> bare;
     for (std::size_t index = 0; index < entries_.size(); ++index) {
-      const auto& print = entries_[index].fingerprint;
-      if (is_bare(print) && !matched_[index])
-        bare.emplace(std::pair{of_entry(print), print.date}, index);
+      const auto& entry = entries_[index];
+      if (is_bare(entry.fingerprint) && !matched_[index])
+        bare.emplace(std::pair{of_entry(entry), entry.fingerprint.date}, index);
     }
     for (auto& each : candidates_) {
       if (each.match != nullptr || !is_bare(each.fingerprint)) continue;
-      const std::pair values{of_item(each.fingerprint), each.fingerprint.date};
+      const std::pair values{of_item(each), each.fingerprint.date};
       const auto found = bare.lower_bound(values);
       if (found == bare.end() || found->first != values) continue;
       const auto index = bare.extract(found).mapped();

@@ -51,6 +51,10 @@ std::uint64_t second_rule(const Item& item) {
 
 }  // namespace
 
+std::string old_revision_of(const Item& item, std::uint32_t version) {
+  return in_hex(version == 1 ? first_rule(item) : second_rule(item));
+}
+
 bool is_edited_by_its_own_rule(const SeenEntry& entry, const Fingerprint& print, const Item& item) {
   const auto& then = entry.fingerprint;
   const bool is_rewritten = print.title != then.title || print.body != then.body;
@@ -59,9 +63,9 @@ bool is_edited_by_its_own_rule(const SeenEntry& entry, const Fingerprint& print,
   if (entry.revision_version == 2 && entry.corrected && has_moved) return is_rewritten;
   switch (entry.revision_version) {
     case 1:
-      return !item.misread_by_first_release && entry.revision != in_hex(first_rule(item));
+      return !item.misread_by_first_release && entry.revision != old_revision_of(item, 1);
     case 2:
-      return entry.revision != in_hex(second_rule(item));
+      return entry.revision != old_revision_of(item, 2);
     default:
       return is_rewritten || has_moved;
   }

@@ -70,6 +70,19 @@ TEST_F(Identity, APictureThatAnOlderReleaseStoredIsKnownByItsDate) {
   EXPECT_EQ(key(1), first);
 }
 
+TEST_F(Identity, AnUndatedPictureThatAnOlderReleaseStoredIsKnownByItsRevision) {
+  const Item dawn{.image_url = "https://a.test/dawn.jpg"};
+  for (const std::uint32_t version : {1, 2}) {
+    last = {};
+    poll({dawn});
+    const auto first = key(0);
+    auto& entry = last.seen.entries.at(0);
+    entry = {first, old_revision_of(dawn, version), true, {}, version};
+    EXPECT_EQ(poll({{.image_url = "https://a.test/noon.jpg"}, dawn}), "A.");
+    EXPECT_EQ(key(1), first);
+  }
+}
+
 TEST_F(Identity, AnEntryOfAnotherReleaseIsAnnouncedOnlyIfItWasEdited) {
   poll({post("1", "a", 1, "x")});
   auto& entry = last.seen.entries.at(0);
