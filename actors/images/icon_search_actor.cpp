@@ -35,9 +35,11 @@ class Search : public TypedActor<Search, JobActor> {
   std::string key() const { return key_of(shard_, Table::icon_search, subject()); }
 
   // A first icon skips robots.txt because a person is waiting, which nobody does for an hour.
+  // The first add's time is known only until later polls have pushed it out of the record.
   bool was_just_subscribed() const {
     const auto feed = node().store.read<FeedRecord>(shard_, Table::feed, subject());
-    return feed && !feed->recent.empty() && now() < feed->recent.front().at + 1h;
+    return feed && !feed->recent.empty() && feed->polls <= feed->recent.size() &&
+           now() < feed->recent.front().at + 1h;
   }
 
   Task<> try_candidates(IconSearch& search, Change& change) {

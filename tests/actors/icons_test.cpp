@@ -146,6 +146,21 @@ TEST_F(Icons, P11_AnIconThatALaterPollNamesIsNotTheFirst) {
   EXPECT_EQ(web.count(site + "/logo"), 0);
 }
 
+TEST_F(Icons, P11_AnIconThatHasWaitedLongIsNotTheFirstHoweverOftenItsFeedIsPolled) {
+  settings.fetch.min_interval = settings.fetch.max_interval = 5min;
+  const std::string logo = "https://slow.test/logo";
+  row("pause", {{"host", "slow.test"}});
+  web.serve("https://slow.test/robots.txt", text("User-agent: *\nDisallow: /"));
+  web.serve(feed_url, bare_rss(declared_icon(logo)));
+  web.serve(logo, png());
+  subscribe();
+  run_for(2h);
+  row("resume", {{"host", "slow.test"}});
+  run_for(2h);
+  EXPECT_EQ(web.count("https://slow.test/robots.txt"), 1);
+  EXPECT_EQ(web.count(logo), 0);
+}
+
 TEST_F(Icons, R14_ARedirectToADisallowedIconIsAMissThatFeedsShare) {
   web.serve(favicon, redirect(302, "https://closed.test/icon"));
   web.serve("https://closed.test/robots.txt", text("User-agent: *\nDisallow: /"));
