@@ -38,18 +38,30 @@ HostRecord load_host(const Context& node, const std::string& host) {
   return node.store.read<HostRecord>(shard_of(host), Table::host, host).value_or(HostRecord{});
 }
 
+// The scheduler's report is cut short in a large backlog, so a shown host's own are counted.
+std::size_t due_polls_of(const Context& node, const std::string& host) {
+  const auto queue = host_queue_of({shard_of(host), JobKind::poll, host});
+  std::size_t due = 0;
+  node.store.disk().scan(queue, host_queue_from(queue, node.now() + 1ms), [&](auto, auto) {
+    ++due;
+    return true;
+  });
+  return due;
+}
+
 view::Host describe_host(const Context& node, const std::string& host, const HostRecord& record,
                          const HostLoads& loads) {
   const auto controls = controls_in_force(node.store, host);
   const Pacer pacer{record, gap_for(controls, node.settings(), host), {}};
   const auto load = loads.contains(host) ? loads.at(host) : HostLoad{};
-  view::Host shown{.host = host,
-                   .node = node.self.name,
-                   .spacing = pacer.spacing(Purpose::poll),
-                   .queued = load.queued,
-                   .in_flight = load.in_flight,
-                   .requests = record.requests,
-                   .gap = controls.gap};
+  view::Host shown{
+      .host = host,
+      .node = node.self.name,
+      .spacing = pacer.spacing(Purpose::poll),
+      .queued = std::max(load.queued + load.in_flight, due_polls_of(node, host)) - load.in_flight,
+      .in_flight = load.in_flight,
+      .requests = record.requests,
+      .gap = controls.gap};
   if (!record.delays.empty()) shown.crawl_delay = pacer.crawl_delay();
   const auto by_operator = controls.paused_until;
   if (const auto until = std::max(by_operator, record.paused_until); until > node.now()) {

@@ -151,6 +151,20 @@ TEST_F(Hosts, R3_ThousandsOfFeedsDueOnOneHostDelayNoOther) {
   EXPECT_LT(feed_actors, 10);
 }
 
+TEST_F(Hosts, EachShowsAllItsDuePollsHoweverManyHostsHaveSome) {
+  row("pause", {{"all", "true"}});
+  const auto origins = numbered("https://site", 1100);
+  std::vector<std::string> urls;
+  for (const auto& origin : origins)
+    std::ranges::copy(numbered(origin + ".test/feed", 2), std::back_inserter(urls));
+  import(urls);
+  run_for(1h);
+  std::map<int, int> hosts_by_queued;
+  for (const auto& origin : origins)
+    ++hosts_by_queued[row("host", {{"host", origin + ".test"}})["queued"].get<int>()];
+  EXPECT_THAT(hosts_by_queued, ElementsAre(std::pair{2, 1100}));
+}
+
 TEST_F(Hosts, R4_A429PausesTheHostForAMinuteDoublingUpToAnHour) {
   web.serve_under(feed_url, status(429));
   import(numbered(feed_url, 9));
