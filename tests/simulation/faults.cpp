@@ -15,6 +15,8 @@ constexpr int copies_restored = 6;
 
 Faults::Faults(World& world, Cluster& cluster, Internet& internet)
     : world_{world}, cluster_{cluster} {
+  // The auditor takes events' times for real ones, so the right clock must be heard first.
+  no_faults_until_ = world.now() + cluster.lease();
   for (auto& [name, times] : probes()) times = 0;
   internet.before_send = std::bind_front(&Faults::before_send, this);
   world.now_and_then(world.scenario.between_faults, [this] {
