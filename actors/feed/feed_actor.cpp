@@ -169,14 +169,17 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
   Task<Result<Previewed>> fetch_preview() {
     auto outcome = co_await fetch_for(Purpose::preview);
-    const bool deferred = outcome.deferral.has_value();
+    // robots.txt may change, and asking it again costs no request.
+    const bool may_ask_again =
+        outcome.deferral ||
+        (outcome.failed_with(ErrorCode::robots_disallowed) && !outcome.redirected());
     Result<Previewed> preview;
     if (const auto error = error_in(outcome)) {
       preview = fail(*error);
     } else {
       preview = co_await parse_preview(*this, std::move(outcome));
     }
-    if (!deferred && (preview || !is_our_fault(preview.error().code)))
+    if (!may_ask_again && (preview || !is_our_fault(preview.error().code)))
       write(keep_preview(url_, preview, now()));
     co_return preview;
   }

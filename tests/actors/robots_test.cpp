@@ -188,6 +188,16 @@ TEST_F(RobotsTxt, P12_RulesInheritedPastACrawlDelayStopPagesButNoFeed) {
   EXPECT_THAT(about(site + "/post", "page"), has(R"("status": "disallowed")"));
 }
 
+TEST_F(RobotsTxt, ARefusedPreviewIsNotRememberedBeyondTheRules) {
+  web.serve_in_turn(robots_url, {text("User-agent: SereneReader\nDisallow: /"), text("")});
+  web.serve(feed_url, rss());
+  EXPECT_EQ(code_of(about(feed_url, "preview")), "robots_disallowed");
+  run_for(one_day - 1min);
+  EXPECT_EQ(code_of(about(feed_url, "preview")), "robots_disallowed");
+  run_for(2min);
+  EXPECT_THAT(about(feed_url, "preview")["entries"], SizeIs(1));
+}
+
 TEST_F(RobotsTxt, APreviewGoesByTheRulesAsTheyAreNow) {
   settings.fetch.min_interval = settings.fetch.max_interval = 3 * one_day;
   web.serve_in_turn(robots_url, {text("User-agent: SereneReader\nDisallow: /"), text("")});

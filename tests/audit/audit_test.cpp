@@ -216,6 +216,18 @@ TEST_F(Audit, P14AServerErrorTakenForADisallow) {
   EXPECT_THAT(broken(), ElementsAre("P14"));
 }
 
+TEST_F(Audit, P14ARefusalAfterARedirectIsRememberedForAPreviewButNotForLong) {
+  const auto other = site + "/other";
+  log.calls.push_back({100, 104, "preview", other, "robots_disallowed"});
+  request(101, other, 302).response_headers["location"] = "https://b.test/feed";
+  request(102, "https://b.test/robots.txt", 200).text = "User-agent: SereneReader\nDisallow: /";
+  request(200, "https://b.test/robots.txt", 503);
+  log.calls.push_back({1000, 1001, "preview", other, "robots_disallowed"});
+  EXPECT_THAT(broken(), IsEmpty());
+  log.calls.push_back({1100, 1101, "preview", other, "robots_disallowed"});
+  EXPECT_THAT(broken(), ElementsAre("P14"));
+}
+
 TEST_F(Audit, P14OnlyARedirectToAPausedHostBringsBackTheRulesFromBeforeAServerError) {
   robots().text = "User-agent: SereneReader\nDisallow: /other";
   request(100, site + "/robots.txt", 503);

@@ -51,12 +51,25 @@ void check_refusal(const Evidence& evidence, const std::string& feed, Seconds fr
                   "stopped as disallowed, though no rule for this bot says so");
 }
 
+// A failed preview that cost a request is remembered for 15 minutes.
+bool repeats_refusal(const Evidence& evidence, const Call& call) {
+  return call.name == "preview" &&
+         std::ranges::any_of(evidence.visits_of(call.url), [&](const Visit* visit) {
+           const auto& answer = visit->last();
+           const auto target = split_url(redirect_target(answer));
+           const auto* known = evidence.robots_at(target.origin, answer.end + minute);
+           return visit->purpose == Purpose::preview && answer.end < call.at &&
+                  call.at < answer.end + 16 * minute && known != nullptr &&
+                  known->may_forbid(target.target, true);
+         });
+}
+
 }  // namespace
 
 void check_disallow(const Evidence& evidence, Findings& findings) {
   for (const auto& hop : evidence.hops) check_allowed(evidence, hop, findings);
   for (const auto& call : evidence.log.calls) {
-    if (call.error == "robots_disallowed") {
+    if (call.error == "robots_disallowed" && !repeats_refusal(evidence, call)) {
       check_refusal(evidence, call.url, call.at, call.end, findings);
     }
   }
