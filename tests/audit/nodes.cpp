@@ -14,6 +14,14 @@ std::span<const Statement> during(const Period& period, const std::vector<Statem
           })};
 }
 
+// From the one that was in force as the period began. None if the node had yet to say anything.
+std::span<const Statement> throughout(const Period& period,
+                                      const std::vector<Statement>& statements) {
+  auto said = during(period, statements);
+  while (!said.empty() && said.front().period.to == period.from) said = said.subspan(1);
+  return said.empty() || said.front().period.from <= period.from ? said : said.first(0);
+}
+
 }  // namespace
 
 bool Statement::covers(const Hosts& hosts) const {
@@ -111,23 +119,19 @@ bool Nodes::kept(const std::string& node, const std::string& host, const Period&
 bool Nodes::left(const std::string& host, const Period& period) const {
   const auto has_it = [hosts = Hosts{host}](const Statement& each) { return each.covers(hosts); };
   return std::ranges::any_of(by_node_, [&](const auto& node) {
-    auto said = during(period, node.second);
-    while (!said.empty() && said.front().period.to == period.from) said = said.subspan(1);
-    return !said.empty() && said.front().period.from <= period.from && has_it(said.front()) &&
-           !std::ranges::all_of(said, has_it);
+    const auto said = throughout(period, node.second);
+    return !said.empty() && has_it(said.front()) && !std::ranges::all_of(said, has_it);
   });
 }
 
 bool Nodes::stayed_together(const Hosts& hosts, const Period& period) const {
   return std::ranges::any_of(by_node_, [&](const auto& node) {
-    auto said = during(period, node.second);
-    while (!said.empty() && said.front().period.to == period.from) said = said.subspan(1);
+    const auto said = throughout(period, node.second);
     const auto has_all = [&](const Statement& each) {
       return std::ranges::all_of(
           hosts, [&](const auto& host) { return std::ranges::count(each.said->hosts, host) > 0; });
     };
-    return !said.empty() && said.front().period.from <= period.from &&
-           std::ranges::all_of(said, has_all);
+    return !said.empty() && std::ranges::all_of(said, has_all);
   });
 }
 
