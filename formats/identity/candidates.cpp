@@ -163,9 +163,11 @@ void complete(Fingerprint& print, const Item& item) {
   in_words.filter(words);
   print.words = words.empty() ? print.body : short_hash_of(words);
   if (!is_bare(print)) return;
-  // A lone picture's address stands for its words, and for its link.
+  // A lone picture's address stands for its words and its link. Its query may be a signature, or
+  // may name the picture, so it is left out only where a time of day tells pictures apart.
   print.words = static_cast<std::uint32_t>(hash_of_link(item.image_url));
-  print.stem = static_cast<std::uint32_t>(hash_of_file(item.image_url));
+  const bool timed = print.date != 0 && item.has_time_of_day;
+  print.stem = timed ? static_cast<std::uint32_t>(hash_of_file(item.image_url)) : print.words;
 }
 
 }  // namespace serene

@@ -35,7 +35,7 @@ class KeyMaker {
     // Link and title are enough to tell most items apart, and then an edit leaves the key alone.
     const auto heading = combined({print.id, print.link, print.title, print.date});
     if (print.title != 0 && claim(heading)) return in_hex(heading);
-    const auto whole = combined({heading, is_bare(print) ? print.words : print.body});
+    const auto whole = combined({heading, is_bare(print) ? print.stem : print.body});
     auto& attempts = attempts_[whole];
     while (!claim(combined({whole, attempts}))) ++attempts;
     return in_hex(combined({whole, attempts}));

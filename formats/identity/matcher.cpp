@@ -155,14 +155,12 @@ class Matcher {
     }
   }
 
-  // A bare item is known by its picture and its date, and a dated one's picture may have a new
+  // A bare item is known by its picture and its date, and a timed one's picture may have a new
   // query. Older releases stored the picture only within the revision.
   void match_pictures(const ParsedFeed& feed) {
     if (std::ranges::none_of(candidates_, is_bare, &Candidate::fingerprint)) return;
     const auto address = [](const auto& each) { return each.fingerprint.words; };
-    const auto file = [](const auto& each) {
-      return each.fingerprint.date != 0 ? each.fingerprint.stem : each.fingerprint.words;
-    };
+    const auto file = [](const auto& each) { return each.fingerprint.stem; };
     match_pictures_by(address, address);
     match_pictures_by(file, file);
     for (const std::uint32_t version : {1, 2}) {

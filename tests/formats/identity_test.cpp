@@ -58,7 +58,21 @@ TEST_F(Identity, AnItemThatIsOnlyAPictureIsKnownByIt) {
   Follower afresh;
   afresh.poll({shot("2")});
   EXPECT_EQ(afresh.key(0), key(0));
-  EXPECT_EQ(poll({{.published = today, .image_url = noon.image_url + "?signature=1"}}), ".");
+}
+
+TEST_F(Identity, APicturesQueryCountsUnlessItsTimeOfDayTellsIt) {
+  const auto shot = [](const std::string& query, bool timed) {
+    Item item{.published = today + (timed ? 1h : 0h), .image_url = "https://a.test/img?" + query};
+    item.has_time_of_day = timed;
+    return item;
+  };
+  EXPECT_EQ(poll({shot("id=1", false)}), "A");
+  EXPECT_EQ(poll({shot("id=2", false)}), "A");
+  EXPECT_EQ(poll({shot("signature=1", true)}), "A");
+  EXPECT_EQ(poll({shot("signature=2", true)}), ".");
+  Follower afresh;
+  afresh.poll({shot("signature=3", true)});
+  EXPECT_EQ(afresh.key(0), key(0));
 }
 
 TEST_F(Identity, APictureThatAnOlderReleaseStoredIsKnownByItsDate) {
