@@ -40,9 +40,10 @@ Duration skipped_within_retention(const ShardClock& clock, const Context& node) 
 // Time cannot have run backwards, nor faster than a machine that has been up throughout measured.
 Duration jump_since(const ShardClock& clock, const Boot& boot, const Context& node) {
   const auto known = std::ranges::find(clock.boots, boot.id, &Boot::id);
-  // With no boot to measure by, a clock that makes up just what it was set back has been set.
+  // With no boot to measure by, a clock that makes up what it was set back has been set, unless it
+  // has gone so much further that it is wrong in another way.
   const auto beyond = node.now() - clock.seen - clock.set_back;
-  const bool is_made_up = clock.set_back > usual_gap && beyond >= 0ms && beyond < usual_gap;
+  const bool is_made_up = clock.set_back > usual_gap && beyond >= 0ms && beyond < clock.set_back;
   const auto made_up = is_made_up ? clock.set_back : 0ms;
   auto gained = known == clock.boots.end() ? made_up : boot.at - known->at;
   // A cluster keeps to its slowest clock, so it falls behind this one with no jump.

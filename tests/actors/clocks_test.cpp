@@ -83,6 +83,17 @@ TEST_F(SetClock, P10_RetryAfterOutlastsAClockThatIsUnsetForOneBoot) {
   EXPECT_THAT(first_wait(feed_url), jittered(one_day));
 }
 
+TEST_F(SetClock, P10_RetryAfterOutlastsAnUnsetClockThoughTheNodeThenStaysOffForHours) {
+  web.serve(feed_url, status(429).with("Retry-After", "86400"));
+  start(0ms, 1);
+  add(feed_url);
+  time.run_for(90s);
+  start(-400 * one_day, 2);
+  time.run_for(90s);
+  start(3h, 3);
+  EXPECT_THAT(first_wait(feed_url) + 3h, jittered(one_day));
+}
+
 TEST_F(SetClock, P10_AnEarlierCorrectionDoesNotHideAWrongBoot) {
   web.serve(feed_url, status(429).with("Retry-After", "86400"));
   start(2h, 1);
