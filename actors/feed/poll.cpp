@@ -18,8 +18,6 @@
 namespace serene {
 namespace {
 
-constexpr std::size_t polls_remembered = 8;
-
 // A feed that was stored without a history starts from the dates of its seen entries.
 PostingHistory history_of(const Seen& seen, Time now) {
   Findings findings;

@@ -1,3 +1,4 @@
+#include "actors/feed/poll.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/images/icon_rules.hpp"
@@ -38,7 +39,7 @@ class Search : public TypedActor<Search, JobActor> {
   // The first add's time is known only until later polls have pushed it out of the record.
   bool was_just_subscribed() const {
     const auto feed = node().store.read<FeedRecord>(shard_, Table::feed, subject());
-    return feed && !feed->recent.empty() && feed->polls <= feed->recent.size() &&
+    return feed && !feed->recent.empty() && feed->recent.size() < polls_remembered &&
            now() < feed->recent.front().at + 1h;
   }
 

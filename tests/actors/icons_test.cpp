@@ -146,7 +146,7 @@ TEST_F(Icons, P11_AnIconThatALaterPollNamesIsNotTheFirst) {
   EXPECT_EQ(web.count(site + "/logo"), 0);
 }
 
-TEST_F(Icons, P11_AnIconThatHasWaitedLongIsNotTheFirstHoweverOftenItsFeedIsPolled) {
+TEST_F(Icons, P11_AnIconThatHasWaitedLongIsNotTheFirstThoughPollsAreFrequent) {
   settings.fetch.min_interval = settings.fetch.max_interval = 5min;
   const std::string logo = "https://slow.test/logo";
   row("pause", {{"host", "slow.test"}});
