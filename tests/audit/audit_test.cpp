@@ -896,6 +896,15 @@ TEST_F(AuditOfReadiness, ASlowAnswerMayBeLostInAHandoverWhateverANodeThatIsCutOf
   EXPECT_THAT(broken(), testing::Not(testing::Contains("P15")));
 }
 
+TEST_F(AuditOfReadiness, ASlowAnswerMayBeLostOnlyToATakeoverThatCameBeforeItWasKept) {
+  poll(950).end = 950 + log.setup.handover_wait + 1;
+  poll(990);
+  log.readiness.push_back({980, "c", "ready", "", {"a.test"}});
+  EXPECT_THAT(broken(), testing::Contains("P15"));
+  log.readiness.back().at = 950 + log.setup.handover_wait;
+  EXPECT_THAT(broken(), testing::Not(testing::Contains("P15")));
+}
+
 TEST_F(AuditOfReadiness, AFirstAddMayWaitOnlyForAHandoverDuringItsCall) {
   robots().text = "User-agent: *\nCrawl-delay: 30";
   log.calls.push_back({200, 250, "subscribe", site + "/other", "http_error"});

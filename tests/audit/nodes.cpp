@@ -117,6 +117,9 @@ bool Nodes::kept(const std::string& node, const std::string& host, const Period&
 }
 
 bool Nodes::left(const std::string& host, const Period& period) const {
+  // A node that is cut off goes on listing what it has lost.
+  const auto is_within = [&](Seconds at) { return period.from < at && at <= period.to; };
+  if (std::ranges::any_of(takeovers(host), is_within)) return true;
   const auto has_it = [hosts = Hosts{host}](const Statement& each) { return each.covers(hosts); };
   return std::ranges::any_of(by_node_, [&](const auto& node) {
     const auto said = throughout(period, node.second);
