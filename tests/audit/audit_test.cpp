@@ -939,6 +939,17 @@ TEST_F(AuditOfReadiness, AFirstAddMayWaitForAMinuteAfterItsOwnNodesDiskWasFull) 
   EXPECT_THAT(broken(), IsEmpty());
 }
 
+TEST_F(AuditOfReadiness, AFirstAddMayWaitOnlyForAWriteThatItsOwnNodeIsRepeating) {
+  robots().text = "User-agent: *\nCrawl-delay: 15";
+  log.setup.noticing = 60;
+  log.calls.push_back({220, 250, "subscribe", site + "/other", "http_error"});
+  request(240, site + "/other", 404);
+  log.lost_answers = {{170, "a"}, {215, "b"}, {241, "a"}};
+  EXPECT_THAT(broken(), ElementsAre("P13"));
+  log.lost_answers.push_back({215, "a"});
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
 TEST_F(AuditOfReadiness, AnotherNodesDiskOrADeadNetworkLosesNoAnswer) {
   announced_outage("disk", "b", 100, 300);
   announced_outage("network", "a", 100, 300);

@@ -31,6 +31,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fault, kind, at, until, address,
                                                 peers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Readiness, at, node, state, reason, hosts, given_up)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outage, kind, at, until, node)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LostAnswer, at, node)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Read, at, end, events, complete, node)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(End, at)
 
@@ -130,6 +131,8 @@ void add(Log& log, Json json) {
     log.readiness.push_back(strictly<Readiness>(json));
   } else if (type == "outage") {
     log.outages.push_back(strictly<Outage>(json));
+  } else if (type == "lost answer") {
+    log.lost_answers.push_back(strictly<LostAnswer>(json));
   } else if (type == "read") {
     log.reads.push_back(strictly<Read>(json));
   } else if (type == "end") {
@@ -187,6 +190,7 @@ void write_log(const Log& log, std::ostream& output) {
   for (const auto& fault : log.faults) put("fault", fault.at, fault);
   for (const auto& row : log.readiness) put("readiness", row.at, row);
   for (const auto& outage : log.outages) put("outage", outage.at, outage);
+  for (const auto& lost : log.lost_answers) put("lost answer", lost.at, lost);
   for (const auto& read : log.reads) put("read", read.at, read);
   if (log.end) put("end", log.end->at, *log.end);
   for (const auto& [at, line] : lines) output << line << '\n';

@@ -191,6 +191,12 @@ struct Outage {
   std::string node;
 };
 
+// A write whose answer etcd lost with no fault under way. It earns no allowance.
+struct LostAnswer {
+  Seconds at = 0;
+  std::string node;
+};
+
 // A request for the next page of events.
 struct Read {
   Seconds at = 0;
@@ -216,6 +222,7 @@ struct Log {
   std::vector<Fault> faults;
   std::vector<Readiness> readiness;
   std::vector<Outage> outages;
+  std::vector<LostAnswer> lost_answers;
   std::vector<Read> reads;
   std::optional<End> end;
 };

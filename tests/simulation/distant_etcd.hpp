@@ -22,6 +22,7 @@ class DistantEtcd final : public Coordinator {
         world.dice.below(transaction.erasures.size() + transaction.puts.size() > 1 ? 8 : 100) ==
             0) {
       ++world.counts["etcd's answers lost"];
+      world.log.lost_answers.push_back({world.stamp(), std::to_string(process_.node())});
       world.after(world.dice.percent(70) ? latency() : world.dice.between(0ms, 5s),
                   [this, transaction] { near_.write(transaction, [](const auto& /*lost*/) {}); });
       return time_out(done);
