@@ -161,6 +161,24 @@ TEST_F(Icons, P11_AnIconThatHasWaitedLongIsNotTheFirstThoughPollsAreFrequent) {
   EXPECT_EQ(web.count(logo), 0);
 }
 
+TEST_F(Icons, P11_AnIconThatHasWaitedForManyPollsIsNotTheFirstThoughOneFailed) {
+  settings.fetch.min_interval = settings.fetch.max_interval = 1min;
+  const std::string logo = "https://slow.test/logo";
+  row("pause", {{"host", "slow.test"}});
+  web.serve("https://slow.test/robots.txt", text("User-agent: *\nDisallow: /"));
+  std::vector answers(8, bare_rss(declared_icon(logo)));
+  answers.push_back(status(500));
+  web.serve_in_turn(feed_url, answers);
+  web.serve(logo, png());
+  subscribe();
+  run_for(15min);
+  ASSERT_EQ(web.count(feed_url), 9);
+  row("resume", {{"host", "slow.test"}});
+  run_for(2h);
+  EXPECT_EQ(web.count("https://slow.test/robots.txt"), 1);
+  EXPECT_EQ(web.count(logo), 0);
+}
+
 TEST_F(Icons, R14_ARedirectToADisallowedIconIsAMissThatFeedsShare) {
   web.serve(favicon, redirect(302, "https://closed.test/icon"));
   web.serve("https://closed.test/robots.txt", text("User-agent: *\nDisallow: /"));
