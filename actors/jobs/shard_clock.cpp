@@ -25,8 +25,9 @@ struct ShardClock {
   // Events keep their times, so they look older by this much since the clock was set forward.
   Duration skipped{};
   Time skipped_at;
-  Duration set_back{};  // by jumps that no later one has made up for
-  SERENE_RECORD(seen, boots, gap_from, gap_to, skipped, skipped_at, set_back)
+  Duration set_back{};            // by jumps that no later one has made up for
+  bool gap_follows_jump = false;  // it is what was left over from a jump that made up for one
+  SERENE_RECORD(seen, boots, gap_from, gap_to, skipped, skipped_at, set_back, gap_follows_jump)
 };
 
 std::optional<ShardClock> clock_of(const Store& store, Shard shard) {
@@ -51,6 +52,10 @@ Duration jump_since(const ShardClock& clock, const Boot& boot, const Context& no
   return std::min(gained, node.now() - clock.seen);
 }
 
+bool is_jump(Duration by) {
+  return std::chrono::abs(by) >= smallest_clock_jump;
+}
+
 ClockJump describe_jump(Duration by, const ShardClock& clock, Time now) {
   // A clock that returns into the gap was wrong only after it.
   if (by >= 0ms || now < clock.gap_from || now >= clock.gap_to) return {by};
@@ -67,6 +72,34 @@ void note_jump(const Context& node, const ClockJump& jump, ShardClock& clock) {
   clock.skipped_at = node.now();
 }
 
+// The times move in one step with the record that says so.
+Result<Nothing> save(Context& node, Shard shard, const ShardClock& clock, const ClockJump& jump) {
+  Change change{shard};
+  if (is_jump(jump.by)) {
+    probe<"stored times are moved">();
+    move_stored_times(node.store, change, jump);
+    spdlog::log(change.batch.empty() ? spdlog::level::debug : spdlog::level::info,
+                "stored_times_moved shard={} by=\"{} {}\"", shard,
+                describe(std::chrono::abs(jump.by)), jump.by < 0ms ? "back" : "forward");
+  }
+  change.put(Table::history, record_name, clock);
+  return node.store.write(std::move(change)).and_then([&](bool) {
+    return is_jump(jump.by) ? move_bulky_times(node.store, shard, jump) : Nothing{};
+  });
+}
+
+// A clock that was taken to have been set, and soon goes back again, may have been wrong all along.
+// No time then passed in the gap, so that is undone first, and the rest is an ordinary jump.
+Result<Nothing> undo_doubtful_gap(Context& node, Shard shard, const Boot& boot, ShardClock& clock) {
+  const auto rest = node.now() - clock.gap_from;
+  if (!clock.gap_follows_jump || clock.seen >= clock.gap_to + probation || rest >= 0ms)
+    return Nothing{};
+  const auto jump = describe_jump(jump_since(clock, boot, node) - rest, clock, clock.gap_from);
+  clock.seen = clock.gap_from;
+  note_jump(node, {jump.by}, clock);
+  return save(node, shard, clock, jump);
+}
+
 }  // namespace
 
 Result<Nothing> align_with_clock(Context& node, Shard shard) {
@@ -74,29 +107,25 @@ Result<Nothing> align_with_clock(Context& node, Shard shard) {
   const Boot boot{node.environment.boot.id, node.environment.boot.at + node.clock.offset()};
   const auto is_this_boot = [&](const Boot& other) { return other.id == boot.id; };
   auto clock = clock_of(node.store, shard).value_or(ShardClock{.seen = now});
-  Change change{shard};
+  if (auto undone = undo_doubtful_gap(node, shard, boot, clock); !undone) return undone;
+
   const auto jump = describe_jump(jump_since(clock, boot, node), clock, now);
-  const bool jumped = std::chrono::abs(jump.by) >= smallest_clock_jump;
-  if (jumped) {
-    probe<"stored times are moved">();
-    move_stored_times(node.store, change, jump);
+  const bool is_new_boot = std::ranges::none_of(clock.boots, is_this_boot);
+  if (is_jump(jump.by)) {
     note_jump(node, jump, clock);
-    spdlog::log(change.batch.empty() ? spdlog::level::debug : spdlog::level::info,
-                "stored_times_moved shard={} by=\"{} {}\"", shard,
-                describe(std::chrono::abs(jump.by)), jump.by < 0ms ? "back" : "forward");
-  } else if (std::ranges::none_of(clock.boots, is_this_boot) &&
-             now - clock.seen >= std::min<Duration>(clock.gap_to - clock.gap_from, usual_gap)) {
+    clock.seen += jump.by;
+  }
+  if (is_new_boot &&
+      now - clock.seen >= std::min<Duration>(clock.gap_to - clock.gap_from, usual_gap)) {
     clock.gap_from = clock.seen;
     clock.gap_to = now;
+    clock.gap_follows_jump = jump.by >= smallest_clock_jump;
   }
   clock.seen = now;
   std::erase_if(clock.boots, is_this_boot);
   if (boot.id != 0) clock.boots.push_back(boot);
   if (clock.boots.size() > boots_remembered) clock.boots.erase(clock.boots.begin());
-  change.put(Table::history, record_name, clock);
-  return node.store.write(std::move(change)).and_then([&](bool) {
-    return jumped ? move_bulky_times(node.store, shard, jump) : Nothing{};
-  });
+  return save(node, shard, clock, jump);
 }
 
 void note_the_time(Context& node, Shard shard) {

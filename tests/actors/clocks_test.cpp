@@ -109,6 +109,30 @@ TEST_F(SetClock, P10_AnEarlierCorrectionDoesNotHideAWrongBoot) {
   EXPECT_THAT(first_wait(feed_url), jittered(one_day));
 }
 
+TEST_F(SetClock, P10_AWrongBootThatPassesForACorrectionCutsNoWaitShort) {
+  web.serve(feed_url, status(429).with("Retry-After", "86400"));
+  start(10h, 1);
+  add(feed_url);
+  time.run_for(90s);
+  start(0ms, 2);
+  time.run_for(90s);
+  start(18h, 3);
+  time.run_for(20s);
+  start(0ms, 3);
+  EXPECT_THAT(first_wait(feed_url), jittered(one_day));
+}
+
+TEST_F(SetClock, P10_RetryAfterOutlastsAClockThatIsUnsetAtEveryOtherBoot) {
+  web.serve(feed_url, status(429).with("Retry-After", "86400"));
+  start(0ms, 1);
+  add(feed_url);
+  for (std::uint64_t boot = 2; boot < 6; ++boot) {
+    time.run_for(90s);
+    start(boot % 2 == 0 ? -400 * one_day : 0ms, boot);
+  }
+  EXPECT_THAT(first_wait(feed_url), jittered(one_day));
+}
+
 TEST_F(SetClock, P9_ABackoffFromAMonthAheadLastsNoLongerThanItsLengthAfterAReboot) {
   settings.fetch.min_interval = settings.fetch.max_interval = 1min;
   start(30 * one_day, 1);
@@ -177,6 +201,20 @@ TEST_F(SetClock, ABootAMonthAheadDropsNoEventIfTheClockIsSoonCorrected) {
   time.run_for(30min);
   start(0ms, 2);
   time.run_for(one_day);
+  EXPECT_EQ(stored(Table::event), logged);
+}
+
+TEST_F(SetClock, AWrongBootThatPassesForACorrectionDropsNoEvent) {
+  web.serve(feed_url, rss());
+  start(30 * one_day, 1);
+  time.run_for(90s);
+  start(0ms, 2);
+  add(feed_url);
+  time.run_for(1h);
+  const auto logged = stored(Table::event);
+  ASSERT_GT(logged, 0);
+  start(45 * one_day, 3);
+  time.run_for(30min);
   EXPECT_EQ(stored(Table::event), logged);
 }
 
