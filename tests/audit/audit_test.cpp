@@ -899,10 +899,13 @@ TEST_F(AuditOfReadiness, ASlowAnswerMayBeLostInAHandoverWhateverANodeThatIsCutOf
 TEST_F(AuditOfReadiness, ASlowAnswerMayBeLostOnlyToATakeoverThatCameBeforeItWasKept) {
   poll(950).end = 950 + log.setup.handover_wait + 1;
   poll(990);
+  log.readiness.push_back({900, "c", "ready"});
   log.readiness.push_back({980, "c", "ready", "", {"a.test"}});
   EXPECT_THAT(broken(), testing::Contains("P15"));
   log.readiness.back().at = 950 + log.setup.handover_wait;
   EXPECT_THAT(broken(), testing::Not(testing::Contains("P15")));
+  log.readiness.at(2).state = "silent";
+  EXPECT_THAT(broken(), testing::Contains("P15"));
 }
 
 TEST_F(AuditOfReadiness, AFirstAddMayWaitOnlyForAHandoverDuringItsCall) {
@@ -941,12 +944,11 @@ TEST_F(AuditOfReadiness, AFirstAddMayWaitForAMinuteAfterItsOwnNodesDiskWasFull) 
 
 TEST_F(AuditOfReadiness, AFirstAddMayWaitOnlyForAWriteThatItsOwnNodeIsRepeating) {
   robots().text = "User-agent: *\nCrawl-delay: 15";
-  log.setup.noticing = 60;
   log.calls.push_back({220, 250, "subscribe", site + "/other", "http_error"});
   request(240, site + "/other", 404);
-  log.lost_answers = {{170, "a"}, {215, "b"}, {241, "a"}};
+  log.lost_answers = {{162, 224, "a"}, {178, 240, "b"}, {241, 303, "a"}};
   EXPECT_THAT(broken(), ElementsAre("P13"));
-  log.lost_answers.push_back({215, "a"});
+  log.lost_answers.push_back({178, 240, "a"});
   EXPECT_THAT(broken(), IsEmpty());
 }
 

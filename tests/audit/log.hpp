@@ -191,9 +191,10 @@ struct Outage {
   std::string node;
 };
 
-// A write whose answer etcd lost with no fault under way. It earns no allowance.
+// A write whose answer etcd lost with no fault under way.
 struct LostAnswer {
   Seconds at = 0;
+  Seconds until = 0;  // by when the node has tried again
   std::string node;
 };
 

@@ -117,12 +117,14 @@ bool Nodes::kept(const std::string& node, const std::string& host, const Period&
 }
 
 bool Nodes::left(const std::string& host, const Period& period) const {
-  // A node that is cut off goes on listing what it has lost.
-  const auto is_within = [&](Seconds at) { return period.from < at && at <= period.to; };
-  if (std::ranges::any_of(takeovers(host), is_within)) return true;
   const auto has_it = [hosts = Hosts{host}](const Statement& each) { return each.covers(hosts); };
+  // A node that is cut off, or has just woken, goes on listing what it has lost.
+  const auto takes_it = [&](const Statement& before, const Statement& after) {
+    return before.said->state != "silent" && !has_it(before) && has_it(after);
+  };
   return std::ranges::any_of(by_node_, [&](const auto& node) {
     const auto said = throughout(period, node.second);
+    if (std::ranges::adjacent_find(said, takes_it) != said.end()) return true;
     return !said.empty() && has_it(said.front()) && !std::ranges::all_of(said, has_it);
   });
 }

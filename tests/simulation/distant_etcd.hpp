@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/runtime/environment.hpp"
 #include "tests/simulation/world.hpp"
 #include "tests/support/memory_coordinator.hpp"
 
@@ -22,7 +23,9 @@ class DistantEtcd final : public Coordinator {
         world.dice.below(transaction.erasures.size() + transaction.puts.size() > 1 ? 8 : 100) ==
             0) {
       ++world.counts["etcd's answers lost"];
-      world.log.lost_answers.push_back({world.stamp(), std::to_string(process_.node())});
+      const auto retry = in_seconds(timeout + world.scenario.stretch * Timing{}.check_every / 2);
+      world.log.lost_answers.push_back(
+          {world.stamp(), world.stamp() + retry, std::to_string(process_.node())});
       world.after(world.dice.percent(70) ? latency() : world.dice.between(0ms, 5s),
                   [this, transaction] { near_.write(transaction, [](const auto& /*lost*/) {}); });
       return time_out(done);
@@ -41,6 +44,8 @@ class DistantEtcd final : public Coordinator {
   }
 
  private:
+  static constexpr Duration timeout = 2s;
+
   Duration latency() const { return process_.world().dice.between(1ms, 8ms); }
 
   template <class T>
@@ -58,7 +63,7 @@ class DistantEtcd final : public Coordinator {
 
   template <class T>
   void time_out(const Done<T>& done) {
-    process_.after(2s, [done] { done(fail(ErrorCode::unavailable, "etcd does not answer")); });
+    process_.after(timeout, [done] { done(fail(ErrorCode::unavailable, "etcd does not answer")); });
   }
 
   Process& process_;
