@@ -66,7 +66,7 @@ ClockJump describe_jump(Duration by, const ShardClock& clock, Time now) {
 void note_jump(const Context& node, const ClockJump& jump, ShardClock& clock) {
   clock.boots.clear();
   clock.gap_from = clock.gap_to = {};
-  if (!jump.undoes) clock.set_back = std::max(clock.set_back - jump.by, 0ms);
+  clock.set_back = std::max(clock.set_back - jump.by, 0ms);
   if (jump.by < 0ms) return;
   clock.skipped = skipped_within_retention(clock, node) + jump.by;
   clock.skipped_at = node.now();
@@ -96,7 +96,7 @@ Result<Nothing> undo_doubtful_gap(Context& node, Shard shard, const Boot& boot, 
     return Nothing{};
   const auto jump = describe_jump(jump_since(clock, boot, node) - rest, clock, clock.gap_from);
   clock.seen = clock.gap_from;
-  note_jump(node, {jump.by}, clock);
+  note_jump(node, jump, clock);
   return save(node, shard, clock, jump);
 }
 

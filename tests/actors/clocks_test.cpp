@@ -133,6 +133,19 @@ TEST_F(SetClock, P10_RetryAfterOutlastsAClockThatIsUnsetAtEveryOtherBoot) {
   EXPECT_THAT(first_wait(feed_url), jittered(one_day));
 }
 
+TEST_F(SetClock, P10_RetryAfterOutlastsAClockThatGoesBackIntoALongStopForOneBoot) {
+  web.serve(feed_url, status(429).with("Retry-After", "86400"));
+  start(0ms, 1);
+  time.run_for(90s);
+  start(3 * one_day, 2);
+  add(feed_url);
+  time.run_for(90s);
+  start(3 * one_day - 10h, 3);
+  time.run_for(90s);
+  start(3 * one_day, 4);
+  EXPECT_THAT(first_wait(feed_url), jittered(one_day));
+}
+
 TEST_F(SetClock, P9_ABackoffFromAMonthAheadLastsNoLongerThanItsLengthAfterAReboot) {
   settings.fetch.min_interval = settings.fetch.max_interval = 1min;
   start(30 * one_day, 1);
