@@ -946,7 +946,7 @@ TEST_F(AuditOfReadiness, AFirstAddMayWaitOnlyForAWriteThatItsOwnNodeIsRepeating)
   robots().text = "User-agent: *\nCrawl-delay: 15";
   log.calls.push_back({220, 250, "subscribe", site + "/other", "http_error"});
   request(240, site + "/other", 404);
-  log.lost_answers = {{162, 224, "a"}, {178, 240, "b"}, {241, 303, "a"}};
+  log.lost_answers = {{164, 226, "a"}, {178, 240, "b"}, {241, 303, "a"}};
   EXPECT_THAT(broken(), ElementsAre("P13"));
   log.lost_answers.push_back({178, 240, "a"});
   EXPECT_THAT(broken(), IsEmpty());

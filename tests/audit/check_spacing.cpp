@@ -6,6 +6,7 @@ namespace audit {
 namespace {
 
 constexpr Seconds longest_poll_delay = 60;
+constexpr Seconds slowest_machine = 10;  // from a call to its request
 
 struct Host {
   Seconds last_end = -1e9;
@@ -113,24 +114,24 @@ class Spacing {
   }
 
   // A subscription waits while its shard repeats an earlier write, a minute later in `month`.
-  Seconds end_of_repeats(const Hop& hop) const {
-    Seconds end = 0;
-    for (const auto& [at, until, node] : evidence_.log.lost_answers) {
-      if (at < hop.request->at && evidence_.nodes.had(node, {hop.url.host}, {at, until}))
-        end = std::max(end, until);
-    }
-    return end;
+  bool follows_repeated_write(const Hop& hop) const {
+    const auto at = hop.request->at;
+    return std::ranges::any_of(evidence_.log.lost_answers, [&](const LostAnswer& lost) {
+      return lost.at < at && at < lost.until + gap(hop) + slowest_machine &&
+             evidence_.nodes.had(lost.node, {hop.url.host}, {lost.at, lost.until});
+    });
   }
 
   // Judged only where the delay is too long to be confused with a slow machine.
   bool was_kept_waiting(const Hop& hop, const Host& host, Seconds delay) const {
     const auto& request = *hop.request;
     const auto capped = std::min(delay, longest_poll_delay);
-    if (capped < gap(hop) + 10 || follows_failed_actor(hop)) return false;
+    if (capped < gap(hop) + slowest_machine || follows_failed_actor(hop) ||
+        follows_repeated_write(hop))
+      return false;
     // Its robots.txt may have been redirected to another host, and been slow there.
     const auto* rules = evidence_.robots_at(hop.url.origin, request.at + evidence_.setup.tolerance);
-    const auto free_from =
-        std::max({host.last_end, rules == nullptr ? 0 : rules->since, end_of_repeats(hop)});
+    const auto free_from = std::max(host.last_end, rules == nullptr ? 0 : rules->since);
     const auto changed_hands = [&](const Call& call) {
       return !evidence_.log.readiness.empty() &&
              !(evidence_.nodes.stayed(hop.url.host, {call.at, request.at}) &&
