@@ -206,19 +206,19 @@ class Host : public TypedActor<Host, HostActor> {
   Task<> consult_robots(Waiting& waiting) {
     waiting.robots = Robots::asked;
     const auto id = waiting.id;
+    const auto origin = waiting.fetch.url.origin();
     const auto verdict = co_await ask(CheckRobots{waiting.fetch.url, waiting.fetch.purpose});
-    const auto place = std::ranges::find(queue_, id, &Waiting::id);
-    if (place == queue_.end()) co_return;
-    obey(place, verdict);
+    // The delay holds for the whole host, even if the request has been sent back meanwhile.
+    if (verdict && !verdict->deferral &&
+        pacer().learn_crawl_delay(origin, verdict->crawl_delay, now()))
+      save();
+    if (const auto place = std::ranges::find(queue_, id, &Waiting::id); place != queue_.end())
+      obey(place, verdict);
     advance();
   }
 
   void obey(Place place, const Result<RobotsVerdict>& verdict) {
     const bool decided = verdict && !verdict->deferral;
-    if (decided &&
-        pacer().learn_crawl_delay(place->fetch.url.origin(), verdict->crawl_delay, now())) {
-      save();
-    }
     if (decided && verdict->allowed) {
       place->robots = Robots::allowed;
       return;

@@ -108,8 +108,9 @@ void Pacer::note_turn(Purpose served, bool background_was_ready) {
 }
 
 bool Pacer::learn_crawl_delay(const std::string& origin, Duration delay, Time now) {
-  const auto before = crawl_delay();
   auto& delays = record_.delays;
+  const auto last = std::ranges::find(delays, origin, &OriginDelay::origin);
+  const auto before = last == delays.end() ? 0ms : last->delay;
   std::erase_if(delays, [&](const OriginDelay& known) {
     return known.origin == origin || known.confirmed_at + memory < now;
   });
@@ -119,7 +120,7 @@ bool Pacer::learn_crawl_delay(const std::string& origin, Duration delay, Time no
     if (delays.size() > origins_remembered) delays.pop_back();
   }
   record_.expires_at = now + memory + crawl_delay();
-  return crawl_delay() != before;
+  return delay != before;
 }
 
 void Pacer::note_address(std::string address, Time now) {

@@ -43,7 +43,7 @@ class Pacer {
   bool background_is_starving() const;
   void note_turn(Purpose served, bool background_was_ready);
 
-  // Gives true if this changes the host's Crawl-delay.
+  // Gives true if this changes the origin's Crawl-delay.
   bool learn_crawl_delay(const std::string& origin, Duration delay, Time now);
 
   void note_address(std::string address, Time now);

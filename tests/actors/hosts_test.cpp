@@ -82,6 +82,29 @@ TEST_F(Hosts, R2_TheLargestDelayAmongTheOriginsCounts) {
   EXPECT_THAT(waits_between(web.visits_under(site)), ElementsAre(just(20s), just(20s)));
 }
 
+TEST_F(Hosts, R2_TheShorterDelayOfAnotherOriginCountsOnceTheLongerIsLifted) {
+  web.serve_in_turn(robots_url, {text("User-agent: *\nCrawl-delay: 30"), status(404)});
+  web.serve("http://site.test/robots.txt", text("User-agent: *\nCrawl-delay: 20\nDisallow: /"));
+  web.serve(feed_url, rss_linking({"http://site.test/post"}));
+  subscribe();
+  run_until_visit(robots_url, 2);
+  const auto polls = web.count(feed_url);
+  run_until_visit(feed_url, polls + 1);
+  ASSERT_EQ(web.count("http://site.test/robots.txt"), 1);
+  EXPECT_THAT(waits_between(web.visits_under(site)).back(), just(20s));
+}
+
+TEST_F(Hosts, R2_ADelayCountsThoughTheRequestThatFoundItWasWithdrawn) {
+  const std::string other = "http://site.test";
+  web.serve(other + "/robots.txt", text("User-agent: *\nCrawl-delay: 20").taking(5s));
+  import({other + "/feed"});
+  run_until_in_flight(other + "/robots.txt");
+  about(other + "/feed", "unsubscribe");
+  import(numbered(feed_url, 2));
+  run_for(5min);
+  EXPECT_THAT(waits_between(web.visits_under(site)), ElementsAre(just(20s), just(20s)));
+}
+
 TEST_F(Hosts, R2_PagesKeepTheFullDelayWhilePollsPassBetweenThem) {
   web.serve(robots_url, text("User-agent: *\nCrawl-delay: 600"));
   web.serve(feed_url, rss_linking(numbered(site + "/post", 3)));
