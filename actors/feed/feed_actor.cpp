@@ -66,7 +66,10 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   Result<Nothing> on(const ForgetFeed& /*forget*/) {
-    if (const auto poll = std::exchange(poll_, {}).lock()) *poll->withdrawn = true;
+    if (const auto poll = std::exchange(poll_, {}).lock()) {
+      *poll->withdrawn = true;
+      poll->forgotten = std::make_unique<FeedRecord>(load().value_or(FeedRecord{}));
+    }
     recorder_.discard_all();
     return forget_feed(node().store, url_).map([](bool) { return Nothing{}; });
   }
@@ -110,6 +113,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
     Promise<Nothing> ended;
     std::shared_ptr<std::atomic<bool>> withdrawn = std::make_shared<std::atomic<bool>>(false);
+    std::unique_ptr<FeedRecord> forgotten;  // set if the feed is unsubscribed meanwhile
     bool has_old_settings = false;
     bool has_old_secret = false;
   };
@@ -122,8 +126,11 @@ class Feed : public TypedActor<Feed, FeedActor> {
     const auto hops = is_captured(node().store, url_, now()) ? std::make_shared<Hops>() : nullptr;
 
     auto outcome = co_await request(*poll, *secret, hops);
-    if (poll_.lock() != poll) {  // it was unsubscribed meanwhile
-      heed_retry_after(outcome);
+    if (poll->forgotten) {
+      const Planning planning{url_, {}, node().settings().fetch, now()};
+      const auto wall_clock = node().environment.clock.wall();
+      if (const auto wait = wait_after(outcome, *poll->forgotten, planning, wall_clock))
+        postpone(*wait);
       co_return {};
     }
     const auto redirects = outcome.redirects;
@@ -318,10 +325,16 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   // P10 for a 429 that no poll records. The host's pause covers only its first hour.
-  void heed_retry_after(const Outcome& outcome) const {
+  void heed_retry_after(const Outcome& outcome) {
     if (outcome.status() != 429) return;
     const auto error = error_in(outcome).value();
-    if (error.retry_at) value_or_throw(postpone_feed(node().store, url_, error));
+    // The clock's milliseconds are rounded down, hence one more.
+    if (error.retry_at) postpone({*error.retry_at + 1ms, 0, error, Reason::retry_after});
+  }
+
+  // A poll that is already queued at its host must wait too.
+  void postpone(const OutstandingWait& wait) {
+    if (value_or_throw(postpone_feed(node().store, url_, wait)) && is_polling()) withdraw_poll();
   }
 
   Url url_;

@@ -201,6 +201,19 @@ void conclude(const Poll& poll, const FeedRecord& before, Change& change) {
   save_feed(change, poll.url, before, feed);
 }
 
+std::optional<OutstandingWait> wait_after(const Outcome& outcome, FeedRecord feed,
+                                          const Planning& planning, Time wall_clock) {
+  const auto found = has_new_document(outcome, feed, planning.now, wall_clock);
+  if (found || outcome.deferral || is_our_fault(found.error().code) ||
+      outcome.failed_with(ErrorCode::robots_disallowed) || outcome.status() == 410)
+    return std::nullopt;
+  feed.last_error = found.error();
+  ++feed.failures;
+  schedule_after_failure(
+      feed, planning, outcome.response ? retry_after(*outcome.response, wall_clock) : std::nullopt);
+  return OutstandingWait{feed.next_poll_at.value(), feed.failures, feed.last_error, feed.reason};
+}
+
 FeedRecord after_lack_of_memory(FeedRecord feed, Error error, Time now) {
   // The first time, other large feeds are the likely cause. After that, each try wastes a download.
   const bool again = feed.last_error && feed.last_error->code == error.code;

@@ -4,6 +4,7 @@
 
 #include "actors/host/outcome.hpp"
 #include "model/settings.hpp"
+#include "polling/schedule.hpp"
 #include "sandbox/documents.hpp"
 #include "storage/store.hpp"
 
@@ -42,6 +43,11 @@ struct Poll {
 
 // Adds the validators and the next job to the write that marks the entries as seen (R7).
 void conclude(const Poll& poll, const FeedRecord& before, Change& change);
+
+// P9 for a poll whose feed was unsubscribed meanwhile, from the record that it had. Gives nothing
+// unless the publisher failed.
+std::optional<OutstandingWait> wait_after(const Outcome& outcome, FeedRecord feed,
+                                          const Planning& planning, Time wall_clock);
 
 // For a private feed whose credentials the node cannot open. It has not failed either.
 FeedRecord after_lack_of_key(FeedRecord feed, Error error, Time now);

@@ -100,23 +100,22 @@ std::optional<Result<Nothing>> answer_without_fetch(const Store& store, const Ur
   return error ? std::optional<Result<Nothing>>{fail(*error)} : std::nullopt;
 }
 
-Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal) {
-  // The clock's milliseconds are rounded down, hence one more.
-  const auto until = refusal.retry_at.value() + 1ms;
+Result<bool> postpone_feed(Store& store, const Url& url, const OutstandingWait& wait) {
+  const auto until = wait.expires_at;
   Change change{shard_of(url.host())};
   if (const auto before = load_feed(store, url)) {
     if (before->next_poll_at.value_or(end_of_time) >= until) return false;
     auto feed = *before;
     feed.status = FeedStatus::backoff;
-    feed.last_error = refusal;
+    feed.failures = std::max(feed.failures, wait.failures);
+    feed.last_error = wait.last_error;
     feed.next_poll_at = until;
-    feed.reason = Reason::retry_after;
+    feed.reason = wait.reason;
     save_feed(change, url, *before, feed);
   } else {
-    // A stored wait that ends later than this Retry-After is kept.
+    // A stored wait that ends later is kept.
     if (outstanding_wait(store, url, until)) return false;
-    change.put(Table::unsubscribed, url.text(),
-               OutstandingWait{until, 0, refusal, Reason::retry_after});
+    change.put(Table::unsubscribed, url.text(), wait);
   }
   return store.write(std::move(change));
 }

@@ -55,8 +55,8 @@ std::optional<OutstandingWait> outstanding_wait(const Store& store, const Url& u
 // feed may not be fetched.
 std::optional<Result<Nothing>> answer_without_fetch(const Store& store, const Url& url, Time now);
 
-// Keeps the feed, subscribed or not, from being fetched before the refusal's `retry_at`.
-Result<bool> postpone_feed(Store& store, const Url& url, const Error& refusal);
+// Keeps the feed, subscribed or not, from being fetched before the wait is over.
+Result<bool> postpone_feed(Store& store, const Url& url, const OutstandingWait& wait);
 
 // Adds a feed that is not there, due at a time or when its outstanding wait ends.
 void add_feed(Change& change, const Store& store, const Url& url, const Subscription& subscription,

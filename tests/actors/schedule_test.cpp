@@ -235,5 +235,23 @@ TEST_F(Schedule, P10_RetryAfterHoldsThoughTheFeedWasUnsubscribedInMidPoll) {
   EXPECT_THAT(waits(1), ElementsAre(just(5h)));
 }
 
+TEST_F(Schedule, P9_AFailureCountsThoughTheFeedWasUnsubscribedInMidPoll) {
+  web.serve_in_turn(feed_url, {status(500), status(500).taking(30s), rss()});
+  import({feed_url});
+  run_until_visit(feed_url, 1);
+  run_until_in_flight(feed_url);
+  about(feed_url, "unsubscribe");
+  run_for(1min);
+  EXPECT_THAT(waits(2), ElementsAre(jittered(15min), jittered(30min)));
+}
+
+TEST_F(Schedule, P9_AFailureHoldsBackThePollOfAFeedThatWasImportedAgainMeanwhile) {
+  web.serve_in_turn(feed_url, {status(500).taking(30s), rss()});
+  import({feed_url});
+  run_until_in_flight(feed_url);
+  about(feed_url, "unsubscribe");
+  EXPECT_THAT(waits(1), ElementsAre(jittered(15min)));
+}
+
 }  // namespace
 }  // namespace serene
