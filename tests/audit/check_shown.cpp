@@ -39,11 +39,14 @@ void check_last_words(const Evidence& evidence, const std::string& feed, Finding
   std::map<std::pair<std::string, std::string>, Seconds> first_served;  // by id and title
   std::map<std::string, Seconds> delisted;                              // by id
   for (const Visit* visit : evidence.visits_of(feed)) {
-    if (!visit->last().feed) continue;
-    for (auto& [id, at] : delisted) at = std::min(at, visit->last().at);
-    for (const auto& entry : visit->last().feed->entries) {
-      first_served.try_emplace({entry.id, entry.title}, visit->last().at);
-      delisted[entry.id] = INFINITY;
+    // A hop that was made again may have been kept the first time, by a copy that returns.
+    for (const Request* hop : visit->hops) {
+      if (!hop->feed) continue;
+      for (auto& [id, at] : delisted) at = std::min(at, hop->at);
+      for (const auto& entry : hop->feed->entries) {
+        first_served.try_emplace({entry.id, entry.title}, hop->at);
+        delisted[entry.id] = INFINITY;
+      }
     }
   }
   std::map<std::string, Seconds> newest;

@@ -61,6 +61,19 @@ TEST_F(AuditOfLoss, AConsumerThatIsLeftWithAnEarlierEdit) {
   EXPECT_THAT(broken(), IsEmpty());
 }
 
+TEST_F(AuditOfLoss, AnEditIsTheLaterThoughItsHopWasMadeAgainAndFailed) {
+  const std::string moved = "https://b.test/feed";
+  poll(950, 307).response_headers["location"] = moved;
+  request(951, "https://b.test/robots.txt", 404);
+  request(953, moved, 200).feed = {.entries = {{"1", "Uno", page_url, true}}};
+  log.faults.push_back({"crash", 953.6, 960, "162.220.234.241"});
+  request(970, moved, 408);
+  log.deliveries.push_back({980, 953, "entry", feed_url, "1", "Uno", "k1", "r3"});
+  EXPECT_THAT(broken(), testing::Not(testing::Contains("shown")));
+  log.deliveries.push_back({990, 985, "entry", feed_url, "1", "One", "k1", "r1"});
+  EXPECT_THAT(broken(), testing::Contains("shown"));
+}
+
 TEST_F(AuditOfLoss, AShardThatIsGivenUpForgetsOnlyWhatCameBefore) {
   page(50, 200);
   page(750, 200);
