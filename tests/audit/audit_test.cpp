@@ -827,6 +827,18 @@ TEST_F(AuditOfReadiness, OnlyAHandoverOfTheFeedsOwnHostExcusesAReadThatSaysItIsI
   EXPECT_THAT(broken(), ElementsAre("readiness"));
 }
 
+TEST_F(AuditOfReadiness, AHandoverThatEtcdHoldsUpStillExcusesAnIncompleteRead) {
+  deliver_at(500);
+  log.reads.push_back({.at = 200, .end = 201, .complete = false});
+  log.faults = {{"etcd", 202, 215}};
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.readiness.push_back({216, "a", "ready"});
+  log.readiness.push_back({217, "c", "ready", "", {"a.test"}});
+  EXPECT_THAT(broken(), IsEmpty());
+  log.faults.front().at = 213;
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+}
+
 TEST_F(AuditOfReadiness, AnAnswerThatCameDuringAFreezeIsOwedOnceTheNodeWakes) {
   poll(950, 200).feed = {.entries = {{"3", "Three", "", true}}};
   log.faults = {{"freeze", 950.1, 954, "162.220.234.241", 0, "a"}};

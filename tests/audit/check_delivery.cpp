@@ -53,6 +53,17 @@ std::optional<Seconds> stored_by(const Evidence& evidence, const Visit& visit) {
   return binding ? std::optional{settled} : std::nullopt;
 }
 
+// When a handover that is under way in the period shows. None can end while etcd is away.
+Period span_of_handover(const Evidence& evidence, const Period& period) {
+  const auto noticing = evidence.setup.noticing;
+  Period span{period.from - noticing, period.to + noticing};
+  for (const auto& fault : evidence.log.faults) {
+    if (fault.kind == "etcd" && span.meets({fault.at, fault.at}))
+      span.to = std::max(span.to, fault.until + noticing);
+  }
+  return span;
+}
+
 // The reads that gave nothing, though the feed's node had no excuse. A full log is none, since only
 // reading can empty it.
 std::vector<const Read*> empty_reads(const Evidence& evidence, const std::string& feed) {
@@ -72,7 +83,7 @@ std::vector<const Read*> empty_reads(const Evidence& evidence, const std::string
     const auto met = [&](const Fault& fault) {
       return fault.touches(read.node) && evidence.until_recovered(fault).meets(period);
     };
-    const Period around{read.at - evidence.setup.noticing, read.end + evidence.setup.noticing};
+    const auto around = span_of_handover(evidence, period);
     if (read.complete ||
         (!meets_any(period, excuses) && evidence.nodes.stayed(*home.begin(), around) &&
          std::ranges::none_of(evidence.log.faults, met)))
