@@ -105,8 +105,13 @@ bool Evidence::was_refused(const Visit& visit, const Outage& outage) const {
   if (visit.purpose == Purpose::robots) hosts.insert(host_of(split_url(visit.subject)));
   if (!nodes.had(outage.node, hosts, {end, end})) return false;
   return std::ranges::none_of(log.requests, [&](const Request& again) {
+    // A node that has yet to hear that its handover worked lists what its successor has.
+    const auto is_still_there = [&](const std::string& host) {
+      const Period then{again.at, again.at};
+      return nodes.had(outage.node, {host}, then) && nodes.kept(outage.node, host, then);
+    };
     return end < again.at && again.at < outage.until && again.url == visit.last().url &&
-           !is_late(again) && nodes.had(outage.node, hosts, {again.at, again.at});
+           !is_late(again) && std::ranges::any_of(hosts, is_still_there);
   });
 }
 

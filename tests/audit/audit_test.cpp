@@ -888,6 +888,16 @@ TEST_F(AuditOfReadiness, AnAnswerThatAFullDiskRefusedIsAskedForOnlyOnceThereIsRo
   expect_limit("P4", 200, 301, [&](Seconds at) { page(at, 200); });
 }
 
+TEST_F(AuditOfReadiness, ASuccessorMayAskAgainThoughTheFullNodeStillListsTheHost) {
+  announced_outage("disk", "a", 100, 300);
+  page(99.9, 200);
+  page(200, 200);
+  log.readiness.push_back({201, "b", "ready", "", {"a.test", "b.test"}});
+  EXPECT_THAT(broken(), ElementsAre("P4"));
+  log.readiness.back().at = 199;
+  EXPECT_THAT(broken(), IsEmpty());
+}
+
 TEST_F(AuditOfReadiness, OnlyAFrozenNodeMayAskAgainWhileTheDiskIsFull) {
   announced_outage("disk", "a", 100, 300);
   page(99.9, 200);
