@@ -9,6 +9,8 @@
 // When a feed is polled next (P9, P10, R9, R10).
 namespace serene {
 
+constexpr std::size_t polls_remembered = 8;  // in a feed's `recent`
+
 // The operator's intervals, as the feed's own settings change them.
 Intervals intervals_for(const Subscription& subscription, const FetchSettings& settings);
 

@@ -11,8 +11,6 @@
 // From the outcome of a feed's fetch to the one write that records it.
 namespace serene {
 
-constexpr std::size_t polls_remembered = 8;  // in a feed's `recent`
-
 // Whether the response has a document that `known` does not describe yet, or why the fetch failed.
 Result<bool> has_new_document(const Outcome& outcome, const FeedRecord& known, Time now,
                               Time wall_clock);

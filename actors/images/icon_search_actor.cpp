@@ -1,8 +1,8 @@
-#include "actors/feed/poll.hpp"
 #include "actors/host/host_name.hpp"
 #include "actors/host/redirects.hpp"
 #include "actors/images/icon_rules.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "polling/schedule.hpp"
 
 namespace serene {
 namespace {
