@@ -882,6 +882,11 @@ TEST_F(AuditOfReadiness, R3ABackoffThatNoPublisherCaused) {
   expect_limit("R3", 980, 959, [&](Seconds at) { poll(at, 500); });
 }
 
+TEST_F(AuditOfReadiness, R3ABackoffMayBeDatedOnlyJustBeforeItsFailure) {
+  log.deliveries.push_back({.at = 995, .logged = 970, .feed_url = feed_url, .status = "backoff"});
+  expect_limit("R3", 970.6, 970.502, [&](Seconds at) { poll(at, 500); });
+}
+
 TEST_F(AuditOfReadiness, AnAnswerThatAFullDiskRefusedIsAskedForOnlyOnceThereIsRoom) {
   announced_outage("disk", "a", 100, 300);
   page(99.9, 200);

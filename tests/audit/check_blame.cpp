@@ -7,7 +7,8 @@
 namespace audit {
 namespace {
 
-constexpr Seconds rounding = 1;  // an event gives its time in whole seconds
+// An event gives its time in whole seconds, by a cluster's clock that may lag by some milliseconds.
+constexpr Seconds rounding = 1.05;
 
 // A node that is frozen notes a failure as it wakes.
 bool was_noted_then(const Evidence& evidence, const Request& hop, Seconds logged) {
