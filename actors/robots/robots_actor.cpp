@@ -12,6 +12,10 @@ namespace {
 // Up to this wait, holding a host's whole queue is cheaper than putting off each of its jobs.
 constexpr Duration longest_shared_wait = 1min;
 
+// An older redirect is asked for again. Even if it leads nowhere, it then holds no more than a day.
+constexpr Duration redirect_lifetime =
+    promised::robots_lifetime - promised::robots_failure_lifetime;
+
 // A refused address, an unresolved name and a silent server may pass at any time.
 bool says_nothing_of_rules(const Outcome& outcome) {
   return outcome.failed_with(ErrorCode::blocked_address) || outcome.failed_with(ErrorCode::dns) ||
@@ -57,9 +61,11 @@ class Robots : public TypedActor<Robots, RobotsActor> {
   Shard shard_for(const Url& url) const { return shard_of(host_of(node().settings(), url.host())); }
 
   RobotsRecord load(const Url& url) const {
-    return node()
-        .store.read<RobotsRecord>(shard_for(url), Table::robots, url.origin())
-        .value_or(RobotsRecord{.expires_at = now() + robots_memory});
+    auto record = node()
+                      .store.read<RobotsRecord>(shard_for(url), Table::robots, url.origin())
+                      .value_or(RobotsRecord{.expires_at = now() + robots_memory});
+    if (now() >= record.redirected_at + redirect_lifetime) record.redirects.reset();
+    return record;
   }
 
   Result<bool> save(const Url& url, const RobotsRecord& record) const {
@@ -112,6 +118,7 @@ class Robots : public TypedActor<Robots, RobotsActor> {
       // The wait is another host's, and does not concern this host's other origins.
       deferral.whole_host = deferral.until <= now() + longest_shared_wait;
       auto record = load(url);
+      if (!record.redirects) record.redirected_at = now();
       record.redirects = outcome.redirects;
       std::ignore = save(url, record);
     }

@@ -17,8 +17,9 @@ struct RobotsRecord {
   bool suspended = false;                  // by a server error, which allows everything (P14)
   std::optional<RedirectChain> redirects;  // of a fetch that waits for a later hop's host
   std::string parser_failure;  // the rules are unknown, so nothing that needs them is fetched
+  Time redirected_at;          // when the origin itself answered, if there are `redirects`
   SERENE_RECORD(expires_at, fetched_at, fresh_until, status, rules, suspended, redirects,
-                parser_failure)
+                parser_failure, redirected_at)
 };
 
 // The record once a fetch has ended (R6). `parsed` is what its body gave; without one, no rules.

@@ -80,6 +80,21 @@ TEST_F(RobotsTxt, R6_ARedirectToAHostThatAnOperatorPausedStopsNothing) {
   EXPECT_THAT(web.visits_under("https://other.test"), IsEmpty());
 }
 
+TEST_F(RobotsTxt, R6_ARedirectThatHasWaitedForADayIsAskedForAgain) {
+  web.serve("https://other.test/feed", status(429).with("Retry-After", "1800"));
+  web.serve(robots_url, redirect(301, "https://other.test/rules"));
+  subscribe("https://other.test/feed");
+  import({feed_url});
+  run_for(1min);
+  row("pause", {{"host", "other.test"}});
+  ASSERT_EQ(web.count(feed_url), 0);
+  stop_node();
+  time.run_for(one_day);
+  restart();
+  run_until_visit(feed_url, 1);
+  EXPECT_EQ(web.count(robots_url), 2);
+}
+
 TEST_F(RobotsTxt, R6_ARedirectToAThrottledHostHoldsUpNoOtherOrigin) {
   settings.host_groups = {{"blogs.test"}};
   const std::string waiting = "https://ann.blogs.test/feed";
