@@ -52,10 +52,6 @@ Duration jump_since(const ShardClock& clock, const Boot& boot, const Context& no
   return std::min(gained, node.now() - clock.seen);
 }
 
-bool is_jump(Duration by) {
-  return std::chrono::abs(by) >= smallest_clock_jump;
-}
-
 ClockJump describe_jump(Duration by, const ShardClock& clock, Time now) {
   // A clock that returns into the gap was wrong only after it.
   if (by >= 0ms || now < clock.gap_from || now >= clock.gap_to) return {by};
@@ -75,7 +71,7 @@ void note_jump(const Context& node, const ClockJump& jump, ShardClock& clock) {
 // The times move in one step with the record that says so.
 Result<Nothing> save(Context& node, Shard shard, const ShardClock& clock, const ClockJump& jump) {
   Change change{shard};
-  if (is_jump(jump.by)) {
+  if (is_clock_jump(jump.by)) {
     probe<"stored times are moved">();
     move_stored_times(node.store, change, jump);
     spdlog::log(change.batch.empty() ? spdlog::level::debug : spdlog::level::info,
@@ -84,7 +80,7 @@ Result<Nothing> save(Context& node, Shard shard, const ShardClock& clock, const 
   }
   change.put(Table::history, record_name, clock);
   return node.store.write(std::move(change)).and_then([&](bool) {
-    return is_jump(jump.by) ? move_bulky_times(node.store, shard, jump) : Nothing{};
+    return is_clock_jump(jump.by) ? move_bulky_times(node.store, shard, jump) : Nothing{};
   });
 }
 
@@ -111,7 +107,7 @@ Result<Nothing> align_with_clock(Context& node, Shard shard) {
 
   const auto jump = describe_jump(jump_since(clock, boot, node), clock, now);
   const bool is_new_boot = std::ranges::none_of(clock.boots, is_this_boot);
-  if (is_jump(jump.by)) {
+  if (is_clock_jump(jump.by)) {
     note_jump(node, jump, clock);
     clock.seen += jump.by;
   }

@@ -9,6 +9,10 @@ namespace serene {
 
 // A smaller one is not told from the usual differences between clocks.
 constexpr Duration smallest_clock_jump = 10s;
+
+constexpr bool is_clock_jump(Duration by) {
+  return std::chrono::abs(by) >= smallest_clock_jump;
+}
 constexpr Duration between_time_notes = 1min;
 
 // For a shard that has just been opened, before anything else reads or writes it.

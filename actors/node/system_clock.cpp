@@ -29,8 +29,8 @@ Time SystemClock::now() const {
 Time SystemClock::wall() const {
   const auto wall = std::chrono::floor<Duration>(system_clock::now());
   const Duration offset = wall - now();
-  if (std::chrono::abs(offset - known_offset_.exchange(offset)) < smallest_clock_jump) return wall;
-  if (std::chrono::abs(offset) < smallest_clock_jump) {
+  if (!is_clock_jump(offset - known_offset_.exchange(offset))) return wall;
+  if (!is_clock_jump(offset)) {
     spdlog::info("wall_clock_restored");
   } else {
     spdlog::error(
@@ -42,7 +42,7 @@ Time SystemClock::wall() const {
 }
 
 bool SystemClock::was_set() const {
-  return std::chrono::abs(wall() - now()) >= smallest_clock_jump;
+  return is_clock_jump(wall() - now());
 }
 
 Boot SystemClock::boot() const {
