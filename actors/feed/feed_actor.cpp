@@ -68,7 +68,8 @@ class Feed : public TypedActor<Feed, FeedActor> {
   Result<Nothing> on(const ForgetFeed& /*forget*/) {
     if (const auto poll = std::exchange(poll_, {}).lock()) {
       *poll->withdrawn = true;
-      poll->forgotten = std::make_unique<FeedRecord>(load().value_or(FeedRecord{}));
+      poll->forgotten =
+          std::make_unique<Forgotten>(Forgotten{load().value_or(FeedRecord{}), subscription()});
     }
     recorder_.discard_all();
     return forget_feed(node().store, url_).map([](bool) { return Nothing{}; });
@@ -106,14 +107,21 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
  private:
+  // What was stored of the feed as it was unsubscribed.
+  struct Forgotten {
+    FeedRecord feed;
+    Subscription subscription;
+  };
+
   // Lives from a poll's request until its answer is recorded.
   struct Poll {
     explicit Poll(Actor& feed) : ended{feed} {}
     ~Poll() { ended.set({}); }
 
     Promise<Nothing> ended;
+    std::string host;  // that its request was queued at
     std::shared_ptr<std::atomic<bool>> withdrawn = std::make_shared<std::atomic<bool>>(false);
-    std::unique_ptr<FeedRecord> forgotten;  // set if the feed is unsubscribed meanwhile
+    std::unique_ptr<Forgotten> forgotten;  // set if the feed is unsubscribed meanwhile
     bool has_old_settings = false;
     bool has_old_secret = false;
   };
@@ -123,13 +131,15 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (!secret) co_return go_without_key(secret.error());
     auto poll = std::make_shared<Poll>(*this);
     poll_ = poll;
+    std::erase_if(polls_, [](const auto& each) { return each.expired(); });
+    polls_.push_back(poll);
     const auto hops = is_captured(node().store, url_, now()) ? std::make_shared<Hops>() : nullptr;
 
     auto outcome = co_await request(*poll, *secret, hops);
     if (poll->forgotten) {
-      const Planning planning{url_, {}, node().settings().fetch, now()};
+      const Planning planning{url_, poll->forgotten->subscription, node().settings().fetch, now()};
       const auto wall_clock = node().environment.clock.wall();
-      if (const auto wait = wait_after(outcome, *poll->forgotten, planning, wall_clock))
+      if (const auto wait = wait_after(outcome, poll->forgotten->feed, planning, wall_clock))
         postpone(*wait);
       co_return {};
     }
@@ -147,8 +157,9 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   Task<Result<Nothing>> first_add(const Subscription& wanted) {
-    // An imported feed's poll gives way, unless its request has left already.
-    if (is_polling()) co_await withdraw_poll();
+    // Polls give way. One whose request has left already may fail, and then holds this back too.
+    withdraw_polls();
+    while (auto ended = end_of_a_poll()) co_await *ended;
     if (const auto known = answer_without_fetch(node().store, url_, now())) co_return *known;
     const auto secret =
         secret_of(node().settings(), load_subscription(node().store, url_).value_or(wanted));
@@ -166,8 +177,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
         std::move(outcome), was_imported ? std::nullopt : std::optional{wanted});
     if (!recorded) co_return recorded;
     // The mirror may have joined while the document was being read.
-    if (load_subscription(node().store, url_).value_or(Subscription{}).is_mirrored())
-      std::ignore = on(ReviewSettings{url_});
+    if (subscription().is_mirrored()) std::ignore = on(ReviewSettings{url_});
     if (const auto feed = load(); was_imported && feed && feed->last_error)
       co_return fail(*feed->last_error);
     co_await review_same_as(*this, url_, redirects);
@@ -192,10 +202,10 @@ class Feed : public TypedActor<Feed, FeedActor> {
   }
 
   std::optional<FeedRecord> load() const { return load_feed(node().store, url_); }
-  Intervals intervals() const {
-    return intervals_for(load_subscription(node().store, url_).value_or(Subscription{}),
-                         node().settings().fetch);
+  Subscription subscription() const {
+    return load_subscription(node().store, url_).value_or(Subscription{});
   }
+  Intervals intervals() const { return intervals_for(subscription(), node().settings().fetch); }
   void write(Change change) const { value_or_throw(node().store.write(std::move(change))); }
 
   // A failure that ended the actor would also cost it the answer to any request that is under way.
@@ -233,13 +243,22 @@ class Feed : public TypedActor<Feed, FeedActor> {
     return result;
   }
 
-  // Gives the end of the poll.
-  Future<Nothing> withdraw_poll() {
-    const auto poll = poll_.lock();
-    *poll->withdrawn = true;
-    // The host would otherwise notice only when the request's turn comes.
-    ask(ReviewControls{host_of(node().settings(), url_.host())});
-    return poll->ended.future();
+  void withdraw_polls() {
+    for (const auto& each : polls_) {
+      const auto poll = each.lock();
+      if (!poll) continue;
+      *poll->withdrawn = true;
+      // The host would otherwise notice only when the request's turn comes.
+      ask(ReviewControls{poll->host});
+    }
+  }
+
+  // For the first add alone, since a poll's end wakes only one who waits.
+  std::optional<Future<Nothing>> end_of_a_poll() const {
+    for (const auto& each : polls_) {
+      if (const auto poll = each.lock()) return poll->ended.future();
+    }
+    return std::nullopt;
   }
 
   Result<std::optional<FeedSecret>> secret_for_poll() const {
@@ -255,13 +274,14 @@ class Feed : public TypedActor<Feed, FeedActor> {
     return {};
   }
 
-  Task<Outcome> request(const Poll& poll, const std::optional<FeedSecret>& secret,
+  Task<Outcome> request(Poll& poll, const std::optional<FeedSecret>& secret,
                         const std::shared_ptr<Hops>& hops) {
     auto feed = load().value();
-    if (must_be_had_whole(node().store, node().settings().mirror, feed,
-                          load_subscription(node().store, url_).value_or(Subscription{})))
+    if (must_be_had_whole(node().store, node().settings().mirror, feed, subscription()))
       feed.validators = {};
     const auto& start = poll_url_of(feed, url_);
+    const auto first_hop = url_of(feed.redirects ? feed.redirects->url : start);
+    poll.host = host_of(node().settings(), first_hop.host());
     return fetch_feed(*this,
                       {.url = start == url_.text() ? url_ : url_of(start),
                        .purpose = Purpose::poll,
@@ -278,7 +298,7 @@ class Feed : public TypedActor<Feed, FeedActor> {
     if (deferral.reason.code == ErrorCode::out_of_memory) {
       spdlog::error("feed_not_stored feed={} error={}", in_quotes(subject()),
                     in_quotes(deferral.reason.message));
-      save(*before, after_lack_of_memory(*before, deferral.reason, now()));
+      save_unless_sooner(*before, after_lack_of_memory(*before, deferral.reason, now()));
       return {};
     }
     const bool is_private = is_private_name(url_);
@@ -300,8 +320,13 @@ class Feed : public TypedActor<Feed, FeedActor> {
       // The poll stays due, and moves to the queue of the host that it was redirected to.
       feed.redirects = redirects;
     }
-    save(*before, feed);
+    save_unless_sooner(*before, feed);
     return {};
+  }
+
+  // A wait that was stored while a poll was under way is not cut short.
+  void save_unless_sooner(const FeedRecord& before, const FeedRecord& feed) const {
+    if (feed.next_poll_at >= before.next_poll_at) save(before, feed);
   }
 
   // An unconditional fetch for a caller who is waiting, and who gets a deferral as an error.
@@ -334,12 +359,13 @@ class Feed : public TypedActor<Feed, FeedActor> {
 
   // A poll that is already queued at its host must wait too.
   void postpone(const OutstandingWait& wait) {
-    if (value_or_throw(postpone_feed(node().store, url_, wait)) && is_polling()) withdraw_poll();
+    if (value_or_throw(postpone_feed(node().store, url_, wait)) && is_polling()) withdraw_polls();
   }
 
   Url url_;
   PollRecorder recorder_{*this, url_};
   std::weak_ptr<Poll> poll_;  // the one under way, unless the feed has been unsubscribed since
+  std::vector<std::weak_ptr<Poll>> polls_;  // those of a feed that has been unsubscribed too
   SingleFlight<Result<Nothing>> first_add_{*this};
   SingleFlight<Result<Previewed>> preview_{*this};
 };

@@ -253,5 +253,36 @@ TEST_F(Schedule, P9_AFailureHoldsBackThePollOfAFeedThatWasImportedAgainMeanwhile
   EXPECT_THAT(waits(1), ElementsAre(jittered(15min)));
 }
 
+TEST_F(Schedule, P9_AFailureHoldsBackTheFirstAddOfAFeedThatWasUnsubscribedInMidPoll) {
+  web.serve_in_turn(feed_url, {status(500).taking(30s), rss()});
+  import({feed_url});
+  run_until_in_flight(feed_url);
+  about(feed_url, "unsubscribe");
+  EXPECT_TRUE(await(begin({"subscribe", {{"url", feed_url}}})).error);
+  EXPECT_EQ(web.count(feed_url), 1);
+}
+
+TEST_F(Schedule, AFirstAddWaitsForBothPollsOfAFeedThatWasImportedAgain) {
+  web.serve_in_turn(feed_url, {status(500).taking(30s), rss()});
+  import({feed_url});
+  run_until_in_flight(feed_url);
+  about(feed_url, "unsubscribe");
+  import({feed_url});
+  run_for(5s);
+  EXPECT_TRUE(await(begin({"subscribe", {{"url", feed_url}}})).error);
+  EXPECT_THAT(waits(1), ElementsAre(jittered(15min)));
+}
+
+TEST_F(Schedule, P9_AFailureInMidUnsubscriptionKeepsToTheFeedsOwnInterval) {
+  web.serve_in_turn(feed_url, {rss(), status(500).taking(30s), rss()});
+  subscribe(feed_url);
+  row("set", {{"url", feed_url}, {"min_interval", "3h"}});
+  run_until_in_flight(feed_url);
+  about(feed_url, "unsubscribe");
+  run_for(1min);
+  import({feed_url});
+  EXPECT_THAT(waits(2), ElementsAre(at_least(3h), at_least(3h)));
+}
+
 }  // namespace
 }  // namespace serene

@@ -11,7 +11,8 @@ class Waits : public NodeTest {
  protected:
   // Requests that overlap at one feed, and a second address of it.
   void use_a_feed(const std::string& url, const std::string& alias) {
-    web.serve_in_turn(url, {rss(item("1")), rss(item("2")), rss(item("3")), rss(item("4"))});
+    web.serve_in_turn(url, {rss(item("1")), rss(item("2")), rss(item("3")), rss(item("4")),
+                            rss(item("5")), rss(item("6"))});
     web.serve(alias, redirect(301, url + "/moved"));
     web.serve(alias + "/too", redirect(301, url + "/moved"));
     web.serve(url + "/moved", rss());
@@ -26,6 +27,10 @@ class Waits : public NodeTest {
     send("preview", 0s);
     send("unsubscribe", 0s);
     send("subscribe", 0s);
+    run_for(2min);
+    send("refresh", 3s);
+    send("unsubscribe", 0s);
+    pending.push_back(begin({.name = "import", .urls = {url}}));
     for (const auto& each : pending) await(each);  // which fails if no answer comes
     std::ignore = check(url);
     subscribe(alias);
