@@ -26,8 +26,10 @@ struct ShardClock {
   Duration skipped{};
   Time skipped_at;
   Duration set_back{};            // by jumps that no later one has made up for
+  Duration last_set_back{};       // by the latest jump alone
   bool gap_follows_jump = false;  // it is what was left over from a jump that made up for one
-  SERENE_RECORD(seen, boots, gap_from, gap_to, skipped, skipped_at, set_back, gap_follows_jump)
+  SERENE_RECORD(seen, boots, gap_from, gap_to, skipped, skipped_at, set_back, gap_follows_jump,
+                last_set_back)
 };
 
 std::optional<ShardClock> clock_of(const Store& store, Shard shard) {
@@ -38,15 +40,21 @@ Duration skipped_within_retention(const ShardClock& clock, const Context& node) 
   return node.now() < clock.skipped_at + node.settings().events.retention ? clock.skipped : 0ms;
 }
 
+// With no boot to measure by, a clock that makes up what it was set back has been set, unless it
+// has gone so much further that it is wrong in another way. Earlier jumps may have been
+// corrections, which are never made up for, so the latest is also tried alone.
+Duration made_up(const ShardClock& clock, Time now) {
+  for (const auto set_back : {clock.set_back, clock.last_set_back}) {
+    const auto beyond = now - clock.seen - set_back;
+    if (set_back > usual_gap && beyond >= 0ms && beyond < set_back) return set_back;
+  }
+  return 0ms;
+}
+
 // Time cannot have run backwards, nor faster than a machine that has been up throughout measured.
 Duration jump_since(const ShardClock& clock, const Boot& boot, const Context& node) {
   const auto known = std::ranges::find(clock.boots, boot.id, &Boot::id);
-  // With no boot to measure by, a clock that makes up what it was set back has been set, unless it
-  // has gone so much further that it is wrong in another way.
-  const auto beyond = node.now() - clock.seen - clock.set_back;
-  const bool is_made_up = clock.set_back > usual_gap && beyond >= 0ms && beyond < clock.set_back;
-  const auto made_up = is_made_up ? clock.set_back : 0ms;
-  auto gained = known == clock.boots.end() ? made_up : boot.at - known->at;
+  auto gained = known == clock.boots.end() ? made_up(clock, node.now()) : boot.at - known->at;
   // A cluster keeps to its slowest clock, so it falls behind this one with no jump.
   if (node.clustered()) gained = std::max(gained, 0ms);
   return std::min(gained, node.now() - clock.seen);
@@ -63,6 +71,7 @@ void note_jump(const Context& node, const ClockJump& jump, ShardClock& clock) {
   clock.boots.clear();
   clock.gap_from = clock.gap_to = {};
   clock.set_back = std::max(clock.set_back - jump.by, 0ms);
+  clock.last_set_back = std::max(-jump.by, 0ms);
   if (jump.by < 0ms) return;
   clock.skipped = skipped_within_retention(clock, node) + jump.by;
   clock.skipped_at = node.now();

@@ -109,6 +109,19 @@ TEST_F(SetClock, P10_AnEarlierCorrectionDoesNotHideAWrongBoot) {
   EXPECT_THAT(first_wait(feed_url), jittered(one_day));
 }
 
+TEST_F(SetClock, P10_AnEarlierCorrectionDoesNotHideABootWithAnUnsetClock) {
+  web.serve(feed_url, status(429).with("Retry-After", "86400"));
+  start(30 * one_day, 1);
+  time.run_for(90s);
+  start(0ms, 1);
+  add(feed_url);
+  time.run_for(90s);
+  start(-400 * one_day, 2);
+  time.run_for(90s);
+  start(0ms, 3);
+  EXPECT_THAT(first_wait(feed_url), jittered(one_day));
+}
+
 TEST_F(SetClock, P10_AWrongBootThatPassesForACorrectionCutsNoWaitShort) {
   web.serve(feed_url, status(429).with("Retry-After", "86400"));
   start(10h, 1);
