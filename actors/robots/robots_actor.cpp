@@ -85,13 +85,17 @@ class Robots : public TypedActor<Robots, RobotsActor> {
   Task<SharedAttempt> fetch(const Url& url, Purpose purpose,
                             const std::optional<RedirectChain>& redirects) {
     auto outcome = co_await request(url, purpose, redirects);
-    co_return shared(co_await read(url, purpose, outcome));
+    auto attempt = co_await read(url, outcome);
+    attempt.purpose = purpose;
+    const bool began_now = !redirects || redirects->visited.empty();
+    if (attempt.deferral && outcome.redirected()) keep_redirects(url, outcome.redirects, began_now);
+    co_return shared(std::move(attempt));
   }
 
-  Task<Attempt> read(const Url& url, Purpose purpose, Outcome& outcome) {
+  Task<Attempt> read(const Url& url, Outcome& outcome) {
     // A redirect to a host that an operator has paused must not stop this host for good.
     const bool dead_end = outcome.redirected() && outcome.failed_with(ErrorCode::host_paused);
-    if (outcome.deferral && !dead_end) co_return defer(url, purpose, outcome, *outcome.deferral);
+    if (outcome.deferral && !dead_end) co_return defer(outcome, *outcome.deferral);
     if (!outcome.response || !outcome.response->successful())
       co_return {conclude(url, outcome, RobotsRules{})};
     Parsing<RobotsRules> parsing{
@@ -100,7 +104,7 @@ class Robots : public TypedActor<Robots, RobotsActor> {
         *outcome.response};
     const auto rules = co_await parsing.next_part();
     if (!rules && is_our_fault(rules.error().code))
-      co_return defer(url, purpose, outcome, deferral_for(rules.error(), now()));
+      co_return defer(outcome, deferral_for(rules.error(), now()));
     co_return {conclude(url, outcome, rules)};
   }
 
@@ -113,16 +117,18 @@ class Robots : public TypedActor<Robots, RobotsActor> {
     return save(url, record).map([&](bool) { return std::move(record); });
   }
 
-  Attempt defer(const Url& url, Purpose purpose, const Outcome& outcome, Deferral deferral) const {
-    if (outcome.redirected()) {
-      // The wait is another host's, and does not concern this host's other origins.
-      deferral.whole_host = deferral.until <= now() + longest_shared_wait;
-      auto record = load(url);
-      if (!record.redirects) record.redirected_at = now();
-      record.redirects = outcome.redirects;
-      std::ignore = save(url, record);
-    }
-    return {{}, std::move(deferral), purpose, outcome.redirects};
+  Attempt defer(const Outcome& outcome, Deferral deferral) const {
+    // The wait is another host's, and does not concern this host's other origins.
+    if (outcome.redirected()) deferral.whole_host = deferral.until <= now() + longest_shared_wait;
+    return {.deferral = std::move(deferral), .redirects = outcome.redirects};
+  }
+
+  // A chain is as old as its first redirect, however many attempts it takes to follow.
+  void keep_redirects(const Url& url, const RedirectChain& redirects, bool began_now) const {
+    auto record = load(url);
+    if (began_now) record.redirected_at = now();
+    record.redirects = redirects;
+    std::ignore = save(url, record);
   }
 
   SingleFlight<SharedAttempt> fetches_{*this};  // by origin

@@ -95,6 +95,29 @@ TEST_F(RobotsTxt, R6_ARedirectThatHasWaitedForADayIsAskedForAgain) {
   EXPECT_EQ(web.count(robots_url), 2);
 }
 
+TEST_F(RobotsTxt, R6_ARedirectThatGrowsOldWhileItIsFollowedIsAskedForAgain) {
+  for (const auto* url : {"https://other.test/feed", "https://third.test/feed"})
+    web.serve(url, status(429).with("Retry-After", "1800"));
+  web.serve(robots_url, redirect(301, "https://other.test/rules"));
+  web.serve("https://other.test/rules", redirect(301, "https://third.test/rules").taking(12s));
+  subscribe("https://other.test/feed");
+  import({feed_url});
+  run_until_visit(robots_url, 1);
+  run_for(5s);
+  stop_node();
+  time.run_for(23h - 12s);
+  restart();
+  subscribe("https://third.test/feed");
+  run_for(1min);
+  ASSERT_EQ(web.count("https://other.test/rules"), 1);
+  ASSERT_EQ(web.count(feed_url), 0);
+  stop_node();
+  time.run_for(2h);
+  restart();
+  run_until_visit(feed_url, 1);
+  EXPECT_EQ(web.count(robots_url), 2);
+}
+
 TEST_F(RobotsTxt, R6_ARedirectToAThrottledHostHoldsUpNoOtherOrigin) {
   settings.host_groups = {{"blogs.test"}};
   const std::string waiting = "https://ann.blogs.test/feed";
