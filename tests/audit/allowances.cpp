@@ -216,15 +216,21 @@ bool Evidence::had_setback(const std::string& url, const Period& period) const {
   return std::ranges::any_of(setbacks(url), [&](Seconds at) { return period.meets({at, at}); });
 }
 
-Periods Evidence::put_off(const Hosts& hosts, const Period& between_polls, Seconds due) const {
+Periods Evidence::after_failed_jobs(const Hosts& hosts, const Period& period) const {
   Periods periods;
   for (const auto& fault : log.faults) {
-    if (!between_polls.meets({fault.at, fault.until})) continue;
-    // The job of an actor that has failed waits as a failed poll does.
-    if (fault.kind == "worker" && nodes.had(fault.node, hosts, {fault.at, fault.at}))
+    if (fault.kind == "worker" && period.meets({fault.at, fault.until}) &&
+        nodes.had(fault.node, hosts, {fault.at, fault.at}))
       periods.push_back({fault.at, fault.at + 15 * minute + setup.recovery});
-    // A clock that went back cannot tell how much of a wait had passed.
-    if (fault.kind == "clock") periods.push_back({due, due + fault.until - between_polls.from});
+  }
+  return periods;
+}
+
+Periods Evidence::waits_repeated(const Period& between_polls, Seconds due) const {
+  Periods periods;
+  for (const auto& fault : log.faults) {
+    if (fault.kind == "clock" && between_polls.meets({fault.at, fault.until}))
+      periods.push_back({due, due + fault.until - between_polls.from});
   }
   return periods;
 }

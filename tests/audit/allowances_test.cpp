@@ -80,6 +80,19 @@ TEST_F(Allowances, AFailedWorkerPutsOffAPollOnlyForOneBackoff) {
   expect_limit("readiness", 2100, 1950, [&](Seconds at) { poll(at); });
 }
 
+TEST_F(Allowances, OnlyARecordedPollEndsTheWaitOfAFailedWorkersJob) {
+  log.setup.max_interval = 100;
+  log.faults = {{"worker", 90, 91, address_of_a, 0, "a"}};
+  log.end = End{900};
+  poll(100);
+  poll(850);
+  EXPECT_TRUE(broken().contains("readiness"));
+  log.faults.push_back({"crash", 100.1, 101, address_of_a, 0, "a"});
+  EXPECT_FALSE(broken().contains("readiness"));
+  log.faults.erase(log.faults.begin());
+  EXPECT_TRUE(broken().contains("readiness"));
+}
+
 TEST_F(Allowances, AClockThatWentBackAtMostRepeatsWhatHadPassedOfAHostsPause) {
   log.calls.push_back({1000, 1001, "unsubscribe", feed_url});
   log.calls.push_back({1010, 1011, "import", site + "/other"});

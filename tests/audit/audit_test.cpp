@@ -835,6 +835,11 @@ TEST_F(AuditOfReadiness, AHandoverThatEtcdHoldsUpStillExcusesAnIncompleteRead) {
   log.readiness.push_back({216, "a", "ready"});
   log.readiness.push_back({217, "c", "ready", "", {"a.test"}});
   EXPECT_THAT(broken(), IsEmpty());
+  log.faults.front().node = "b";
+  log.reads.back().node = "a";
+  EXPECT_THAT(broken(), ElementsAre("readiness"));
+  log.faults.front().node = "c";
+  EXPECT_THAT(broken(), IsEmpty());
   log.faults.front().at = 213;
   EXPECT_THAT(broken(), ElementsAre("readiness"));
 }

@@ -53,13 +53,14 @@ std::optional<Seconds> stored_by(const Evidence& evidence, const Visit& visit) {
   return binding ? std::optional{settled} : std::nullopt;
 }
 
-// When a handover that is under way in the period shows. None can end while etcd is away.
-Period span_of_handover(const Evidence& evidence, const Period& period) {
+// When a handover that is under way in the period shows. None ends while either node lacks etcd.
+Period span_of_handover(const Evidence& evidence, const Hosts& hosts, const Period& period) {
   const auto noticing = evidence.setup.noticing;
   Period span{period.from - noticing, period.to + noticing};
   for (const auto& fault : evidence.log.faults) {
-    if (fault.kind == "etcd" && span.meets({fault.at, fault.at}))
-      span.to = std::max(span.to, fault.until + noticing);
+    if (fault.kind != "etcd" || !span.meets({fault.at, fault.at})) continue;
+    const Period longer{span.from, std::max(span.to, fault.until + noticing)};
+    if (fault.node.empty() || evidence.nodes.had(fault.node, hosts, longer)) span = longer;
   }
   return span;
 }
@@ -83,7 +84,7 @@ std::vector<const Read*> empty_reads(const Evidence& evidence, const std::string
     const auto met = [&](const Fault& fault) {
       return fault.touches(read.node) && evidence.until_recovered(fault).meets(period);
     };
-    const auto around = span_of_handover(evidence, period);
+    const auto around = span_of_handover(evidence, home, period);
     if (read.complete ||
         (!meets_any(period, excuses) && evidence.nodes.stayed(*home.begin(), around) &&
          std::ranges::none_of(evidence.log.faults, met)))

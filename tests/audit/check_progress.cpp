@@ -65,7 +65,9 @@ class Progress {
     for (const auto& host : hosts) {
       if (neighbours_.contains(host)) append(causes, neighbours_.at(host));
     }
-    append(causes, evidence_.put_off(hosts, {since - minute, overdue.to}, overdue.from));
+    const Period between_polls{since - minute, overdue.to};
+    append(causes, evidence_.after_failed_jobs(hosts, between_polls));
+    append(causes, evidence_.waits_repeated(between_polls, overdue.from));
     auto due = overdue.from;
     for (Seconds before = 0; before < due;) {
       before = due;

@@ -37,7 +37,10 @@ class Schedule {
     for (const Request* hop : visit.hops) places_.insert(hop->url);
     if (const auto target = redirect_target(answer); !target.empty()) places_.insert(target);
     since_ = answer.end;
-    if (visit.purpose != Purpose::preview) began_ = visit.at();
+    if (visit.purpose != Purpose::preview) {
+      began_ = visit.at();
+      if (!evidence_.may_be_forgotten(visit)) recorded_ = began_;
+    }
     const auto wait = longest_wait(evidence_.setup, failures_, retry_after(answer).value_or(0));
     due_ = answer.status == 410 ? INFINITY : std::max(due_, since_ + wait);
   }
@@ -48,6 +51,8 @@ class Schedule {
   }
 
   Seconds last_began() const { return began_; }
+  // A poll that left no record leaves the job as it was, with any wait that a node put on it.
+  Seconds last_recorded() const { return recorded_; }
   const std::set<std::string>& places() const { return places_; }
 
  private:
@@ -55,6 +60,7 @@ class Schedule {
   std::string feed_;
   Seconds since_;
   Seconds began_ = since_;
+  Seconds recorded_ = since_;
   Seconds due_;
   std::set<std::string> places_;
   int failures_ = 0;
@@ -99,9 +105,9 @@ class ReadyPolls {
     append(excuses, evidence_.nodes.unready(hosts));
     // Other waits may come before these, so only their lengths count.
     auto idle = time_outside(overdue, std::move(excuses));
-    for (const auto& [from, to] :
-         evidence_.put_off(hosts, {schedule.last_began(), at}, overdue.from))
-      idle -= std::max(0.0, to - std::max(from, overdue.from));
+    auto put_off = evidence_.after_failed_jobs(hosts, {schedule.last_recorded(), at});
+    append(put_off, evidence_.waits_repeated({schedule.last_began(), at}, overdue.from));
+    for (const auto& [from, to] : put_off) idle -= std::max(0.0, to - std::max(from, overdue.from));
     if (idle <= allowed) return true;
     findings_.broken("readiness", at, feed,
                      fmt::format("due at {:.3f}, and left for {:.0f} s while its node was ready",

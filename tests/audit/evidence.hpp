@@ -89,8 +89,10 @@ class Evidence {
   // When that began, and so the bot may have gone back to any earlier state.
   std::vector<Seconds> setbacks(const std::string& url) const;
   bool had_setback(const std::string& url, const Period& period) const;
-  // When a poll that was due at that time may have been put off, by a fault since the last one.
-  Periods put_off(const Hosts& hosts, const Period& between_polls, Seconds due) const;
+  // The job of an actor that has failed in the period waits as a failed poll does.
+  Periods after_failed_jobs(const Hosts& hosts, const Period& period) const;
+  // A clock that went back since the last poll cannot tell how much of the wait had passed.
+  Periods waits_repeated(const Period& between_polls, Seconds due) const;
   bool was_frozen(const Fault& fault, const Request& request) const;
   Period until_recovered(const Fault& fault) const;
   // When work for these hosts, or without hosts for any, may have stood still: from the nodes'
