@@ -179,7 +179,8 @@ Task<> OwnedShards::compare(Shard shard, std::uint64_t epoch, ReplicaId holder, 
     auto& owned = shards_[shard];
     if (!owned || owned->epoch != epoch) return;
     owned->compared_with.insert(holder.node);
-    if (!is_newer(copy, owned->newest, founding)) return;
+    // Among equals, the holder that answered last is the likeliest to be there still.
+    if (is_newer(owned->newest, copy, founding)) return;
     owned->newest = copy;
     owned->newest_holder = holder;
   };
@@ -213,16 +214,21 @@ bool OwnedShards::has_compared(OwnedShard& owned, const ShardRow& row, const Loc
   return answered || self_.now() >= owned.stage_ends + timing().reply;
 }
 
-// A shard that this node cannot serve, or need not, goes to its standby without being opened.
+// A shard that this node cannot serve, or need not, goes unserved to a node that has as much of it.
 std::optional<ShardRow> OwnedShards::give_up(Shard shard, const ShardRow& row,
                                              const LocalView& view) {
   auto& owned = shards_[shard].value();
   if (owned.failure.empty() || self_.now() < owned.stage_ends) return std::nullopt;
-  if (!leads(shard) && view.usable(row.standby) != nullptr)
-    return passed_on(row, row.standby, /*in_sync=*/true);
-  if (!leads(shard) && leaving()) return released(row);
-  if (leads(shard) && view.me.draining) close_for_handover(shard, owned);
-  return std::nullopt;
+  if (leads(shard)) {
+    if (view.me.draining || should_hand_over(row, shard, view)) close_for_handover(shard, owned);
+    return std::nullopt;
+  }
+  if (view.usable(row.standby) != nullptr) return passed_on(row, row.standby, /*in_sync=*/true);
+  // A takeover leaves the shard with no standby, but its previous owner may be back.
+  if (owned.newest.version == node_.store.head(shard).version &&
+      view.usable(owned.newest_holder) != nullptr)
+    return passed_on(row, owned.newest_holder, /*in_sync=*/true);
+  return leaving() ? std::optional{released(row)} : std::nullopt;
 }
 
 ShardRow OwnedShards::advance(Shard shard, ShardRow row, const ShardReport& copying,
@@ -327,8 +333,9 @@ void OwnedShards::open(Shard shard, const ShardRow& row, std::uint64_t founding)
   if (opened) opened = align_with_clock(node_, shard);
   if (opened && !row.losses.empty())
     opened = retry_gone_feeds(node_.store, shard, row.losses.back().until, self_.now());
+  // Until it opens, each node that returns is asked for its copy.
+  owned.stage = opened ? Stage::reconciling : Stage::comparing;
   if (!opened) return note_failure(shard, owned, opened.error());
-  owned.stage = Stage::reconciling;
   owned.failure.clear();
 }
 

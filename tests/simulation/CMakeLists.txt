@@ -8,7 +8,7 @@ target_compile_options(simulation PUBLIC -O2)
 add_executable(simulate main.cpp)
 target_link_libraries(simulate PRIVATE simulation)
 
-add_executable(simulation_tests simulation_test.cpp)
+add_executable(simulation_tests simulation_test.cpp full_disk_test.cpp)
 target_link_libraries(simulation_tests PRIVATE simulation GTest::gmock GTest::gtest_main)
 add_test(NAME simulation COMMAND simulation_tests --gtest_brief=1)
 

@@ -185,6 +185,13 @@ Machine& Cluster::machine(std::size_t node) {
   return state_->machines.at(node);
 }
 
+std::size_t Cluster::shards_served(std::size_t node) const {
+  const auto& ownership = state_->current.at(node)->actors.node().ownership;
+  return std::ranges::count_if(all_shards(), [&](Shard shard) {
+    return ownership.phase(shard) == Ownership::Phase::serving;
+  });
+}
+
 std::size_t Cluster::owner_of(const std::string& host) const {
   for (const auto* life : state_->current) {
     const auto phase = life->actors.node().ownership.phase(shard_of(host));

@@ -32,6 +32,7 @@ class Cluster {
   std::string address(std::size_t node) const;
   const Process& process(std::size_t node) const;
   Machine& machine(std::size_t node);
+  std::size_t shards_served(std::size_t node) const;
   // Any node, if none has the host.
   std::size_t owner_of(const std::string& host) const;
   std::string private_name(const std::string& url, const std::string& authorization) const;

@@ -121,6 +121,16 @@ void describe_setup(World& world) {
   world.log.address_lists.push_back({world.stamp(), ip_list(setup.addresses, world.now())});
 }
 
+void furnish(World& world, EventLog event_log) {
+  costly_invariants = true;
+  world.events = settings_for(event_log, world);
+  shrink_limits(world);
+  choose_turns(world);
+  describe_setup(world);
+  world.usual_interval = world.scenario.usual_interval;
+  world.has_api = world.dice.percent(40);
+}
+
 void play(World& world, EventLog event_log) {
   const auto& scenario = world.scenario;
   Publishers publishers{world};
@@ -171,16 +181,10 @@ void play(World& world, EventLog event_log) {
 
 Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
   seed_sodium(seed);
-  costly_invariants = true;
   World world{scenario, seed};
   const Narration narration{world, narrate};
   const auto event_log = static_cast<EventLog>(seed % 3);
-  world.events = settings_for(event_log, world);
-  shrink_limits(world);
-  choose_turns(world);
-  describe_setup(world);
-  world.usual_interval = scenario.usual_interval;
-  world.has_api = world.dice.percent(40);
+  furnish(world, event_log);
 
   const auto played = attempt([&] {
     play(world, event_log);
@@ -189,6 +193,17 @@ Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate) {
   Run run{std::move(world.log), std::move(world.counts)};
   if (!played) run.failure = {"simulation", world.stamp(), "", played.error().message};
   return run;
+}
+
+void run_script(std::uint64_t seed, const std::function<void(World&, Cluster&)>& script) {
+  seed_sodium(seed);
+  World world{storm, seed};
+  const Narration narration{world, false};
+  furnish(world, EventLog::large);
+  Publishers publishers{world};
+  Internet internet{world, publishers};
+  Cluster cluster{world, internet};
+  script(world, cluster);
 }
 
 }  // namespace serene::simulation

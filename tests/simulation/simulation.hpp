@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -78,5 +79,11 @@ struct Run {
 
 // `narrate` prints the faults and the nodes' own logs, with virtual times, to standard error.
 Run simulate(const Scenario& scenario, std::uint64_t seed, bool narrate = false);
+
+class Cluster;
+struct World;
+
+// Gives the script a storm's cluster, which has no feeds and meets no faults but the script's own.
+void run_script(std::uint64_t seed, const std::function<void(World&, Cluster&)>& script);
 
 }  // namespace serene::simulation
