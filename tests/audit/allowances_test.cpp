@@ -93,6 +93,23 @@ TEST_F(Allowances, OnlyARecordedPollEndsTheWaitOfAFailedWorkersJob) {
   EXPECT_TRUE(broken().contains("readiness"));
 }
 
+TEST_F(Allowances, ARefusalIsSaidAgainOnlyIfEveryPollSinceMayBeForgotten) {
+  auto& rules = request(100, site + "/robots.txt", 200);
+  request(200, site + "/robots.txt", 404);
+  poll(1000);
+  log.deliveries.push_back(
+      {.at = 2001, .logged = 2000, .feed_url = feed_url, .status = "disallowed"});
+  log.faults = {{"crash", 1000.1, 1100, address_of_a, 0, "a"}};
+  EXPECT_TRUE(broken().contains("P12")) << "it was never disallowed";
+  rules.text = "User-agent: SereneReader\nDisallow: /";
+  EXPECT_FALSE(broken().contains("P12"));
+  log.faults.front().at = 1050;
+  EXPECT_TRUE(broken().contains("P12")) << "the poll was kept";
+  poll(1900);
+  log.faults = {{"crash", 1900.1, 1950, address_of_a, 0, "a"}};
+  EXPECT_TRUE(broken().contains("P12")) << "the poll before was kept";
+}
+
 TEST_F(Allowances, AClockThatWentBackAtMostRepeatsWhatHadPassedOfAHostsPause) {
   log.calls.push_back({1000, 1001, "unsubscribe", feed_url});
   log.calls.push_back({1010, 1011, "import", site + "/other"});

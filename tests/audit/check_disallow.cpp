@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "tests/audit/checks.hpp"
 
 namespace audit {
@@ -40,15 +42,32 @@ void check_refusal(const Evidence& evidence, const std::string& feed, Seconds fr
   bool server_error = false;
   for (const auto& place : places_of(evidence, feed, to)) {
     const auto url = split_url(place);
-    for (const Seconds time : {from, to}) {
-      const auto* known = evidence.robots_at(url.origin, time);
-      if (known == nullptr) continue;
-      if (known->may_forbid(url.target, true)) return;
-      server_error = server_error || known->status >= 500;
+    const auto history = evidence.robots.find(url.origin);
+    if (history == evidence.robots.end()) continue;
+    const auto* first = evidence.robots_at(url.origin, from);
+    for (const auto& known : history->second) {
+      if (&known != first && (known.since < from || known.since > to)) continue;
+      if (known.may_forbid(url.target, true)) return;
+      server_error = server_error || known.status >= 500;
     }
   }
   findings.broken(server_error ? "P14" : "P12", to, feed,
                   "stopped as disallowed, though no rule for this bot says so");
+}
+
+// A carry makes the owner say its status again, which is out of date if it never learnt of the
+// latest polls. It then dates from some time after the last poll that it must have kept.
+Seconds status_dates_from(const Evidence& evidence, const Delivery& event) {
+  Seconds last_kept = 0;
+  bool forgot_since = false;
+  for (const Visit* visit : evidence.visits_of(event.feed_url)) {
+    const auto end = visit->last().end;
+    if (end > event.logged || !evidence.may_be_poll(*visit)) continue;
+    forgot_since = evidence.may_be_forgotten(*visit) ||
+                   evidence.had_setback(event.feed_url, {end, event.logged});
+    if (!forgot_since) last_kept = end;
+  }
+  return forgot_since ? last_kept : event.logged;
 }
 
 // A failed preview that cost a request is remembered for 15 minutes.
@@ -75,7 +94,8 @@ void check_disallow(const Evidence& evidence, Findings& findings) {
   }
   for (const auto& event : evidence.log.deliveries) {
     if (event.status == "disallowed") {
-      check_refusal(evidence, event.feed_url, event.logged, event.logged + 1, findings);
+      check_refusal(evidence, event.feed_url, status_dates_from(evidence, event), event.logged + 1,
+                    findings);
     }
   }
 }
