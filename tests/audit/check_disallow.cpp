@@ -62,9 +62,9 @@ Seconds status_dates_from(const Evidence& evidence, const Delivery& event) {
   bool forgot_since = false;
   for (const Visit* visit : evidence.visits_of(event.feed_url)) {
     const auto end = visit->last().end;
-    if (end > event.logged || !evidence.may_be_poll(*visit)) continue;
+    if (end > event.logged || !evidence.may_be_poll(*visit) || !visit->concluded()) continue;
     forgot_since = evidence.may_be_forgotten(*visit) ||
-                   evidence.had_setback(event.feed_url, {end, event.logged});
+                   evidence.had_setback(event.feed_url, {end, event.logged + 1});
     if (!forgot_since) last_kept = end;
   }
   return forgot_since ? last_kept : event.logged;

@@ -74,6 +74,19 @@ TEST_F(AuditOfLoss, AnEditIsTheLaterThoughItsHopWasMadeAgainAndFailed) {
   EXPECT_THAT(broken(), testing::Contains("shown"));
 }
 
+TEST_F(AuditOfLoss, AShardThatIsGivenUpMaySayAnOldRefusalAgainUntilItPolls) {
+  request(10, site + "/robots.txt", 200).text = "User-agent: SereneReader\nDisallow: /";
+  request(20, site + "/robots.txt", 404);
+  request(710, site + "/robots.txt", 200);
+  log.deliveries.push_back(
+      {.at = 791, .logged = 790, .feed_url = feed_url, .status = "disallowed"});
+  EXPECT_TRUE(broken().contains("P12"));
+  give_up(700, 800);
+  EXPECT_FALSE(broken().contains("P12"));
+  poll(750);
+  EXPECT_TRUE(broken().contains("P12"));
+}
+
 TEST_F(AuditOfLoss, AShardThatIsGivenUpForgetsOnlyWhatCameBefore) {
   page(50, 200);
   page(750, 200);
