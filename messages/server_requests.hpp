@@ -64,6 +64,7 @@ struct DoubtLink {
   std::string host;
   Time began;
   Witness witness = Witness::none;
+  std::optional<Time> connected_at;
 };
 
 // Gives why a request to the host would wait for its server, or "".

@@ -277,7 +277,6 @@ class Host : public TypedActor<Host, HostActor> {
     const auto signature = co_await clear_to_send(waiting);
     if (!signature) co_return true;
     const auto began = now();
-    const bool link_seemed_dead = node().health.has(Problem::link_dead);
     auto outcome = co_await send(waiting.fetch, *signature, address, is_last, *admission);
 
     auto& turn = *admission->turn;
@@ -285,7 +284,7 @@ class Host : public TypedActor<Host, HostActor> {
     turn.load = load_shown_by(waiting.fetch, outcome, turn);
     if (outcome)
       turn.asked_wait = retry_after(*outcome, node().environment.clock.wall()).value_or(0ms);
-    if (co_await may_be_our_link(waiting, outcome, turn, began, link_seemed_dead)) {
+    if (co_await may_be_our_link(waiting, outcome, turn, began)) {
       outcome = fail(ErrorCode::unavailable,
                      "this node's own link may be at fault: " + outcome.error().message);
     }
@@ -306,17 +305,17 @@ class Host : public TypedActor<Host, HostActor> {
 
   // R19.
   Task<bool> may_be_our_link(const Waiting& waiting, const Result<HttpResponse>& outcome,
-                             const ServerTurn& turn, Time began, bool link_seemed_dead) {
+                             const ServerTurn& turn, Time began) {
     const bool reached = turn.reached_at.load() != Time{};
     const bool unreached = !reached && failed_to_connect(outcome, turn);
     if (reached) pacer().note_reached();
-    // A connection shows that the outage was over, so it explains no timeout that follows.
-    if (reached && link_seemed_dead) co_return false;
     if (!unreached && (outcome || outcome.error().code != ErrorCode::timeout)) co_return false;
     // Whoever waits gets an answer at once, and may have mistyped the host.
     const bool is_tried_again = unreached && waiting.urgency != Urgency::someone_waits;
     const auto witness = is_tried_again ? pacer().note_unreached(now()) : Witness::none;
-    const auto ours = co_await ask(DoubtLink{pacer().record().address, subject(), began, witness});
+    DoubtLink failure{pacer().record().address, subject(), began, witness};
+    if (reached) failure.connected_at = turn.reached_at.load();
+    const auto ours = co_await ask(std::move(failure));
     co_return ours == true || (is_tried_again && pacer().has_just_become_unreachable(began));
   }
 

@@ -17,6 +17,8 @@ constexpr Duration longest_on_untried_hosts = 5min;
 
 bool LinkWatch::judge(const DoubtLink& failure, Time latest_contact, Time now) {
   review(latest_contact, now);
+  // A connection shows that an outage was over, so only a later one can explain its timeout.
+  if (failure.connected_at) return *failure.connected_at <= dead_from_;
   if (failure.began <= latest_contact) return failure.began <= dead_until_;
   latest_failure_ = now;
   const auto site = site_of(failure.host);
@@ -29,7 +31,10 @@ bool LinkWatch::judge(const DoubtLink& failure, Time latest_contact, Time now) {
     weight_ += failure.witness == Witness::was_reachable ? 2 : 1;
     latest_witness_ = now;
   }
-  if (weight_ >= enough_weight) dead_until_ = end_of_time;
+  if (weight_ >= enough_weight) {
+    dead_from_ = latest_contact;
+    dead_until_ = end_of_time;
+  }
   return failure.began <= dead_until_;
 }
 

@@ -27,7 +27,9 @@ class LinkWatch {
   Time silent_since_;
 
   Time latest_failure_;
-  Time dead_until_;  // of the latest outage
+  // The latest outage, from the last contact before it.
+  Time dead_from_;
+  Time dead_until_;
 };
 
 }  // namespace serene

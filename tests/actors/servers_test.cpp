@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "actors/servers/allowance.hpp"
+#include "actors/servers/link_watch.hpp"
 #include "actors/servers/sites.hpp"
 #include "tests/actors/fixture.hpp"
 
@@ -213,6 +214,23 @@ TEST_F(Servers, P9_TheRequestThatFindsTheLinkBackIsNotExcusedForStalling) {
   web.link_is_dead = false;
   run_for(10min);
   for (const auto& url : urls) EXPECT_EQ(web.visits(url).size(), 2) << url;
+}
+
+TEST(LinkWatch, P9_AnOutageExplainsOnlyTheTimeoutOfAConnectionThatIsOlder) {
+  const Time last_contact{1h};
+  LinkWatch link;
+  for (const char* host : {"a.test", "b.test", "c.test", "d.test"}) {
+    link.judge({host, host, last_contact + 1s, Witness::was_reachable}, last_contact,
+               last_contact + 11s);
+  }
+  ASSERT_TRUE(link.is_dead());
+  const auto back = last_contact + 12s;
+  const auto is_excused = [&](Time began, Time connected_at) {
+    return link.judge({"e.test", "e.test", began, Witness::none, connected_at}, back, began + 1min);
+  };
+  EXPECT_FALSE(is_excused(last_contact + 10s, back)) << "it began before the outage was noticed";
+  EXPECT_FALSE(is_excused(last_contact - 1s, back));
+  EXPECT_TRUE(is_excused(last_contact - 1s, last_contact));
 }
 
 TEST_F(Servers, R19_AMinuteWithoutALinkCostsEvenALoneFeedNothing) {
