@@ -80,6 +80,14 @@ void Disasters::restart_all(bool may_reboot, const Action& meanwhile) {
   wait(5s);
 }
 
+void Disasters::empty_etcd(Duration until_founded) {
+  then([=, this] {
+    const auto now = world_.stamp();
+    world_.log.faults.push_back({"restore", now, now + in_seconds(until_founded)});
+    cluster_.empty_etcd();
+  });
+}
+
 // Mostly long enough for shards to be given up.
 Duration Disasters::long_absence() {
   const auto patience = world_.give_up_after;
@@ -132,12 +140,10 @@ void Disasters::volumes_come_late() {
 void Disasters::etcd_is_emptied() {
   const auto absence = dice_.percent(50) ? 0ms : long_absence();
   if (absence > 0ms) take_down(nodes_[0], absence);
-  then([=, this] {
-    const auto founded = world_.stamp() + in_seconds(std::min(absence, world_.give_up_after));
-    world_.log.faults.push_back({"restore", world_.stamp(), founded});
-    cluster_.empty_etcd();
-  });
+  empty_etcd(std::min(absence, world_.give_up_after));
   wait(absence);
+  // If the others have long founded the cluster anew, the node returns to copies of two foundings.
+  if (absence > world_.give_up_after * 3 / 2) empty_etcd(0ms);
 }
 
 void Disasters::configuration_is_mistyped() {

@@ -33,6 +33,7 @@ class Disasters {
   void restart_all(bool may_reboot, const Action& meanwhile);
   void note(const char* kind, std::size_t node, Duration length);
 
+  void empty_etcd(Duration until_founded);
   Duration long_absence();
 
   World& world_;
