@@ -50,6 +50,21 @@ TEST_F(Allowances, OnlyAFaultOfTheNodeThatWasAskedExcusesAnIncompleteRead) {
   EXPECT_THAT(broken(), ElementsAre("readiness"));
 }
 
+TEST_F(Allowances, AFirstAddMayWaitForTheNodeThatWasAskedToRecover) {
+  robots().text = "User-agent: *\nCrawl-delay: 20";
+  log.calls.push_back(
+      {.at = 200, .end = 230, .name = "subscribe", .url = site + "/other", .node = "c"});
+  request(224, site + "/other", 404);
+  log.faults = {
+      {.kind = "crash", .at = 150, .until = 199, .address = "152.55.180.242", .node = "b"}};
+  EXPECT_THAT(broken(), ElementsAre("P13"));
+  log.calls.back().node = "b";
+  EXPECT_THAT(broken(), IsEmpty());
+  log.faults.back().at = 100;
+  log.faults.back().until = 110;
+  EXPECT_THAT(broken(), ElementsAre("P13"));
+}
+
 TEST_F(Allowances, AParserThatIsDownExcusesOnlyAnswersThatNeedIt) {
   announced_outage("parser", "a", 100, 300);
   auto& first = page(99.9, 404);

@@ -122,6 +122,13 @@ class Spacing {
     });
   }
 
+  // A node that has just returned may have to learn who owns the feed before it passes a call on.
+  bool asked_troubled_node(const Call& call) const {
+    return !call.node.empty() && std::ranges::any_of(evidence_.log.faults, [&](const Fault& fault) {
+      return fault.node == call.node && evidence_.until_recovered(fault).meets({call.at, call.at});
+    });
+  }
+
   // Judged only where the delay is too long to be confused with a slow machine.
   bool was_kept_waiting(const Hop& hop, const Host& host, Seconds delay) const {
     const auto& request = *hop.request;
@@ -139,7 +146,7 @@ class Spacing {
     };
     return std::ranges::any_of(evidence_.log.calls, [&](const Call& call) {
       return call.name == "subscribe" && call.url == request.url && !changed_hands(call) &&
-             request.at <= call.end &&
+             !asked_troubled_node(call) && request.at <= call.end &&
              std::max(call.at, free_from) + capped <= request.at + evidence_.setup.tolerance &&
              !meets_any({call.at, request.at},
                         evidence_.disturbed({hop.url.host, evidence_.host_of(hop.url)}));

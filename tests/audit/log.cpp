@@ -23,7 +23,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, at, end, from, method, 
                                                 status, hung_up, response_headers, bytes, text,
                                                 is_image, form, to)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Call, at, end, name, url, error, from_store,
-                                                min_interval, gap, warned, etag, known_ids)
+                                                min_interval, gap, warned, etag, known_ids, node)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Listing, at, feed_url, id, title)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Directory, at, body, max_age)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Addresses, at, body)

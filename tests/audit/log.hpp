@@ -114,6 +114,7 @@ struct Call {
   bool warned = false;  // the answer said that some node was out of reach
   std::string etag;     // these two as an import gave them
   std::vector<std::string> known_ids;
+  std::string node;  // that was asked, if known
 };
 
 // An event that the consumer read. In a file, all but `at` is inside "event", in the bot's format.

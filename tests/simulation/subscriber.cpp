@@ -100,7 +100,9 @@ void Subscriber::call(const std::string& name, const std::string& feed) {
   audit::Call call{.at = world_.stamp(), .name = name, .url = feed};
   const auto command = command_for(call);
   if (name == "import" || name == "unsubscribe") faults_.aim_at(audit::split_url(feed).host);
-  cluster_.execute(command, [=, this](const std::optional<TextReply>& reply) {
+  const auto asked = world_.dice.below(node_count);
+  call.node = std::to_string(asked);
+  const auto note = [=, this](const std::optional<TextReply>& reply) {
     auto& ended = world_.log.calls.emplace_back(call);
     const auto error = ended.error = error_in(reply);
     ended.end = world_.stamp();
@@ -111,7 +113,8 @@ void Subscriber::call(const std::string& name, const std::string& feed) {
     if ((name == "subscribe" || name == "import") && error.empty()) subscribed_.insert(feed);
     // Someone else wants the feed while the outcome is still in doubt.
     if (name == "unsubscribe" && error == "unavailable") this->call("subscribe", feed);
-  });
+  };
+  cluster_.execute(command, note, asked);
 }
 
 void Subscriber::list_entries(const std::string& feed) {
