@@ -1,7 +1,9 @@
 """The event log and the HTTP API of one node, when consumers and clients misbehave."""
+import os
 import shutil
 import socket
 import time
+from unittest import mock
 
 from support.loopback import split
 from support.process import reads_by, wait_for
@@ -156,7 +158,10 @@ class Seek(Delivery):
         self.subscribe(self.feed.url)
         self.post(5000)
         self.node.stop()  # which takes the events out of memory
-        self.cluster.start()
+        # The costly invariants read the whole log as a node starts, and may still be at it.
+        with mock.patch.dict(os.environ):
+            os.environ.pop("SERENEBOT_COSTLY_INVARIANTS", None)
+            self.cluster.start()
         before = reads_by(self.node.child.pid)
         time.sleep(1)
         self.cluster.run("consumers", "seek", "app", "now")
